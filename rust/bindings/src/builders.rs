@@ -1,0 +1,240 @@
+//! Builders, each bound to its data. Python has checked their settings.
+
+use std::sync::Arc;
+
+use itemkey_core::builders::selection::{self, Selector};
+use itemkey_core::builders::weighting::{self, Group, Item, Weighter};
+use itemkey_core::kernels::Pair;
+use itemkey_core::key::{self, Rule};
+use itemkey_core::responses::{Criterion, Scale};
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::foreign::Foreign;
+use crate::key::Key;
+use crate::responses::{Choices, Ratings};
+use crate::running::{run, to_python};
+
+enum Kind {
+    Selector(Selector, Vec<Option<Scale>>),
+    Weighter(Weighter),
+    Foreign(Foreign),
+}
+
+#[pyclass(frozen, module = "itemkey._core")]
+pub struct Builder {
+    kind: Kind,
+    pub criterion: Option<Criterion>,
+}
+
+#[derive(FromPyObject)]
+struct SelectorSettings {
+    method: String,
+    n_stages: usize,
+    n_items: usize,
+    weights: String,
+    standardize: bool,
+    include: Vec<u32>,
+    exclude: Vec<u32>,
+}
+
+#[derive(FromPyObject)]
+struct WeighterSettings {
+    method: String,
+    upper: Option<f64>,
+    against_criterion: bool,
+    n_iter: usize,
+    own_blank: bool,
+    halves: Vec<usize>,
+}
+
+/// The regression of the criterion on the scores: slope, intercept and correlation.
+type Line = (f64, f64, f64);
+
+pub fn unknown(name: &str) -> PyErr {
+    PyValueError::new_err(format!("the core knows no {name:?}"))
+}
+
+impl Builder {
+    fn new(kind: Kind, y: Option<PyReadonlyArray1<f64>>) -> PyResult<Self> {
+        let criterion = y
+            .map(|y| Criterion::new(y.as_slice()?).map_err(to_python))
+            .transpose()?;
+        Ok(Self { kind, criterion })
+    }
+
+    pub fn builder(&self) -> &dyn itemkey_core::builders::Builder {
+        match &self.kind {
+            Kind::Selector(selector, _) => selector,
+            Kind::Weighter(weighter) => weighter,
+            Kind::Foreign(foreign) => foreign,
+        }
+    }
+
+    pub fn needed_criterion(&self) -> PyResult<&Criterion> {
+        self.criterion.as_ref().ok_or_else(|| unknown("criterion"))
+    }
+
+    pub fn as_weighter(&self) -> PyResult<&Weighter> {
+        if let Kind::Weighter(weighter) = &self.kind {
+            Ok(weighter)
+        } else {
+            Err(unknown("weighter"))
+        }
+    }
+
+    fn as_selector(&self) -> PyResult<(&Selector, &[Option<Scale>])> {
+        if let Kind::Selector(selector, scales) = &self.kind {
+            Ok((selector, scales))
+        } else {
+            Err(unknown("selector"))
+        }
+    }
+
+    fn line(&self, fit: &Pair) -> Line {
+        let (unit, (slope, intercept)) = (
+            self.criterion.as_ref().map_or(1.0, Criterion::unit),
+            fit.line(),
+        );
+        (slope * unit, intercept * unit, fit.correlation())
+    }
+}
+
+#[pymethods]
+impl Builder {
+    #[staticmethod]
+    fn selector(
+        ratings: &Ratings,
+        y: PyReadonlyArray1<f64>,
+        settings: SelectorSettings,
+    ) -> PyResult<Self> {
+        use selection::{Method, Settings, Weights};
+        let SelectorSettings {
+            method,
+            n_stages,
+            n_items,
+            weights,
+            standardize,
+            include,
+            exclude,
+        } = settings;
+        let method = match method.as_str() {
+            "staged" => Method::Staged { n_stages },
+            other => return Err(unknown(other)),
+        };
+        let weights = match weights.as_str() {
+            "unit" => Weights::Unit,
+            "validity" => Weights::Validity,
+            other => return Err(unknown(other)),
+        };
+        let settings = Settings {
+            method,
+            n_items,
+            weights,
+            standardize,
+            include,
+            exclude,
+        };
+        Self::new(
+            Kind::Selector(
+                Selector::new(Arc::clone(&ratings.responses), settings),
+                ratings.scales.clone(),
+            ),
+            Some(y),
+        )
+    }
+
+    /// `options` lists each item's codes in order, and `right` has a bit for each right place, from 1.
+    #[staticmethod]
+    fn weighter(
+        choices: &Choices,
+        options: Vec<Vec<u8>>,
+        right: Vec<u128>,
+        y: Option<PyReadonlyArray1<f64>>,
+        settings: WeighterSettings,
+    ) -> PyResult<Self> {
+        use weighting::{Method, Settings};
+        let WeighterSettings {
+            method,
+            upper,
+            against_criterion,
+            n_iter,
+            own_blank,
+            halves,
+        } = settings;
+        let group = upper.map_or(Group::Class, Group::Share);
+        let method = match method.as_str() {
+            "number_right" => Method::NumberRight,
+            "formula" => Method::Formula,
+            "guttman" => Method::Guttman,
+            "biserial" => Method::Biserial,
+            "brogden" => Method::Brogden,
+            "proportion" => Method::Proportion(group),
+            "vertical_percent" => Method::VerticalPercent(group),
+            "horizontal_percent" => Method::HorizontalPercent(group),
+            "point_biserial" => Method::PointBiserial,
+            other => return Err(unknown(other)),
+        };
+        let items = options
+            .iter()
+            .zip(right)
+            .map(|(options, right)| Item {
+                n_options: options.len(),
+                right,
+            })
+            .collect();
+        let settings = Settings {
+            method,
+            against_criterion,
+            n_iter,
+            own_blank,
+            halves,
+        };
+        Self::new(
+            Kind::Weighter(Weighter {
+                choices: choices.choices.recoded(&options),
+                items,
+                settings,
+            }),
+            y,
+        )
+    }
+
+    #[staticmethod]
+    fn foreign(build: Py<PyAny>, y: PyReadonlyArray1<f64>) -> PyResult<Self> {
+        Self::new(Kind::Foreign(Foreign(build)), Some(y))
+    }
+
+    /// Whether each item varies among the people who have a criterion.
+    fn varying(&self, py: Python) -> PyResult<Vec<bool>> {
+        let ((selector, _), criterion) = (self.as_selector()?, self.needed_criterion()?);
+        run(py, None, |_| Ok(selector.varying(criterion)))
+    }
+
+    /// The chosen items, their key, and its regression line.
+    fn select(&self, py: Python) -> PyResult<(Vec<usize>, Key, Line)> {
+        let ((selector, scales), criterion) = (self.as_selector()?, self.needed_criterion()?);
+        let found = run(py, None, |crew| selector.select(criterion, scales, crew))?;
+        Ok((found.items, Key(found.key), self.line(&found.fit)))
+    }
+
+    /// A key for options with these numbers, the reliability after each iteration, and any regression line.
+    fn weigh(&self, py: Python, options: Vec<Vec<f64>>) -> PyResult<(Key, Vec<f64>, Option<Line>)> {
+        let weighter = self.as_weighter()?;
+        let found = run(py, None, |crew| {
+            weighter.weigh(self.criterion.as_ref(), crew)
+        })?;
+        let rule = |(options, mut weights): (_, Vec<f64>)| Rule::Table {
+            options,
+            blank: weights.remove(0),
+            weights,
+        };
+        let rules = options.into_iter().zip(found.weights).map(rule).collect();
+        Ok((
+            Key(key::Key { rules }),
+            found.history,
+            found.fit.map(|fit| self.line(&fit)),
+        ))
+    }
+}

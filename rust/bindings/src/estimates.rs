@@ -1,0 +1,215 @@
+//! Estimates and studies. Python has checked their settings.
+
+use itemkey_core::random::Seed;
+use itemkey_core::study::{Block, ReliabilityStudy, ValidityStudy};
+use itemkey_core::validity::{self, Bench, Method, Sample};
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::builders::{Builder, unknown};
+use crate::key::Array;
+use crate::running::run;
+
+#[derive(FromPyObject)]
+pub struct Plan {
+    method: String,
+    n_repeats: usize,
+    n_folds: usize,
+    test_size: f64,
+}
+
+impl Plan {
+    fn method(&self) -> PyResult<Method> {
+        let Self {
+            n_repeats,
+            n_folds,
+            test_size,
+            ..
+        } = *self;
+        Ok(match self.method.as_str() {
+            "darlington" => Method::Darlington { n_repeats },
+            "mosier" => Method::KFold {
+                n_folds: 2,
+                n_repeats,
+            },
+            "kfold" => Method::KFold { n_folds, n_repeats },
+            "holdout" => Method::Holdout {
+                test_size,
+                n_repeats,
+            },
+            "loo" => Method::LeaveOneOut,
+            "tukey" => Method::Tukey,
+            "apparent" => Method::Apparent,
+            other => return Err(unknown(other)),
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Splitting<'py> {
+    seed: u64,
+    groups: Option<PyReadonlyArray1<'py, u32>>,
+    parts: Option<PyReadonlyArray1<'py, u32>>,
+}
+
+impl Splitting<'_> {
+    fn sample<'a>(&'a self, rows: &'a [u32]) -> PyResult<Sample<'a>> {
+        let groups = self
+            .groups
+            .as_ref()
+            .map(|groups| groups.as_slice())
+            .transpose()?;
+        let parts = self
+            .parts
+            .as_ref()
+            .map(|parts| parts.as_slice())
+            .transpose()?;
+        Ok(Sample {
+            rows,
+            seed: Seed::new(self.seed),
+            groups,
+            parts,
+            shuffled: false,
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Replications {
+    seed: u64,
+    sample_size: usize,
+    start: u64,
+    stop: u64,
+}
+
+impl From<Replications> for Block {
+    fn from(
+        Replications {
+            seed,
+            sample_size,
+            start,
+            stop,
+        }: Replications,
+    ) -> Self {
+        Self {
+            seed,
+            sample_size,
+            replications: start..stop,
+        }
+    }
+}
+
+/// The estimate (none if no part could inform it), the apparent validity, and any six correlations.
+#[pyfunction]
+pub fn estimate(
+    py: Python,
+    builder: &Builder,
+    plan: Plan,
+    splitting: Splitting,
+    n_jobs: Option<usize>,
+) -> PyResult<(Option<f64>, f64, Option<[f64; 6]>)> {
+    let (method, criterion) = (plan.method()?, builder.needed_criterion()?);
+    let sample = splitting.sample(criterion.people())?;
+    run(py, n_jobs, |crew| {
+        let mut bench = Bench::new(builder.builder(), criterion);
+        let found = method.estimate(&mut bench, &sample, crew)?;
+        let apparent = if let Method::Apparent = method {
+            found.value
+        } else {
+            bench.apparent(sample.rows, crew)?
+        };
+        Ok((
+            (!found.uninformed).then_some(found.value),
+            apparent,
+            found.correlations,
+        ))
+    })
+}
+
+fn people(builder: &Builder) -> PyResult<Vec<u32>> {
+    let everyone = 0..builder.as_weighter()?.choices.n_people() as u32;
+    Ok(builder.criterion.as_ref().map_or_else(
+        || everyone.collect(),
+        |criterion| criterion.people().to_vec(),
+    ))
+}
+
+/// The cross-validated reliability, the baseline's, and the apparent one.
+#[pyfunction]
+pub fn cross_reliability(
+    py: Python,
+    builder: &Builder,
+    plan: Plan,
+    splitting: Splitting,
+    n_jobs: Option<usize>,
+) -> PyResult<(f64, f64, f64)> {
+    let (weighter, people) = (builder.as_weighter()?, people(builder)?);
+    let sample = splitting.sample(&people)?;
+    let found = run(py, n_jobs, |crew| {
+        validity::cross_reliability(
+            weighter,
+            builder.criterion.as_ref(),
+            &sample,
+            plan.n_folds,
+            plan.n_repeats,
+            crew,
+        )
+    })?;
+    Ok((found.estimate, found.baseline, found.apparent))
+}
+
+#[pyfunction]
+pub fn validity_study<'py>(
+    py: Python<'py>,
+    builder: &Builder,
+    plans: Vec<Plan>,
+    averaged_keys: bool,
+    block: Replications,
+    n_jobs: Option<usize>,
+) -> PyResult<Array<'py, f64>> {
+    let (methods, criterion) = (
+        plans
+            .iter()
+            .map(Plan::method)
+            .collect::<PyResult<Vec<_>>>()?,
+        builder.needed_criterion()?,
+    );
+    let records = run(py, n_jobs, |crew| {
+        Block::from(block).run(
+            &ValidityStudy::new(builder.builder(), criterion, &methods, averaged_keys, crew)?,
+            crew,
+        )
+    })?;
+    Ok(PyArray1::from_vec(py, records))
+}
+
+#[pyfunction]
+pub fn reliability_study<'py>(
+    py: Python<'py>,
+    builder: &Builder,
+    block: Replications,
+    n_jobs: Option<usize>,
+) -> PyResult<Array<'py, f64>> {
+    let study = ReliabilityStudy {
+        weighter: builder.as_weighter()?,
+        criterion: builder.criterion.as_ref(),
+        people: &people(builder)?,
+    };
+    Ok(PyArray1::from_vec(
+        py,
+        run(py, n_jobs, |crew| Block::from(block).run(&study, crew))?,
+    ))
+}
+
+/// Who is drawn in the block's first replication.
+#[pyfunction]
+pub fn draw<'py>(
+    people: PyReadonlyArray1<'py, u32>,
+    n_samples: usize,
+    block: Replications,
+) -> PyResult<Array<'py, u32>> {
+    Ok(PyArray1::from_vec(
+        people.py(),
+        Block::from(block).first_draw(people.as_slice()?, n_samples),
+    ))
+}

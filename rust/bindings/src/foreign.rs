@@ -1,0 +1,56 @@
+//! A builder written in Python, such as a scikit-learn regressor.
+
+use std::ops::Range;
+
+use itemkey_core::builders::{Builder, Split, Worker};
+use itemkey_core::responses::Criterion;
+use itemkey_core::{Crew, Result};
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::running::from_python;
+
+/// A function from rows to a scorer, which is a function from rows to their scores.
+pub struct Foreign(pub Py<PyAny>);
+
+impl Builder for Foreign {
+    fn worker<'a>(&'a self, _: &'a Criterion) -> Box<dyn Worker + 'a> {
+        Box::new(Calling {
+            build: &self.0,
+            scorer: Python::attach(|py| py.None()),
+        })
+    }
+
+    fn effort(&self, _: usize) -> usize {
+        0
+    }
+}
+
+struct Calling<'a> {
+    build: &'a Py<PyAny>,
+    scorer: Py<PyAny>,
+}
+
+impl Worker for Calling<'_> {
+    fn fit(&mut self, split: &Split, parts: Range<usize>, _: &Crew) -> Result<()> {
+        Python::attach(|py| {
+            self.scorer = self
+                .build
+                .call1(py, (PyArray1::from_slice(py, split.rows(parts)),))?;
+            Ok(())
+        })
+        .map_err(from_python)
+    }
+
+    fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
+        Python::attach(|py| {
+            let scores = self
+                .scorer
+                .bind(py)
+                .call1((PyArray1::from_slice(py, rows),))?;
+            out.copy_from_slice(scores.extract::<PyReadonlyArray1<f64>>()?.as_slice()?);
+            Ok(())
+        })
+        .map_err(from_python)
+    }
+}

@@ -1,0 +1,131 @@
+//! Keys.
+
+use itemkey_core::key::{self, Rule, Scoring};
+use itemkey_core::reliability::Reliability;
+use itemkey_core::responses::Scale;
+use itemkey_core::{Crew, Result};
+use numpy::{PyArray1, PyReadwriteArray2, PyUntypedArray};
+use pyo3::prelude::*;
+
+use crate::responses::with_sheet;
+use crate::running::run;
+
+/// A rule as Python sees it: (weight, constant, fill, scale) or (options, weights, blank).
+#[derive(FromPyObject, IntoPyObject)]
+enum PlainRule {
+    Linear(f64, f64, f64, Option<Scale>),
+    Table(Vec<f64>, Vec<f64>, f64),
+}
+
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+#[pyclass(frozen, module = "itemkey._core")]
+pub struct Key(pub key::Key);
+
+impl Key {
+    fn scoring<T: Send>(
+        &self,
+        values: &Bound<PyUntypedArray>,
+        blanks: &[f64],
+        columns: &[usize],
+        work: impl FnOnce(&Scoring, &Crew) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        with_sheet(values, blanks, |sheet| {
+            run(values.py(), None, |crew| {
+                work(
+                    &Scoring {
+                        key: &self.0,
+                        sheet,
+                        columns,
+                    },
+                    crew,
+                )
+            })
+        })
+    }
+}
+
+#[pymethods]
+impl Key {
+    #[new]
+    fn new(rules: Vec<PlainRule>) -> Self {
+        let rule = |rule| match rule {
+            PlainRule::Linear(weight, constant, fill, scale) => Rule::Linear {
+                weight,
+                constant,
+                fill,
+                scale,
+            },
+            PlainRule::Table(options, weights, blank) => Rule::Table {
+                options,
+                weights,
+                blank,
+            },
+        };
+        Self(key::Key {
+            rules: rules.into_iter().map(rule).collect(),
+        })
+    }
+
+    fn rules(&self) -> Vec<PlainRule> {
+        let plain = |rule| match rule {
+            Rule::Linear {
+                weight,
+                constant,
+                fill,
+                scale,
+            } => PlainRule::Linear(weight, constant, fill, scale),
+            Rule::Table {
+                options,
+                weights,
+                blank,
+            } => PlainRule::Table(options, weights, blank),
+        };
+        self.0.rules.iter().cloned().map(plain).collect()
+    }
+
+    /// Each person's score and number of answers, and how many people gave no answer at all.
+    fn totals<'py>(
+        &self,
+        values: &Bound<'py, PyUntypedArray>,
+        blanks: Vec<f64>,
+        columns: Vec<usize>,
+    ) -> PyResult<(Array<'py, f64>, Array<'py, u32>, usize)> {
+        let (scores, answered) = self.scoring(values, &blanks, &columns, |scoring, crew| {
+            scoring.totals(crew)
+        })?;
+        let silent = answered.iter().filter(|&&count| count == 0).count();
+        Ok((
+            PyArray1::from_vec(values.py(), scores),
+            PyArray1::from_vec(values.py(), answered),
+            silent,
+        ))
+    }
+
+    fn item_scores(
+        &self,
+        values: &Bound<PyUntypedArray>,
+        blanks: Vec<f64>,
+        columns: Vec<usize>,
+        mut out: PyReadwriteArray2<f64>,
+    ) -> PyResult<()> {
+        let out = out.as_slice_mut()?;
+        self.scoring(values, &blanks, &columns, |scoring, crew| {
+            scoring.item_scores(out, crew)
+        })
+    }
+
+    /// Split-half, alpha, and the scores' standard deviation.
+    fn reliability(
+        &self,
+        values: &Bound<PyUntypedArray>,
+        blanks: Vec<f64>,
+        columns: Vec<usize>,
+        halves: Vec<usize>,
+    ) -> PyResult<(f64, f64, f64)> {
+        let found = self.scoring(values, &blanks, &columns, |scoring, crew| {
+            Reliability::of(scoring, &halves, crew)
+        })?;
+        Ok((found.split_half, found.alpha, found.score_sd))
+    }
+}

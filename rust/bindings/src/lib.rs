@@ -1,0 +1,30 @@
+//! The private module `itemkey._core`: conversion, errors and interruption. Nothing here is numeric.
+
+mod builders;
+mod estimates;
+mod foreign;
+mod key;
+mod responses;
+mod running;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::builders::Builder;
+    #[pymodule_export]
+    use crate::estimates::{cross_reliability, draw, estimate, reliability_study, validity_study};
+    #[pymodule_export]
+    use crate::key::Key;
+    #[pymodule_export]
+    use crate::responses::{Choices, Ratings, correlation_matrix};
+    #[pymodule_export]
+    use crate::running::{ResponseError, threads};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+        module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
+    }
+}

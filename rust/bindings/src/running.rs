@@ -1,0 +1,79 @@
+//! Running the core without the GIL, and bringing its errors back.
+
+use std::cell::Cell;
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use itemkey_core::{Crew, Error, Result};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    itemkey._core,
+    ResponseError,
+    PyValueError,
+    "One response cannot be used. The arguments are the problem, the row and the column."
+);
+
+/// How many threads a call would use: `n_jobs`, or `OMP_NUM_THREADS`, or one for each core.
+#[pyfunction]
+pub fn threads(n_jobs: Option<usize>) -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    let from_environment = || {
+        std::env::var("OMP_NUM_THREADS")
+            .ok()?
+            .split(',')
+            .next()?
+            .trim()
+            .parse()
+            .ok()
+    };
+    n_jobs
+        .or_else(from_environment)
+        .filter(|&threads| threads > 0)
+        .unwrap_or(*CORES)
+        .min(4 * *CORES)
+}
+
+/// Runs `work` with the GIL released, taking it back now and then to look for Ctrl-C.
+pub fn run<T: Send>(
+    py: Python,
+    n_jobs: Option<usize>,
+    work: impl FnOnce(&Crew) -> Result<T> + Send,
+) -> PyResult<T> {
+    let threads = threads(n_jobs);
+    let outcome = py.detach(|| {
+        let looked = Cell::new(Instant::now());
+        let watch = || {
+            if looked.get().elapsed() < Duration::from_millis(50) {
+                return Ok(());
+            }
+            let signals = Python::try_attach(|py| py.check_signals());
+            looked.set(Instant::now());
+            signals.unwrap_or(Ok(())).map_err(from_python)
+        };
+        work(&Crew::new(threads, Some(&watch)))
+    });
+    outcome.map_err(to_python)
+}
+
+pub fn from_python(error: PyErr) -> Error {
+    Error::Caller(Box::new(error))
+}
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Response {
+            person,
+            item,
+            problem,
+        } => ResponseError::new_err((problem.to_string(), person, item)),
+        Error::Caller(cause) => cause.downcast().map_or_else(
+            |other| PyValueError::new_err(other.to_string()),
+            |error| *error,
+        ),
+        other => PyValueError::new_err(other.to_string()),
+    }
+}

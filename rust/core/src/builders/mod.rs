@@ -1,0 +1,88 @@
+//! Ways to make a scorer from a sample.
+//!
+//! A builder is a method bound to its data. Estimates and studies know only the two traits here,
+//! so any builder works with all of them. The methods that have defaults are optional shortcuts.
+
+pub mod selection;
+mod split;
+pub mod weighting;
+
+use std::ops::Range;
+
+pub use split::Split;
+
+use crate::kernels::Pair;
+use crate::responses::Criterion;
+use crate::{Crew, Result};
+
+pub trait Builder: Sync {
+    /// A workspace for one thread.
+    fn worker<'a>(&'a self, criterion: &'a Criterion) -> Box<dyn Worker + 'a>;
+
+    /// About how many responses it visits to build on `n_people`; 0 keeps it on the calling thread.
+    fn effort(&self, n_people: usize) -> usize;
+
+    /// For each of `rows`, what refitting without that person would give, found some quicker way.
+    /// Anyone left as `None` is then refitted literally.
+    fn downdate(
+        &self,
+        _criterion: &Criterion,
+        _rows: &[u32],
+        _out: &mut [Option<LeftOut>],
+        _crew: &Crew,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called before a study, to work out whatever [`Worker::true_validity`] needs.
+    fn prepare_truth(&self, _criterion: &Criterion, _crew: &Crew) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Builds one scorer at a time, and scores with the last one built.
+pub trait Worker {
+    /// Learns everything afresh from the people in `parts` of `split`.
+    fn fit(&mut self, split: &Split, parts: Range<usize>, crew: &Crew) -> Result<()>;
+
+    /// Only correlations are taken, so the scores may be off by a constant.
+    fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()>;
+
+    /// The validity among everyone who has a criterion, if it can be had without scoring them.
+    fn true_validity(&mut self) -> Option<f64> {
+        None
+    }
+}
+
+/// One person, scored by a key that was built without them.
+#[derive(Clone, Copy)]
+pub struct LeftOut {
+    /// The score, standardised on the people who built the key.
+    pub standard: f64,
+    /// The criterion, predicted from the score by those people's regression line.
+    pub predicted: f64,
+}
+
+impl LeftOut {
+    /// `builders` pairs the scores and the criterion of the people who built the key.
+    pub fn new(score: f64, builders: &Pair) -> Self {
+        let [score_sd, criterion_sd] = builders
+            .squares
+            .map(|squares| (squares / builders.n).sqrt());
+        let standard = if score_sd > 0.0 {
+            (score - builders.means[0]) / score_sd
+        } else {
+            0.0
+        };
+        Self {
+            standard,
+            predicted: builders.means[1] + builders.correlation() * criterion_sd * standard,
+        }
+    }
+}
+
+/// A downdate that leaves less than this share of a sum of squares has lost too many digits.
+const LEAST_REMAINDER: f64 = 1e-5;
+
+/// The people downdated in one task.
+const DOWNDATE_TASK: usize = 16;

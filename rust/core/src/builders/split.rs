@@ -1,0 +1,92 @@
+//! A sample divided into parts.
+
+use std::ops::Range;
+
+/// The parts stand in a ring, so any run of them, such as all but one, is a single slice.
+#[derive(Default)]
+pub struct Split {
+    /// Everyone, part after part, twice over.
+    ring: Vec<u32>,
+    /// Where each part starts, twice round the ring, and where the last ends.
+    starts: Vec<usize>,
+    version: u64,
+}
+
+impl Split {
+    /// Puts each of `rows` in the part that its label names, keeping their order.
+    pub fn divide(&mut self, rows: &[u32], labels: &[u32], n_parts: usize) {
+        let n = rows.len();
+        self.version += 1;
+        self.starts.clear();
+        self.starts.resize(2 * n_parts + 1, 0);
+        // The second lap's starts serve first as counts, then as cursors, and end where they should.
+        let (starts, cursors) = self.starts.split_at_mut(n_parts + 1);
+        labels
+            .iter()
+            .for_each(|&label| cursors[label as usize] += 1);
+        for (part, cursor) in cursors.iter_mut().enumerate() {
+            starts[part + 1] = starts[part] + *cursor;
+            *cursor = n + starts[part];
+        }
+        self.ring.resize(2 * n, 0);
+        for (&row, &label) in rows.iter().zip(labels) {
+            self.ring[cursors[label as usize]] = row;
+            cursors[label as usize] += 1;
+        }
+        self.ring.copy_within(n.., 0);
+    }
+
+    /// Makes `rows` a single part.
+    pub fn keep_whole(&mut self, rows: &[u32]) {
+        self.version += 1;
+        self.starts.clear();
+        self.starts.extend([0, rows.len(), 2 * rows.len()]);
+        self.ring.clear();
+        self.ring.extend_from_slice(rows);
+        self.ring.extend_from_slice(rows);
+    }
+
+    pub fn n_parts(&self) -> usize {
+        self.starts.len() / 2
+    }
+
+    /// Changes with each division, so that a worker can keep what it has learned of a part.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.n_parts()
+    }
+
+    pub fn all_but(&self, part: usize) -> Range<usize> {
+        part + 1..part + self.n_parts()
+    }
+
+    /// Where a run of parts lies in [`Self::ring`].
+    pub fn span(&self, parts: Range<usize>) -> Range<usize> {
+        self.starts[parts.start]..self.starts[parts.end]
+    }
+
+    pub fn ring(&self) -> &[u32] {
+        &self.ring
+    }
+
+    pub fn rows(&self, parts: Range<usize>) -> &[u32] {
+        &self.ring[self.span(parts)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_parts_wrap_round() {
+        let mut split = Split::default();
+        split.divide(&[10, 11, 12, 13, 14], &[2, 0, 1, 0, 2], 3);
+        assert_eq!(split.rows(0..1), [11, 13]);
+        assert_eq!(split.rows(split.all_but(1)), [10, 14, 11, 13]);
+        assert_eq!(split.rows(split.all_but(2)), [11, 13, 12]);
+    }
+}

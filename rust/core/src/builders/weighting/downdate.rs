@@ -1,0 +1,156 @@
+//! Leave-one-out without refitting, for weights that are fixed or come from an outside criterion.
+//!
+//! The weights follow from the tallies less one person. The others' scores are never formed: their
+//! variance follows from how often each two options were chosen together.
+
+use super::outside::{Outside, Tallies};
+use super::{Weigher, Weighter};
+use crate::builders::{DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
+use crate::kernels::{Matrix, Pair, dot};
+use crate::responses::{Choices, Criterion};
+use crate::{Crew, Result};
+
+/// The most options in all whose joint counts are kept: 128 MB of them.
+const MOST_OPTIONS: usize = 4096;
+
+pub fn leave_each_out(
+    weighter: &Weighter,
+    criterion: &Criterion,
+    rows: &[u32],
+    out: &mut [Option<LeftOut>],
+    crew: &Crew,
+) -> Result<()> {
+    let (settings, items) = (&weighter.settings, &weighter.items);
+    let mut starts = vec![0];
+    items
+        .iter()
+        .for_each(|item| starts.push(starts[starts.len() - 1] + item.n_options + 1));
+    let n_options = starts[items.len()];
+    if (settings.method.learns() && !settings.against_criterion) || n_options > MOST_OPTIONS {
+        return Ok(());
+    }
+    let (mut sample, mut known, mut tallies) = (Choices::default(), Vec::new(), Tallies::default());
+    sample.gather(&weighter.choices, rows);
+    criterion.gather(rows, &mut known);
+    tallies.tally(settings.method, items, weighter.width(), &sample, &known, 1);
+    let mut counted = Weigher::new(weighter);
+    counted.count(&sample);
+    let whole = Whole {
+        joint: joint_counts(&sample, &starts, crew)?,
+        sample,
+        tallies,
+        starts,
+    };
+
+    let fresh = || {
+        let mut weigher = Weigher::new(weighter);
+        weigher.counts.clone_from(&counted.counts);
+        (weigher, vec![0.0; n_options])
+    };
+    let tasks = out.chunks_mut(DOWNDATE_TASK).enumerate();
+    crew.share(
+        rows.len() * n_options * n_options,
+        tasks,
+        &mut fresh(),
+        fresh,
+        |(weigher, flat), (task, out), crew| {
+            for (out, person) in out.iter_mut().zip(task * DOWNDATE_TASK..) {
+                *out = whole.leave_out(person, weigher, flat, crew)?;
+            }
+            Ok(())
+        },
+    )
+}
+
+struct Whole {
+    sample: Choices,
+    tallies: Tallies,
+    /// Where each item's blank and options start, when all are laid end to end.
+    starts: Vec<usize>,
+    /// How many people chose each two options, for the options of earlier items only.
+    joint: Matrix<f64>,
+}
+
+fn joint_counts(sample: &Choices, starts: &[usize], crew: &Crew) -> Result<Matrix<f64>> {
+    let (n, n_options) = (sample.n_people(), starts[sample.n_items()]);
+    let mut joint = Matrix::zeros(n_options, n_options);
+    let mut rest = joint.cells_mut();
+    let blocks: Vec<_> = starts
+        .windows(2)
+        .filter_map(|ends| rest.split_off_mut(..(ends[1] - ends[0]) * n_options))
+        .collect();
+    crew.each(
+        n * sample.n_items().pow(2),
+        blocks.into_iter().enumerate().rev(),
+        |(item, block)| {
+            for (earlier, start) in starts[..item].iter().enumerate() {
+                for (&own, &other) in sample.item(item)[..n].iter().zip(sample.item(earlier)) {
+                    block[usize::from(own) * n_options + start + usize::from(other)] += 1.0;
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok(joint)
+}
+
+impl Whole {
+    /// None for a person who accounts for so much of some variance that too few digits are left.
+    fn leave_out(
+        &self,
+        person: usize,
+        weigher: &mut Weigher,
+        flat: &mut [f64],
+        crew: &Crew,
+    ) -> Result<Option<LeftOut>> {
+        let mut judge = Outside::new(&self.tallies, &self.sample, Some(person));
+        if judge.squares <= LEAST_REMAINDER * self.tallies.squares {
+            return Ok(None);
+        }
+        let choice = |item| usize::from(self.sample.item(item)[person]);
+        let adjust = |counts: &mut Matrix<f64>, by| {
+            (0..counts.rows()).for_each(|item| counts.row_mut(item)[choice(item)] += by)
+        };
+        adjust(&mut weigher.counts, -1.0);
+        weigher.start();
+        if weigher.weighter.settings.method.learns() {
+            weigher.weigh_by(&mut judge, crew)?;
+        }
+        adjust(&mut weigher.counts, 1.0);
+
+        // Sums over everyone, with each item's weights centred so that the scores total 0.
+        let (n, value) = (judge.n as f64, self.tallies.values[person]);
+        let (mut score, mut apart, mut across, mut products) = (0.0, 0.0, 0.0, 0.0);
+        for (item, ends) in self.starts.windows(2).enumerate() {
+            let (counts, weights) = (
+                &weigher.counts.row(item)[..ends[1] - ends[0]],
+                weigher.table.row(item),
+            );
+            let mean = counts
+                .iter()
+                .zip(weights)
+                .map(|(count, weight)| count * weight)
+                .sum::<f64>()
+                / (n + 1.0);
+            for (option, place) in (ends[0]..ends[1]).enumerate() {
+                let weight = weights[option] - mean;
+                flat[place] = weight;
+                apart += counts[option] * weight * weight;
+                across += weight * dot(&self.joint.row(place)[..ends[0]], &flat[..ends[0]]);
+                products += weight * self.tallies.sums.row(item)[option];
+            }
+            score += flat[ends[0] + choice(item)];
+        }
+        let squares = apart + 2.0 * across - score * score * (n + 1.0) / n;
+        let builders = Pair {
+            n,
+            means: [-score / n, self.tallies.mean + judge.mean],
+            squares: [squares, judge.squares],
+            products: products - score * value * (n + 1.0) / n,
+        };
+        Ok(
+            (squares > (LEAST_REMAINDER * apart).max(1e-12))
+                .then(|| LeftOut::new(score, &builders)),
+        )
+    }
+}

@@ -1,0 +1,147 @@
+//! Weighting answer options.
+
+mod downdate;
+mod judge;
+mod methods;
+mod outside;
+mod rest;
+mod weigher;
+
+use std::ops::Range;
+
+pub use judge::Group;
+pub use methods::{Item, Method};
+pub use weigher::Weigher;
+
+use super::{Builder, LeftOut, Split, Worker};
+use crate::kernels::{Pair, TABLE_WIDTH};
+use crate::responses::{Choices, Criterion};
+use crate::{Crew, Result};
+
+pub struct Settings {
+    pub method: Method,
+    /// Whether people are judged by the criterion, in one pass, rather than by their rest scores.
+    pub against_criterion: bool,
+    pub n_iter: usize,
+    /// Whether the blank is weighed like any option, as Claudy did, rather than as a wrong answer.
+    pub own_blank: bool,
+    /// Each item's half of the test, 0 or 1, for split-half reliabilities.
+    pub halves: Vec<usize>,
+}
+
+pub struct Weighter {
+    /// Each item's options are numbered from 1.
+    pub choices: Choices,
+    pub items: Vec<Item>,
+    pub settings: Settings,
+}
+
+/// Weights learned from the whole sample.
+pub struct Weighting {
+    /// For each item, the weight of the blank and of each option.
+    pub weights: Vec<Vec<f64>>,
+    /// The split-half reliability after each iteration.
+    pub history: Vec<f64>,
+    /// The scores paired with the criterion, if there is one.
+    pub fit: Option<Pair>,
+}
+
+impl Weighter {
+    /// The length of each item's row in a table.
+    fn width(&self) -> usize {
+        self.items
+            .iter()
+            .map(|item| item.n_options + 1)
+            .fold(TABLE_WIDTH, usize::max)
+    }
+
+    pub fn weigh(&self, criterion: Option<&Criterion>, crew: &Crew) -> Result<Weighting> {
+        let (mut gathered, mut known, mut judged) = (Choices::default(), Vec::new(), &self.choices);
+        if let Some(criterion) = criterion {
+            criterion.gather(criterion.people(), &mut known);
+            if known.len() < self.choices.n_people() {
+                gathered.gather(&self.choices, criterion.people());
+                judged = &gathered;
+            }
+        }
+        let sample = if self.settings.against_criterion {
+            judged
+        } else {
+            &self.choices
+        };
+        let (mut weigher, mut history) = (Weigher::new(self), Vec::new());
+        weigher.fit(sample, &known, Some(&mut history), crew)?;
+        history.push(weigher.split_half(sample));
+        let fit = criterion.map(|_| Pair::of(weigher.totals(judged), &known));
+        let row =
+            |(place, item): (usize, &Item)| weigher.table.row(place)[..=item.n_options].to_vec();
+        Ok(Weighting {
+            weights: self.items.iter().enumerate().map(row).collect(),
+            history,
+            fit,
+        })
+    }
+}
+
+impl Builder for Weighter {
+    fn worker<'a>(&'a self, criterion: &'a Criterion) -> Box<dyn Worker + 'a> {
+        Box::new(Weighing::new(self, Some(criterion)))
+    }
+
+    fn effort(&self, n_people: usize) -> usize {
+        16 * (n_people + 64) * self.items.len()
+    }
+
+    fn downdate(
+        &self,
+        criterion: &Criterion,
+        rows: &[u32],
+        out: &mut [Option<LeftOut>],
+        crew: &Crew,
+    ) -> Result<()> {
+        downdate::leave_each_out(self, criterion, rows, out, crew)
+    }
+}
+
+/// A weigher that is handed rows, and gathers those people itself.
+pub struct Weighing<'a> {
+    pub weigher: Weigher<'a>,
+    pub sample: Choices,
+    criterion: Option<&'a Criterion>,
+    known: Vec<f64>,
+}
+
+impl<'a> Weighing<'a> {
+    pub fn new(weighter: &'a Weighter, criterion: Option<&'a Criterion>) -> Self {
+        Self {
+            weigher: Weigher::new(weighter),
+            sample: Choices::default(),
+            criterion,
+            known: Vec::new(),
+        }
+    }
+
+    pub fn fit_rows(&mut self, rows: &[u32], crew: &Crew) -> Result<()> {
+        self.sample.gather(&self.weigher.weighter.choices, rows);
+        if let Some(criterion) = self.criterion {
+            criterion.gather(rows, &mut self.known);
+        }
+        self.weigher.fit(&self.sample, &self.known, None, crew)
+    }
+}
+
+impl Worker for Weighing<'_> {
+    fn fit(&mut self, split: &Split, parts: Range<usize>, crew: &Crew) -> Result<()> {
+        self.fit_rows(split.rows(parts), crew)
+    }
+
+    fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
+        self.sample.gather(&self.weigher.weighter.choices, rows);
+        // Weights that cancel leave rounding error near 0, where it would pass for variation.
+        let lift = self.sample.n_items() as f64;
+        out.iter_mut()
+            .zip(self.weigher.totals(&self.sample))
+            .for_each(|(out, total)| *out = total + lift);
+        Ok(())
+    }
+}

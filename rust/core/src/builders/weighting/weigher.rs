@@ -1,0 +1,186 @@
+//! One thread's workspace for weighing a sample and scoring with the result.
+
+use super::Weighter;
+use super::judge::Judge;
+use super::methods::{Method, weigh_items};
+use super::outside::{Outside, Tallies};
+use super::rest::{RestScores, RestScratch};
+use crate::kernels::{Matrix, Pair, add_scaled, add_worth, option_counts};
+use crate::reliability::split_half;
+use crate::responses::Choices;
+use crate::{Crew, Result};
+
+pub struct Weigher<'a> {
+    pub(super) weighter: &'a Weighter,
+    /// For each item, how many gave the blank and each option, and what each is worth.
+    pub(super) counts: Matrix<f64>,
+    pub(super) table: Matrix<f64>,
+    previous: Matrix<f64>,
+    /// Everyone's score on each half of the test, padded.
+    halves: [Vec<f64>; 2],
+    first_totals: Vec<f64>,
+    rest: RestScratch,
+    tallies: Tallies,
+}
+
+impl<'a> Weigher<'a> {
+    pub fn new(weighter: &'a Weighter) -> Self {
+        let zeros = Matrix::zeros(weighter.items.len(), weighter.width());
+        Self {
+            weighter,
+            counts: zeros.clone(),
+            table: zeros.clone(),
+            previous: zeros,
+            halves: Default::default(),
+            first_totals: Vec::new(),
+            rest: RestScratch::default(),
+            tallies: Tallies::default(),
+        }
+    }
+
+    /// Learns weights from a sample, whose `criterion` is read only if the settings call for it.
+    /// `history` is shown the split-half reliability after each iteration but the last.
+    pub fn fit(
+        &mut self,
+        sample: &Choices,
+        criterion: &[f64],
+        mut history: Option<&mut Vec<f64>>,
+        crew: &Crew,
+    ) -> Result<()> {
+        let (
+            Weighter {
+                settings, items, ..
+            },
+            n,
+        ) = (self.weighter, sample.n_people());
+        self.count(sample);
+        self.start();
+        if !settings.method.learns() {
+            return Ok(());
+        }
+        if settings.against_criterion {
+            let mut tallies = std::mem::take(&mut self.tallies);
+            tallies.tally(
+                settings.method,
+                items,
+                self.weighter.width(),
+                sample,
+                criterion,
+                0,
+            );
+            self.weigh_by(&mut Outside::new(&tallies, sample, None), crew)?;
+            self.tallies = tallies;
+            return Ok(());
+        }
+        let keyed = items.iter().any(|item| item.right != 0);
+        for iteration in 0..settings.n_iter {
+            self.score_halves(sample);
+            let [totals, second] = &mut self.halves;
+            if let Some(history) = history.as_mut().filter(|_| iteration > 0) {
+                history.push(split_half(&totals[..n], &second[..n]));
+            }
+            add_scaled(totals, 1.0, second);
+            if iteration == 0 && !keyed {
+                self.first_totals.clone_from(totals);
+            }
+            std::mem::swap(&mut self.table, &mut self.previous);
+            let mut judge = RestScores::new(sample, &self.previous, totals, &mut self.rest);
+            weigh_items(
+                settings,
+                items,
+                &self.counts,
+                &mut judge,
+                &mut self.table,
+                crew,
+            )?;
+        }
+        // With no right answers, only the options' order says which way is up.
+        if !keyed {
+            self.totals(sample);
+            if Pair::of(&self.halves[0][..n], &self.first_totals[..n]).correlation() < -crate::TINY
+            {
+                self.table
+                    .cells_mut()
+                    .iter_mut()
+                    .for_each(|weight| *weight = -*weight);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the weights that the learned ones should beat: number right, or the options' order.
+    pub fn use_baseline(&mut self) {
+        self.start_as(Method::NumberRight);
+    }
+
+    pub fn totals(&mut self, sample: &Choices) -> &[f64] {
+        self.score_halves(sample);
+        let [totals, second] = &mut self.halves;
+        add_scaled(totals, 1.0, second);
+        &totals[..sample.n_people()]
+    }
+
+    /// Everyone's score on each half of the test.
+    pub fn score_halves(&mut self, sample: &Choices) -> [&[f64]; 2] {
+        /// People at a time: both halves' scores stay in the first cache.
+        const BLOCK: usize = 1024;
+        let padded = sample.padded_people();
+        for half in &mut self.halves {
+            half.clear();
+            half.resize(padded, 0.0);
+        }
+        for people in (0..padded)
+            .step_by(BLOCK)
+            .map(|first| first..padded.min(first + BLOCK))
+        {
+            for (item, &half) in self.weighter.settings.halves.iter().enumerate() {
+                add_worth(
+                    &sample.item(item)[people.clone()],
+                    self.table.row(item),
+                    &mut self.halves[half][people.clone()],
+                );
+            }
+        }
+        self.halves
+            .each_ref()
+            .map(|half| &half[..sample.n_people()])
+    }
+
+    pub fn split_half(&mut self, sample: &Choices) -> f64 {
+        let [first, second] = self.score_halves(sample);
+        split_half(first, second)
+    }
+
+    pub(super) fn count(&mut self, sample: &Choices) {
+        for (place, item) in self.weighter.items.iter().enumerate() {
+            let counts = &mut self.counts.row_mut(place)[..=item.n_options];
+            option_counts(sample.item(place), &mut counts[1..]);
+            counts[0] = sample.n_people() as f64 - counts[1..].iter().sum::<f64>();
+        }
+    }
+
+    pub(super) fn start(&mut self) {
+        self.start_as(self.weighter.settings.method);
+    }
+
+    fn start_as(&mut self, method: Method) {
+        for (place, item) in self.weighter.items.iter().enumerate() {
+            item.start(
+                method,
+                self.counts.row(place),
+                &mut self.table.row_mut(place)[..=item.n_options],
+            );
+        }
+    }
+
+    pub(super) fn weigh_by(&mut self, judge: &mut impl Judge, crew: &Crew) -> Result<()> {
+        weigh_items(
+            &self.weighter.settings,
+            &self.weighter.items,
+            &self.counts,
+            judge,
+            &mut self.table,
+            crew,
+        )
+    }
+}

@@ -1,0 +1,171 @@
+//! Threads and interruption.
+//!
+//! The calling thread works beside its helpers. That spares a short job the time it takes to
+//! wake a thread, and leaves the caller free to notice Ctrl-C between tasks. Each task writes to a
+//! place of its own, so no result depends on who ran it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError, channel};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// A job that visits fewer responses than this is over before a helper could join it.
+const WORTH_SHARING: usize = 1 << 20;
+
+/// The threads that a call may use, and its way of learning that it should stop.
+#[derive(Clone)]
+pub struct Crew<'a> {
+    threads: usize,
+    stop: Arc<AtomicBool>,
+    watch: Option<&'a dyn Fn() -> Result<()>>,
+}
+
+impl<'a> Crew<'a> {
+    /// `watch` is called often, on this thread alone, and its error ends the work.
+    pub fn new(threads: usize, watch: Option<&'a dyn Fn() -> Result<()>>) -> Self {
+        let stop = Arc::default();
+        Self {
+            threads,
+            stop,
+            watch,
+        }
+    }
+
+    /// Fails if the work should stop.
+    pub fn check(&self) -> Result<()> {
+        if self.stop.load(Relaxed) {
+            return Err(Error::Stopped);
+        }
+        self.watch.map_or(Ok(()), |watch| watch())
+    }
+
+    /// Runs tasks that need no workspace. `effort` is about how many responses they visit in all.
+    pub fn each<T>(
+        &self,
+        effort: usize,
+        tasks: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.share(effort, tasks, &mut (), || (), |(), task, _| work(task))
+    }
+
+    /// Runs tasks with the workspace `own` on this thread, and a `fresh` one on each helper.
+    pub fn share<T, W>(
+        &self,
+        effort: usize,
+        mut tasks: impl ExactSizeIterator<Item = T> + Send,
+        own: &mut W,
+        fresh: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, T, &Crew) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let helpers = self.threads.min(tasks.len()).saturating_sub(1);
+        let wanted = helpers > 0 && effort >= WORTH_SHARING;
+        let Some(pool) = wanted.then(|| pool(self.threads - 1)).flatten() else {
+            return tasks.try_for_each(|task| self.check().and_then(|()| work(own, task, self)));
+        };
+        let (tasks, stop) = (Mutex::new(tasks), &self.stop);
+        let drain = |workspace: &mut W, watch: Option<&dyn Fn() -> Result<()>>| {
+            let stop = Arc::clone(stop);
+            let alone = Crew {
+                threads: 1,
+                stop,
+                watch,
+            };
+            std::iter::from_fn(|| tasks.lock().ok()?.next())
+                .try_for_each(|task| alone.check().and_then(|()| work(workspace, task, &alone)))
+                .inspect_err(|_| alone.stop.store(true, Relaxed))
+        };
+        pool.in_place_scope(|scope| {
+            let (report, reports) = channel();
+            for report in std::iter::repeat_n(report, helpers) {
+                scope.spawn(|_| {
+                    let report = report;
+                    // The receiver outlives every helper.
+                    let _ = report.send(drain(&mut fresh(), None));
+                });
+            }
+            let own = drain(own, self.watch);
+            self.await_helpers(&reports, own)
+        })
+    }
+
+    /// Keeps watch until every helper is done, and returns the error that caused any stop.
+    fn await_helpers(&self, reports: &Receiver<Result<()>>, mut outcome: Result<()>) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            // Going to sleep costs more than a short task's remainder.
+            let report = if start.elapsed() < Duration::from_micros(300) {
+                match reports.try_recv() {
+                    Ok(report) => report,
+                    Err(TryRecvError::Empty) => continue,
+                    Err(TryRecvError::Disconnected) => return outcome,
+                }
+            } else {
+                match reports.recv_timeout(Duration::from_millis(20)) {
+                    Ok(report) => report,
+                    Err(RecvTimeoutError::Timeout) => self.check(),
+                    Err(RecvTimeoutError::Disconnected) => return outcome,
+                }
+            };
+            if report.is_err() && matches!(outcome, Ok(()) | Err(Error::Stopped)) {
+                self.stop.store(true, Relaxed);
+                outcome = report;
+            }
+        }
+    }
+}
+
+/// This thread's helpers, or none if the system refuses to start threads.
+///
+/// With a pool for each calling thread, no call queues behind another's, and no lock can be
+/// caught held by a fork.
+fn pool(helpers: usize) -> Option<Rc<ThreadPool>> {
+    thread_local!(static POOL: RefCell<Option<(u32, Rc<ThreadPool>)>> = const { RefCell::new(None) });
+    POOL.with_borrow_mut(|slot| {
+        let process = std::process::id();
+        // A forked child has the pool's memory but not its threads, and must not wait for them.
+        std::mem::forget(slot.take_if(|(owner, _)| *owner != process));
+        slot.take_if(|(_, pool)| pool.current_num_threads() < helpers);
+        if slot.is_none() {
+            let pool = ThreadPoolBuilder::new().num_threads(helpers).build().ok()?;
+            *slot = Some((process, Rc::new(pool)));
+        }
+        slot.as_ref().map(|(_, pool)| Rc::clone(pool))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_task_runs_once() {
+        let mut runs = vec![0; 1000];
+        let work = |count: &mut i32| {
+            *count += 1;
+            Ok(())
+        };
+        Crew::new(4, None)
+            .each(usize::MAX, runs.iter_mut(), work)
+            .unwrap();
+        assert_eq!(runs, [1; 1000]);
+    }
+
+    #[test]
+    fn the_failing_tasks_error_is_the_one_returned() {
+        let work = |task| match task {
+            500 => Err(Error::Input("task 500".into())),
+            _ => Ok(()),
+        };
+        let error = Crew::new(4, None)
+            .each(usize::MAX, 0..1000, work)
+            .unwrap_err();
+        assert_eq!(error.to_string(), "task 500");
+    }
+}

@@ -1,0 +1,152 @@
+//! Order statistics by counting against a threshold, which vectors do far faster than they sort.
+
+use fearless_simd::{f64x8, i64x8, prelude::*};
+
+use super::lanes::Lanes;
+use super::vectorized;
+
+/// A threshold `t` that parts the `k` highest values from the rest: `#(v > t) <= k <= #(v >= t)`.
+///
+/// The length is a multiple of 8, and `k` is at least 1. The search starts at `guess`, where
+/// neighbouring values are about `spacing` apart; poor hints cost only time.
+pub fn cut(values: &[f64], k: usize, guess: f64, spacing: f64) -> f64 {
+    let found = vectorized!(simd => search(simd, values.as_chunks().0, k as f64, guess, spacing));
+    found.unwrap_or_else(|| {
+        *values
+            .to_vec()
+            .select_nth_unstable_by(k - 1, |a, b| b.total_cmp(a))
+            .1
+    })
+}
+
+#[inline(always)]
+fn search<S: Lanes>(
+    simd: S,
+    values: &[[f64; 8]],
+    k: f64,
+    mut t: f64,
+    mut spacing: f64,
+) -> Option<f64> {
+    // Thresholds with more and with fewer than `k` values above them, and those counts.
+    let (mut low, mut high) = ((f64::NEG_INFINITY, -1.0), (f64::INFINITY, -1.0));
+    let mut stalls = 0;
+    for _ in 0..48 {
+        let count = count_above(simd, values, t);
+        if count == k {
+            return Some(t);
+        }
+        let end = if count > k { &mut low } else { &mut high };
+        stalls += i32::from(end.1 == count);
+        *end = (t, count);
+        let bracketed = low.1.min(high.1) >= 0.0;
+        if stalls >= 2 {
+            // Ties or a gap: draw the ends in to the values between them.
+            let (least, most) = extremes_within(simd, values, low.0, high.0);
+            if least == most {
+                return Some(most);
+            }
+            (t, stalls) = (least.midpoint(most).min(most.next_down()), 1);
+        } else if bracketed {
+            t = low.0 + (high.0 - low.0) * ((low.1 - k) / (low.1 - high.1));
+        } else {
+            t += (count - k) * spacing;
+            spacing *= 1.5;
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
+    let mut count = i64x8::splat(simd, 0);
+    for vector in values {
+        count -= f64x8::load_array_ref(simd, vector).simd_gt(t).to_vector();
+    }
+    count.reduce_sum() as f64
+}
+
+#[inline(always)]
+fn extremes_within<S: Lanes>(simd: S, values: &[[f64; 8]], low: f64, high: f64) -> (f64, f64) {
+    let (mut least, mut most) = (
+        f64x8::splat(simd, f64::INFINITY),
+        f64x8::splat(simd, f64::NEG_INFINITY),
+    );
+    for vector in values {
+        let vector = f64x8::load_array_ref(simd, vector);
+        least = vector.simd_gt(low).select(least.min(vector), least);
+        most = vector.simd_le(high).select(most.max(vector), most);
+    }
+    (least.reduce_min(), most.reduce_max())
+}
+
+/// `Σ max(v - t, 0)`. With `t` from [`cut`], the `k` highest values sum to `k t` plus this.
+pub fn excess(values: &[f64], t: f64) -> f64 {
+    vectorized!(simd => {
+        let mut sum = f64x8::splat(simd, 0.0);
+        for vector in values.as_chunks().0 {
+            sum += (f64x8::load_array_ref(simd, vector) - t).max(0.0);
+        }
+        sum.reduce_sum()
+    })
+}
+
+/// Correlations this close are tied: they differ by rounding alone.
+const TIE: f64 = 5e-12;
+
+#[derive(Default)]
+pub struct BestScratch {
+    doubtful: Vec<u32>,
+    sizes: Vec<f64>,
+}
+
+/// Appends the places of the `k` highest of `squares`, and returns the threshold between them and
+/// the rest. Ties go to the earlier place.
+///
+/// The values are squared correlations, at least `k` of them, or -1 where out of the running.
+pub fn best(
+    squares: &[f64],
+    k: usize,
+    guess: f64,
+    chosen: &mut Vec<u32>,
+    scratch: &mut BestScratch,
+) -> f64 {
+    let t = cut(squares, k, guess, 0.8 * guess / k as f64).max(0.0);
+    // Wide enough to hold every value whose root is within two ties of the threshold's.
+    let margin = 1e-8 * t + 1e-13;
+    let BestScratch { doubtful, sizes } = scratch;
+    let full = chosen.len() + k;
+    doubtful.clear();
+    vectorized!(simd => for (word, values) in squares.chunks(64).enumerate() {
+        let (mut sure, mut possible) = (0, 0);
+        for (place, vector) in values.as_chunks().0.iter().enumerate() {
+            let vector = f64x8::load_array_ref(simd, vector);
+            sure |= vector.simd_gt(t + margin).to_bitmask() << (8 * place);
+            possible |= vector.simd_gt(t - margin).to_bitmask() << (8 * place);
+        }
+        push_places(sure, word, chosen);
+        push_places(possible & !sure, word, doubtful);
+    });
+    if chosen.len() < full {
+        let size = |place: u32| squares[place as usize].sqrt();
+        sizes.clear();
+        sizes.extend(doubtful.iter().map(|&place| size(place)));
+        let last = *sizes
+            .select_nth_unstable_by(full - chosen.len() - 1, |a, b| b.total_cmp(a))
+            .1;
+        chosen.extend(doubtful.iter().filter(|&&place| size(place) > last + TIE));
+        let tied = doubtful
+            .iter()
+            .filter(|&&place| (last - TIE..=last + TIE).contains(&size(place)));
+        chosen.extend(tied.take(full - chosen.len()));
+    }
+    t
+}
+
+#[inline(always)]
+fn push_places(mut bits: u64, word: usize, places: &mut Vec<u32>) {
+    places.extend((0..bits.count_ones()).map(|_| {
+        let place = 64 * word as u32 + bits.trailing_zeros();
+        bits &= bits - 1;
+        place
+    }));
+}

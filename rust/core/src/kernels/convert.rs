@@ -1,0 +1,148 @@
+//! From the caller's numbers to codes and floats, and from rows to columns.
+
+use fearless_simd::{prelude::*, u8x16};
+
+use super::vectorized;
+
+/// The highest code. Products of codes this small cannot saturate.
+pub const TOP_CODE: u8 = 127;
+/// Stands for a number that has no code.
+pub const MISFIT: u8 = u8::MAX;
+
+/// A run of numbers of any one type.
+pub trait Numbers: Sync {
+    /// Codes the numbers from `start` on: 0 for a blank, 1 for `low`, 2 for `low + 1`, and so on.
+    fn codes(&self, start: usize, low: i32, blanks: &[f64], out: &mut [u8]);
+
+    /// Reads every `step`th number from `start` on, with NaN for a blank.
+    fn floats(&self, start: usize, step: usize, blanks: &[f64], out: &mut [f64]);
+}
+
+trait Number: Copy + PartialEq + Sync {
+    fn code(self, low: i32) -> u8;
+    fn float(self) -> f64;
+    /// A blank code as this type would hold it.
+    fn holding(blank: f64) -> Option<Self>;
+}
+
+/// `$wide` holds any difference between the type and a `low` within its range.
+macro_rules! integers {
+    ($($type:ty: $wide:ty),*) => {$(
+        impl Number for $type {
+            #[inline(always)]
+            fn code(self, low: i32) -> u8 {
+                let above = (self as $wide).wrapping_sub(low as $wide);
+                if (0..TOP_CODE as $wide).contains(&above) { above as u8 + 1 } else { MISFIT }
+            }
+            #[inline(always)]
+            fn float(self) -> f64 {
+                self as f64
+            }
+            fn holding(blank: f64) -> Option<Self> {
+                (blank as Self as f64 == blank).then_some(blank as Self)
+            }
+        }
+    )*};
+}
+integers!(u8: u8, i8: i16, i16: i32, i32: i32, i64: i64);
+
+macro_rules! floats {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            #[inline(always)]
+            fn code(self, low: i32) -> u8 {
+                // Adding this leaves the nearest integer in the low bits, with no branch.
+                const ROUND: $type = 1.5 / <$type>::EPSILON;
+                let (rounded, low_code) = (self + ROUND, low as $type);
+                let fits = (rounded - ROUND == self) & (self >= low_code) & (self < low_code + TOP_CODE as $type);
+                let code = (rounded.to_bits() as u8).wrapping_sub(low as u8).wrapping_add(1);
+                if fits { code } else if self.is_nan() { 0 } else { MISFIT }
+            }
+            #[inline(always)]
+            fn float(self) -> f64 {
+                self.into()
+            }
+            fn holding(blank: f64) -> Option<Self> {
+                Some(blank as Self)
+            }
+        }
+    )*};
+}
+floats!(f32, f64);
+
+impl<T: Number> Numbers for &[T] {
+    fn codes(&self, start: usize, low: i32, blanks: &[f64], out: &mut [u8]) {
+        let numbers = &self[start..start + out.len()];
+        vectorized!({
+            out.iter_mut()
+                .zip(numbers)
+                .for_each(|(out, number)| *out = number.code(low));
+            for blank in blanks.iter().filter_map(|&blank| T::holding(blank)) {
+                for (out, &number) in out.iter_mut().zip(numbers) {
+                    *out &= u8::from(number == blank).wrapping_sub(1);
+                }
+            }
+        })
+    }
+
+    fn floats(&self, start: usize, step: usize, blanks: &[f64], out: &mut [f64]) {
+        let numbers = &self[start..];
+        vectorized!({
+            match step {
+                1 => out
+                    .iter_mut()
+                    .zip(numbers)
+                    .for_each(|(out, number)| *out = number.float()),
+                _ => out
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(place, out)| *out = numbers[place * step].float()),
+            }
+            for blank in blanks
+                .iter()
+                .filter_map(|&blank| T::holding(blank))
+                .map(T::float)
+            {
+                out.iter_mut()
+                    .for_each(|value| *value = if *value == blank { f64::NAN } else { *value });
+            }
+        })
+    }
+}
+
+/// `to[column][row] = from[row][column]`, where the rows of each are their strides apart.
+///
+/// `from` must have 16 bytes of slack after its last row.
+pub fn transpose(
+    from: &[u8],
+    from_stride: usize,
+    rows: usize,
+    columns: usize,
+    to: &mut [u8],
+    to_stride: usize,
+) {
+    vectorized!(simd => for top in (0..rows).step_by(16) {
+        let height = 16.min(rows - top);
+        for left in (0..columns).step_by(16) {
+            let mut block = [u8x16::splat(simd, 0); 16];
+            for (row, vector) in block.iter_mut().enumerate() {
+                let start = (top + row.min(height - 1)) * from_stride + left;
+                *vector = u8x16::from_slice(simd, &from[start..start + 16]);
+            }
+            // Four perfect shuffles turn a 16-by-16 block over.
+            for _ in 0..4 {
+                let before = block;
+                for pair in 0..8 {
+                    (block[2 * pair], block[2 * pair + 1]) = before[pair].interleave(before[pair + 8]);
+                }
+            }
+            for (column, vector) in (left..columns).zip(&block) {
+                let out = &mut to[column * to_stride + top..][..height];
+                match height {
+                    16 => vector.store_slice(out),
+                    _ => out.copy_from_slice(&vector.as_slice()[..height]),
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,150 @@
+//! Sums of products of every two columns.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::Lanes;
+use super::tile::{Cell, LINE, Line, flush_row, tile};
+use super::{Matrix, padded, vectorized};
+use crate::{Crew, Result};
+
+/// The lines that a tile sums before it is flushed. Two such runs stay near the first cache.
+const RUN: usize = 192;
+/// The rows of the result in one task.
+const BAND: usize = 16;
+/// The lines laid out at once: half a megabyte of them stays in the second cache.
+const PANEL: usize = 2048;
+
+/// A matrix, and what to make of each of its cells first.
+#[derive(Clone, Copy)]
+pub struct Plane<'a, C> {
+    pub cells: &'a Matrix<C>,
+    /// Applied to each line's bytes. It must keep zeros zero, and codes below 128.
+    pub map: Option<fn(&mut [u8; LINE])>,
+}
+
+/// `out[j, k] = Σ left[i, j] × right[i, k]` over `rows`, each row of `out` being [`padded`].
+///
+/// Without `right`, `left` is multiplied by itself for half the work. Sums of codes are exact, and
+/// sums of floats are taken in one order on any number of threads.
+pub fn gram<C: Cell>(
+    left: Plane<C>,
+    right: Option<Plane<C>>,
+    rows: &[u32],
+    crew: &Crew,
+) -> Result<Matrix<f64>> {
+    let columns = left.cells.columns();
+    let strips = columns.div_ceil(LINE / C::WIDTH);
+    let mut out = Matrix::zeros(padded(columns), padded(columns));
+    let (mut lefts, mut rights) = (Vec::new(), Vec::new());
+    let people = C::DEPTH * RUN * (PANEL / RUN / strips).max(2);
+    for rows in rows.chunks(people) {
+        let depth = rows.len().div_ceil(C::DEPTH);
+        let effort = depth * columns * columns * C::WIDTH / 16;
+        lay_panel(left, rows, &mut lefts, effort, crew)?;
+        if let Some(right) = right {
+            lay_panel(right, rows, &mut rights, effort, crew)?;
+        }
+        let rights = if right.is_some() { &rights } else { &lefts };
+        let bands = out
+            .cells_mut()
+            .chunks_mut(BAND * padded(columns))
+            .take(columns.div_ceil(BAND));
+        // The longest bands go first, so that threads finish together.
+        crew.each(effort, bands.enumerate().rev(), |(band, out)| {
+            let rows = band * BAND..(band * BAND + BAND).min(columns);
+            let reach = if right.is_some() { columns } else { rows.end };
+            let job = Band {
+                lefts: &lefts,
+                rights,
+                depth,
+                rows,
+                reach,
+            };
+            vectorized!(simd => job.multiply::<_, C>(simd, out));
+            Ok(())
+        })?;
+    }
+    if right.is_none() {
+        mirror(&mut out, columns);
+    }
+    Ok(out)
+}
+
+fn lay_panel<C: Cell>(
+    plane: Plane<C>,
+    rows: &[u32],
+    panel: &mut Vec<Line>,
+    effort: usize,
+    crew: &Crew,
+) -> Result<()> {
+    let (depth, across) = (rows.len().div_ceil(C::DEPTH), LINE / C::WIDTH);
+    panel.resize(depth * plane.cells.columns().div_ceil(across), Line::ZERO);
+    crew.each(
+        effort,
+        panel.chunks_mut(depth).enumerate(),
+        |(number, strip)| {
+            vectorized!(simd => C::lay(simd, plane.cells, rows, number * across, strip));
+            if let Some(map) = plane.map {
+                strip.iter_mut().for_each(|line| map(&mut line.0));
+            }
+            Ok(())
+        },
+    )
+}
+
+/// Some rows of the result, as far as column `reach`.
+struct Band<'a> {
+    lefts: &'a [Line],
+    rights: &'a [Line],
+    depth: usize,
+    rows: std::ops::Range<usize>,
+    reach: usize,
+}
+
+impl Band<'_> {
+    #[inline(always)]
+    fn multiply<S: Lanes, C: Cell>(&self, simd: S, out: &mut [f64]) {
+        // The widest vectors come with twice the registers.
+        match S::u8s::LEN {
+            64 => self.tiles::<S, C, 8>(simd, out),
+            _ => self.tiles::<S, C, 4>(simd, out),
+        }
+    }
+
+    #[inline(always)]
+    fn tiles<S: Lanes, C: Cell, const R: usize>(&self, simd: S, out: &mut [f64]) {
+        let (across, stride) = (LINE / C::WIDTH, out.len() / BAND);
+        for start in (0..self.depth).step_by(RUN) {
+            let length = RUN.min(self.depth - start);
+            for column in (0..self.reach).step_by(2 * S::u8s::LEN / C::WIDTH) {
+                let vectors = &self.rights[column / across * self.depth + start..][..length];
+                for row in self.rows.clone().step_by(R) {
+                    let scalars = &self.lefts[row / across * self.depth + start..][..length];
+                    let at = row % across * C::WIDTH;
+                    let scalars = scalars.iter().map(|line| &line.0[at..at + R * C::WIDTH]);
+                    let sums = tile::<S, C, R>(simd, vectors, column % across * C::WIDTH, scalars);
+                    for (place, sums) in sums.into_iter().enumerate() {
+                        flush_row::<S, C>(
+                            sums,
+                            1.0,
+                            &mut out[(row % BAND + place) * stride + column..],
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Copies the lower triangle to the upper, a block at a time.
+fn mirror(square: &mut Matrix<f64>, size: usize) {
+    let stride = square.columns();
+    let cells = square.cells_mut();
+    for top in (0..size).step_by(8) {
+        for row in top + 1..size {
+            for column in top..row.min(top + 8) {
+                cells[column * stride + row] = cells[row * stride + column];
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! The mathematics of itemkey.
+//!
+//! ```text
+//! responses --builder--> key --score--> scores
+//! estimate = a builder, rerun on parts of one sample
+//! study    = estimates, repeated on samples from a population, beside the truth
+//! ```
+//!
+//! Each module uses only those listed before it: [`kernels`], [`responses`], [`key`],
+//! [`reliability`], [`builders`], [`validity`], [`study`].
+
+pub mod builders;
+pub mod correlation;
+mod crew;
+mod error;
+pub mod kernels;
+pub mod key;
+pub mod random;
+pub mod reliability;
+pub mod responses;
+pub mod study;
+pub mod validity;
+
+pub use crew::Crew;
+pub use error::{Error, Problem, Result};
+
+/// Below this, a quantity of order 1 is taken for rounding error.
+const TINY: f64 = 1e-9;

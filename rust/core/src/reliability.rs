@@ -1,0 +1,64 @@
+//! How consistently a key scores people.
+
+use crate::kernels::{Pair, add_scaled};
+use crate::key::Scoring;
+use crate::{Crew, Result};
+
+/// The correlation of two half scores, stepped up to the whole test.
+///
+/// ```
+/// let r = itemkey_core::reliability::split_half(&[1., 2., 3.], &[1., 3., 2.]);
+/// assert!((r - 2. / 3.).abs() < 1e-15);
+/// ```
+pub fn split_half(first: &[f64], second: &[f64]) -> f64 {
+    step_up(Pair::of(first, second).correlation())
+}
+
+/// Spearman and Brown's formula for a test of twice the length, mirrored below 0.
+pub fn step_up(r: f64) -> f64 {
+    2.0 * r / (1.0 + r.abs())
+}
+
+/// The reliability of a fixed key in one sample.
+pub struct Reliability {
+    pub split_half: f64,
+    /// NaN if everyone has the same score.
+    pub alpha: f64,
+    /// The scores' standard deviation, with divisor n - 1.
+    pub score_sd: f64,
+}
+
+impl Reliability {
+    /// `halves` gives each of the key's items a 0 or a 1.
+    pub fn of(scoring: &Scoring, halves: &[usize], crew: &Crew) -> Result<Self> {
+        let n = scoring.sheet.n_people;
+        let mut scores = [vec![0.0; n], vec![0.0; n]];
+        // Each item's mean and sum of squares, merged block by block.
+        let mut items = vec![(0.0, 0.0); halves.len()];
+        for (block, first) in (0..n).step_by(Scoring::BLOCK).enumerate() {
+            crew.check()?;
+            scoring.visit(block, |item, _, worth| {
+                add_scaled(&mut scores[halves[item]][first..], 1.0, worth);
+                let (new, (mean, squares)) = (Pair::of(worth, worth), &mut items[item]);
+                let (gap, share) = (new.means[0] - *mean, new.n / (first as f64 + new.n));
+                *squares += new.squares[0] + gap * gap * share * first as f64;
+                *mean += gap * share;
+            })?;
+        }
+        let [mut total, second] = scores;
+        let split_half = split_half(&total, &second);
+        add_scaled(&mut total, 1.0, &second);
+        let (squares, k) = (Pair::of(&total, &total).squares[0], halves.len() as f64);
+        let within: f64 = items.iter().map(|item| item.1).sum();
+        let alpha = if squares > 0.0 {
+            k / (k - 1.0) * (1.0 - within / squares)
+        } else {
+            f64::NAN
+        };
+        Ok(Self {
+            split_half,
+            alpha,
+            score_sd: (squares / (n - 1) as f64).sqrt(),
+        })
+    }
+}

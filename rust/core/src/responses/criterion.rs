@@ -1,0 +1,67 @@
+//! What a test should predict.
+
+use crate::kernels::{Pair, extremes};
+use crate::{Error, Result};
+
+/// A value for each row of the responses, and the list of people who have one.
+pub struct Criterion {
+    /// In units that bring the largest near 1, so that no square overflows or vanishes.
+    values: Vec<f64>,
+    unit: f64,
+    people: Vec<u32>,
+}
+
+impl Criterion {
+    /// From finite values, with NaN for a person who has none.
+    pub fn new(values: &[f64]) -> Result<Self> {
+        let people: Vec<u32> = (0..values.len() as u32)
+            .filter(|&row| !values[row as usize].is_nan())
+            .collect();
+        let mut known: Vec<f64> = values
+            .iter()
+            .copied()
+            .filter(|value| !value.is_nan())
+            .collect();
+        if known.len() < 3 {
+            let n = known.len();
+            return Err(Error::Input(format!(
+                "y has a value for {n} people (n_samples={n}); at least 3 are needed"
+            )));
+        }
+        let (least, most) = extremes(&known);
+        // A power of two changes no digit.
+        let unit = f64::from_bits((most.max(-least).to_bits() >> 52).clamp(2, 2044) << 52);
+        known.iter_mut().for_each(|value| *value *= unit.recip());
+        if Pair::of(&known, &known).squares[0] == 0.0 {
+            return Err(Error::Input(
+                "the criterion y is constant, so nothing can predict it".into(),
+            ));
+        }
+        let values = values.iter().map(|value| value * unit.recip()).collect();
+        Ok(Self {
+            values,
+            unit,
+            people,
+        })
+    }
+
+    /// The rows that have a value, in order.
+    pub fn people(&self) -> &[u32] {
+        &self.people
+    }
+
+    /// What 1 here is in the caller's units.
+    pub fn unit(&self) -> f64 {
+        self.unit
+    }
+
+    pub fn value(&self, row: u32) -> f64 {
+        self.values[row as usize]
+    }
+
+    /// Replaces `out` with the values of `rows`.
+    pub fn gather(&self, rows: &[u32], out: &mut Vec<f64>) {
+        out.clear();
+        out.extend(rows.iter().map(|&row| self.value(row)));
+    }
+}

@@ -1,0 +1,175 @@
+//! People by items, packed once into the forms that the kernels read.
+
+mod choices;
+mod criterion;
+mod pack;
+mod scales;
+mod sheet;
+
+pub use choices::Choices;
+pub use criterion::Criterion;
+pub use pack::LARGEST;
+pub use scales::{Scale, Span, pool_scales, scales_differ};
+pub use sheet::Sheet;
+
+use crate::kernels::{self, ColumnSums, Matrix, Plane, ScoreScratch, SumScratch, Wanted};
+use crate::{Crew, Result};
+
+/// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
+pub struct Responses {
+    /// The cells, when all responses are whole numbers close together. Beside `floats` it holds 1
+    /// for each answer, or is empty if none is blank. Either way, 0 here is what marks a blank.
+    codes: Matrix<u8>,
+    floats: Option<Matrix<f64>>,
+    origins: Vec<f64>,
+    has_blanks: bool,
+}
+
+/// What to take of each cell in a sum of products.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Of {
+    Value,
+    Square,
+    /// 1 for an answer and 0 for a blank.
+    Answered,
+}
+
+impl Responses {
+    pub fn n_people(&self) -> usize {
+        self.floats.as_ref().map_or(self.codes.rows(), Matrix::rows)
+    }
+
+    pub fn n_items(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub fn has_blanks(&self) -> bool {
+        self.has_blanks
+    }
+
+    pub fn origin(&self, item: usize) -> f64 {
+        self.origins[item]
+    }
+
+    /// Each item's sums over `rows`, unweighted too if `moments`. Returns the sum of the weights.
+    pub fn sum(
+        &self,
+        rows: &[u32],
+        weights: &[f64],
+        moments: bool,
+        out: &mut ColumnSums,
+        scratch: &mut SumScratch,
+    ) -> f64 {
+        let wanted = Wanted {
+            values: self.floats.is_none(),
+            answered: self.has_blanks,
+            moments,
+        };
+        if let Some(floats) = &self.floats {
+            kernels::sum_floats(floats, rows, weights, moments, out);
+            if !self.has_blanks {
+                return kernels::sum(weights);
+            }
+        }
+        kernels::sum_codes(&self.codes, rows, weights, wanted, out, scratch)
+    }
+
+    /// Each person's weighted sum of `items`, a blank counting as its entry in `fills`.
+    pub fn score(
+        &self,
+        rows: &[u32],
+        items: &[u32],
+        weights: &[f64],
+        fills: &[f64],
+        out: &mut [f64],
+        scratch: &mut ScoreScratch,
+    ) {
+        match &self.floats {
+            Some(floats) => kernels::score_sparse(floats, rows, items, weights, out),
+            None => kernels::score_codes(&self.codes, rows, items, weights, out, scratch),
+        }
+        if self.has_blanks {
+            let worth = weights
+                .iter()
+                .zip(fills)
+                .map(|(weight, fill)| weight * fill);
+            kernels::add_fills(&self.codes, rows, items, worth, out, scratch);
+        }
+    }
+
+    /// Writes one person's cells, and if there are blanks, 1 for each item answered.
+    pub fn person(&self, row: usize, values: &mut [f64], answered: &mut [f64]) {
+        kernels::vectorized!({
+            match &self.floats {
+                Some(floats) => values.copy_from_slice(floats.run(row, 0, values.len())),
+                None => {
+                    let codes = self.codes.run(row, 0, values.len());
+                    values
+                        .iter_mut()
+                        .zip(codes)
+                        .for_each(|(value, &code)| *value = code.into());
+                }
+            }
+            if self.has_blanks {
+                let codes = self.codes.run(row, 0, answered.len());
+                answered
+                    .iter_mut()
+                    .zip(codes)
+                    .for_each(|(one, &code)| *one = code.min(1).into());
+            }
+        })
+    }
+
+    pub fn cell(&self, row: usize, item: usize, of: Of) -> f64 {
+        match (of, &self.floats) {
+            (Of::Answered, _) => f64::from(!self.has_blanks || self.codes.row(row)[item] != 0),
+            (Of::Square, _) => self.cell(row, item, Of::Value).powi(2),
+            (Of::Value, Some(floats)) => floats.row(row)[item],
+            (Of::Value, None) => self.codes.row(row)[item].into(),
+        }
+    }
+
+    /// The items-by-items sums of `left` times `right` over `rows`.
+    pub fn products(&self, left: Of, right: Of, rows: &[u32], crew: &Crew) -> Result<Matrix<f64>> {
+        let other = (left != right).then_some(right);
+        if self.floats.is_some() && (left, right) != (Of::Answered, Of::Answered) {
+            let (left, right) = (self.float_plane(left), other.map(|of| self.float_plane(of)));
+            let plane = |cells| Plane { cells, map: None };
+            return kernels::gram(plane(&*left), right.as_deref().map(plane), rows, crew);
+        }
+        let plane = |map| Plane {
+            cells: &self.codes,
+            map,
+        };
+        let of = |of| match of {
+            Of::Value => plane(None),
+            Of::Answered => plane(Some(|line| *line = line.map(|code| code.min(1)))),
+            Of::Square => plane(Some(|line| {
+                *line = line.map(|code| code.wrapping_mul(code) % 128)
+            })),
+        };
+        let mut products = kernels::gram(of(left), other.map(of), rows, crew)?;
+        // A square of 128 or more takes a second digit.
+        if left == Of::Square && self.codes.with_slack().iter().max() > Some(&11) {
+            let high = plane(Some(|line| {
+                *line = line.map(|code| (u16::from(code).pow(2) / 128) as u8)
+            }));
+            let high = kernels::gram(high, Some(of(right)), rows, crew)?;
+            kernels::add_scaled(products.cells_mut(), 128.0, high.with_slack());
+        }
+        Ok(products)
+    }
+
+    fn float_plane(&self, of: Of) -> std::borrow::Cow<'_, Matrix<f64>> {
+        if let (Of::Value, Some(floats)) = (of, &self.floats) {
+            return std::borrow::Cow::Borrowed(floats);
+        }
+        let mut plane = Matrix::zeros(self.n_people(), self.n_items());
+        for row in 0..self.n_people() {
+            for (item, cell) in plane.row_mut(row).iter_mut().enumerate() {
+                *cell = self.cell(row, item, of);
+            }
+        }
+        std::borrow::Cow::Owned(plane)
+    }
+}

@@ -1,0 +1,164 @@
+//! Packing a sheet, and checking its values on the way.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Responses, Sheet};
+use crate::kernels::{MISFIT, Matrix, TOP_CODE, vectorized};
+use crate::{Crew, Error, Problem, Result};
+
+/// The largest response accepted. Sums of squares of such numbers are far from overflowing.
+pub const LARGEST: f64 = 1e100;
+
+impl Responses {
+    /// Packs into bytes where that loses nothing, and otherwise into floats.
+    pub fn new(sheet: &Sheet, crew: &Crew) -> Result<Self> {
+        Self::as_codes(sheet, crew)?.map_or_else(|| Self::as_floats(sheet, crew), Ok)
+    }
+
+    pub(super) fn as_codes(sheet: &Sheet, crew: &Crew) -> Result<Option<Self>> {
+        // Nearly all ratings start at 0 or 1, so trying that first saves a pass.
+        match Self::coded_from(sheet, 0, crew)? {
+            None => lowest_codable(sheet, crew)?
+                .map_or(Ok(None), |low| Self::coded_from(sheet, low, crew)),
+            packed => Ok(packed),
+        }
+    }
+
+    fn coded_from(sheet: &Sheet, low: i32, crew: &Crew) -> Result<Option<Self>> {
+        let (has_blanks, misfit) = (AtomicBool::new(false), AtomicBool::new(false));
+        let pack = |scratch: &mut Matrix<u8>, first: usize, out: &mut [u8]| {
+            if !misfit.load(Relaxed) {
+                sheet.codes(first, low, out, scratch);
+                let (least, most) = vectorized!(out.iter().fold(
+                    (MISFIT, 0),
+                    |(least, most), &code| (code.min(least), code.max(most))
+                ));
+                has_blanks.fetch_or(least == 0, Relaxed);
+                misfit.fetch_or(most == MISFIT, Relaxed);
+            }
+            Ok(())
+        };
+        let mut codes = Matrix::zeros(sheet.n_people, sheet.n_items);
+        let blocks = codes
+            .cells_mut()
+            .chunks_mut(sheet.block() * sheet.n_items)
+            .enumerate();
+        crew.share(
+            sheet.n_people * sheet.n_items / 2,
+            blocks,
+            &mut Matrix::default(),
+            Matrix::default,
+            |scratch, (block, out), _| pack(scratch, block * sheet.block(), out),
+        )?;
+        let origins = vec![f64::from(low - 1); sheet.n_items];
+        let packed = Self {
+            codes,
+            floats: None,
+            origins,
+            has_blanks: has_blanks.into_inner(),
+        };
+        Ok((!misfit.into_inner()).then_some(packed))
+    }
+
+    fn as_floats(sheet: &Sheet, crew: &Crew) -> Result<Self> {
+        let origins: Vec<f64> = (0..sheet.n_items)
+            .map(|item| typical(sheet, item))
+            .collect();
+        let mut floats = Matrix::zeros(sheet.n_people, sheet.n_items);
+        let unusual = AtomicBool::new(false);
+        let blocks = floats
+            .cells_mut()
+            .chunks_mut(sheet.block() * sheet.n_items)
+            .enumerate();
+        crew.each(
+            4 * sheet.n_people * sheet.n_items,
+            blocks,
+            |(block, out)| {
+                sheet.floats(block * sheet.block(), out);
+                let mut usual = true;
+                vectorized!(for row in out.chunks_mut(sheet.n_items) {
+                    for (cell, origin) in row.iter_mut().zip(&origins) {
+                        usual &= cell.abs() <= LARGEST;
+                        *cell -= origin;
+                    }
+                });
+                unusual.fetch_or(!usual, Relaxed);
+                Ok(())
+            },
+        )?;
+        let has_blanks = unusual.into_inner();
+        let codes = if has_blanks {
+            mark_blanks(&mut floats, &origins)?
+        } else {
+            Matrix::default()
+        };
+        Ok(Self {
+            codes,
+            floats: Some(floats),
+            origins,
+            has_blanks,
+        })
+    }
+}
+
+/// The lowest response, if all are whole numbers that codes starting from it would reach.
+fn lowest_codable(sheet: &Sheet, crew: &Crew) -> Result<Option<i32>> {
+    let (mut low, mut high, size) = (
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        sheet.n_people * sheet.n_items,
+    );
+    let mut run = [0.0; 1024];
+    for start in (0..size).step_by(run.len()) {
+        crew.check()?;
+        let run = &mut run[..1024.min(size - start)];
+        sheet.numbers.floats(start, 1, sheet.blanks, run);
+        let span = super::Span::of(run);
+        (low, high) = (low.min(span.low), high.max(span.high));
+        if !span.whole || high - low >= f64::from(TOP_CODE) || span.low < -1e6 || span.high > 1e6 {
+            return Ok(None);
+        }
+    }
+    Ok(Some(low as i32))
+}
+
+/// The median of an item's first few answers. Measuring from it keeps sums of squares accurate,
+/// and unlike a mean it is neither dragged off by an outlier nor adds rounding error to halves.
+fn typical(sheet: &Sheet, item: usize) -> f64 {
+    let mut run = [0.0; 9];
+    for first in (0..sheet.n_people).step_by(run.len()) {
+        let run = &mut run[..9.min(sheet.n_people - first)];
+        sheet.column(item, first, run);
+        run.sort_unstable_by(|a, b| a.abs().total_cmp(&b.abs()));
+        let usable = run.partition_point(|value| value.abs() <= LARGEST);
+        if usable > 0 {
+            return run[(usable - 1) / 2];
+        }
+    }
+    0.0
+}
+
+/// Turns each NaN to 0, and returns a matrix with 1 for every other cell.
+fn mark_blanks(floats: &mut Matrix<f64>, origins: &[f64]) -> Result<Matrix<u8>> {
+    let mut codes = Matrix::zeros(floats.rows(), floats.columns());
+    for person in 0..floats.rows() {
+        let row = floats.row_mut(person);
+        if let Some(item) = row
+            .iter()
+            .zip(origins)
+            .position(|(cell, origin)| (cell + origin).abs() > LARGEST)
+        {
+            return Err(Error::Response {
+                person,
+                item,
+                problem: Problem::TooLarge,
+            });
+        }
+        vectorized!(
+            for (cell, code) in row.iter_mut().zip(codes.row_mut(person)) {
+                (*cell, *code) = if cell.is_nan() { (0.0, 0) } else { (*cell, 1) };
+            }
+        );
+    }
+    Ok(codes)
+}

@@ -1,0 +1,199 @@
+//! Which items are ratings, and on what scale.
+
+use super::{Of, Responses};
+use crate::kernels::vectorized;
+use crate::{Error, Problem, Result};
+
+/// The lowest and highest valid rating.
+pub type Scale = (f64, f64);
+
+/// The responses that an item was given. With none, `low` is above `high`.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub low: f64,
+    pub high: f64,
+    pub whole: bool,
+}
+
+impl Span {
+    const EMPTY: Self = Self {
+        low: f64::INFINITY,
+        high: f64::NEG_INFINITY,
+        whole: true,
+    };
+
+    /// Blanks, which are NaN, are passed over.
+    pub fn of(values: &[f64]) -> Self {
+        vectorized!(
+            values
+                .iter()
+                .fold(Self::EMPTY, |span, &value| span.with(value))
+        )
+    }
+
+    #[inline(always)]
+    fn with(self, value: f64) -> Self {
+        let whole = self.whole & (value.is_nan() | (value.round_ties_even() == value));
+        Self {
+            low: self.low.min(value),
+            high: self.high.max(value),
+            whole,
+        }
+    }
+
+    pub fn width(&self) -> f64 {
+        self.high - self.low
+    }
+}
+
+impl Responses {
+    pub fn spans(&self) -> Vec<Span> {
+        let Some(floats) = &self.floats else {
+            return self.code_spans();
+        };
+        let mut spans = vec![Span::EMPTY; self.n_items()];
+        vectorized!(for row in 0..floats.rows() {
+            let codes = self.has_blanks.then(|| self.codes.row(row));
+            for (item, (span, cell)) in spans.iter_mut().zip(floats.row(row)).enumerate() {
+                let blank = codes.is_some_and(|codes| codes[item] == 0);
+                *span = span.with(if blank {
+                    f64::NAN
+                } else {
+                    cell + self.origins[item]
+                });
+            }
+        });
+        spans
+    }
+
+    fn code_spans(&self) -> Vec<Span> {
+        // Taking 1 from each code wraps a blank round to the top, out of the minimum's way.
+        let mut ends = vec![([u8::MAX; 64], [0; 64]); self.n_items().div_ceil(64)];
+        vectorized!(for top in (0..self.codes.rows()).step_by(64) {
+            for (strip, ends) in ends.iter_mut().enumerate() {
+                let (mut least, mut most) = *ends;
+                for row in top..self.codes.rows().min(top + 64) {
+                    for (lane, &code) in self.codes.run(row, 64 * strip, 64).iter().enumerate() {
+                        (least[lane], most[lane]) =
+                            (code.wrapping_sub(1).min(least[lane]), code.max(most[lane]));
+                    }
+                }
+                *ends = (least, most);
+            }
+        });
+        let ends = ends
+            .into_iter()
+            .flat_map(|(least, most)| least.into_iter().zip(most));
+        let span = |((least, most), origin): ((u8, u8), &f64)| match most {
+            0 => Span::EMPTY,
+            _ => Span {
+                low: origin + f64::from(least) + 1.0,
+                high: origin + f64::from(most),
+                whole: true,
+            },
+        };
+        ends.zip(&self.origins).map(span).collect()
+    }
+
+    /// Fails at the first response outside a declared scale.
+    pub fn check_scale(&self, spans: &[Span], (low, high): Scale) -> Result<()> {
+        // A float, less its origin and back again, may be off in its last place.
+        let slack = 1e-12 * (high - low);
+        let outside = |value: f64| value < low - slack || value > high + slack;
+        let strays = |span: &Span| span.width() >= 0.0 && (outside(span.low) || outside(span.high));
+        let Some(item) = spans.iter().position(strays) else {
+            return Ok(());
+        };
+        let is_stray = |&row: &usize| {
+            self.cell(row, item, Of::Answered) > 0.0
+                && outside(self.cell(row, item, Of::Value) + self.origins[item])
+        };
+        let person = (0..self.n_people()).find(is_stray).unwrap_or_default();
+        Err(Error::Response {
+            person,
+            item,
+            problem: Problem::OutsideScale(low, high),
+        })
+    }
+}
+
+/// Each item's scale, pooled over the items that share a coding; none for a continuous predictor.
+///
+/// One item in a small sample often misses an endpoint, so spans of up to 11 whole numbers are
+/// merged where they overlap. A wider scale, such as 0 to 100, shows itself by three items that
+/// reach the very same ends, which IQ and age do not. An item alone in its coding has no scale.
+pub fn pool_scales(spans: &[Span]) -> Vec<Option<Scale>> {
+    let mut ends: Vec<Scale> = spans
+        .iter()
+        .filter(|span| span.whole && span.width() > 0.0)
+        .map(|span| (span.low, span.high))
+        .collect();
+    ends.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let (mut narrow, mut wide) = (Vec::<(Scale, usize)>::new(), Vec::new());
+    for same in ends.chunk_by(|a, b| a == b) {
+        let (low, high) = same[0];
+        match narrow.last_mut() {
+            _ if high - low > 10.0 => wide.extend((same.len() >= 3).then_some((low, high))),
+            Some((scale, items)) if low < scale.1 => {
+                (scale.1, *items) = (high.max(scale.1), *items + same.len())
+            }
+            _ => narrow.push(((low, high), same.len())),
+        }
+    }
+    let narrow: Vec<Scale> = narrow
+        .into_iter()
+        .filter(|&(_, items)| items >= 2)
+        .map(|(scale, _)| scale)
+        .collect();
+    wide.sort_unstable_by(|a, b| (b.1 - b.0).total_cmp(&(a.1 - a.0)));
+    let scale_of = |span: &Span| {
+        let holds = |scale: &&Scale| span.whole && scale.0 <= span.low && span.high <= scale.1;
+        let scales = if span.width() > 10.0 { &wide } else { &narrow };
+        scales.iter().find(holds).copied()
+    };
+    spans.iter().map(scale_of).collect()
+}
+
+/// Whether the widest item spans over ten times the narrowest that varies, and would swamp it.
+pub fn scales_differ(spans: &[Span]) -> bool {
+    let widths = spans.iter().map(Span::width).filter(|&width| width > 0.0);
+    widths.clone().fold(0.0, f64::max) > 10.0 * widths.fold(f64::INFINITY, f64::min)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pooled(ends: &[Scale]) -> Vec<Option<Scale>> {
+        pool_scales(
+            &ends
+                .iter()
+                .map(|&(low, high)| Span::of(&[low, high]))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    #[test]
+    fn ratings_pool_but_other_codings_stay_apart() {
+        let scales = pooled(&[
+            (1., 4.),
+            (2., 5.),
+            (3., 3.),
+            (0., 1.),
+            (0., 1.),
+            (71., 139.),
+            (1.5, 4.),
+        ]);
+        let (five, binary) = (Some((1., 5.)), Some((0., 1.)));
+        assert_eq!(scales, [five, five, five, binary, binary, None, None]);
+    }
+
+    #[test]
+    fn a_wide_scale_needs_three_items_at_its_ends() {
+        assert_eq!(pooled(&[(0., 100.), (0., 100.), (3., 98.)]), [None; 3]);
+        assert_eq!(
+            pooled(&[(0., 100.), (0., 100.), (0., 100.), (3., 98.)]),
+            [Some((0., 100.)); 4]
+        );
+    }
+}

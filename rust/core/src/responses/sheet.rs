@@ -1,0 +1,84 @@
+//! The caller's numbers, as they lie in memory.
+
+use crate::kernels::{Matrix, Numbers, transpose};
+
+/// People by items, of any number type, in either memory order.
+#[derive(Clone, Copy)]
+pub struct Sheet<'a> {
+    pub numbers: &'a dyn Numbers,
+    pub n_people: usize,
+    pub n_items: usize,
+    /// Whether each item's numbers lie together, rather than each person's.
+    pub by_item: bool,
+    /// The codes that mean "no answer", beside NaN.
+    pub blanks: &'a [f64],
+}
+
+impl Sheet<'_> {
+    /// How many people to read at a time: few enough to stay in cache, enough for long runs.
+    pub fn block(&self) -> usize {
+        ((1 << 15) / self.n_items.max(1)).max(if self.by_item { 512 } else { 16 })
+    }
+
+    /// One item's responses from person `first` on, with NaN for a blank.
+    pub fn column(&self, item: usize, first: usize, out: &mut [f64]) {
+        match self.by_item {
+            true => self
+                .numbers
+                .floats(item * self.n_people + first, 1, self.blanks, out),
+            false => {
+                self.numbers
+                    .floats(first * self.n_items + item, self.n_items, self.blanks, out)
+            }
+        }
+    }
+
+    /// Whole rows from person `first` on, with NaN for a blank.
+    pub(super) fn floats(&self, first: usize, out: &mut [f64]) {
+        if !self.by_item {
+            return self
+                .numbers
+                .floats(first * self.n_items, 1, self.blanks, out);
+        }
+        // Eight items at a time, so that each row gets a whole cache line.
+        let people = out.len() / self.n_items;
+        let mut columns = vec![0.0; 8 * people];
+        for left in (0..self.n_items).step_by(8) {
+            for (item, column) in (left..self.n_items).zip(columns.chunks_mut(people)) {
+                self.column(item, first, column);
+            }
+            for (person, row) in out.chunks_mut(self.n_items).enumerate() {
+                for (place, cell) in row[left..].iter_mut().take(8).enumerate() {
+                    *cell = columns[place * people + person];
+                }
+            }
+        }
+    }
+
+    /// Whole rows from person `first` on, as codes that give `low` a 1.
+    pub(super) fn codes(&self, first: usize, low: i32, out: &mut [u8], scratch: &mut Matrix<u8>) {
+        if !self.by_item {
+            return self
+                .numbers
+                .codes(first * self.n_items, low, self.blanks, out);
+        }
+        let people = out.len() / self.n_items;
+        scratch.reshape(self.n_items, people);
+        for item in 0..self.n_items {
+            self.numbers.codes(
+                item * self.n_people + first,
+                low,
+                self.blanks,
+                scratch.row_mut(item),
+            );
+        }
+        transpose(
+            scratch.with_slack(),
+            people,
+            self.n_items,
+            people,
+            out,
+            self.n_items,
+        );
+    }
+}

@@ -1,0 +1,134 @@
+//! One thread's place to build and score keys.
+
+use std::ops::Range;
+
+use super::{Sample, Shape};
+use crate::builders::{Builder, Split, Worker};
+use crate::kernels::Pair;
+use crate::random::Seed;
+use crate::responses::Criterion;
+use crate::{Crew, Result};
+
+pub struct Bench<'a> {
+    pub builder: &'a dyn Builder,
+    pub criterion: &'a Criterion,
+    pub worker: Box<dyn Worker + 'a>,
+    pub split: Split,
+    present: Option<(Seed, Shape, usize)>,
+    pub(super) labels: Vec<u32>,
+    /// The criterion, in the order of the split's ring.
+    pub(super) known: Vec<f64>,
+    pub(super) scores: [Vec<f64>; 3],
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(builder: &'a dyn Builder, criterion: &'a Criterion) -> Self {
+        let worker = builder.worker(criterion);
+        Self {
+            builder,
+            criterion,
+            worker,
+            split: Split::default(),
+            present: None,
+            labels: Vec::new(),
+            known: Vec::new(),
+            scores: Default::default(),
+        }
+    }
+
+    /// Runs `work` for each entry of `out`, on as many benches as there are threads.
+    /// `people` is how many it builds on each time.
+    pub(super) fn repeat<T: Send>(
+        &mut self,
+        people: usize,
+        out: &mut [T],
+        crew: &Crew,
+        work: impl Fn(&mut Self, usize, &Crew) -> Result<T> + Sync,
+    ) -> Result<()> {
+        let (builder, criterion) = (self.builder, self.criterion);
+        let effort = builder.effort(people).saturating_mul(out.len());
+        crew.share(
+            effort,
+            out.iter_mut().enumerate(),
+            self,
+            || Self::new(builder, criterion),
+            |bench, (repeat, out), crew| {
+                *out = work(bench, repeat, crew)?;
+                Ok(())
+            },
+        )
+    }
+
+    /// Asking for the present split again keeps it, and whatever the worker knows of its parts.
+    /// A bench's samples are told apart by their seeds.
+    pub fn divide(&mut self, sample: &Sample, shape: Shape, repeat: usize) {
+        let wanted = Some((sample.seed, shape, repeat));
+        if self.present != wanted {
+            sample.label(shape, repeat, &mut self.labels);
+            self.divide_by_labels(sample.rows, shape.n_parts());
+            self.present = wanted;
+        }
+    }
+
+    pub(super) fn divide_by_labels(&mut self, rows: &[u32], n_parts: usize) {
+        self.split.divide(rows, &self.labels, n_parts);
+        self.take_up_split();
+    }
+
+    /// Makes `rows` the sample, in a single part.
+    pub fn keep_whole(&mut self, rows: &[u32]) {
+        self.split.keep_whole(rows);
+        self.take_up_split();
+    }
+
+    fn take_up_split(&mut self) {
+        self.present = None;
+        self.criterion
+            .gather(self.split.rows(self.split.all()), &mut self.known);
+        self.known.extend_from_within(..);
+    }
+
+    pub fn fit(&mut self, parts: Range<usize>, crew: &Crew) -> Result<()> {
+        crew.check()?;
+        self.worker.fit(&self.split, parts, crew)
+    }
+
+    /// Scores the people in `parts` into one of the three slots, and pairs that with their criterion.
+    pub(super) fn validate(&mut self, parts: Range<usize>, slot: usize) -> Result<Pair> {
+        let (span, scores) = (self.split.span(parts), &mut self.scores[slot]);
+        scores.resize(span.len(), 0.0);
+        self.worker
+            .score(&self.split.ring()[span.clone()], scores)?;
+        Ok(Pair::of(scores, &self.known[span]))
+    }
+
+    /// Builds the final key, and returns its validity among its builders.
+    pub fn apparent(&mut self, rows: &[u32], crew: &Crew) -> Result<f64> {
+        self.keep_whole(rows);
+        self.fit(0..1, crew)?;
+        Ok(self.validate(0..1, 0)?.correlation())
+    }
+
+    /// The last key's scores for everyone who has a criterion.
+    pub(super) fn score_population(&mut self) -> Result<Vec<f64>> {
+        let mut scores = vec![0.0; self.criterion.people().len()];
+        self.worker.score(self.criterion.people(), &mut scores)?;
+        Ok(scores)
+    }
+
+    pub(super) fn population_validity(&self, scores: &[f64]) -> f64 {
+        let mut known = Vec::new();
+        self.criterion.gather(self.criterion.people(), &mut known);
+        Pair::of(scores, &known).correlation()
+    }
+
+    /// The last key's validity among everyone who has a criterion.
+    pub fn true_validity(&mut self) -> Result<f64> {
+        match self.worker.true_validity() {
+            Some(validity) => Ok(validity),
+            None => self
+                .score_population()
+                .map(|scores| self.population_validity(&scores)),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Ordinary cross-validation: hold-out, Mosier's double cross-validation, and k-fold.
+
+use super::{Bench, Estimate, Sample, Shape};
+use crate::{Crew, Result};
+
+/// The mean validity in held-out parts. One whose criterion is constant says nothing, and is passed over.
+pub fn estimate(
+    bench: &mut Bench,
+    sample: &Sample,
+    shape: Shape,
+    n_repeats: usize,
+    crew: &Crew,
+) -> Result<Estimate> {
+    let held_out = if let Shape::Equal(n_folds) = shape {
+        0..n_folds
+    } else {
+        1..2
+    };
+    let mut splits = vec![(0.0, 0); n_repeats];
+    bench.repeat(
+        held_out.len() * sample.rows.len(),
+        &mut splits,
+        crew,
+        |bench, repeat, crew| {
+            bench.divide(sample, shape, repeat);
+            let (mut total, mut count) = (0.0, 0);
+            for part in held_out.clone() {
+                bench.fit(bench.split.all_but(part), crew)?;
+                let pair = bench.validate(part..part + 1, 0)?;
+                total += pair.correlation();
+                count += usize::from(pair.squares[1] > 0.0);
+            }
+            Ok((total, count))
+        },
+    )?;
+    let (total, count) = splits
+        .iter()
+        .fold((0.0, 0), |sum, split| (sum.0 + split.0, sum.1 + split.1));
+    Ok(Estimate {
+        value: total / count.max(1) as f64,
+        correlations: None,
+        uninformed: count == 0,
+    })
+}

@@ -1,0 +1,90 @@
+//! Darlington's three-subsample estimate.
+
+use super::{Bench, Estimate, Sample, Shape};
+use crate::kernels::{Pair, add_scaled};
+use crate::{Crew, Result};
+
+pub const THIRDS: Shape = Shape::Equal(3);
+
+/// Formula 1: `(r_y1 + r_y2 + r_y3) / sqrt(3 + 2 (r_23 + r_13 + r_12))`.
+///
+/// Keys built alike on independent samples cannot be expected to correlate negatively, so the
+/// sum of their intercorrelations stops at 0, which also keeps the root real.
+fn formula_1([r_y1, r_y2, r_y3, r_23, r_13, r_12]: [f64; 6]) -> f64 {
+    ((r_y1 + r_y2 + r_y3) / (3.0 + 2.0 * (r_23 + r_13 + r_12).max(0.0)).sqrt()).clamp(-1.0, 1.0)
+}
+
+pub fn estimate(
+    bench: &mut Bench,
+    sample: &Sample,
+    n_repeats: usize,
+    crew: &Crew,
+) -> Result<Estimate> {
+    let mut splits = vec![[0.0; 6]; n_repeats];
+    bench.repeat(
+        2 * sample.rows.len(),
+        &mut splits,
+        crew,
+        |bench, repeat, crew| {
+            bench.divide(sample, THIRDS, repeat);
+            six_correlations(bench, crew)
+        },
+    )?;
+    let means = std::array::from_fn(|place| {
+        splits.iter().map(|six| six[place]).sum::<f64>() / n_repeats as f64
+    });
+    Ok(Estimate {
+        value: formula_1(means),
+        correlations: Some(means),
+        uninformed: false,
+    })
+}
+
+/// Each correlation is taken among people who built neither of its keys.
+fn six_correlations(bench: &mut Bench, crew: &Crew) -> Result<[f64; 6]> {
+    let mut six = [0.0; 6];
+    for (third, validity) in six[..3].iter_mut().enumerate() {
+        bench.fit(third..third + 1, crew)?;
+        *validity = bench
+            .validate(bench.split.all_but(third), third)?
+            .correlation();
+    }
+    for (third, overlap) in six[3..].iter_mut().enumerate() {
+        // Round the ring, this third is the first that one key scored and the last for the other.
+        let (before, after) = (
+            &bench.scores[(third + 2) % 3],
+            &bench.scores[(third + 1) % 3],
+        );
+        let size = bench.split.span(third..third + 1).len();
+        *overlap = Pair::of(&before[..size], &after[after.len() - size..]).correlation();
+    }
+    Ok(six)
+}
+
+/// The population validity of the first split's three keys, standardised and averaged. This is what
+/// Formula 1 really estimates; Darlington assumes that the final key's is about the same.
+pub fn averaged_key_validity(bench: &mut Bench, sample: &Sample, crew: &Crew) -> Result<f64> {
+    bench.divide(sample, THIRDS, 0);
+    let mut average = vec![0.0; bench.criterion.people().len()];
+    for third in 0..3 {
+        bench.fit(third..third + 1, crew)?;
+        let scores = bench.score_population()?;
+        let squares = Pair::of(&scores, &scores).squares[0];
+        if squares > 0.0 {
+            add_scaled(&mut average, squares.sqrt().recip(), &scores);
+        }
+    }
+    Ok(bench.population_validity(&average))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::formula_1;
+
+    #[test]
+    fn identical_keys_give_their_own_validity_and_unrelated_ones_more() {
+        assert!((formula_1([0.4, 0.4, 0.4, 1.0, 1.0, 1.0]) - 0.4).abs() < 1e-15);
+        assert!((formula_1([0.4, 0.4, 0.4, -0.9, 0.0, 0.0]) - 0.4 * 3f64.sqrt()).abs() < 1e-15);
+        assert_eq!(formula_1([0.9, 0.9, 0.9, 0.0, 0.0, 0.0]), 1.0);
+    }
+}

@@ -1,0 +1,79 @@
+//! Leave-one-out: the correlation of the left-out scores with the criterion, and Tukey's estimate.
+
+use super::{Bench, Sample};
+use crate::builders::LeftOut;
+use crate::kernels::Pair;
+use crate::{Crew, Result};
+
+pub struct Both {
+    pub correlation: f64,
+    pub tukey: f64,
+}
+
+/// With groups, a whole group is left out at a time.
+pub fn estimate(bench: &mut Bench, sample: &Sample, crew: &Crew) -> Result<Both> {
+    let (rows, n) = (sample.rows, sample.rows.len());
+    let mut left_out = vec![None; n];
+    if sample.groups.is_none() {
+        bench
+            .builder
+            .downdate(bench.criterion, rows, &mut left_out, crew)?;
+    }
+    let group_of = |person: usize| {
+        sample
+            .groups
+            .map_or(person, |groups| groups[person] as usize)
+    };
+    let mut pending: Vec<usize> = (0..n)
+        .filter(|&person| left_out[person].is_none())
+        .collect();
+    pending.sort_by_key(|&person| group_of(person));
+    let groups: Vec<&[usize]> = pending
+        .chunk_by(|&a, &b| group_of(a) == group_of(b))
+        .collect();
+    let mut refits = vec![Vec::new(); groups.len()];
+    bench.repeat(n, &mut refits, crew, |bench, group, crew| {
+        refit_without(bench, rows, groups[group], crew)
+    })?;
+    for (&person, refit) in pending.iter().zip(refits.into_iter().flatten()) {
+        left_out[person] = Some(refit);
+    }
+
+    let (mut known, left_out) = (Vec::new(), left_out.iter().flatten());
+    bench.criterion.gather(rows, &mut known);
+    let standard: Vec<f64> = left_out.clone().map(|person| person.standard).collect();
+    let pair = Pair::of(&standard, &known);
+    let errors: f64 = left_out
+        .zip(&known)
+        .map(|(person, known)| (person.predicted - known).powi(2))
+        .sum();
+    let explained = if pair.squares[1] > 0.0 {
+        1.0 - errors / pair.n / (pair.squares[1] / (pair.n - 1.0))
+    } else {
+        0.0
+    };
+    Ok(Both {
+        correlation: pair.correlation(),
+        tukey: explained.max(0.0).sqrt(),
+    })
+}
+
+fn refit_without(
+    bench: &mut Bench,
+    rows: &[u32],
+    group: &[usize],
+    crew: &Crew,
+) -> Result<Vec<LeftOut>> {
+    bench.labels.clear();
+    bench.labels.resize(rows.len(), 0);
+    group.iter().for_each(|&person| bench.labels[person] = 1);
+    bench.divide_by_labels(rows, 2);
+    bench.fit(0..1, crew)?;
+    bench.validate(0..2, 0)?;
+    let (builders, held) = bench.scores[0].split_at(rows.len() - group.len());
+    let builders = Pair::of(builders, &bench.known[..builders.len()]);
+    Ok(held
+        .iter()
+        .map(|&score| LeftOut::new(score, &builders))
+        .collect())
+}

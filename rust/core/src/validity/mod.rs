@@ -1,0 +1,84 @@
+//! Estimates of how valid a key will be among new people. Each reruns the builder on parts of
+//! one sample, so everything that is learned from data is learned again inside each part.
+
+mod bench;
+mod cross;
+mod darlington;
+mod leave_one_out;
+mod reliability;
+mod splits;
+
+pub use bench::Bench;
+pub use darlington::{THIRDS, averaged_key_validity};
+pub use reliability::{CrossReliability, cross_reliability};
+pub use splits::{Sample, Shape};
+
+use crate::{Crew, Result};
+
+#[derive(Clone, Copy)]
+pub enum Method {
+    /// Formula 1, on three subsamples.
+    Darlington {
+        n_repeats: usize,
+    },
+    /// The mean of the folds' cross-validities. With two folds this is Mosier's method.
+    KFold {
+        n_folds: usize,
+        n_repeats: usize,
+    },
+    Holdout {
+        test_size: f64,
+        n_repeats: usize,
+    },
+    /// The correlation of the left-out scores with the criterion.
+    LeaveOneOut,
+    /// The left-out predictions' mean squared error, turned into a correlation.
+    Tukey,
+    /// The final key's validity among the people who built it.
+    Apparent,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub value: f64,
+    /// Formula 1's three validities and three intercorrelations, averaged over the splits.
+    pub correlations: Option<[f64; 6]>,
+    /// Whether no held-out part had a criterion that varied, so that `value` is a mere 0.
+    pub uninformed: bool,
+}
+
+impl Method {
+    /// About how many times it builds on a sample of `n`.
+    pub fn n_builds(self, n: usize) -> usize {
+        match self {
+            Self::Darlington { n_repeats } | Self::Holdout { n_repeats, .. } => n_repeats,
+            Self::KFold { n_folds, n_repeats } => n_folds * n_repeats,
+            Self::LeaveOneOut | Self::Tukey => n,
+            Self::Apparent => 1,
+        }
+    }
+
+    pub fn estimate(self, bench: &mut Bench, sample: &Sample, crew: &Crew) -> Result<Estimate> {
+        let plain = |value| Estimate {
+            value,
+            ..Estimate::default()
+        };
+        match self {
+            Self::Darlington { n_repeats } => darlington::estimate(bench, sample, n_repeats, crew),
+            Self::KFold { n_folds, n_repeats } => {
+                cross::estimate(bench, sample, Shape::Equal(n_folds), n_repeats, crew)
+            }
+            Self::Holdout {
+                test_size,
+                n_repeats,
+            } => cross::estimate(bench, sample, Shape::Holdout(test_size), n_repeats, crew),
+            Self::LeaveOneOut => {
+                leave_one_out::estimate(bench, sample, crew).map(|both| plain(both.correlation))
+            }
+            Self::Tukey => {
+                leave_one_out::estimate(bench, sample, crew).map(|both| plain(both.tukey))
+            }
+            Self::Apparent => bench.apparent(sample.rows, crew).map(plain),
+        }
+    }
+}
