@@ -32,7 +32,7 @@ pub struct Builder {
 struct SelectorSettings {
     method: String,
     n_stages: usize,
-    n_items: usize,
+    n_items: Option<usize>,
     weights: String,
     standardize: bool,
     include: Vec<u32>,
@@ -130,7 +130,7 @@ impl Builder {
         };
         let settings = Settings {
             method,
-            n_items,
+            n_items: n_items.ok_or_else(|| unknown("auto"))?,
             weights,
             standardize,
             include,

@@ -10,13 +10,14 @@ use pyo3::prelude::*;
 
 use crate::running::from_python;
 
-/// A function from rows to a scorer, which is a function from rows to their scores.
+/// A function from rows and their criterion to a scorer, which is a function from rows to their scores.
 pub struct Foreign(pub Py<PyAny>);
 
 impl Builder for Foreign {
-    fn worker<'a>(&'a self, _: &'a Criterion) -> Box<dyn Worker + 'a> {
+    fn worker<'a>(&'a self, criterion: &'a Criterion) -> Box<dyn Worker + 'a> {
         Box::new(Calling {
             build: &self.0,
+criterion,
             scorer: Python::attach(|py| py.None()),
         })
     }
@@ -28,15 +29,17 @@ impl Builder for Foreign {
 
 struct Calling<'a> {
     build: &'a Py<PyAny>,
+ criterion: &'a Criterion,
     scorer: Py<PyAny>,
 }
 
 impl Worker for Calling<'_> {
     fn fit(&mut self, split: &Split, parts: Range<usize>, _: &Crew) -> Result<()> {
+        let (rows, criterion) = (split.rows(parts), self.criterion);
+        let known = rows.iter().map(|&row| criterion.value(row) * criterion.unit());
         Python::attach(|py| {
-            self.scorer = self
-                .build
-                .call1(py, (PyArray1::from_slice(py, split.rows(parts)),))?;
+            let sample = (PyArray1::from_slice(py, rows), PyArray1::from_iter(py, known));
+            self.scorer = self.build.call1(py, sample)?;
             Ok(())
         })
         .map_err(from_python)

@@ -115,7 +115,7 @@ impl Key {
         })
     }
 
-    /// Split-half, alpha, and the scores' standard deviation.
+    /// Split-half, alpha, and the standard error of measurement.
     fn reliability(
         &self,
         values: &Bound<PyUntypedArray>,
@@ -126,6 +126,6 @@ impl Key {
         let found = self.scoring(values, &blanks, &columns, |scoring, crew| {
             Reliability::of(scoring, &halves, crew)
         })?;
-        Ok((found.split_half, found.alpha, found.score_sd))
+        Ok((found.split_half, found.alpha, found.sem))
     }
 }

@@ -3,6 +3,7 @@
 mod builders;
 mod estimates;
 mod foreign;
+mod formulas;
 mod key;
 mod responses;
 mod running;
@@ -16,6 +17,8 @@ mod _core {
     #[pymodule_export]
     use crate::estimates::{cross_reliability, draw, estimate, reliability_study, validity_study};
     #[pymodule_export]
+    use crate::formulas::{effective_length, power_sums, smallest_part, validity};
+    #[pymodule_export]
     use crate::key::Key;
     #[pymodule_export]
     use crate::responses::{Choices, Ratings, correlation_matrix};
@@ -24,7 +27,8 @@ mod _core {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-        module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        module.add("TALLY_BITS", itemkey_core::study::TALLY_BITS)?;
+module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
     }
 }

@@ -19,13 +19,27 @@ pub fn step_up(r: f64) -> f64 {
     2.0 * r / (1.0 + r.abs())
 }
 
+/// How many times longer a test of `baseline` reliability must be to reach `reliability`.
+/// NaN if no length would do.
+///
+/// ```
+/// assert_eq!(itemkey_core::reliability::effective_length(0.75, 0.5), 3.0);
+/// ```
+pub fn effective_length(reliability: f64, baseline: f64) -> f64 {
+    if (0.0..1.0).contains(&reliability) && 0.0 < baseline && baseline < 1.0 {
+        reliability * (1.0 - baseline) / (baseline * (1.0 - reliability))
+    } else {
+        f64::NAN
+    }
+}
+
 /// The reliability of a fixed key in one sample.
 pub struct Reliability {
     pub split_half: f64,
     /// NaN if everyone has the same score.
     pub alpha: f64,
-    /// The scores' standard deviation, with divisor n - 1.
-    pub score_sd: f64,
+    /// The standard error of measurement, from alpha and the scores' SD with divisor n - 1.
+    pub sem: f64,
 }
 
 impl Reliability {
@@ -58,7 +72,7 @@ impl Reliability {
         Ok(Self {
             split_half,
             alpha,
-            score_sd: (squares / (n - 1) as f64).sqrt(),
+            sem: (squares / (n - 1) as f64 * (1.0 - alpha).max(0.0)).sqrt(),
         })
     }
 }

@@ -9,7 +9,7 @@ pub mod weighting;
 
 use std::ops::Range;
 
-pub use split::Split;
+pub use split::{Split, smallest_part};
 
 use crate::kernels::Pair;
 use crate::responses::Criterion;

@@ -77,6 +77,19 @@ impl Split {
     }
 }
 
+/// The size of the smallest part in any row of `labels`, with that row and part.
+pub fn smallest_part(labels: &[u32], n_people: usize, n_parts: usize) -> (usize, usize, usize) {
+    let mut sizes = vec![0; n_parts];
+    let smallest = |(row, labels): (usize, &[u32])| {
+        sizes.fill(0);
+        labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        let parts = sizes.iter().enumerate();
+        parts.map(|(part, &size)| (size, row, part)).min()
+    };
+    let rows = labels.chunks(n_people).enumerate();
+    rows.filter_map(smallest).min().unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -59,6 +59,13 @@ impl Criterion {
         self.values[row as usize]
     }
 
+    /// The correlation with `scores`, which has an entry for each of [`Self::people`].
+    pub fn validity(&self, scores: &[f64]) -> f64 {
+        let mut known = Vec::new();
+        self.gather(&self.people, &mut known);
+        Pair::of(scores, &known).correlation()
+    }
+
     /// Replaces `out` with the values of `rows`.
     pub fn gather(&self, rows: &[u32], out: &mut Vec<f64>) {
         out.clear();

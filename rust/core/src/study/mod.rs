@@ -4,11 +4,13 @@
 //! replications can therefore be run anywhere, in any order, and every builder sees the same samples.
 
 mod reliability;
+mod tally;
 mod validity;
 
 use std::ops::Range;
 
 pub use reliability::ReliabilityStudy;
+pub use tally::{TALLY_BITS, power_sums};
 pub use validity::ValidityStudy;
 
 use crate::random::{Seed, Urn};

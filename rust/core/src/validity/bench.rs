@@ -116,19 +116,13 @@ impl<'a> Bench<'a> {
         Ok(scores)
     }
 
-    pub(super) fn population_validity(&self, scores: &[f64]) -> f64 {
-        let mut known = Vec::new();
-        self.criterion.gather(self.criterion.people(), &mut known);
-        Pair::of(scores, &known).correlation()
-    }
-
     /// The last key's validity among everyone who has a criterion.
     pub fn true_validity(&mut self) -> Result<f64> {
         match self.worker.true_validity() {
             Some(validity) => Ok(validity),
             None => self
                 .score_population()
-                .map(|scores| self.population_validity(&scores)),
+                .map(|scores| self.criterion.validity(&scores)),
         }
     }
 }

@@ -74,7 +74,7 @@ pub fn averaged_key_validity(bench: &mut Bench, sample: &Sample, crew: &Crew) ->
             add_scaled(&mut average, squares.sqrt().recip(), &scores);
         }
     }
-    Ok(bench.population_validity(&average))
+    Ok(bench.criterion.validity(&average))
 }
 
 #[cfg(test)]

@@ -1,0 +1,16 @@
+from . import files as files
+from . import synthetic as synthetic
+from ._core import VECTOR_LEVEL as VECTOR_LEVEL
+from ._core import __version__ as __version__
+from .builders.selector import ItemSelector as ItemSelector
+from .builders.weighter import OptionWeighter as OptionWeighter
+from .correlation import correlation_matrix as correlation_matrix
+from .estimates.reliability import effective_length as effective_length
+from .estimates.reliability import estimate_reliability as estimate_reliability
+from .estimates.reliability import reliability as reliability
+from .estimates.validity import estimate_validity as estimate_validity
+from .files.responses import read_responses as read_responses
+from .keys.key import Key as Key
+from .population import Population as Population
+from .studies.reliability import simulate_reliability as simulate_reliability
+from .studies.validity import simulate_validity as simulate_validity

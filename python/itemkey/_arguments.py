@@ -1,0 +1,88 @@
+"""Checks on arguments. Each message names the argument, what arrived, and what would do."""
+
+import math
+import secrets
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+import numpy as np
+
+from . import _core
+
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
+
+def count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
+    whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+    if not whole or not least <= (number := int(value)) <= most:  # type: ignore[call-overload]
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+    return int(number)
+
+
+def share(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
+    return float(value)
+
+
+def finite(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    return float(value)
+
+
+def choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {listing(choices, 20)}, not {value!r}")
+    return value
+
+
+def refuse_foreign(method: str, **parameters: object) -> None:
+    """Refuse any of `parameters` that was given, since `method` would silently ignore it."""
+    for name, value in parameters.items():
+        if value is not None:
+            raise ValueError(f"{name} has no meaning for method {method!r}: leave it out")
+
+
+def seed(random_state: RandomState) -> int:
+    """The root of every stream that a call uses. Global random state is never touched."""
+    if random_state is None:
+        return secrets.randbits(63)
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(8))
+    return count("random_state", random_state, 0, 2**64 - 1)
+
+
+def threads(n_jobs: object) -> int | None:
+    """As in scikit-learn, -1 means every core and -2 all but one."""
+    if n_jobs is None:
+        return None
+    number = count("n_jobs", n_jobs, -1024, 1024)
+    if number == 0:
+        raise ValueError("n_jobs cannot be 0: give a number of threads, or -1 for every core")
+    return number if number > 0 else max(_core.threads(None) + 1 + number, 1)
+
+
+def several(value: object) -> list[object]:
+    """A list of what was given as nothing, one thing, or a collection."""
+    if value is None:
+        return []
+    if isinstance(value, np.ndarray):
+        return list(value.ravel().tolist())
+    is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if is_collection else [value]  # type: ignore[call-overload]
+
+
+def show(value: object) -> str:
+    """A number as people write it, or short quoted text."""
+    if isinstance(value, Real):
+        return str(value) if isinstance(value, Integral) else f"{float(value):.15g}"
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(values: Iterable[object], most: int = 10) -> str:
+    """The first few values, and how many more there are."""
+    values = list(values)
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(show, values[:most])) + more

@@ -1,0 +1,1 @@
+"""Builders: ways to make a key from a sample."""

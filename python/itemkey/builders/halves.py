@@ -1,0 +1,37 @@
+"""Dividing a test into halves, for split-half reliability."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from .._arguments import choice, listing, several
+
+PATTERNS = {"1-2-2-1": (0, 1, 1, 0), "odd-even": (0, 1)}
+
+
+def halves(items: Sequence[Hashable], split: str = "1-2-2-1", content: Any = None) -> list[int]:
+    """Each item's half, 0 or 1. With `content`, the pattern runs through one area after another,
+    so that each area is divided as evenly as can be."""
+    pattern = PATTERNS[choice("split", split, PATTERNS)]
+    if content is None:
+        return [pattern[place % len(pattern)] for place in range(len(items))]
+    areas = defaultdict(list)
+    for place, area in enumerate(_areas(items, content)):
+        areas[area].append(place)
+    # An area of even size starts on a whole pair of the pattern only if all before it were even.
+    order = [place for area in sorted(areas.values(), key=lambda a: len(a) % 2) for place in area]
+    turn = {place: turn for turn, place in enumerate(order)}
+    return [pattern[turn[place] % len(pattern)] for place in range(len(items))]
+
+
+def _areas(items: Sequence[Hashable], content: Any) -> list[Any]:
+    if isinstance(content, Mapping | pd.Series):
+        named = {str(item): area for item, area in content.items()}
+        if lacking := [item for item in items if str(item) not in named]:
+            raise ValueError(f"content has no area for items {listing(lacking)}")
+        return [named[str(item)] for item in items]
+    if len(areas := several(content)) != len(items):
+        raise ValueError(f"content has {len(areas)} entries, but the test has {len(items)} items")
+    return areas

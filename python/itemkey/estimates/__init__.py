@@ -1,0 +1,1 @@
+"""Estimates: a builder, rerun on parts of one sample."""

@@ -1,0 +1,111 @@
+"""How an estimate splits its sample."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import RandomState, choice, count, refuse_foreign, seed, share
+from ..builders.binding import Bound
+from ..inputs import people
+
+METHODS = ("auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey", "apparent")
+UNSPLIT = ("loo", "tukey", "apparent")
+MOST_REPEATS = 1_000_000
+
+
+class Plan(NamedTuple):
+    method: str
+    n_repeats: int
+    n_folds: int
+    test_size: float
+
+    @property
+    def n_parts(self) -> int:
+        return {"auto": 3, "darlington": 3, "kfold": self.n_folds}.get(self.method, 2)
+
+    @property
+    def least_part(self) -> int:
+        """A fold's correlation is one of many, and may rest on two people; others need three."""
+        return 2 if self.method == "kfold" else 3
+
+    def check_size(self, n: int, whose: str = "") -> None:
+        if self.method in UNSPLIT:
+            least = 3 if self.method == "apparent" else 4
+        else:
+            least = self.n_parts * self.least_part
+        if n < least:
+            folds = f" with n_folds={self.n_folds}" * (self.method == "kfold")
+            raise ValueError(f"method {self.method!r}{folds} needs at least {least} people, not {n}{whose}")
+        held = math.ceil(self.test_size * n - 1e-9)
+        if self.method == "holdout" and min(held, n - held) < self.least_part:
+            raise ValueError(f"test_size={self.test_size} leaves under 3 of {n} people on one side")
+
+
+class Splitting(NamedTuple):
+    seed: int
+    groups: NDArray[np.uint32] | None = None
+    parts: NDArray[np.uint32] | None = None
+
+
+def make_plan(method: object, n_repeats: object, n_folds: object, test_size: object) -> Plan:
+    name = choice("method", method, METHODS)
+    refuse_foreign(
+        name,
+        n_folds=None if name == "kfold" else n_folds,
+        test_size=None if name == "holdout" else test_size,
+    )
+    usual = 100 if name in ("auto", "darlington") else 1
+    repeats = usual if n_repeats is None else count("n_repeats", n_repeats, most=MOST_REPEATS)
+    return Plan(
+        name,
+        1 if name in UNSPLIT else repeats,
+        10 if n_folds is None else count("n_folds", n_folds, 2),
+        0.5 if test_size is None else share("test_size", test_size),
+    )
+
+
+def plan_estimate(
+    bound: Bound,
+    method: object,
+    n_repeats: object,
+    n_folds: object,
+    test_size: object,
+    parts: Any,
+    groups: Any,
+    random_state: RandomState,
+) -> tuple[Plan, Splitting]:
+    """The plan for one sample, whose splits the caller may have given or constrained."""
+    plan, root = make_plan(method, n_repeats, n_folds, test_size), seed(random_state)
+    if parts is not None:
+        if plan.method in UNSPLIT:
+            refuse_foreign(plan.method, parts=parts)
+        if groups is not None or test_size is not None:
+            raise ValueError("parts already fixes the splits: leave out groups and test_size")
+        numbers = people.part_numbers(parts, bound.table, bound.used)
+        found = plan._replace(n_repeats=len(numbers), n_folds=max(int(numbers.max()) + 1, 2))
+        for name, given in (("n_repeats", n_repeats), ("n_folds", n_folds)):
+            if given not in (None, getattr(found, name)):
+                raise ValueError(f"{name} is {given}, but parts has {getattr(found, name)}")
+        _check_parts(found, numbers)
+        return found, Splitting(root, parts=numbers.ravel())
+    left_out = " who have a criterion" * (not bound.used.all())
+    plan.check_size(np.count_nonzero(bound.used), left_out)
+    if groups is None:
+        return plan, Splitting(root)
+    numbers = people.group_numbers(groups, bound.table, bound.used)
+    if (n_groups := int(numbers.max()) + 1) < plan.n_parts:
+        raise ValueError(f"method {plan.method!r} needs at least {plan.n_parts} groups, not {n_groups}")
+    return plan, Splitting(root, groups=numbers)
+
+
+def _check_parts(plan: Plan, parts: NDArray[np.uint32]) -> None:
+    if parts.max() >= plan.n_parts:
+        raise ValueError(
+            f"method {plan.method!r} needs parts numbered 0 to {plan.n_parts - 1}, but parts holds {parts.max()}"
+        )
+    size, repeat, part = _core.smallest_part(parts, plan.n_parts)
+    if size < 2:
+        raise ValueError(f"part {part} in row {repeat} of parts has {size} people, and needs at least 2")

@@ -1,0 +1,112 @@
+"""How consistently a key scores people."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .. import _core
+from .._arguments import RandomState, finite, threads
+from .._display import Displayed, figures
+from ..builders.binding import bind_weighter
+from ..builders.halves import halves
+from ..keys.key import Key
+from .plans import plan_estimate
+
+
+@dataclass(frozen=True, repr=False)
+class Reliability(Displayed):
+    split_half: float
+    """The correlation of the half scores, stepped up by Spearman and Brown's formula."""
+    alpha: float
+    sem: float
+    """The standard error of measurement: the scores' SD times the root of 1 - alpha."""
+    n_people: int
+    n_items: int
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        title = f"Reliability of {self.n_items} items among {self.n_people:,} people"
+        return title, figures(split_half=self.split_half, alpha=self.alpha, sem=self.sem)
+
+
+@dataclass(frozen=True, repr=False)
+class ReliabilityEstimate(Displayed):
+    estimate: float
+    """The split-half reliability among people who did not build the weights."""
+    apparent: float
+    """Among the people who did."""
+    baseline: float
+    """Of number right, or without right answers, of the options' order."""
+    effective_length: float
+    """How many times longer the baseline's test would have to be to reach `estimate`."""
+    n_people: int
+    seed: int
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        names = ("estimate", "apparent", "baseline", "effective_length")
+        title = f"Cross-validated split-half reliability: {self.n_people:,} people"
+        return title, figures(**{name: getattr(self, name) for name in names})
+
+
+def reliability(key: Key, X: Any, *, split: str = "1-2-2-1", content: Any = None) -> Reliability:
+    """The reliability of a fixed key. On the people who built the key, it flatters.
+
+    `split` is "1-2-2-1" or "odd-even". `content` gives each item's area, as a sequence in the
+    key's order or a mapping by name, and each area is then divided between the halves.
+    """
+    if not isinstance(key, Key):
+        raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
+    core, table, sheet = key._lay(X)
+    if len(key.items) < 2 or table.n_people < 3:
+        raise ValueError("a reliability needs at least 2 items and 3 people")
+    with table.naming_errors():
+        split_half, alpha, sem = core.reliability(*sheet, halves(key.items, split, content))
+    if math.isnan(alpha):
+        raise ValueError("everyone has the same score, so the test has no reliability")
+    return Reliability(split_half, alpha, sem, table.n_people, len(key.items))
+
+
+def effective_length(reliability: float, baseline: float) -> float:
+    """How many times longer a test of `baseline` reliability must be to reach `reliability`.
+
+    >>> round(effective_length(0.81, baseline=0.74), 2)
+    1.5
+    """
+    length = _core.effective_length(finite("reliability", reliability), finite("baseline", baseline))
+    if math.isnan(length):
+        raise ValueError(
+            "an effective length needs a reliability from 0 to below 1 and a baseline between "
+            f"0 and 1, not {reliability} and {baseline}"
+        )
+    return length
+
+
+def estimate_reliability(
+    weighter: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    n_folds: int | None = None,
+    n_repeats: int | None = None,
+    parts: Any = None,
+    groups: Any = None,
+    split: str = "1-2-2-1",
+    content: Any = None,
+    random_state: RandomState = None,
+    n_jobs: int | None = None,
+) -> ReliabilityEstimate:
+    """The split-half reliability of `weighter`'s key among new people, by k-fold cross-validation.
+
+    The arguments are those of `estimate_validity` and `reliability`.
+    """
+    n_jobs = threads(n_jobs)
+    bound = bind_weighter(weighter, X, y, split, content, n_jobs)
+    plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state)
+    estimate, baseline, apparent = _core.cross_reliability(bound.core, plan, splitting, n_jobs)
+    length = _core.effective_length(estimate, baseline)
+    if math.isnan(length):
+        message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give no effective length: it is NaN"
+        warnings.warn(message, stacklevel=2)
+    return ReliabilityEstimate(estimate, apparent, baseline, length, int(bound.used.sum()), splitting.seed)

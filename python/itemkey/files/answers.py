@@ -1,0 +1,166 @@
+"""Read the right answers to a test."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Unpack
+
+import pandas as pd
+
+from .columns import Items, pick_items
+from .formats import Format, read_sheet, reading
+from .messages import check_unique, listing, show
+from .output import FilePath
+from .people import find_row
+from .responses import arrange
+from .sheet import Sheet
+from .spelling import spell
+from .text import Option, letter_set, option
+
+Answer = Option | set[Option]
+
+_ITEM = ["item", "question", "item id", "item name", "column", "variable", "name"]
+_ANSWER = ["key", "answer", "correct", "correct answer", "right answer", "answer key"]
+_FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z]\w+$")
+
+
+def read_answers(
+    source: FilePath,
+    responses: pd.DataFrame | None = None,
+    *,
+    id: str | None = None,
+    items: Items | None = None,
+    key_row: str | int | None = None,
+    split: str | None = None,
+    letter_sets: bool | None = None,
+    **format: Unpack[Format],
+) -> dict[str, Answer] | list[Answer]:
+    """Read an item/key table, a one-row file, the `key_row` of a data file, or `"ACDDB"`.
+
+    `A|C` makes two answers right, and gives a set; `BD` is one option. The result is a mapping by
+    item, or a list where no items are named. Given the `responses`, it is always a mapping, is
+    spelled as they are, and must fit their items and coding.
+    """
+    if isinstance(source, str) and not os.path.isfile(source) and not _FILE_NAME.search(source):
+        return _finish(_parts(source), responses, letter_sets, ".")
+    with reading(source):
+        sheet = read_sheet(source, **format)
+        sheet = sheet.without(sheet.empty_rows())
+        typed: Mapping[str, str] | list[str]
+        if key_row is not None:
+            sheet = arrange(sheet, id, None, split)
+            typed = _row(sheet, find_row(sheet, id, key_row), id)
+        else:
+            typed = _table(sheet, id, responses)
+        if items is not None and isinstance(typed, Mapping):
+            typed = {name: typed[name] for name in pick_items(typed, items)}
+        return _finish(typed, responses, letter_sets, "," if sheet.separator == ";" else ".")
+
+
+def _parts(string: str) -> list[str]:
+    """`ACD` has a character for each item; `A, BD, C` or `A BD C` can hold longer answers."""
+    string = string.strip()
+    if "," in string or ";" in string:
+        return re.split("[,;]", string)
+    return string.split() if re.search(r"\s", string) else re.findall(r".(?:\|.)*", string)
+
+
+def _row(sheet: Sheet, row: int, id: str | None) -> dict[str, str]:
+    check_unique(sheet.names, "items")
+    cells = zip(sheet.names, sheet.row(row), strict=True)
+    return {name: text for name, text in cells if text and name.casefold() != (id or "").casefold()}
+
+
+def _table(
+    sheet: Sheet, id: str | None, responses: pd.DataFrame | None
+) -> dict[str, str] | list[str]:
+    headers = {name.casefold().replace("_", " "): name for name in sheet.names}
+    item, answer = (next((headers[h] for h in hs if h in headers), None) for hs in (_ITEM, _ANSWER))
+    if item and answer:
+        names, texts = sheet[item].tidied(), sheet[answer].tidied()
+    elif not len(sheet):
+        return _parts(sheet.names[0]) if len(sheet.names) == 1 else sheet.names
+    elif len(sheet) == 1:
+        return _row(sheet, 0, id)
+    elif len(sheet.names) == 2 and responses is not None:
+        names, texts = (cells.tidied() for cells in sheet.columns)
+        if sheet.names[0] in responses.columns:  # there is no header
+            names, texts = [sheet.names[0], *names], [sheet.names[1], *texts]
+    else:
+        raise ValueError(
+            "expected the columns 'item' and 'key', or one row of answers below the items' names, "
+            f"or key_row= to pick a row; found {len(sheet)} rows of {listing(sheet.names, 5)}"
+        )
+    check_unique(names, "items")
+    return dict(zip(names, texts, strict=True))
+
+
+def _finish(
+    typed: Mapping[str, str] | list[str],
+    responses: pd.DataFrame | None,
+    letter_sets: bool | None,
+    decimal: str,
+) -> dict[str, Answer] | list[Answer]:
+    if not typed:
+        raise ValueError("there are no answers")
+    named = _by_item(typed, responses)
+    right = {
+        name: dict.fromkeys({option(part, decimal) for part in text.split("|")} - {""}, 1)
+        for name, text in named.items()
+    }
+    if absent := [name for name in right if not right[name]]:
+        raise ValueError(f"no answer is given for items {listing(absent)}")
+    seen = {} if responses is None else {n: responses[n].dropna().unique().tolist() for n in named}
+    # An answer is never a blank, so "NA" is an option here.
+    spelled = {
+        name: {new if new != "" else old for old, new in spelling.items()}
+        for name, spelling in spell(right, seen, letter_sets).items()
+    }
+    if responses is not None:
+        _check_coding(spelled, seen)
+    answers = {name: each if len(each) > 1 else each.pop() for name, each in spelled.items()}
+    return list(answers.values()) if isinstance(typed, list) and responses is None else answers
+
+
+def _by_item(
+    typed: Mapping[str, str] | list[str], responses: pd.DataFrame | None
+) -> dict[str, str]:
+    if responses is None:
+        if isinstance(typed, list):
+            return {str(position): text for position, text in enumerate(typed, 1)}
+        return dict(typed)
+    columns = list(responses.columns)
+    if isinstance(typed, list):
+        if len(typed) != len(columns):
+            raise ValueError(
+                f"there are {len(typed)} answers for {len(columns)} columns; "
+                "name the items with items= (--items)"
+            )
+        return dict(zip(columns, typed, strict=True))
+    actual = {name.casefold(): name for name in columns} | {name: name for name in columns}
+    names = [actual.get(name) or actual.get(name.casefold(), "") for name in typed]
+    if absent := [name for name, found in zip(typed, names, strict=True) if not found]:
+        raise ValueError(f"the answers name items that the responses lack: {listing(absent)}")
+    check_unique(names, "items")
+    return dict(zip(names, typed.values(), strict=True))
+
+
+def _check_coding(right: Mapping[str, Iterable[Option]], seen: Mapping[str, list[Option]]) -> None:
+    """Nobody need have chosen an item's answer, but it must belong to the test's coding."""
+    pool = {value for values in seen.values() for value in values}
+    sets = list(filter(None, map(letter_set, pool)))
+    letters = set("".join(sets)) if any(len(each) > 1 for each in sets) else set()
+    foreign = [
+        (name, answer)
+        for name, answers in right.items()
+        for answer in answers
+        if not (answer in pool or set(letter_set(answer) or "?") <= letters)
+        or (seen[name] and all(isinstance(v, str) != isinstance(answer, str) for v in seen[name]))
+    ]
+    if foreign:
+        name, answer = foreign[0]
+        raise ValueError(
+            f"the answers to items {listing(dict(foreign))} are in another coding than the "
+            f"responses: {name!r} is keyed {show(answer)}, "
+            f"but people chose {listing(sorted(seen[name], key=str))}"
+        )

@@ -1,0 +1,68 @@
+"""Pick columns by name, range or pattern."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from .messages import listing, show
+from .text import tidy
+
+Items = str | re.Pattern[str] | Iterable[str]
+
+
+def find_column(columns: Sequence[str], name: str) -> str:
+    """The column called `name`, in another case or with stray spaces if need be."""
+    found = _find(columns, name)
+    if found is None:
+        raise _absent(columns, [name])
+    return found
+
+
+def pick_items(columns: Iterable[str], items: Items) -> list[str]:
+    """The columns that `items` names, in the order that it names them.
+
+    `items` is a compiled regular expression, a list, or one string with commas between its
+    parts. A part is a name, a range in the file's order (`q1:q20`), or a pattern (`q_*`).
+    """
+    columns = list(columns)
+    known = set(columns)
+    if isinstance(items, re.Pattern):
+        matches = {items.pattern: list(filter(items.fullmatch, columns))}
+    else:
+        parts = [items] if isinstance(items, str) else map(str, items)
+        matches = {part: [part] if part in known else _expand(columns, part) for part in parts}
+        if isinstance(items, str) and "," in items and not matches[items]:
+            return pick_items(columns, next(csv.reader([tidy(items)], skipinitialspace=True)))
+    if not matches:
+        raise ValueError("no items are named")
+    if absent := [part for part, names in matches.items() if not names]:
+        raise _absent(columns, absent)
+    return list(dict.fromkeys(name for names in matches.values() for name in names))
+
+
+def _find(columns: Sequence[str], name: str) -> str | None:
+    if name in columns:
+        return name
+    wanted = tidy(str(name)).casefold()
+    alike = [column for column in columns if column.casefold() == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _expand(columns: list[str], part: str) -> list[str]:
+    if name := _find(columns, part) or _find(columns, part.strip('"')):
+        return [name]
+    # Names may hold dashes and colons themselves, so try each as the range's middle.
+    for middle in re.finditer(r":|\.\.|-", part):
+        first, last = _find(columns, part[: middle.start()]), _find(columns, part[middle.end() :])
+        if first and last:
+            low, high = sorted([columns.index(first), columns.index(last)])
+            return columns[low : high + 1]
+    return [column for column in columns if fnmatchcase(column, part.strip())]
+
+
+def _absent(columns: Sequence[str], names: list[str]) -> ValueError:
+    close = get_close_matches(str(names[0]), columns, n=1, cutoff=0.8) if len(names) == 1 else []
+    hint = f"did you mean {show(close[0])}?" if close else f"the columns are {listing(columns)}"
+    return ValueError(f"no column matches {listing(names)}; {hint}")

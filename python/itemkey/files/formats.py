@@ -1,0 +1,77 @@
+"""Open a file of any format as a sheet."""
+
+import csv
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypedDict
+
+import pyarrow as pa
+
+from .binary import read_parquet, read_spss, read_workbook
+from .delimited import read_delimited, read_fixed, read_text
+from .limits import check_bytes
+from .output import FilePath
+from .sheet import Sheet
+
+# Columns that Qualtrics adds, with what it writes below their names.
+_QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+
+
+class Format(TypedDict, total=False):
+    """How a file is laid out, for when that cannot be told from the file."""
+
+    sheet: str | None
+    header: int | None
+    separator: str | None
+    encoding: str | None
+    fixed: Mapping[str, tuple[int, int]] | None
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """Report whatever is wrong with a file as one line that starts with its name."""
+    try:
+        yield
+    except OSError as error:
+        raise ValueError(f"{path}: {error.strerror or error}") from error
+    except (ValueError, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
+        raise ValueError(f"{path}: {' '.join(str(error).splitlines())}") from error
+
+
+def read_sheet(
+    path: FilePath,
+    *,
+    sheet: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    fixed: Mapping[str, tuple[int, int]] | None = None,
+) -> Sheet:
+    path = Path(path)
+    check_bytes(path.stat().st_size)
+    match path.suffix.lower():
+        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
+            return _without_qualtrics_rows(read_workbook(path, sheet, header))
+        case ".sav" | ".zsav":
+            return read_spss(path, encoding)
+        case ".parquet" | ".pq":
+            return read_parquet(path)
+    text = read_text(path, encoding)
+    if fixed:
+        return read_fixed(text, fixed)
+    return _without_qualtrics_rows(read_delimited(text, separator, header))
+
+
+def _without_qualtrics_rows(sheet: Sheet) -> Sheet:
+    """Below the names comes a row of wording and then, in most exports, a row of import ids."""
+    if not len(sheet):
+        return sheet
+    wording = dict(zip(sheet.names, sheet.row(0), strict=True))
+    has_ids = len(sheet) > 1 and any('"ImportId"' in cell for cell in sheet.row(1))
+    if not has_ids and _QUALTRICS.isdisjoint(wording.items()):
+        return sheet
+    # There, "1,3" is two ticked boxes.
+    return replace(sheet.without(range(1 + has_ids)), wording=wording, decimal=".")

@@ -1,0 +1,76 @@
+"""Give each option one spelling."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from .messages import listing
+from .text import Option, fold, letter_set
+
+Tally = Mapping[Option, int]
+
+NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
+"""What programs write for a missing number."""
+
+
+def spell(
+    tallies: Mapping[str, Tally],
+    known: Mapping[str, Collection[Option]],
+    letter_sets: bool | None,
+) -> dict[str, dict[Option, Option]]:
+    """For each column, map what was typed to its option, or to the empty text for a blank.
+
+    `tallies` counts each column's values. A column's `known` options settle what the rest of the
+    file otherwise has to: whether `DB` is a word, `NA` an option, or `agree` spelled `Agree`.
+    """
+    context = {name: {*tally, *known.get(name, ())} for name, tally in tallies.items()}
+    lettered = {name for name, values in context.items() if _are_letter_sets(values)}
+    words: Counter[Option] = Counter()
+    for name, tally in tallies.items():
+        if name not in lettered and not _are_numbers(context[name]):
+            words.update(tally)
+    # Later entries win: the commonest spelling, with ties settled whatever the row order.
+    usual = {
+        fold(word): word for word in sorted(words, key=lambda w: (words[w], str(w).swapcase()))
+    }
+
+    spellings = {}
+    for name, tally in tallies.items():
+        values, options = context[name], known.get(name, ())
+        # A few people may all have answered "bad", or "NA", where other columns show words.
+        among_words = not options and all(len(str(v)) > 1 and fold(v) in usual for v in values)
+        unsure = not options and bool(words) and all(fold(v) in NOT_AVAILABLE for v in values)
+        if _are_numbers(values) and not unsure:
+            spelled = {v: "" if isinstance(v, str) else v for v in tally}
+        elif name in lettered and letter_sets is not False and not among_words:
+            if letter_sets is None and not options:
+                _refuse_rankings(name, tally)
+            spelled = {v: letter_set(v) or v for v in tally}
+        elif name in lettered and not among_words:
+            spelled = {v: str(v).upper() if letter_set(v) else v for v in tally}
+        else:
+            spelled = {v: usual.get(fold(v), v) for v in tally}
+        by_fold = {fold(option): option for option in options}
+        spellings[name] = {
+            v: v if v in options else by_fold.get(fold(v), spelled[v]) for v in tally
+        }
+    return spellings
+
+
+def _are_numbers(values: Iterable[Option]) -> bool:
+    return all(not isinstance(v, str) or fold(v) in NOT_AVAILABLE for v in values)
+
+
+def _are_letter_sets(values: Collection[Option]) -> bool:
+    """Marks such as `*` and `NA` say nothing, nor does an `omit` beside `A` and `B`."""
+    sets = list(filter(None, map(letter_set, values)))
+    telling = [v for v in values if len(str(v)) > 1 and fold(v) not in NOT_AVAILABLE]
+    return bool(sets) and (all(map(letter_set, telling)) or sum(len(s) == 1 for s in sets) > 1)
+
+
+def _refuse_rankings(name: str, tally: Tally) -> None:
+    sets = set(map(letter_set, tally))
+    if len(sets) == 1 and len(sets.pop() or "") > 2 and len(set(map(fold, tally))) > 2:
+        raise ValueError(
+            f"item {name!r} holds the same letters in several orders ({listing(tally, 3)}); "
+            "give letter_sets=False if the order matters, or letter_sets=True if not"
+        )

@@ -1,0 +1,170 @@
+"""From a NumPy array, or a pandas, polars or Arrow frame, to a table."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._arguments import listing
+from .labels import Label, identity, in_order, label, labels
+from .table import BLANK, Table
+
+MOST_PEOPLE, MOST_ITEMS = 50_000_000, 1_000_000
+
+_READABLE = frozenset(map(np.dtype, ["u1", "i1", "i2", "i4", "i8", "f4", "f8"]))
+
+Factor = tuple[NDArray[Any], list[Any]]
+"""A column or array as places in a list of its values, -1 being a blank."""
+
+
+def as_table(X: Any, blank: Sequence[Label] = (), columns: Sequence[int] | None = None) -> Table:
+    """`columns` picks some of a frame's columns, so that the rest may hold anything."""
+    if isinstance(X, Table):
+        return X
+    names = column_names(X)
+    if names is None:
+        return _from_array(X, blank)
+    if columns is not None and columns != list(range(len(names))):
+        X = X.iloc[:, columns] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, columns]
+        names = [names[column] for column in columns]
+    if len(set(map(str, names))) < len(names):
+        repeated = [name for name, times in Counter(map(str, names)).items() if times > 1]
+        raise ValueError(f"X has duplicate column names: {listing(repeated)}")
+    _check_shape((len(X), len(names)))
+    table = _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_columns(X, blank)
+    table.names = names
+    return table
+
+
+def column_names(X: Any) -> list[Hashable] | None:
+    """None unless `X` is a data frame."""
+    if isinstance(X, np.ndarray):
+        return None
+    if isinstance(X, pd.DataFrame):
+        return list(X.columns.tolist())
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    return list(frame.columns) if isinstance(frame, nw.DataFrame) else None
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must be people by items, but its shape is {shape}. Reshape your data with "
+            "X.reshape(1, -1) if it is one person, or X.reshape(-1, 1) if it is one item."
+        )
+    if 0 in shape:
+        what = "sample" if shape[1] else "feature"
+        raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+    if shape[0] > MOST_PEOPLE or shape[1] > MOST_ITEMS:
+        raise ValueError(
+            f"X has shape {shape}, past the limit of {MOST_PEOPLE:,} people or {MOST_ITEMS:,} items"
+        )
+
+
+def _from_array(X: Any, blank: Sequence[Label]) -> Table:
+    if type(X) is not np.ndarray:
+        if hasattr(X, "nnz"):
+            raise ValueError("sparse input is not supported: pass X.toarray()")
+        if np.ma.is_masked(X):
+            X = np.where(X.mask, np.nan if X.dtype.kind in "biuf" else None, X.data)  # type: ignore[arg-type]
+        # Left to itself, NumPy would turn a NaN among words into the word "nan".
+        X = np.asarray(X, object if isinstance(X, list | tuple) else None)
+    _check_shape(X.shape)
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported: responses are real numbers or words")
+    if X.dtype.kind in "biuf":
+        return _from_numbers(X, blank)
+    if X.dtype in (np.dtype("U1"), np.dtype("S1")):
+        points = np.ascontiguousarray(X).view("u4" if X.dtype.kind == "U" else "u1")
+        seen = np.bincount(points.ravel())
+        return _from_factors([(points, [chr(p) if p and n else "" for p, n in enumerate(seen)])], blank)
+    cells = X.astype(object, copy=False).ravel()
+    if pd.api.types.infer_dtype(cells, skipna=False) in ("integer", "floating", "mixed-integer-float"):
+        return _from_numbers(X.astype(float), blank)
+    codes, values = _factor(cells)
+    return _from_factors([(codes.reshape(X.shape), values)], blank)
+
+
+def _from_numbers(values: NDArray[Any], blank: Sequence[Label]) -> Table:
+    if values.dtype not in _READABLE:
+        wider = {"b1": "u1", "u2": "i4", "u4": "i8"}.get(values.dtype.str[1:], "f8")
+        values = values.astype(wider)
+    elif not (values.flags.forc and values.flags.aligned):
+        values = values.copy("K")
+    return Table(values, [float(code) for code in blank if not isinstance(code, str)])
+
+
+def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
+    dtypes = set(frame.dtypes.tolist())
+    if all(dtype.kind in "biuf" for dtype in dtypes):
+        plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        values = frame.to_numpy(np.result_type(*dtypes)) if plain else frame.to_numpy(float, na_value=np.nan)
+        table = _from_numbers(values, blank)
+    else:
+        columns = [column.array for _, column in frame.items()]
+        table = _from_factors([_factor(column) for column in columns], blank)
+        for place, column in enumerate(columns):
+            if isinstance(column, pd.Categorical) and column.ordered:
+                table.orders[place] = [r for r in labels(column.categories) if r not in blank]
+    table.index = frame.index
+    return table
+
+
+def _from_columns(X: Any, blank: Sequence[Label]) -> Table:
+    frame = nw.from_native(X, eager_only=True)
+    if all(dtype.is_numeric() and not dtype.is_decimal() for dtype in frame.schema.values()):
+        # Arrow's columns would otherwise be copied across rows, one cell at a time.
+        return _from_numbers(np.array([c.to_numpy() for c in frame.iter_columns()]).T, blank)
+    factors: list[Factor] = []
+    for column in frame.iter_columns():
+        if column.dtype in (nw.Categorical, nw.Enum):
+            column = column.cast(nw.String)
+        values = column.drop_nulls().unique().to_list()
+        if not values:
+            factors.append((np.full(len(column), BLANK), []))
+            continue
+        codes = column.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
+        factors.append((codes.fill_null(BLANK).to_numpy(), values))
+    table = _from_factors(factors, blank)
+    for place, dtype in enumerate(frame.schema.values()):
+        if isinstance(dtype, nw.Enum):
+            table.orders[place] = [r for r in labels(dtype.categories) if r not in blank]
+    return table
+
+
+def _factor(column: Any) -> Factor:
+    if isinstance(column, pd.Categorical):
+        return column.codes, column.categories.tolist()
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # Something cannot be hashed, and `label` will say what.
+        return np.arange(len(column)), list(column)
+    return codes, values.tolist()
+
+
+def _from_factors(factors: list[Factor], blank: Sequence[Label]) -> Table:
+    """Recode columns, or one whole array, against a single list of labels."""
+    found = [[label(value) for value in values] for _, values in factors]
+    distinct = {response for responses in found for response in responses if response is not None}
+    spellings = {identity(response): response for response in reversed(in_order(distinct))}
+    for code in blank:
+        spellings.pop(identity(code), None)
+    known = in_order(spellings.values())
+    recoded: dict[Label, float]
+    if any(isinstance(response, str) for response in known):
+        recoded = {identity(response): place for place, response in enumerate(known)}
+        missing, dtype = float(BLANK), "i1" if len(known) <= 127 else "i4"
+    else:
+        recoded, missing, dtype = {r: float(r) for r in known}, np.nan, "f8"
+
+    def recode(codes: NDArray[Any], responses: list[Label | None]) -> NDArray[Any]:
+        new = (missing if r is None else recoded.get(identity(r), missing) for r in responses)
+        return np.array([*new, missing], dtype).take(codes)
+
+    parts = [recode(codes, responses) for (codes, _), responses in zip(factors, found, strict=True)]
+    values = parts[0] if parts[0].ndim == 2 else np.array(parts).T
+    return Table(values, []) if dtype == "f8" else Table(values, [BLANK], known)

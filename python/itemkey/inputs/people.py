@@ -1,0 +1,85 @@
+"""Arguments that give a value for each person: the criterion, groups and splits."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._arguments import listing, show
+from .table import Table
+
+
+def criterion(y: Any, table: Table) -> NDArray[np.float64]:
+    """Finite numbers in the table's order, with NaN for a person who has none."""
+    if y is None:
+        raise ValueError("this requires y to be passed, but the target y is None")
+    values = _for_each_person("y", y, table)
+    if values.dtype != np.float64:
+        if values.dtype.kind in "cmM":
+            raise ValueError(f"y must hold real numbers, not {values.dtype}")
+        try:
+            values = np.where(pd.isna(values), np.nan, values).astype(float)
+        except (TypeError, ValueError):
+            row = int((np.isnan(pd.to_numeric(values, errors="coerce")) & ~pd.isna(values)).argmax())
+            raise ValueError(
+                f"y must hold numbers, but is {show(values[row])} for {table.person(row)}"
+            ) from None
+    if np.count_nonzero(infinite := np.isinf(values)):
+        raise ValueError(f"y is infinite for {table.person(int(infinite.argmax()))}")
+    return values if values.flags.carray else values.copy()
+
+
+def group_numbers(groups: Any, table: Table, used: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """The groups of the people `used`, numbered from 0."""
+    numbers = pd.factorize(_for_each_person("groups", groups, table)[used])[0]
+    if numbers.min() < 0:
+        row = int(np.flatnonzero(used)[numbers.argmin()])
+        raise ValueError(f"groups is blank for {table.person(row)}")
+    return numbers.astype(np.uint32)
+
+
+def part_numbers(parts: Any, table: Table, used: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """The parts of the people `used`, with a row for each repeat."""
+    if isinstance(parts, pd.Series):
+        parts = _for_each_person("parts", parts, table)
+    numbers = np.atleast_2d(parts)
+    if numbers.ndim != 2 or numbers.shape[1] != table.n_people or not len(numbers):
+        raise ValueError(
+            f"parts must have a row for each repeat and a column for each of X's "
+            f"{table.n_people} people, but its shape is {numbers.shape}"
+        )
+    whole = numbers.dtype.kind in "biu" or (numbers.dtype.kind == "f" and np.array_equal(numbers, numbers.round()))
+    if not whole or numbers.min() < 0 or numbers.max() >= table.n_people:
+        raise ValueError("parts must give each person's part as a whole number from 0")
+    return np.ascontiguousarray(numbers if used.all() else numbers[:, used], np.uint32)
+
+
+def _for_each_person(name: str, given: Any, table: Table) -> NDArray[Any]:
+    if type(given) is not np.ndarray:
+        if isinstance(given, pd.Series | pd.DataFrame) and table.index is not None:
+            given = _matched(name, given, table.index)
+        if np.ma.is_masked(given):
+            given = np.where(given.mask, np.nan, given.data)
+    values = np.asarray(given)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.shape != (table.n_people,):
+        raise ValueError(
+            f"{name} must have one value for each of X's {table.n_people} people, "
+            f"but its shape is {values.shape}"
+        )
+    return values
+
+
+def _matched(name: str, given: Any, index: pd.Index) -> Any:
+    """Pandas objects are paired by index, never by position."""
+    if given.index.equals(index):
+        return given
+    if not (index.is_unique and given.index.is_unique):
+        raise ValueError(f"the indexes of X and {name} differ and repeat, so cannot be matched")
+    places = given.index.get_indexer(index)
+    if len(given) != len(index) or places.min() < 0:
+        odd = [*index[places < 0], *given.index[~given.index.isin(index)]]
+        raise ValueError(f"the indexes of X and {name} differ: only one has {listing(odd)}")
+    return given.iloc[places]

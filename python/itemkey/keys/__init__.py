@@ -1,0 +1,1 @@
+"""Keys: scoring with them, showing them as tables, and storing them."""

@@ -1,0 +1,195 @@
+"""A frozen record of what each response is worth."""
+
+import math
+import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import listing
+from .._display import Displayed
+from ..files.output import FilePath, whole
+from ..inputs.convert import as_table, column_names
+from ..inputs.labels import Label, identity, labels
+from ..inputs.table import Table
+from . import frames, storage
+from .rules import Linear, Rule, Rules, Weighted
+from .storage import Layout
+
+
+class Laid(NamedTuple):
+    """A key laid against some responses, as the core scores them."""
+
+    key: _core.Key
+    table: Table
+    sheet: tuple[NDArray[Any], list[float], list[int]]
+
+
+class Key(Displayed):
+    """What each response is worth. Builders make keys, and so do `from_frame` and `load`.
+
+    A frame's items are found by name. An array must have the columns that the key was built on.
+    """
+
+    def __init__(self, core: _core.Key, layout: Layout, options: list[list[Label]] | None) -> None:
+        # The core knows options as numbers, so `options` keeps each item's own labels.
+        self._core, self._layout, self._options = core, layout, options
+
+    @classmethod
+    def _from_rules(cls, rules: Sequence[Rule], layout: Layout) -> Self:
+        plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
+        options = [[] if isinstance(rule, Linear) else list(rule.options) for rule in rules]
+        return cls(_core.Key(plain), layout, options if any(options) else None)
+
+    @classmethod
+    def from_frame(cls, frame: Any, *, blank: object = None) -> Self:
+        """A key from the columns item, response and weight, such as a judge's own weights.
+
+        A row with no response gives the weight of a blank, which is otherwise 0.
+        """
+        rules = frames.read(frame)
+        keyed = any(isinstance(rule, Weighted) for rule in rules.values())
+        layout = Layout(list(rules), list(range(len(rules))), len(rules), True, labels(blank), keyed)
+        return cls._from_rules(list(rules.values()), layout)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Open a key that `save` wrote."""
+        try:
+            return cls._from_rules(*storage.loads(Path(path).read_bytes()))
+        except ValueError as error:
+            raise ValueError(f"cannot open {path} as a key: {error}") from None
+
+    def save(self, path: FilePath) -> None:
+        """Write the key as JSON, whole or not at all."""
+        text = storage.dumps(list(self.rules.values()), self._layout)
+        with whole(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+
+    @property
+    def items(self) -> list[Hashable]:
+        """The items' names, or their positions if the key was built on an array."""
+        return list(self._layout.items)
+
+    @property
+    def blank(self) -> list[Label]:
+        """The codes that mean no answer, beside NaN and None."""
+        return list(self._layout.blank)
+
+    @property
+    def rules(self) -> Rules:
+        """How each item is scored."""
+        rules: Rules = {}
+        for place, (item, rule) in enumerate(zip(self._layout.items, self._core.rules(), strict=True)):
+            if len(rule) == 4:
+                rules[item] = Linear(*rule)
+            else:
+                options = self._options[place] if self._options else []
+                rules[item] = Weighted(tuple(options), tuple(rule[1]), rule[2])
+        return rules
+
+    def with_blank(self, blank: object) -> Self:
+        """The same key, with more codes that mean no answer."""
+        codes = list(dict.fromkeys([*self.blank, *labels(blank)]))
+        return type(self)(self._core, replace(self._layout, blank=codes), self._options)
+
+    def to_frame(self, *, expand: bool = False) -> pd.DataFrame:
+        """A row for each option and blank, or for each linear item.
+
+        `expand` spells a rating scale out as (item, response, weight), a row for each rating.
+        """
+        return frames.write(self.rules, expand)
+
+    def score(self, X: Any) -> NDArray[np.float64]:
+        """Each person's score. It is the same alone and in any batch.
+
+        Someone who answered nothing has all wrong on a keyed test, and otherwise no score: NaN.
+        """
+        return self._totals(X)[0]
+
+    def score_frame(self, X: Any) -> pd.DataFrame:
+        """Each person's score and number of items answered, under `X`'s index."""
+        scores, answered, table = self._totals(X)
+        return pd.DataFrame({"score": scores, "answered": answered.astype(int)}, table.index)
+
+    def item_scores(self, X: Any) -> pd.DataFrame:
+        """What each person's response to each item is worth."""
+        key, table, sheet = self._lay(X)
+        scores = np.empty((table.n_people, len(self._layout.items)))
+        with table.naming_errors():
+            key.item_scores(*sheet, scores)
+        return pd.DataFrame(scores, table.index, pd.Index(self.items), copy=False)
+
+    def _totals(self, X: Any, *, fill: bool = False) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
+        key, table, sheet = self._lay(X)
+        try:
+            scores, answered, n_silent = key.totals(*sheet)
+        except _core.ResponseError:
+            with table.naming_errors():
+                raise
+        if n_silent and not (self._layout.keyed or fill):
+            scores[answered == 0] = np.nan
+            first = table.person(int(answered.argmin()))
+            message = f"{n_silent} answered none of the key's items, and score NaN; the first is {first}"
+            warnings.warn(message, stacklevel=3)
+        return scores, answered, table
+
+    def _lay(self, X: Any) -> Laid:
+        table, columns = self._find_items(X)
+        if table.labels is None:
+            return Laid(self._core, table, (table.values, table.blanks, columns))
+        # The table holds codes, so the key is restated in them.
+        codes = {identity(response): code for code, response in enumerate(table.labels)}
+        rules = list(self.rules.values())
+        restated = [
+            rule
+            if isinstance(rule, Linear)
+            else ([codes.get(identity(option), math.nan) for option in rule.options], *rule[1:])
+            for rule in rules
+        ]
+        rated = [c for c, rule in zip(columns, rules, strict=True) if isinstance(rule, Linear)]
+        values, blanks = (table.numbers(rated), []) if rated else (table.values, table.blanks)
+        return Laid(_core.Key(restated), table, (values, blanks, columns))
+
+    def _find_items(self, X: Any) -> tuple[Table, list[int]]:
+        layout = self._layout
+        if type(X) is not np.ndarray and isinstance(X, pd.Series):
+            X = X.to_frame().T
+        names = column_names(X)
+        if names is None:
+            table = as_table(X, layout.blank)
+            layout.check_width(table.n_items)
+            return table, layout.columns
+        wanted = set(map(str, layout.items))
+        picked = [place for place, name in enumerate(names) if str(name) in wanted]
+        found = {str(names[place]): column for column, place in enumerate(picked)}
+        if len(found) == len(wanted):
+            return as_table(X, layout.blank, picked), [found[str(item)] for item in layout.items]
+        if layout.named:
+            absent = [item for item in layout.items if str(item) not in found]
+            raise ValueError(f"X lacks the key's items {listing(absent)}")
+        layout.check_width(len(names))
+        return as_table(X, layout.blank, layout.columns), list(range(len(layout.columns)))
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        return f"Key of {len(self._layout.items)} items", self.to_frame().dropna(axis=1, how="all")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Key) and (self.rules, self._layout) == (other.rules, other._layout)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.rules.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._from_rules, (list(self.rules.values()), self._layout)
+
+
+def as_numbers(options: Sequence[Label]) -> list[float]:
+    """Options as the core matches them. A word is NaN, which equals no number."""
+    return [math.nan if isinstance(option, str) else option for option in options]

@@ -1,0 +1,69 @@
+"""How one item is scored."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from .._arguments import finite, several, show
+from ..inputs.labels import Label, identity, labels
+
+
+class Linear(NamedTuple):
+    """`constant + weight * response`, a blank counting as the response `fill`."""
+
+    weight: float
+    constant: float
+    fill: float
+    scale: tuple[float, float] | None
+    """The lowest and highest valid rating; None for a continuous predictor."""
+
+
+class Weighted(NamedTuple):
+    """A weight for each option, and one for the blank."""
+
+    options: tuple[Label, ...]
+    weights: tuple[float, ...]
+    blank: float
+
+
+Rule = Linear | Weighted
+Rules = dict[Hashable, Rule]
+
+
+def checked_linear(item: Hashable, *numbers: object, scale: Sequence[object] | None) -> Linear:
+    """A rule from a file or a table: its weight, constant and fill, and its scale."""
+    weight, constant, fill = (
+        _number(item, name, value) for name, value in zip(Linear._fields, numbers, strict=False)
+    )
+    ends = None if scale is None else checked_scale(f"the scale of item {show(item)}", scale)
+    return Linear(weight, constant, fill, ends)
+
+
+def checked_weighted(
+    item: Hashable, options: Sequence[object], weights: Sequence[object], blank: object
+) -> Weighted:
+    """A rule from a file or a table."""
+    responses = checked_labels(f"the options of item {show(item)}", options)
+    if len(set(map(identity, responses))) < len(responses):
+        raise ValueError(f"item {show(item)} has an option more than once")
+    if len(weights) != len(responses):
+        raise ValueError(f"item {show(item)} needs one weight for each option")
+    numbers = tuple(_number(item, "weight", weight) for weight in weights)
+    return Weighted(tuple(responses), numbers, _number(item, "blank's weight", blank))
+
+
+def checked_labels(name: str, values: Sequence[object]) -> list[Label]:
+    responses = labels(values)
+    if len(responses) < len(values):
+        raise ValueError(f"{name} must be numbers or words")
+    return responses
+
+
+def checked_scale(name: str, scale: object) -> tuple[float, float]:
+    ends = [finite(name, end) for end in several(scale)]
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise ValueError(f"{name} must be the lowest rating and the highest, not {scale!r}")
+    return ends[0], ends[1]
+
+
+def _number(item: Hashable, name: str, value: object) -> float:
+    return finite(f"the {name} of item {show(item)}", value)

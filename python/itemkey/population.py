@@ -1,0 +1,24 @@
+"""The people from whom a study draws its samples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Population:
+    """Responses `X`, with any criterion `y`.
+
+    A study gives `answers` and `blank` to each builder that takes them and has none of its own,
+    so one builder can serve populations that sat different tests.
+    """
+
+    X: Any
+    y: Any = None
+    answers: Any = None
+    blank: object = None
+    synthetic: bool = False
+    """Whether a model made these people up. A study's results then say so."""
+
+    def __repr__(self) -> str:
+        kind = "Synthetic population" if self.synthetic else "Population"
+        return f"{kind} of {len(self.X):,} people"

@@ -1,0 +1,1 @@
+"""Studies: estimates, repeated on samples from a population, beside the truth."""

@@ -1,0 +1,22 @@
+"""Showing how far a study has come."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Progress = bool | Callable[[int, int], object]
+
+
+@contextmanager
+def showing(progress: Progress, total: int) -> Iterator[Callable[[int], object]]:
+    """Yield a function to call with the number of replications done so far."""
+    if callable(progress):
+        yield lambda done: progress(done, total)
+    elif progress and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        from tqdm import tqdm
+
+        # The delay keeps a short study silent.
+        with tqdm(total=total, unit=" replications", unit_scale=True, delay=1, leave=False) as bar:
+            yield lambda done: bar.update(done - bar.n)
+    else:
+        yield lambda done: None

@@ -1,0 +1,63 @@
+"""Running sums over replications, from which a summary follows without the records."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from .. import _core
+from .design import Records, Series
+
+
+class Figure(NamedTuple):
+    value: float
+    error: float
+    """The Monte Carlo standard error."""
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The sums of a series' first four powers. They are integers, so blocks add in any grouping."""
+
+    n: int = 0
+    sums: tuple[int, ...] = (0, 0, 0, 0)
+
+    def __add__(self, other: Self) -> "Moments":
+        return Moments(self.n + other.n, tuple(map(sum, zip(self.sums, other.sums, strict=True))))
+
+    def _raw(self) -> list[float]:
+        return [total / (self.n << _core.TALLY_BITS) for total in self.sums]
+
+    def _error(self, variance: float) -> float:
+        """Of a mean of terms with this variance. One replication gives no measure of spread."""
+        return math.sqrt(max(variance, 0) / (self.n - 1)) if self.n > 1 else math.nan
+
+    def _root(self, square: float, variance: float) -> Figure:
+        root = math.sqrt(max(square, 0))
+        return Figure(root, self._error(variance) / (2 * root or 1))
+
+    @property
+    def mean(self) -> Figure:
+        m1, m2, _, _ = self._raw()
+        return Figure(m1, self._error(m2 - m1**2))
+
+    @property
+    def sd(self) -> Figure:
+        m1, m2, m3, m4 = self._raw()
+        variance, fourth = m2 - m1**2, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
+        error = self._root(variance, fourth - variance**2).error
+        return Figure(self._error(variance) * math.sqrt(self.n), error)
+
+    @property
+    def rms(self) -> Figure:
+        _, m2, _, m4 = self._raw()
+        return self._root(m2, m4 - m2**2)
+
+
+def tally(records: Records, series: list[Series]) -> list[Moments]:
+    return [Moments(len(records), tuple(sums)) for sums in _core.power_sums(records, series)]
+
+
+def with_errors(**figures: Figure) -> dict[str, float]:
+    """Columns for a summary: each figure, and then its Monte Carlo error."""
+    pairs = (((name, f.value), (f"{name}_mcse", f.error)) for name, f in figures.items())
+    return dict(column for pair in pairs for column in pair)

@@ -1,0 +1,100 @@
+"""Seeded generators of synthetic populations.
+
+The papers' data are not public. The defaults here were chosen so that the selected keys' mean
+validities, and the reliabilities of number right, come near the papers'. Nothing else was fitted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ._arguments import RandomState, choice, count, finite, seed, share
+from .population import Population
+
+MOST_CELLS = 10**9
+
+EXAMS: dict[str, dict[str, Any]] = {
+    "science": {"n_items": 30, "discrimination": 0.8},
+    "biology": {"n_items": 24, "discrimination": 0.7},
+    "chemistry": {"n_items": 30, "discrimination": 0.7},
+    "physics": {"n_items": 24, "discrimination": 0.7},
+}
+"""Tests like Claudy's: his first study's mixed science test, and his second study's three."""
+
+
+def interests(
+    n_people: int = 1555,
+    n_items: int = 197,
+    *,
+    n_criterion_items: int = 8,
+    n_traits: int = 12,
+    communality: float = 0.3,
+    n_points: int = 5,
+    random_state: RandomState = 0,
+) -> Population:
+    """Ratings like Darlington's, with a criterion that sums further items of the same kind.
+
+    Each item leans on one trait and a little on the others, which together explain about
+    `communality` of its variance. The criterion's items are drawn like the rest.
+    """
+    rng = np.random.default_rng(seed(random_state))
+    width = count("n_items", n_items) + count("n_criterion_items", n_criterion_items)
+    _check_size(count("n_people", n_people), width)
+    n_traits, n_points = count("n_traits", n_traits, most=1000), count("n_points", n_points, 2, 101)
+    loadings = rng.normal(0, n_traits**-0.5, (n_traits, width))
+    loadings[rng.integers(n_traits, size=width), np.arange(width)] += 1
+    common = (share("communality", communality) * rng.uniform(0.5, 1.5, width)).clip(max=0.95)
+    loadings *= np.sqrt(common) / np.linalg.norm(loadings, axis=0)
+    liking = rng.normal(size=(n_people, n_traits)) @ loadings + rng.normal(0, 0.4, width)
+    liking += rng.normal(size=liking.shape) * np.sqrt(1 - common)
+    ratings = np.rint((n_points + 1) / 2 + liking * n_points / 4).clip(1, n_points).astype(np.uint8)
+    criterion = ratings[:, n_items:].sum(axis=1, dtype=float)
+    return Population(ratings[:, :n_items].copy(), criterion, synthetic=True)
+
+
+def exam(
+    n_people: int = 21_000,
+    n_items: int = 30,
+    *,
+    n_options: int = 4,
+    discrimination: float = 0.8,
+    distractor_spread: float = 0.5,
+    omit_rate: float = 0.02,
+    criterion_validity: float = 0.6,
+    random_state: RandomState = 0,
+) -> Population:
+    """A multiple-choice test under the nominal response model, with options from 1 and blanks as 0.
+
+    The right answer's slope on ability is about `discrimination` above the distractors', whose own
+    slopes differ by `distractor_spread` times that. The less able omit more, and people also
+    differ in a habit of omitting. `y` correlates `criterion_validity` with ability.
+    """
+    rng = np.random.default_rng(seed(random_state))
+    n_options = count("n_options", n_options, 2, 26)
+    _check_size(count("n_people", n_people), count("n_items", n_items))
+    slope, validity = finite("discrimination", discrimination), share("criterion_validity", criterion_validity)
+    spread = abs(finite("distractor_spread", distractor_spread))
+    rate = 0.0 if omit_rate == 0 else share("omit_rate", omit_rate)
+    ability, habit, error = rng.normal(size=(3, n_people))
+    # Both exponents have variance 1, so the mean factor is the root of e.
+    omitting = rate * np.exp(0.8 * habit - 0.6 * ability - 0.5)
+    answers = rng.integers(n_options, size=n_items)
+    choices = np.empty((n_people, n_items), np.uint8)
+    for item, answer in enumerate(answers):
+        slopes, appeal = rng.normal(0, spread, n_options), rng.normal(0, 0.5, n_options)
+        slopes[answer], appeal[answer] = rng.uniform(0.6, 1.4), rng.normal(1.2, 0.7)
+        utility = np.outer(ability, slope * slopes) + appeal + rng.gumbel(size=(n_people, n_options))
+        choices[:, item] = (utility.argmax(axis=1) + 1) * (rng.random(n_people) >= omitting)
+    criterion = validity * ability + np.sqrt(1 - validity**2) * error
+    return Population(choices, criterion, answers + 1, blank=0, synthetic=True)
+
+
+def claudy(test: str = "science", **changes: Any) -> Population:
+    """One of the `EXAMS`, with any of `exam`'s arguments changed."""
+    preset = EXAMS[choice("test", test, EXAMS)]
+    return exam(**{**preset, "random_state": list(EXAMS).index(test), **changes})
+
+
+def _check_size(n_people: int, n_items: int) -> None:
+    if n_people * n_items > MOST_CELLS:
+        raise ValueError(f"n_people times n_items is past the limit of {MOST_CELLS:,} responses")

@@ -1,0 +1,110 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from itemkey import files
+
+Save = Callable[[str | bytes], Path]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "sav", "parquet", "csv"])
+def test_unreadable_files(tmp_path: Path, suffix: str) -> None:
+    path = tmp_path / f"data.{suffix}"
+    with pytest.raises(ValueError, match="data"):
+        files.read_responses(path)
+    path.write_bytes(bytes(100))
+    with pytest.raises(ValueError, match="data"):
+        files.read_responses(path)
+
+
+def test_a_missing_library_says_what_to_install(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    (path := tmp_path / "data.sav").touch()
+    with pytest.raises(ImportError, match=r'pip install "\.\[files\]"'):
+        files.read_responses(path)
+
+
+def test_excel(tmp_path: Path) -> None:
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["A cover sheet"])
+    sheet = book.create_sheet("Data")
+    for row in [["Title"], [], ["id", 1, 2], ["007", 4, "None"], [], [12, "4.0", "c "]]:
+        sheet.append(row)
+    book.save(path := tmp_path / "data.XLSX")
+    assert files.read_responses(path, id="id").to_dict() == {
+        "1": {"007": 4, "12": 4},
+        "2": {"007": "None", "12": "C"},
+    }
+    with pytest.raises(ValueError, match="no sheet 'Other', only 'Sheet', 'Data'"):
+        files.read_responses(path, sheet="Other")
+
+    sheet["XFD1000000"] = "stray"
+    book.save(path)
+    with pytest.raises(ValueError, match="cells, and the limit"):
+        files.read_responses(path)
+
+
+def test_spss(tmp_path: Path) -> None:
+    pytest.importorskip("pyreadstat").write_sav(
+        pd.DataFrame({"id": [123456789012.0, 2.0], "q": [1.0, 9.0]}),
+        path := tmp_path / "data.sav",
+        column_labels={"q": "I like it"},
+        variable_value_labels={"q": {1: "Yes", 9: "Omitted"}},
+        missing_ranges={"q": [9]},
+    )
+    frame = files.read_responses(path, id="id")
+    assert frame["q"].fillna(-1).to_dict() == {"123456789012": 1, "2": -1}
+    assert frame.attrs == {"wording": {"q": "I like it"}, "labels": {"q": {1: "Yes", 9: "Omitted"}}}
+
+
+def test_parquet(tmp_path: Path) -> None:
+    saved = pd.DataFrame(
+        {
+            "q": pd.Categorical(["db", None]),
+            "x": [0.1 + 0.2, np.nan],
+            "n": [1, 2],
+            "b": [True, False],
+        },
+        index=pd.Index(["007", "8"], name="id"),
+    )
+    saved.to_parquet(path := tmp_path / "data.parquet")
+    frame = files.read_responses(path, id="id")
+    assert frame.iloc[0].tolist() == ["BD", 0.1 + 0.2, 1, "true"]
+    assert frame.iloc[1].isna().tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("ids", ['"{""ImportId"":""_recordId""}","{""ImportId"":""QID1""}",\n', ""])
+def test_qualtrics(file: Save, ids: str) -> None:
+    text = f'ResponseId,Q1,Q2\nResponse ID,"I like\nit, a lot",Tick\n{ids}R_1,4,"1,3"\nR_2,5,2\n'
+    frame = files.read_responses(file(text), id="ResponseId")
+    assert frame.to_dict() == {"Q1": {"R_1": 4, "R_2": 5}, "Q2": {"R_1": "1,3", "R_2": 2}}
+    assert frame["Q1"].dtype == float
+    assert frame.attrs["wording"] == {"Q1": "I like it, a lot", "Q2": "Tick"}
+
+
+def test_fixed_width(file: Save) -> None:
+    path = file("007   cd\n12   aM\n")
+    frame = files.read_responses(
+        path, fixed={"id": (1, 5), "q": (6, 8)}, split="q", id="id", blank="m"
+    )
+    assert files.csv_text(frame) == "id,q1,q2,q3\n007,,C,D\n12,A,,\n"
+    with pytest.raises(ValueError, match="lines span 1-8"):
+        files.read_responses(path, fixed={"q": (12, 20)})
+
+
+def test_a_short_string_of_answers_is_refused(file: Save) -> None:
+    with pytest.raises(ValueError, match="have 3 answers, unlike 'AB'"):
+        files.read_responses(file("id,q\na,ABC\nb,AB\nc,CBA\n"), id="id", split="q")
+
+
+def test_long_format(file: Save) -> None:
+    text = "id,item,answer,y,ms\n02,q2,b,7,1\n01,q1,4,5,2\n02,q1,3,7,3\n"
+    frame = files.read_responses(file(text), id="id", long=("item", "answer"))
+    assert files.csv_text(frame) == "id,y,q2,q1\n02,7.0,B,3.0\n01,5.0,,4.0\n"
+    with pytest.raises(ValueError, match="more than one 'answer' for '01 on q1'"):
+        files.read_responses(file(text + "01,q1,2,5,4\n"), id="id", long=("item", "answer"))

@@ -1,0 +1,76 @@
+"""Synthetic samples, tame and awkward."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+
+def ratings(n_people=90, n_items=20, seed=0, low=1, high=5):
+    rng = np.random.default_rng(seed)
+    traits = rng.normal(size=(n_people, 3))
+    latent = traits @ rng.normal(0, 0.5, (3, n_items)) + rng.normal(size=(n_people, n_items))
+    items = np.clip(np.rint((low + high) / 2 + latent * (high - low) / 5), low, high)
+    return items.astype(int), traits[:, 0] + rng.normal(size=n_people)
+
+
+def choices(n_people=150, n_items=8, seed=0, n_options=4, blanks=0.05):
+    """Choices from 1 with 0 for a blank, the right answers, and a criterion."""
+    rng = np.random.default_rng(seed)
+    slopes, ability = rng.normal(0, 0.8, (n_items, n_options)), rng.normal(size=n_people)
+    noise = rng.gumbel(size=(n_people, n_items, n_options))
+    chosen = ((ability[:, None, None] + 1) * slopes + noise).argmax(axis=2) + 1
+    chosen[rng.random(chosen.shape) < blanks] = 0
+    return chosen, slopes.argmax(axis=1) + 1, ability + rng.normal(size=n_people)
+
+
+def _criterion(draw, y):
+    kind = draw(st.sampled_from(["continuous", "binary", "tied", "far"]))
+    if kind == "binary":
+        return (y > np.median(y)).astype(float)
+    return {"continuous": y, "tied": np.rint(2 * y), "far": 1e6 + y}[kind]
+
+
+def _stored(draw, X):
+    """In some type that holds it, and some memory order."""
+    dtypes = ["u1", "i1", "u2", "i2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8", "O"]
+    with np.errstate(invalid="ignore", over="ignore"):
+        fits = [d for d in dtypes if np.array_equal(X.astype(d).astype(float), X, equal_nan=True)]
+    X = X.astype(draw(st.sampled_from(fits)))
+    return draw(st.sampled_from([X, np.asfortranarray(X), X.repeat(2, axis=1)[:, ::2]]))
+
+
+@st.composite
+def awkward_ratings(draw, most_people=70, most_items=80):
+    n, p = draw(st.integers(12, most_people)), draw(st.integers(4, most_items))
+    seed = draw(st.integers(0, 2**32 - 1))
+    low, high = draw(st.sampled_from([(1, 5), (0, 1), (-3, 3), (0, 100), (1, 1000), (1990, 2020)]))
+    X, y = ratings(n, p, seed, low, high)
+    X, rng = X.astype(float), np.random.default_rng(seed)
+    if draw(st.integers(0, 4)) == 0:
+        X += rng.normal(size=X.shape)
+    if draw(st.booleans()):
+        X[:, 1], X[:, -1] = X[0, 1], X[:, 0]
+    if draw(st.booleans()):
+        X[:, -2] = low + high - X[:, 0]
+    X[rng.random(X.shape) < draw(st.sampled_from([0, 0, 0.05, 0.4]))] = np.nan
+    return _stored(draw, X), _criterion(draw, y)
+
+
+@st.composite
+def awkward_choices(draw, most_people=200):
+    n, p = draw(st.integers(12, most_people)), draw(st.integers(3, 14))
+    n_options, blanks = draw(st.sampled_from([2, 4, 5, 18])), draw(st.sampled_from([0, 0.05, 0.3]))
+    X, answers, y = choices(n, p, draw(st.integers(0, 2**32 - 1)), n_options, blanks)
+    if draw(st.booleans()):
+        X[:, 1] = draw(st.integers(0, n_options))
+    if draw(st.booleans()):
+        X[:, -1], answers[-1] = X[:, 0], answers[0]
+    return _stored(draw, X.astype(float)), answers, n_options, _criterion(draw, y)
+
+
+def n_varying(X):
+    X = np.asarray(X, float)
+    return int((np.fmax.reduce(X) > np.fmin.reduce(X)).sum())
+
+
+def assert_close(found, expected, tolerance=1e-8):
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)

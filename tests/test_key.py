@@ -1,0 +1,113 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import itemkey as ik
+from tests.samples import assert_close, choices, ratings
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def rated():
+    X, y = ratings(600)
+    frame = pd.DataFrame(X).add_prefix("q").mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    return ik.ItemSelector(8, "staged", weights="validity").fit(frame, y).key_, frame
+
+
+def lettered():
+    X, answers, _ = choices(600)
+    letters = np.array([None, *"ABCD"])
+    frame = pd.DataFrame(letters[X]).add_prefix("q")
+    return ik.OptionWeighter("biserial", answers=letters[answers]).fit(frame).key_, frame
+
+
+@pytest.fixture(params=[rated, lettered])
+def case(request):
+    return request.param()
+
+
+def test_a_score_is_the_same_however_the_person_arrives(case, tmp_path):
+    key, frame = case
+    scores = key.score(frame)
+    key.save(tmp_path / "key.json")
+    assert ik.Key.load(tmp_path / "key.json") == key
+    for same in [
+        ik.Key.load(tmp_path / "key.json").score(frame),
+        ik.Key.from_frame(key.to_frame()).score(frame),
+        pickle.loads(pickle.dumps(key)).score(frame),
+        key.score(frame.iloc[::-1, ::-1].assign(name="x", day=pd.Timestamp(0)))[::-1],
+        key.score(frame.to_numpy()),
+        key.score(pl.from_pandas(frame)),
+        key.score(pl.from_pandas(frame).to_arrow()),
+    ]:
+        assert np.array_equal(same, scores)
+    assert [key.score(frame.iloc[[row]])[0] for row in range(20)] == list(scores[:20])
+    assert key.score(frame.iloc[7])[0] == scores[7]
+
+
+def test_an_expanded_table_scores_alike(case):
+    key, frame = case
+    table = key.to_frame(expand=True)
+    assert list(table) == ["item", "response", "weight"]
+    assert_close(ik.Key.from_frame(table).score(frame), key.score(frame))
+
+
+def test_a_judges_own_weights_make_a_key():
+    rows = [("a", "yes", 2), ("a", "no", -1), ("b", 1, 0.5), ("b", 2, 0), ("b", None, -3)]
+    key = ik.Key.from_frame(pd.DataFrame(rows, columns=["item", "response", "weight"]))
+    scored = key.score_frame(pd.DataFrame({"b": [1, None, 2], "a": ["yes", "no", None]}, list("xyz")))
+    assert scored.to_dict("index") == {
+        "x": {"score": 2.5, "answered": 2},
+        "y": {"score": -4, "answered": 1},
+        "z": {"score": 0, "answered": 1},
+    }
+
+
+@pytest.mark.parametrize(("stray", "message"), [(99, "outside the scale 1 to 5|not one of"), ("?", "'\\?'")])
+def test_a_stray_response_names_the_person_and_item(case, stray, message):
+    key, frame = case
+    frame = frame.astype(object).rename(index="p{}".format)
+    frame.loc["p300", key.items[2]] = stray
+    with pytest.raises(ValueError, match=message) as error:
+        key.score(frame)
+    assert f"person 'p300' to item '{key.items[2]}'" in str(error.value)
+    assert np.array_equal(key.with_blank(stray).score(frame), key.score(frame.mask(frame == stray)))
+
+
+def test_absent_items_are_named(case):
+    key, frame = case
+    with pytest.raises(ValueError, match=f"lacks the key's items '{key.items[0]}'"):
+        key.score(frame.drop(columns=key.items[0]))
+    with pytest.raises(ValueError, match="X has 3 columns"):
+        key.score(frame.to_numpy()[:, :3])
+
+
+def test_a_wholly_blank_sheet_has_no_rating_but_is_all_wrong():
+    key, frame = rated()
+    with pytest.warns(UserWarning, match="answered none"):
+        assert np.isnan(key.score(frame.iloc[:1] * np.nan)).all()
+    key, frame = lettered()
+    assert_close(key.score(frame.iloc[:1].map(lambda _: None)), sum(rule.blank for rule in key.rules.values()))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "format version is 2"),
+        ({"format": "other"}, "not a key file"),
+        ({"items": []}, "one or more items"),
+        ({"items": [{"item": "a", "column": 0, "scale": None, "weight": "1"}]}, "weight of item 'a'"),
+        ({"blank": [[1]]}, "must be a string or a number"),
+    ],
+)
+def test_a_damaged_file_is_refused(change, message, tmp_path):
+    path = tmp_path / "key.json"
+    rated()[0].save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        ik.Key.load(path)
