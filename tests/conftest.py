@@ -9,5 +9,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 # For a deeper search: pytest --hypothesis-profile=long
-settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=3000
+)
 settings.load_profile("seeded")

@@ -35,24 +35,38 @@ def with_cell(values, value, dtype=float):
 def test_every_container_gives_the_same_scores(convert):
     values = with_cell(X, np.nan)
     selector = ik.ItemSelector(20, "staged", blank=[-9, 200])
-    assert np.array_equal(selector.fit_transform(convert(values), Y), selector.fit_transform(values, Y))
+    assert np.array_equal(
+        selector.fit_transform(convert(values), Y), selector.fit_transform(values, Y)
+    )
 
 
 @pytest.mark.parametrize(
     "options",
-    [["", *"ABCD"], [None, *"abcd"], ["-", "x", "None", "NA", "yy"], [-1, 10, 200, 3000, 40000], [9, 0.5, 1, 1.5, 2]],
+    [
+        ["", *"ABCD"],
+        [None, *"abcd"],
+        ["-", "x", "None", "NA", "yy"],
+        [-1, 10, 200, 3000, 40000],
+        [9, 0.5, 1, 1.5, 2],
+    ],
 )
-@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame, lambda X: pl.DataFrame(X.tolist(), orient="row")])
+@pytest.mark.parametrize(
+    "convert", [np.asarray, pd.DataFrame, lambda X: pl.DataFrame(X.tolist(), orient="row")]
+)
 def test_any_coding_of_options_gives_the_same_scores(options, convert):
     coding = np.array(options)
     weighter = ik.OptionWeighter("biserial", answers=coding[ANSWERS], blank=options[0])
     expected = ik.OptionWeighter("biserial", answers=ANSWERS, blank=0).fit_transform(CHOICES)
-    np.testing.assert_allclose(weighter.fit_transform(convert(coding[CHOICES])), expected, atol=1e-12)
+    np.testing.assert_allclose(
+        weighter.fit_transform(convert(coding[CHOICES])), expected, atol=1e-12
+    )
 
 
 def test_a_letter_is_one_option_in_either_case():
     letters = np.array([["C", "c", "C "], ["a", "B", "c"], ["A", "A", "B"]])
-    assert list(ik.OptionWeighter("number_right", answers="CCC").fit(letters).key_.score(letters)) == [3, 1, 0]
+    assert list(
+        ik.OptionWeighter("number_right", answers="CCC").fit(letters).key_.score(letters)
+    ) == [3, 1, 0]
 
 
 def test_pandas_inputs_are_matched_by_index():

@@ -60,7 +60,9 @@ def test_an_expanded_table_scores_alike(case):
 def test_a_judges_own_weights_make_a_key():
     rows = [("a", "yes", 2), ("a", "no", -1), ("b", 1, 0.5), ("b", 2, 0), ("b", None, -3)]
     key = ik.Key.from_frame(pd.DataFrame(rows, columns=["item", "response", "weight"]))
-    scored = key.score_frame(pd.DataFrame({"b": [1, None, 2], "a": ["yes", "no", None]}, list("xyz")))
+    scored = key.score_frame(
+        pd.DataFrame({"b": [1, None, 2], "a": ["yes", "no", None]}, list("xyz"))
+    )
     assert scored.to_dict("index") == {
         "x": {"score": 2.5, "answered": 2},
         "y": {"score": -4, "answered": 1},
@@ -68,7 +70,9 @@ def test_a_judges_own_weights_make_a_key():
     }
 
 
-@pytest.mark.parametrize(("stray", "message"), [(99, "outside the scale 1 to 5|not one of"), ("?", "'\\?'")])
+@pytest.mark.parametrize(
+    ("stray", "message"), [(99, "outside the scale 1 to 5|not one of"), ("?", "'\\?'")]
+)
 def test_a_stray_response_names_the_person_and_item(case, stray, message):
     key, frame = case
     frame = frame.astype(object).rename(index="p{}".format)
@@ -92,7 +96,10 @@ def test_a_wholly_blank_sheet_has_no_rating_but_is_all_wrong():
     with pytest.warns(UserWarning, match="answered none"):
         assert np.isnan(key.score(frame.iloc[:1] * np.nan)).all()
     key, frame = lettered()
-    assert_close(key.score(frame.iloc[:1].map(lambda _: None)), sum(rule.blank for rule in key.rules.values()))
+    assert_close(
+        key.score(frame.iloc[:1].map(lambda _: None)),
+        sum(rule.blank for rule in key.rules.values()),
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +108,10 @@ def test_a_wholly_blank_sheet_has_no_rating_but_is_all_wrong():
         ({"version": 2}, "format version is 2"),
         ({"format": "other"}, "not a key file"),
         ({"items": []}, "one or more items"),
-        ({"items": [{"item": "a", "column": 0, "scale": None, "weight": "1"}]}, "weight of item 'a'"),
+        (
+            {"items": [{"item": "a", "column": 0, "scale": None, "weight": "1"}]},
+            "weight of item 'a'",
+        ),
         ({"blank": [[1]]}, "must be a string or a number"),
     ],
 )

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 def new_figure(width: float, height: float) -> "Figure":
     """The size is in inches."""
-    figure: Figure = require("matplotlib.figure", "report").Figure((width, height), layout="constrained")
+    figure: Figure = require("matplotlib.figure", "report").Figure(
+        (width, height), layout="constrained"
+    )
     return figure
 
 

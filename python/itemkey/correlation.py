@@ -21,7 +21,9 @@ def correlation_matrix(X: Any, *, blank: object = None) -> NDArray[np.float64] |
     """
     table = as_table(X, labels(blank))
     if table.n_items > MOST_ITEMS:
-        raise ValueError(f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix")
+        raise ValueError(
+            f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix"
+        )
     matrix = np.empty((table.n_items, table.n_items))
     with table.naming_errors():
         undefined = _core.correlation_matrix(*table.ratings(), matrix)

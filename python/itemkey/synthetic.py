@@ -72,7 +72,10 @@ def exam(
     rng = np.random.default_rng(seed(random_state))
     n_options = count("n_options", n_options, 2, 26)
     _check_size(count("n_people", n_people), count("n_items", n_items))
-    slope, validity = finite("discrimination", discrimination), share("criterion_validity", criterion_validity)
+    slope, validity = (
+        finite("discrimination", discrimination),
+        share("criterion_validity", criterion_validity),
+    )
     spread = abs(finite("distractor_spread", distractor_spread))
     rate = 0.0 if omit_rate == 0 else share("omit_rate", omit_rate)
     ability, habit, error = rng.normal(size=(3, n_people))
@@ -83,7 +86,9 @@ def exam(
     for item, answer in enumerate(answers):
         slopes, appeal = rng.normal(0, spread, n_options), rng.normal(0, 0.5, n_options)
         slopes[answer], appeal[answer] = rng.uniform(0.6, 1.4), rng.normal(1.2, 0.7)
-        utility = np.outer(ability, slope * slopes) + appeal + rng.gumbel(size=(n_people, n_options))
+        utility = (
+            np.outer(ability, slope * slopes) + appeal + rng.gumbel(size=(n_people, n_options))
+        )
         choices[:, item] = (utility.argmax(axis=1) + 1) * (rng.random(n_people) >= omitting)
     criterion = validity * ability + np.sqrt(1 - validity**2) * error
     return Population(choices, criterion, answers + 1, blank=0, synthetic=True)

@@ -59,7 +59,10 @@ def test_iq_does_not_swamp_ratings(method):
 @pytest.mark.parametrize(("shift", "unit"), [(0, 1e-200), (0, 1e200), (1e7, 1)])
 def test_neither_the_criterions_units_nor_row_order_matter(method, shift, unit):
     X, y = ratings(60, 80)
-    keys = [ik.ItemSelector(9, method).fit(*data).key_ for data in [(X, y), (X[::-1], shift + unit * y[::-1])]]
+    keys = [
+        ik.ItemSelector(9, method).fit(*data).key_
+        for data in [(X, y), (X[::-1], shift + unit * y[::-1])]
+    ]
     assert np.array_equal(keys[0].score(X), keys[1].score(X))
 
 
@@ -77,7 +80,9 @@ def test_items_can_be_forced_in_and_out(method):
     frame = pd.DataFrame(X).add_prefix("q")
     usual = ik.ItemSelector(4, method).fit(frame, y).key_.items
     unwanted = next(name for name in frame if name not in usual)
-    forced = ik.ItemSelector(4, method, include=[unwanted], exclude=usual[:2]).fit(frame, y).key_.items
+    forced = (
+        ik.ItemSelector(4, method, include=[unwanted], exclude=usual[:2]).fit(frame, y).key_.items
+    )
     assert len(forced) == 4
     assert unwanted in forced
     assert not {*usual[:2]} & {*forced}

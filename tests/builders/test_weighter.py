@@ -30,9 +30,17 @@ def test_weights_match_the_definition(sample, method, n_iter, omit, upper, outsi
     more = {"omit": omit, **({"upper": upper} if method == "proportion" else {})}
     ours = {"against": "criterion"} if outside else {"n_iter": n_iter}
     options = range(1, n_options + 1)
-    fitted = ik.OptionWeighter(method, answers=answers, blank=0, options=options, **more, **ours).fit(X, y)
+    fitted = ik.OptionWeighter(
+        method, answers=answers, blank=0, options=options, **more, **ours
+    ).fit(X, y)
     expected = plain.option_weights(
-        X.astype(int), answers, n_options, method, n_iter=n_iter, criterion=y if outside else None, **more
+        X.astype(int),
+        answers,
+        n_options,
+        method,
+        n_iter=n_iter,
+        criterion=y if outside else None,
+        **more,
     )
     assert_close(table(fitted), expected)
     assert_close(fitted.key_.score(X), plain.item_scores(expected, X.astype(int)).sum(axis=1))
@@ -50,18 +58,24 @@ def test_fixed_weights_match_the_definition():
     X[:, 0], answers[0] = X[:, 0].clip(max=3), 1
     fit = lambda method, **more: ik.OptionWeighter(method, answers=answers, blank=0, **more).fit(X)  # noqa: E731
     assert_close(table(fit("number_right")), plain.number_right(answers, 4))
-    with pytest.raises(ValueError, match="items 0 show fewer than the others: declare them with options="):
+    with pytest.raises(
+        ValueError, match="items 0 show fewer than the others: declare them with options="
+    ):
         fit("formula")
     sizes = np.array([3] + [4] * 7)
     expected = plain.item_scores(plain.formula_scoring(answers, sizes), X)
-    assert_close(fit("formula", options=[range(1, n + 1) for n in sizes]).key_.item_scores(X), expected)
+    assert_close(
+        fit("formula", options=[range(1, n + 1) for n in sizes]).key_.item_scores(X), expected
+    )
 
 
 def test_the_reliability_after_each_iteration_is_kept():
     X, answers, _ = choices()
     tables = [plain.option_weights(X, answers, 4, "biserial", n_iter=n) for n in (1, 2, 3)]
     expected = [plain.split_half(plain.item_scores(weights, X)) for weights in tables]
-    assert_close(ik.OptionWeighter("biserial", answers=answers, blank=0).fit(X).reliabilities_, expected)
+    assert_close(
+        ik.OptionWeighter("biserial", answers=answers, blank=0).fit(X).reliabilities_, expected
+    )
 
 
 def test_a_set_holds_several_answers_while_a_string_is_one():
@@ -74,7 +88,10 @@ def test_answers_are_matched_by_name():
     X, answers, _ = choices()
     frame = pd.DataFrame(X).add_prefix("q")
     named = pd.Series(answers, frame.columns)[::-1]
-    keys = [ik.OptionWeighter(answers=given, blank=0).fit(frame).key_ for given in (answers, named, dict(named))]
+    keys = [
+        ik.OptionWeighter(answers=given, blank=0).fit(frame).key_
+        for given in (answers, named, dict(named))
+    ]
     assert keys[0] == keys[1] == keys[2]
 
 
@@ -111,7 +128,9 @@ def test_words_need_an_order():
 @pytest.mark.parametrize("binary", [False, True])
 def test_biodata_keys_follow_their_formulas(binary):
     X, _, y = choices(200, blanks=0)
-    upper, lower = (y > 0, y <= 0) if binary else (y > np.quantile(y, 0.75), y < np.quantile(y, 0.25))
+    upper, lower = (
+        (y > 0, y <= 0) if binary else (y > np.quantile(y, 0.75), y < np.quantile(y, 0.25))
+    )
     y = upper.astype(float) if binary else y
     chose = X[:, 0] == np.arange(1, 5)[:, None]
     high, low = (chose & upper).sum(axis=1), (chose & lower).sum(axis=1)

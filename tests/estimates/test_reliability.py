@@ -25,7 +25,9 @@ def test_a_fixed_key_matches_the_definitions():
 def test_halves_can_be_odd_and_even_or_balanced_by_content():
     assert_close(ik.reliability(KEY, X, split="odd-even").split_half, stepped_up([0, 2, 4, 6, 8]))
     # The plain pattern would put all of area "a" in one half.
-    assert_close(ik.reliability(KEY, X, content=list("abbaabbacc")).split_half, stepped_up([0, 7, 1, 6, 8]))
+    assert_close(
+        ik.reliability(KEY, X, content=list("abbaabbacc")).split_half, stepped_up([0, 7, 1, 6, 8])
+    )
 
 
 def test_effective_length_matches_the_definition():

@@ -11,7 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 import itemkey as ik
 from tests import plain
-from tests.samples import assert_close, awkward_choices, awkward_ratings, choices, n_varying, ratings
+from tests.samples import (
+    assert_close,
+    awkward_choices,
+    awkward_ratings,
+    choices,
+    n_varying,
+    ratings,
+)
 
 METHODS = ["auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey", "apparent"]
 STAGED = ik.ItemSelector(6, method="staged")
@@ -55,18 +62,24 @@ def test_estimates_for_weights_match_the_definitions(sample, method, against, om
 
     def build(X, y):
         criterion = y if against == "criterion" else None
-        weights = plain.option_weights(X, answers, n_options, method, omit=omit, criterion=criterion)
+        weights = plain.option_weights(
+            X, answers, n_options, method, omit=omit, criterion=criterion
+        )
         return lambda X: plain.item_scores(weights, X).sum(axis=1) + X.shape[1]
 
     options = range(1, n_options + 1)
-    builder = ik.OptionWeighter(method, answers=answers, options=options, blank=0, against=against, omit=omit)
+    builder = ik.OptionWeighter(
+        method, answers=answers, options=options, blank=0, against=against, omit=omit
+    )
     check_every_estimate(builder, build, X, y, X.astype(int))
 
 
 def test_estimates_for_a_pipeline_match_the_definitions():
     X, y = ratings(30, 8)
     pipeline = lambda: make_pipeline(StandardScaler(), Ridge())  # noqa: E731
-    check_every_estimate(pipeline(), lambda X, y: pipeline().fit(X, y).predict, pd.DataFrame(X), y, X)
+    check_every_estimate(
+        pipeline(), lambda X, y: pipeline().fit(X, y).predict, pd.DataFrame(X), y, X
+    )
 
 
 @pytest.mark.parametrize("blanks", [0, 0.1])
@@ -77,7 +90,9 @@ def test_leave_one_out_in_a_wide_pool_matches_refitting(blanks):
     assert_close(ik.estimate_validity(STAGED, X, y, "loo").estimate, expected[0])
 
 
-@pytest.mark.parametrize("method", ["number_right", "shrunk", "vertical_percent", "horizontal_percent", "point_biserial"])
+@pytest.mark.parametrize(
+    "method", ["number_right", "shrunk", "vertical_percent", "horizontal_percent", "point_biserial"]
+)
 @pytest.mark.parametrize("binary", [False, True])
 def test_downdated_weights_match_refitting(method, binary):
     X, answers, y = choices(40)
@@ -85,7 +100,9 @@ def test_downdated_weights_match_refitting(method, binary):
     against = "rest" if method == "number_right" else "criterion"
     builder = ik.OptionWeighter(method, answers=answers, blank=0, against=against)
     # Groups of one are refitted literally.
-    found = [ik.estimate_validity(builder, X, y, "loo", groups=g).estimate for g in (None, range(40))]
+    found = [
+        ik.estimate_validity(builder, X, y, "loo", groups=g).estimate for g in (None, range(40))
+    ]
     assert_close(*found)
 
 
@@ -114,7 +131,9 @@ def test_one_seed_gives_the_same_bits_on_any_number_of_threads(method, kind):
 def test_an_unseeded_result_records_its_seed():
     first, second = (ik.estimate_validity(STAGED, *ratings()) for _ in range(2))
     assert first.estimate != second.estimate
-    assert ik.estimate_validity(STAGED, *ratings(), random_state=first.seed).estimate == first.estimate
+    assert (
+        ik.estimate_validity(STAGED, *ratings(), random_state=first.seed).estimate == first.estimate
+    )
 
 
 @pytest.mark.parametrize("method", METHODS[:-1])
@@ -131,7 +150,10 @@ def test_people_without_a_criterion_are_left_out_and_counted():
     parts, some = np.arange(90) % 3, np.where(np.arange(90) < 9, np.nan, y)
     result = ik.estimate_validity(STAGED, X, some, "darlington", parts=parts)
     assert (result.n_people, result.n_left_out) == (81, 9)
-    assert_close(result.estimate, ik.estimate_validity(STAGED, X[9:], y[9:], "darlington", parts=parts[9:]).estimate)
+    assert_close(
+        result.estimate,
+        ik.estimate_validity(STAGED, X[9:], y[9:], "darlington", parts=parts[9:]).estimate,
+    )
 
 
 @pytest.mark.parametrize(

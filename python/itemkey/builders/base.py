@@ -23,7 +23,9 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     n_features_in_: int
 
     @abstractmethod
-    def _bind(self, table: Table, y: NDArray[np.float64] | None, n_jobs: int | None) -> _core.Builder:
+    def _bind(
+        self, table: Table, y: NDArray[np.float64] | None, n_jobs: int | None
+    ) -> _core.Builder:
         """Check the settings against all of the data, for an estimate or a study."""
 
     def _learn_columns(self, X: Any, table: Table) -> None:
@@ -33,7 +35,9 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         else:
             validate_data(self, X, skip_check_array=True)
 
-    def _calibrate(self, line: tuple[float, float, float] | None, y: NDArray[np.float64] | None) -> None:
+    def _calibrate(
+        self, line: tuple[float, float, float] | None, y: NDArray[np.float64] | None
+    ) -> None:
         self.slope_, self.intercept_, self.apparent_validity_ = line or (None, None, None)
         self.n_left_out_ = 0 if y is None else np.count_nonzero(np.isnan(y))
 
@@ -52,7 +56,9 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """The criterion, from its regression on the test scores."""
         scores = self._fitted_key(X).score(X)
         if self.slope_ is None or self.intercept_ is None:
-            raise ValueError("predict needs a criterion: pass y to fit, or call transform for scores")
+            raise ValueError(
+                "predict needs a criterion: pass y to fit, or call transform for scores"
+            )
         return self.intercept_ + self.slope_ * scores
 
     def score(self, X: Any, y: Any) -> float:

@@ -34,7 +34,11 @@ def bind(builder: Any, X: Any, y: Any, n_jobs: int | None) -> Bound:
         table = as_table(X, labels(builder.blank))
         known = people.criterion(y, table)
         return Bound(builder._bind(table, known, n_jobs), table, ~np.isnan(known))
-    if not isinstance(builder, BaseEstimator) or not hasattr(builder, "predict") or is_classifier(builder):
+    if (
+        not isinstance(builder, BaseEstimator)
+        or not hasattr(builder, "predict")
+        or is_classifier(builder)
+    ):
         raise ValueError(
             "a builder is an ItemSelector, an OptionWeighter or a scikit-learn regressor, "
             f"not {type(builder).__name__}"
@@ -49,10 +53,14 @@ def bind(builder: Any, X: Any, y: Any, n_jobs: int | None) -> Bound:
     return Bound(_core.Builder.foreign(_Regression(builder, X), known), table, ~np.isnan(known))
 
 
-def bind_weighter(weighter: Any, X: Any, y: Any, split: str, content: Any, n_jobs: int | None) -> Bound:
+def bind_weighter(
+    weighter: Any, X: Any, y: Any, split: str, content: Any, n_jobs: int | None
+) -> Bound:
     """For reliability, which needs each item's score."""
     if not isinstance(weighter, OptionWeighter):
-        raise ValueError(f"reliability is estimated for an OptionWeighter, not {type(weighter).__name__}")
+        raise ValueError(
+            f"reliability is estimated for an OptionWeighter, not {type(weighter).__name__}"
+        )
     table = as_table(X, labels(weighter.blank))
     if table.n_items < 2:
         raise ValueError("a split-half reliability needs at least 2 items")
@@ -78,10 +86,16 @@ class _Regression:
     def _predict(self, fitted: Any, rows: Rows) -> Floats:
         scores = np.array(fitted.predict(self._take(rows)), float).ravel()
         if len(scores) != len(rows) or not np.isfinite(scores).all():
-            raise ValueError(f"{type(fitted).__name__} did not predict one finite number for each person")
+            raise ValueError(
+                f"{type(fitted).__name__} did not predict one finite number for each person"
+            )
         return scores
 
     def _take(self, rows: Rows) -> Any:
         if isinstance(self.X, pd.DataFrame):
             return self.X.iloc[rows]
-        return self.X[rows] if column_names(self.X) is None else nw.from_native(self.X)[rows].to_native()
+        return (
+            self.X[rows]
+            if column_names(self.X) is None
+            else nw.from_native(self.X)[rows].to_native()
+        )

@@ -106,7 +106,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     # In place of the regressor's R squared.
     score = KeyBuilder.score
 
-    def _bind(self, table: Table, y: NDArray[np.float64] | None, n_jobs: int | None) -> _core.Builder:
+    def _bind(
+        self, table: Table, y: NDArray[np.float64] | None, n_jobs: int | None
+    ) -> _core.Builder:
         builder, settings = self._prepare(table, people.criterion(y, table), n_jobs)
         _check_varying(builder, settings, table)
         return builder
@@ -121,10 +123,15 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         elif weights == "optimal":
             raise ValueError("weights='optimal' needs method='shrunk'")
         n_stages = 3 if self.n_stages is None else count("n_stages", self.n_stages, most=MOST_ITEMS)
-        n_items = None if _is_auto(self.n_items) else count("n_items", self.n_items, most=MOST_ITEMS)
+        n_items = (
+            None if _is_auto(self.n_items) else count("n_items", self.n_items, most=MOST_ITEMS)
+        )
         if not (_is_auto(self.standardize) or isinstance(self.standardize, bool | np.bool_)):
             raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
-        include, exclude = _places(table, "include", self.include), _places(table, "exclude", self.exclude)
+        include, exclude = (
+            _places(table, "include", self.include),
+            _places(table, "exclude", self.exclude),
+        )
         if include and (both := sorted({*include} & {*exclude})):
             raise ValueError(f"items {table.items(both)} are in both include and exclude")
         if n_items is not None and len(include) > n_items:
@@ -135,7 +142,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         except _core.ResponseError:
             with table.naming_errors():
                 raise
-        standardize = ratings.scales_differ if _is_auto(self.standardize) else bool(self.standardize)
+        standardize = (
+            ratings.scales_differ if _is_auto(self.standardize) else bool(self.standardize)
+        )
         settings = Settings(method, n_stages, n_items, weights, standardize, include, exclude)
         return _core.Builder.selector(ratings, y, settings), settings
 

@@ -118,7 +118,11 @@ class OptionWeighter(KeyBuilder):
         return self._prepare(table, y, n_jobs, split)[0]
 
     def _prepare(
-        self, table: Table, y: NDArray[np.float64] | None, n_jobs: int | None, split: list[int] | None
+        self,
+        table: Table,
+        y: NDArray[np.float64] | None,
+        n_jobs: int | None,
+        split: list[int] | None,
     ) -> tuple[_core.Builder, Options]:
         settings = self._settings(y, split or halves(range(table.n_items)))
         learns = settings.method not in FIXED
@@ -146,12 +150,18 @@ class OptionWeighter(KeyBuilder):
     def _settings(self, y: NDArray[np.float64] | None, split: list[int]) -> Settings:
         method = choice("method", self.method, METHODS)
         usual = "criterion" if method in BIODATA else "rest"
-        against = usual if self.against is None else choice("against", self.against, ("rest", "criterion"))
+        against = (
+            usual
+            if self.against is None
+            else choice("against", self.against, ("rest", "criterion"))
+        )
         if against == "criterion" and y is None:
             raise ValueError("weighting against a criterion requires y to be passed, but y is None")
         n_iter = count("n_iter", self.n_iter, most=10_000)
         if method in FIXED:
-            refuse_foreign(method, against=(against == "criterion") or None, n_iter=(n_iter != 3) or None)
+            refuse_foreign(
+                method, against=(against == "criterion") or None, n_iter=(n_iter != 3) or None
+            )
         if against == "criterion" and n_iter not in (1, 3):
             raise ValueError("n_iter has no meaning against a criterion, which needs one pass")
         if method not in GROUPED:

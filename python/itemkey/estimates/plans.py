@@ -38,7 +38,9 @@ class Plan(NamedTuple):
             least = self.n_parts * self.least_part
         if n < least:
             folds = f" with n_folds={self.n_folds}" * (self.method == "kfold")
-            raise ValueError(f"method {self.method!r}{folds} needs at least {least} people, not {n}{whose}")
+            raise ValueError(
+                f"method {self.method!r}{folds} needs at least {least} people, not {n}{whose}"
+            )
         held = math.ceil(self.test_size * n - 1e-9)
         if self.method == "holdout" and min(held, n - held) < self.least_part:
             raise ValueError(f"test_size={self.test_size} leaves under 3 of {n} people on one side")
@@ -97,7 +99,9 @@ def plan_estimate(
         return plan, Splitting(root)
     numbers = people.group_numbers(groups, bound.table, bound.used)
     if (n_groups := int(numbers.max()) + 1) < plan.n_parts:
-        raise ValueError(f"method {plan.method!r} needs at least {plan.n_parts} groups, not {n_groups}")
+        raise ValueError(
+            f"method {plan.method!r} needs at least {plan.n_parts} groups, not {n_groups}"
+        )
     return plan, Splitting(root, groups=numbers)
 
 
@@ -108,4 +112,6 @@ def _check_parts(plan: Plan, parts: NDArray[np.uint32]) -> None:
         )
     size, repeat, part = _core.smallest_part(parts, plan.n_parts)
     if size < 2:
-        raise ValueError(f"part {part} in row {repeat} of parts has {size} people, and needs at least 2")
+        raise ValueError(
+            f"part {part} in row {repeat} of parts has {size} people, and needs at least 2"
+        )

@@ -74,7 +74,9 @@ def effective_length(reliability: float, baseline: float) -> float:
     >>> round(effective_length(0.81, baseline=0.74), 2)
     1.5
     """
-    length = _core.effective_length(finite("reliability", reliability), finite("baseline", baseline))
+    length = _core.effective_length(
+        finite("reliability", reliability), finite("baseline", baseline)
+    )
     if math.isnan(length):
         raise ValueError(
             "an effective length needs a reliability from 0 to below 1 and a baseline between "
@@ -103,10 +105,14 @@ def estimate_reliability(
     """
     n_jobs = threads(n_jobs)
     bound = bind_weighter(weighter, X, y, split, content, n_jobs)
-    plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state)
+    plan, splitting = plan_estimate(
+        bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state
+    )
     estimate, baseline, apparent = _core.cross_reliability(bound.core, plan, splitting, n_jobs)
     length = _core.effective_length(estimate, baseline)
     if math.isnan(length):
         message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give no effective length: it is NaN"
         warnings.warn(message, stacklevel=2)
-    return ReliabilityEstimate(estimate, apparent, baseline, length, int(bound.used.sum()), splitting.seed)
+    return ReliabilityEstimate(
+        estimate, apparent, baseline, length, int(bound.used.sum()), splitting.seed
+    )

@@ -80,11 +80,22 @@ def estimate_validity(
     """
     n_jobs = threads(n_jobs)
     bound = bind(builder, X, y, n_jobs)
-    plan, splitting = plan_estimate(bound, method, n_repeats, n_folds, test_size, parts, groups, random_state)
+    plan, splitting = plan_estimate(
+        bound, method, n_repeats, n_folds, test_size, parts, groups, random_state
+    )
     estimate, apparent, six = _core.estimate(bound.core, plan, splitting, n_jobs)
     if estimate is None:
-        raise ValueError("the criterion is constant in every held-out part: use fewer, larger parts")
+        raise ValueError(
+            "the criterion is constant in every held-out part: use fewer, larger parts"
+        )
     n = np.count_nonzero(bound.used)
     return ValidityEstimate(
-        estimate, apparent, plan.method, int(n), len(bound.used) - int(n), plan.n_repeats, splitting.seed, six
+        estimate,
+        apparent,
+        plan.method,
+        int(n),
+        len(bound.used) - int(n),
+        plan.n_repeats,
+        splitting.seed,
+        six,
     )

@@ -81,9 +81,15 @@ def _from_array(X: Any, blank: Sequence[Label]) -> Table:
     if X.dtype in (np.dtype("U1"), np.dtype("S1")):
         points = np.ascontiguousarray(X).view("u4" if X.dtype.kind == "U" else "u1")
         seen = np.bincount(points.ravel())
-        return _from_factors([(points, [chr(p) if p and n else "" for p, n in enumerate(seen)])], blank)
+        return _from_factors(
+            [(points, [chr(p) if p and n else "" for p, n in enumerate(seen)])], blank
+        )
     cells = X.astype(object, copy=False).ravel()
-    if pd.api.types.infer_dtype(cells, skipna=False) in ("integer", "floating", "mixed-integer-float"):
+    if pd.api.types.infer_dtype(cells, skipna=False) in (
+        "integer",
+        "floating",
+        "mixed-integer-float",
+    ):
         return _from_numbers(X.astype(float), blank)
     codes, values = _factor(cells)
     return _from_factors([(codes.reshape(X.shape), values)], blank)
@@ -102,7 +108,11 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
     dtypes = set(frame.dtypes.tolist())
     if all(dtype.kind in "biuf" for dtype in dtypes):
         plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        values = frame.to_numpy(np.result_type(*dtypes)) if plain else frame.to_numpy(float, na_value=np.nan)
+        values = (
+            frame.to_numpy(np.result_type(*dtypes))
+            if plain
+            else frame.to_numpy(float, na_value=np.nan)
+        )
         table = _from_numbers(values, blank)
     else:
         columns = [column.array for _, column in frame.items()]

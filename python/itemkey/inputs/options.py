@@ -90,7 +90,9 @@ def _pack_by_item(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list
     for item, column in enumerate(table.values.T):
         if np.isinf(column).any():
             raise ValueError(f"{table.cell(int(np.isinf(column).argmax()), item)} is infinite")
-        packed[:, item], values = pd.factorize(np.where(np.isin(column, table.blanks), np.nan, column))
+        packed[:, item], values = pd.factorize(
+            np.where(np.isin(column, table.blanks), np.nan, column)
+        )
         _check_number(table, item, len(values))
         seen.append({_label(table, value): code for code, value in enumerate(values.tolist(), 1)})
     choices = _core.Choices.pack(packed, [-1], n_jobs)
@@ -149,7 +151,11 @@ def _pooled(seen: list[Codes], right: list[list[Label]]) -> list[list[Label]]:
     pools: list[set[Label]] = []
     joined = {}
     for sign in sorted(set(signs), key=lambda sign: (-len(sign), sorted(map(repr, sign)))):
-        near = (p for p, pool in enumerate(pools) if 2 * len(sign & pool) >= len(sign) and len(sign | pool) <= MOST_OPTIONS)
+        near = (
+            p
+            for p, pool in enumerate(pools)
+            if 2 * len(sign & pool) >= len(sign) and len(sign | pool) <= MOST_OPTIONS
+        )
         joined[sign] = place = next(near, len(pools))
         if place == len(pools):
             pools.append(set())
@@ -182,7 +188,9 @@ def _right_answers(answers: Any, table: Table) -> list[list[Label]]:
 
 def _declared(options: Any, table: Table) -> list[list[Label]]:
     if not isinstance(options, Iterable):
-        raise ValueError(f"options must list the options, such as [1, 2, 3, 4], not {show(options)}")
+        raise ValueError(
+            f"options must list the options, such as [1, 2, 3, 4], not {show(options)}"
+        )
     if not isinstance(options, Mapping | pd.Series):
         options = list(options)
         if all(isinstance(o, str) or not isinstance(o, Iterable) for o in options):

@@ -21,7 +21,9 @@ def criterion(y: Any, table: Table) -> NDArray[np.float64]:
         try:
             values = np.where(pd.isna(values), np.nan, values).astype(float)
         except (TypeError, ValueError):
-            row = int((np.isnan(pd.to_numeric(values, errors="coerce")) & ~pd.isna(values)).argmax())
+            row = int(
+                (np.isnan(pd.to_numeric(values, errors="coerce")) & ~pd.isna(values)).argmax()
+            )
             raise ValueError(
                 f"y must hold numbers, but is {show(values[row])} for {table.person(row)}"
             ) from None
@@ -49,7 +51,9 @@ def part_numbers(parts: Any, table: Table, used: NDArray[np.bool_]) -> NDArray[n
             f"parts must have a row for each repeat and a column for each of X's "
             f"{table.n_people} people, but its shape is {numbers.shape}"
         )
-    whole = numbers.dtype.kind in "biu" or (numbers.dtype.kind == "f" and np.array_equal(numbers, numbers.round()))
+    whole = numbers.dtype.kind in "biu" or (
+        numbers.dtype.kind == "f" and np.array_equal(numbers, numbers.round())
+    )
     if not whole or numbers.min() < 0 or numbers.max() >= table.n_people:
         raise ValueError("parts must give each person's part as a whole number from 0")
     return np.ascontiguousarray(numbers if used.all() else numbers[:, used], np.uint32)

@@ -86,5 +86,7 @@ class Table:
             yield
         except _core.ResponseError as error:
             problem, row, item = error.args
-            hint = "" if "infinite" in problem else "; if it means no answer, declare it with blank="
+            hint = (
+                "" if "infinite" in problem else "; if it means no answer, declare it with blank="
+            )
             raise ValueError(f"{self.cell(row, item)} {problem}{hint}") from None

@@ -55,7 +55,9 @@ class Key(Displayed):
         """
         rules = frames.read(frame)
         keyed = any(isinstance(rule, Weighted) for rule in rules.values())
-        layout = Layout(list(rules), list(range(len(rules))), len(rules), True, labels(blank), keyed)
+        layout = Layout(
+            list(rules), list(range(len(rules))), len(rules), True, labels(blank), keyed
+        )
         return cls._from_rules(list(rules.values()), layout)
 
     @classmethod
@@ -86,7 +88,9 @@ class Key(Displayed):
     def rules(self) -> Rules:
         """How each item is scored."""
         rules: Rules = {}
-        for place, (item, rule) in enumerate(zip(self._layout.items, self._core.rules(), strict=True)):
+        for place, (item, rule) in enumerate(
+            zip(self._layout.items, self._core.rules(), strict=True)
+        ):
             if len(rule) == 4:
                 rules[item] = Linear(*rule)
             else:
@@ -126,7 +130,9 @@ class Key(Displayed):
             key.item_scores(*sheet, scores)
         return pd.DataFrame(scores, table.index, pd.Index(self.items), copy=False)
 
-    def _totals(self, X: Any, *, fill: bool = False) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
+    def _totals(
+        self, X: Any, *, fill: bool = False
+    ) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
         key, table, sheet = self._lay(X)
         try:
             scores, answered, n_silent = key.totals(*sheet)
@@ -136,7 +142,9 @@ class Key(Displayed):
         if n_silent and not (self._layout.keyed or fill):
             scores[answered == 0] = np.nan
             first = table.person(int(answered.argmin()))
-            message = f"{n_silent} answered none of the key's items, and score NaN; the first is {first}"
+            message = (
+                f"{n_silent} answered none of the key's items, and score NaN; the first is {first}"
+            )
             warnings.warn(message, stacklevel=3)
         return scores, answered, table
 

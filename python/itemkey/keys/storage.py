@@ -54,7 +54,9 @@ def loads(text: bytes) -> tuple[list[Rule], Layout]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is not a key file")
     if (version := _field(document, "version", int)) != VERSION:
-        raise ValueError(f"its format version is {version}, and this itemkey reads {VERSION}: upgrade")
+        raise ValueError(
+            f"its format version is {version}, and this itemkey reads {VERSION}: upgrade"
+        )
     entries, blank = _field(document, "items", list), _field(document, "blank", list)
     n_columns = count("n_columns", document.get("n_columns"), most=MOST_ITEMS)
     items = [_field(entry, "item", str, int) for entry in entries]
@@ -69,7 +71,9 @@ def loads(text: bytes) -> tuple[list[Rule], Layout]:
 def _rule(entry: dict[str, Any]) -> Rule:
     if "options" not in entry:
         scale = _field(entry, "scale", list, type(None))
-        return checked_linear(entry["item"], *(entry.get(f) for f in Linear._fields[:3]), scale=scale)
+        return checked_linear(
+            entry["item"], *(entry.get(f) for f in Linear._fields[:3]), scale=scale
+        )
     options, weights = _field(entry, "options", list), _field(entry, "weights", list)
     return checked_weighted(entry["item"], options, weights, entry.get("blank"))
 

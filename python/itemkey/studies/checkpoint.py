@@ -47,7 +47,11 @@ class Checkpoint:
                 header, data = stored
                 self._check(header)
                 size = stop - start
-                if header.get("block") == [number, start, stop] and data and not len(data) % (8 * size):
+                if (
+                    header.get("block") == [number, start, stop]
+                    and data
+                    and not len(data) % (8 * size)
+                ):
                     records = np.frombuffer(data, "<f8").reshape(size, -1)
                     yield block, records[block.start - start : block.stop - start].astype(float)
                     reached = block.stop

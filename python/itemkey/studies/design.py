@@ -114,7 +114,9 @@ def _completed(builder: Any, population: Population) -> Any:
     lacking = {
         name: value
         for name, value in offered.items()
-        if value is not None and isinstance(builder, KeyBuilder) and getattr(builder, name, 0) is None
+        if value is not None
+        and isinstance(builder, KeyBuilder)
+        and getattr(builder, name, 0) is None
     }
     return clone(builder).set_params(**lacking) if lacking else builder
 
@@ -156,5 +158,7 @@ def _by_name(what: str, things: Mapping[Any, Any]) -> dict[str, Any]:
 def check_sizes(sample_sizes: object) -> list[int]:
     sizes = [count("each of sample_sizes", size, 3) for size in several(sample_sizes)]
     if not sizes or len(set(sizes)) < len(sizes):
-        raise ValueError(f"sample_sizes must list one or more sizes, each once, not {sample_sizes!r}")
+        raise ValueError(
+            f"sample_sizes must list one or more sizes, each once, not {sample_sizes!r}"
+        )
     return sizes

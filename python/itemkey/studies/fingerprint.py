@@ -56,5 +56,7 @@ def _plain(value: Any) -> Any:
         return [_plain(entry) for entry in value]
     name = getattr(value, "__name__", None) or repr(value)
     if name == "<lambda>" or " at 0x" in name:
-        raise ValueError(f"a checkpoint cannot tell {value!r} from another: use a named function or a seed")
+        raise ValueError(
+            f"a checkpoint cannot tell {value!r} from another: use a named function or a seed"
+        )
     return name

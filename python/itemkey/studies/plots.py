@@ -17,7 +17,9 @@ def against_size(summary: pd.DataFrame, panels: dict[str, str]) -> "Figure":
     figure = new_figure(5 * len(panels), 4)
     for place, (column, title) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(1, len(panels), place, xlabel="Sample size", ylabel=title)
-        for name, rows in _grouped(summary.sort_values("sample_size"), "population", "builder", "method"):
+        for name, rows in _grouped(
+            summary.sort_values("sample_size"), "population", "builder", "method"
+        ):
             errors = 2 * rows[f"{column}_mcse"]
             axes.errorbar(rows["sample_size"], rows[column], errors, marker="o", label=name)
         if column == "bias":
@@ -28,14 +30,25 @@ def against_size(summary: pd.DataFrame, panels: dict[str, str]) -> "Figure":
 
 def against_truth(records: pd.DataFrame) -> "Figure":
     """A panel for each method, builder and population."""
-    groups = list(_grouped(records[records["replication"] < GLIMPSE], "population", "builder", "method"))
+    groups = list(
+        _grouped(records[records["replication"] < GLIMPSE], "population", "builder", "method")
+    )
     across = min(len(groups), 3)
     down = -(-len(groups) // across)
     figure = new_figure(4 * across, 3.8 * down)
     for place, (title, group) in enumerate(groups, 1):
-        axes = figure.add_subplot(down, across, place, title=title, xlabel="True validity", ylabel="Estimate")
+        axes = figure.add_subplot(
+            down, across, place, title=title, xlabel="True validity", ylabel="Estimate"
+        )
         for size, rows in group.groupby("sample_size"):
-            axes.scatter(rows["true_validity"], rows["estimate"], 6, alpha=0.3, linewidths=0, label=f"N = {size}")
+            axes.scatter(
+                rows["true_validity"],
+                rows["estimate"],
+                6,
+                alpha=0.3,
+                linewidths=0,
+                label=f"N = {size}",
+            )
         middle = group["true_validity"].median()
         axes.axline((middle, middle), slope=1, color="grey", linewidth=0.8)
         axes.legend(frameon=False, fontsize="small", markerscale=3)

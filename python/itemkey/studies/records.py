@@ -31,7 +31,9 @@ def as_frame(design: Design, runs: Sequence[Run]) -> pd.DataFrame:
     numbers = np.concatenate([np.arange(start, start + len(records)) for _, start, records in runs])
     columns["replication"] = numbers.repeat(each)
     if methods:
-        columns["method"] = _categorical(np.tile(np.arange(each, dtype="i1"), len(numbers)), methods)
+        columns["method"] = _categorical(
+            np.tile(np.arange(each, dtype="i1"), len(numbers)), methods
+        )
     columns |= design.columns(np.concatenate([records for _, _, records in runs]))
     return pd.DataFrame(columns, copy=False)
 

@@ -14,7 +14,16 @@ from ..builders.binding import Bound, bind_weighter
 from ..files.output import FilePath
 from ..population import Population
 from . import plots
-from .design import Cell, Design, Records, Replications, Series, check_sizes, name_builders, name_populations
+from .design import (
+    Cell,
+    Design,
+    Records,
+    Replications,
+    Series,
+    check_sizes,
+    name_builders,
+    name_populations,
+)
 from .progress import Progress
 from .study import Study, study_seed
 from .tally import Figure, Moments, with_errors
@@ -56,7 +65,9 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
 
     def _summarise(self, cell: Cell, moments: list[Moments]) -> Iterator[dict[str, Any]]:
         means = {name: series.mean for name, series in zip(COLUMNS, moments, strict=False)}
-        lengths = {f"{COLUMNS[s]}_length": _length(*(m.mean for m in moments[s::2])) for s in (0, 1)}
+        lengths = {
+            f"{COLUMNS[s]}_length": _length(*(m.mean for m in moments[s::2])) for s in (0, 1)
+        }
         if any(math.isnan(length.value) for length in lengths.values()):
             message = f"{cell.builder!r} has a mean reliability outside 0 to 1, so its effective length is NaN"
             warnings.warn(message, stacklevel=4)
@@ -103,4 +114,6 @@ def simulate_reliability(
     sizes, seed = check_sizes(sample_sizes), study_seed(random_state, checkpoint)
     populations = name_populations(X, y, seed)
     design = ReliabilityDesign(populations, name_builders(builders), sizes, seed, split, content)
-    return ReliabilityStudy(design, n_replications, executor, checkpoint, progress, keep_records, n_jobs)
+    return ReliabilityStudy(
+        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
+    )

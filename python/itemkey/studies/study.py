@@ -68,15 +68,23 @@ class Study(Displayed, Generic[D]):
         self._moments = {cell: [Moments()] * len(design.series()) for cell in cells}
         runs: list[Run] = []
         with ExitStack() as stack:
-            stream = self._path is not None and stack.enter_context(parquet_stream(self._path, design))
+            stream = self._path is not None and stack.enter_context(
+                parquet_stream(self._path, design)
+            )
             workers = stack.enter_context(hire(executor, design))
             show, done = stack.enter_context(showing(progress, total)), 0
-            for (cell, start, stop), moments, records, _ in stack.enter_context(closing(schedule.run(workers))):
-                self._moments[cell] = [a + b for a, b in zip(self._moments[cell], moments, strict=True)]
+            for (cell, start, stop), moments, records, _ in stack.enter_context(
+                closing(schedule.run(workers))
+            ):
+                self._moments[cell] = [
+                    a + b for a, b in zip(self._moments[cell], moments, strict=True)
+                ]
                 if stream:
                     stream((cell, start, records))
                 if in_memory or start < GLIMPSE:
-                    runs.append((cell, start, records if in_memory else records[: GLIMPSE - start].copy()))
+                    runs.append(
+                        (cell, start, records if in_memory else records[: GLIMPSE - start].copy())
+                    )
                 show(done := done + stop - start)
         self._kept, self._complete = as_frame(design, runs), bool(in_memory)
 
@@ -102,21 +110,30 @@ class Study(Displayed, Generic[D]):
     @abstractmethod
     def _summarise(self, cell: Cell, moments: list[Moments]) -> Iterator[dict[str, Any]]: ...
 
-    def rows(self, sample_size: int, replication: int, population: str | None = None) -> NDArray[np.intp]:
+    def rows(
+        self, sample_size: int, replication: int, population: str | None = None
+    ) -> NDArray[np.intp]:
         """Who was drawn, as positions in `X`. A reliability study has a row for each sample."""
         design = self._design
         if sample_size not in design.sample_sizes:
-            raise ValueError(f"sample_size must be one of {design.sample_sizes}, not {sample_size!r}")
+            raise ValueError(
+                f"sample_size must be one of {design.sample_sizes}, not {sample_size!r}"
+            )
         start = count("replication", replication, 0, self.n_replications - 1)
         if population is not None or len(design.populations) > 1:
             choice("population", population, design.populations)
         cell = next(cell for cell in design.cells() if population in (None, cell.population))
         people = np.flatnonzero(design.bound(cell).used).astype(np.uint32)
-        drawn = _core.draw(people, design.N_SAMPLES, Replications(self.seed, int(sample_size), start, start + 1))
+        drawn = _core.draw(
+            people, design.N_SAMPLES, Replications(self.seed, int(sample_size), start, start + 1)
+        )
         return drawn.astype(np.intp).reshape(design.N_SAMPLES, -1).squeeze()
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         synthetic = any(population.synthetic for population in self._design.populations.values())
-        title = f"{self.TITLE}: {self.n_replications:,} replications a cell" + ", synthetic data" * synthetic
+        title = (
+            f"{self.TITLE}: {self.n_replications:,} replications a cell"
+            + ", synthetic data" * synthetic
+        )
         summary = self.summary()
         return title, summary.loc[:, ~summary.columns.str.endswith("_mcse")]

@@ -14,7 +14,16 @@ from ..estimates.plans import Plan, make_plan
 from ..files.output import FilePath
 from ..population import Population
 from . import plots
-from .design import Cell, Design, Records, Replications, Series, check_sizes, name_builders, name_populations
+from .design import (
+    Cell,
+    Design,
+    Records,
+    Replications,
+    Series,
+    check_sizes,
+    name_builders,
+    name_populations,
+)
 from .progress import Progress
 from .study import Study, study_seed
 from .tally import Moments, with_errors
@@ -48,7 +57,10 @@ class ValidityDesign(Design):
 
     def columns(self, records: Records) -> dict[str, NDArray[Any]]:
         each = len(self.plans)
-        columns = {"true_validity": records[:, 0].repeat(each), "estimate": records[:, 1 : 1 + each].flatten()}
+        columns = {
+            "true_validity": records[:, 0].repeat(each),
+            "estimate": records[:, 1 : 1 + each].flatten(),
+        }
         if self.averaged_keys:
             columns["averaged_validity"] = records[:, -1].repeat(each)
         return columns
@@ -127,7 +139,12 @@ def simulate_validity(
     """
     sizes, names = check_sizes(sample_sizes), several(methods)
     plans = [
-        make_plan(name, n_repeats, n_folds if name == "kfold" else None, test_size if name == "holdout" else None)
+        make_plan(
+            name,
+            n_repeats,
+            n_folds if name == "kfold" else None,
+            test_size if name == "holdout" else None,
+        )
         for name in names
     ]
     if not names or len(set(names)) < len(names):
@@ -139,5 +156,9 @@ def simulate_validity(
         plan.check_size(min(sizes), " as in sample_sizes")
     seed = study_seed(random_state, checkpoint)
     populations = name_populations(X, y, seed)
-    design = ValidityDesign(populations, name_builders(builders), sizes, seed, plans, bool(averaged_keys))
-    return ValidityStudy(design, n_replications, executor, checkpoint, progress, keep_records, n_jobs)
+    design = ValidityDesign(
+        populations, name_builders(builders), sizes, seed, plans, bool(averaged_keys)
+    )
+    return ValidityStudy(
+        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
+    )
