@@ -2,6 +2,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+
 from itemkey import files
 
 Save = Callable[[str | bytes], Path]
@@ -47,7 +48,7 @@ def test_a_row_inside_the_data(file: Save, row: str | int) -> None:
     assert responses.index.tolist() == ["a", "b"]
     assert responses["q3"].cat.categories.tolist() == ["C", "D"]
     assert files.read_answers(path, responses, id="id", key_row=row) == ANSWERS
-    with pytest.warns(UserWarning, match="key_row='KEY'"):
+    with pytest.raises(ValueError, match="key_row='KEY'"):
         files.read_responses(path, id="id")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
 from itemkey import files
 
 Save = Callable[[str | bytes], Path]
@@ -28,7 +29,7 @@ def test_a_stray_code_names_person_item_and_remedy(
     frame = survey(people).astype(object)
     frame.loc["p0", "q3"] = code
     path = file(frame.to_csv())
-    with pytest.raises(ValueError, match=r"person 'p0' has .* on item 'q3'.*blank=.*--blank"):
+    with pytest.raises(ValueError, match=r"person 'p0' has .* on item 'q3'.*blank="):
         files.read_responses(path, id="id")
     assert files.read_responses(path, id="id", check=False).loc["p0", "q3"] == code
     read = files.read_responses(path, id="id", blank=code, keep=["age", "y"])

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
 from itemkey import files
 
 Save = Callable[[str | bytes], Path]
@@ -96,7 +97,10 @@ def test_a_huge_file_is_refused_unread(file: Save, monkeypatch: pytest.MonkeyPat
 
 def test_a_blank_sheet_is_a_person(file: Save) -> None:
     assert files.read_responses(file("id,a,b\nx,1,2\ny,,\n"), id="id").loc["y"].isna().all()
-    with pytest.warns(UserWarning, match=r"empty rows \(2\)"):
+    with (
+        pytest.warns(UserWarning, match=r"empty rows \(2\) are read as people"),
+        pytest.warns(UserWarning, match=r"empty rows \(4\) are skipped"),
+    ):
         frame = files.read_responses(file("a,b\n1,2\n,\n2,1\n,\n"))
     assert frame.count(axis=1).tolist() == [2, 0, 2]
 

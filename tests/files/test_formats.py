@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
 from itemkey import files
 
 Save = Callable[[str | bytes], Path]

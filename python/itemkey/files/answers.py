@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import Unpack
 
 import pandas as pd
 
-from .columns import Items, pick_items
+from .._arguments import listing, show
+from .columns import Items, check_unique, pick_items
 from .formats import Format, read_sheet, reading
-from .messages import check_unique, listing, show
 from .output import FilePath
 from .people import find_row
 from .responses import arrange
@@ -41,20 +42,64 @@ def read_answers(
     item, or a list where no items are named. Given the `responses`, it is always a mapping, is
     spelled as they are, and must fit their items and coding.
     """
-    if isinstance(source, str) and not os.path.isfile(source) and not _FILE_NAME.search(source):
-        return _finish(_parts(source), responses, letter_sets, ".")
-    with reading(source):
-        sheet = read_sheet(source, **format)
-        sheet = sheet.without(sheet.empty_rows())
-        typed: Mapping[str, str] | list[str]
-        if key_row is not None:
-            sheet = arrange(sheet, id, None, split)
-            typed = _row(sheet, find_row(sheet, id, key_row), id)
-        else:
-            typed = _table(sheet, id, responses)
+    columns = None if responses is None else list(responses.columns)
+    with _naming(source):
+        typed, decimal = _typed(source, columns, id, key_row, split, format)
         if items is not None and isinstance(typed, Mapping):
             typed = {name: typed[name] for name in pick_items(typed, items)}
-        return _finish(typed, responses, letter_sets, "," if sheet.separator == ";" else ".")
+        return _finish(typed, responses, letter_sets, decimal)
+
+
+def answered_items(
+    source: FilePath,
+    columns: list[str],
+    *,
+    id: str | None = None,
+    key_row: str | int | None = None,
+    split: str | None = None,
+    **format: Unpack[Format],
+) -> list[str] | None:
+    """The `columns` that the answers name, in the columns' order; None if they name none."""
+    with _naming(source):
+        typed, _ = _typed(source, columns, id, key_row, split, format)
+        if isinstance(typed, list):
+            return None
+        named = _by_item(typed, columns)
+    return [column for column in columns if column in named]
+
+
+def is_string(source: FilePath) -> bool:
+    """Whether `source` is the answers themselves, and not a file's name."""
+    return isinstance(source, str) and not os.path.isfile(source) and not _FILE_NAME.search(source)
+
+
+def _naming(source: FilePath) -> AbstractContextManager[None]:
+    return reading(f"{show(source)}, read as a string of answers" if is_string(source) else source)
+
+
+def _typed(
+    source: FilePath,
+    columns: list[str] | None,
+    id: str | None,
+    key_row: str | int | None,
+    split: str | None,
+    format: Format,
+) -> tuple[dict[str, str] | list[str], str]:
+    """The answers as they were typed, and their decimal mark."""
+    typed: dict[str, str] | list[str]
+    if is_string(source):
+        typed, decimal = _parts(str(source)), "."
+    else:
+        sheet = read_sheet(source, **format)
+        decimal = "," if sheet.separator == ";" else "."
+        if key_row is None:
+            typed = _table(sheet.without(sheet.empty_rows()), id, columns)
+        else:
+            sheet = arrange(sheet, id, None, split)
+            typed = _row(sheet, find_row(sheet, id, key_row), id)
+    if not typed:
+        raise ValueError("there are no answers")
+    return typed, decimal
 
 
 def _parts(string: str) -> list[str]:
@@ -71,9 +116,7 @@ def _row(sheet: Sheet, row: int, id: str | None) -> dict[str, str]:
     return {name: text for name, text in cells if text and name.casefold() != (id or "").casefold()}
 
 
-def _table(
-    sheet: Sheet, id: str | None, responses: pd.DataFrame | None
-) -> dict[str, str] | list[str]:
+def _table(sheet: Sheet, id: str | None, columns: list[str] | None) -> dict[str, str] | list[str]:
     headers = {name.casefold().replace("_", " "): name for name in sheet.names}
     item, answer = (next((headers[h] for h in hs if h in headers), None) for hs in (_ITEM, _ANSWER))
     if item and answer:
@@ -82,9 +125,9 @@ def _table(
         return _parts(sheet.names[0]) if len(sheet.names) == 1 else sheet.names
     elif len(sheet) == 1:
         return _row(sheet, 0, id)
-    elif len(sheet.names) == 2 and responses is not None:
+    elif len(sheet.names) == 2 and columns is not None:
         names, texts = (cells.tidied() for cells in sheet.columns)
-        if sheet.names[0] in responses.columns:  # there is no header
+        if sheet.names[0].casefold() in map(str.casefold, columns):  # there is no header
             names, texts = [sheet.names[0], *names], [sheet.names[1], *texts]
     else:
         raise ValueError(
@@ -101,9 +144,7 @@ def _finish(
     letter_sets: bool | None,
     decimal: str,
 ) -> dict[str, Answer] | list[Answer]:
-    if not typed:
-        raise ValueError("there are no answers")
-    named = _by_item(typed, responses)
+    named = _by_item(typed, None if responses is None else list(responses.columns))
     right = {
         name: dict.fromkeys({option(part, decimal) for part in text.split("|")} - {""}, 1)
         for name, text in named.items()
@@ -122,19 +163,16 @@ def _finish(
     return list(answers.values()) if isinstance(typed, list) and responses is None else answers
 
 
-def _by_item(
-    typed: Mapping[str, str] | list[str], responses: pd.DataFrame | None
-) -> dict[str, str]:
-    if responses is None:
+def _by_item(typed: Mapping[str, str] | list[str], columns: list[str] | None) -> dict[str, str]:
+    if columns is None:
         if isinstance(typed, list):
             return {str(position): text for position, text in enumerate(typed, 1)}
         return dict(typed)
-    columns = list(responses.columns)
     if isinstance(typed, list):
         if len(typed) != len(columns):
             raise ValueError(
                 f"there are {len(typed)} answers for {len(columns)} columns; "
-                "name the items with items= (--items)"
+                "name the items with items="
             )
         return dict(zip(columns, typed, strict=True))
     actual = {name.casefold(): name for name in columns} | {name: name for name in columns}

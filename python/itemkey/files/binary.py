@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._arguments import listing
 from .._extras import require
+from .columns import check_unique
 from .limits import MAX_WORKBOOK_CELLS, check_bytes, check_shape
-from .messages import check_unique, listing
 from .sheet import HEAD, Cells, Sheet, find_header
 from .text import option, tidy
 
@@ -38,7 +39,7 @@ def read_workbook(path: Path, sheet: str | None, header: int | None) -> Sheet:
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
     top = find_header(rows[: HEAD + (header or 0)], header)
-    return Sheet.of_rows(rows[top], filter(any, rows[top + 1 :]))
+    return replace(Sheet.of_rows(rows[top], rows[top + 1 :]), by_hand=True)
 
 
 def _typed(cell: object) -> str:
@@ -80,7 +81,9 @@ def read_spss(path: Path, encoding: str | None) -> Sheet:
 
 
 def read_parquet(path: Path) -> Sheet:
-    with require("pyarrow.parquet", "files").ParquetFile(path) as file:
+    import pyarrow.parquet  # slow to load, and seldom needed
+
+    with pyarrow.parquet.ParquetFile(path) as file:
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
     check_unique(table.column_names, "column names")

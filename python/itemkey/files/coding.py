@@ -10,12 +10,13 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
+from .._arguments import listing
 from .columns import pick_items
-from .messages import listing
 from .strays import HIGHEST, LOWEST
 from .text import letter_set
 
-_ENOUGH = 30  # people, for a column to show most of its scale
+ENOUGH = 30
+"""People, for a file to show its coding and its design."""
 
 
 def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str]:
@@ -32,7 +33,7 @@ def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str
     if kind == "words":
         shared = _sharing_words(alike)
     else:
-        shared = _sharing_range(alike) if len(responses) >= _ENOUGH else list(alike)
+        shared = _sharing_range(alike) if len(responses) >= ENOUGH else list(alike)
     if len(shared) == len(kinds):
         return list(columns)
 
@@ -97,12 +98,12 @@ def _describe(columns: list[str], chosen: set[str], stem: str) -> str:
 
 def check_booklets(responses: pd.DataFrame, *, blanks_are_omits: bool = False) -> None:
     """Refuse a keyed test with most cells blank, since a blank would be scored as wrong."""
-    share = responses.isna().to_numpy().mean()
+    share = 1 - sum(column.count() for _, column in responses.items()) / responses.size
     if share > 0.5 and not blanks_are_omits:
         raise ValueError(
             f"{share:.0%} of the answers are blank, as in a booklet design, where people never "
             "see some items and would be marked wrong on them; if everyone saw every item, "
-            "say so with --blanks-are-omits"
+            "say so with blanks_are_omits=True"
         )
 
 
@@ -112,5 +113,5 @@ def check_ratings(responses: pd.DataFrame) -> None:
         if column.dtype.kind not in "fiub":
             raise ValueError(
                 f"item {name!r} holds text ({listing(_distinct(column), 7)}); give the ratings "
-                "from lowest to highest with order= (--order), or leave the item out"
+                "from lowest to highest with order=, or leave the item out"
             )

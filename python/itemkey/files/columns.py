@@ -2,14 +2,25 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from .messages import listing, show
+import pandas as pd
+
+from .._arguments import listing, show
 from .text import tidy
 
 Items = str | re.Pattern[str] | Iterable[str]
+ItemChooser = Callable[[list[str]], Items | None]
+"""Names the items once it has seen the columns' names."""
+
+
+def check_unique(values: Iterable[str], what: str) -> None:
+    """Refuse repeated values, listing them."""
+    index = values if isinstance(values, pd.Index) else pd.Index(list(values))
+    if not index.is_unique:
+        raise ValueError(f"duplicate {what}: {listing(index[index.duplicated()].unique())}")
 
 
 def find_column(columns: Sequence[str], name: str) -> str:
@@ -34,12 +45,17 @@ def pick_items(columns: Iterable[str], items: Items) -> list[str]:
         parts = [items] if isinstance(items, str) else map(str, items)
         matches = {part: [part] if part in known else _expand(columns, part) for part in parts}
         if isinstance(items, str) and "," in items and not matches[items]:
-            return pick_items(columns, next(csv.reader([tidy(items)], skipinitialspace=True)))
+            return pick_items(columns, comma_list(items))
     if not matches:
         raise ValueError("no items are named")
     if absent := [part for part, names in matches.items() if not names]:
         raise _absent(columns, absent)
     return list(dict.fromkeys(name for names in matches.values() for name in names))
+
+
+def comma_list(text: str) -> list[str]:
+    """The parts between commas. A part that holds a comma is quoted, as in a CSV file."""
+    return next(csv.reader([tidy(text)], skipinitialspace=True))
 
 
 def _find(columns: Sequence[str], name: str) -> str | None:

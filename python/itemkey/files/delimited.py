@@ -10,48 +10,48 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import clevercsv
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
+from bs4.dammit import UnicodeDammit
 
 from .limits import MAX_CELLS, check_shape
 from .sheet import HEAD, Cells, Sheet, find_header
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = ",;\t"
-_ENCODINGS = ["utf-8", "utf-16", "utf-32", "cp1252"]
+_ENCODINGS = ["utf-8", "cp1252"]
 _BLOCK_BYTES = 1 << 22
 
 
 def read_text(path: Path, encoding: str | None) -> str:
-    # Among all code pages, or by its own ranking, the detector misreads even valid UTF-8.
-    encodings = [encoding.replace("-sig", "")] if encoding else _ENCODINGS
-    matches = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None or str(match).count("\0", 0, 20) > 3:
-        raise ValueError(f"it is not text in {' or '.join(encodings)}; give its encoding=")
-    return str(match)
+    if encoding:
+        return path.read_text(encoding)
+    return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def read_fixed(text: str, fields: Mapping[str, tuple[int, int]]) -> Sheet:
     """Cut each line into fields, whose first and last positions count from 1."""
-    lines = [line.rstrip("\r\n") for line in _lines(text) if line.strip(" \r\n\x1a")]
-    check_shape(len(lines), len(fields))
-    longest = max(map(len, lines), default=0)
+    lines = pa.array(text.replace("\r", "\n").split("\n"), pa.string())
+    lines = lines.filter(pc.match_substring_regex(lines, r"[^ \x1a]"))
+    if not len(lines):
+        raise ValueError("it is empty")
+    longest = pc.max(pc.utf8_length(lines)).as_py()
     columns = []
     for name, (first, last) in fields.items():
-        if not 1 <= first <= min(last, longest):
+        if not 1 <= first <= last <= longest:
             raise ValueError(f"{name!r} is put at {first}-{last}, but lines span 1-{longest}")
         check_shape(len(lines), last - first + 1)
-        width = last - first + 1
-        columns.append(Cells.of_texts(line[first - 1 : last].ljust(width) for line in lines))
+        # Editors strip the spaces that stand for a line's last blanks.
+        cut = pc.utf8_slice_codeunits(lines, first - 1, last)
+        columns.append(Cells.of(pc.utf8_rpad(cut, last - first + 1)))
     return Sheet(list(fields), columns)
 
 
 def read_delimited(text: str, separator: str | None, header: int | None) -> Sheet:
+    if text.count("\0", 0, 20) > 3:
+        raise ValueError("it is not text; if it should be, give its encoding=")
     separator = separator or _sniff(text)
     if len(separator) != 1:
         raise ValueError(f"the separator must be one character, not {separator!r}")
@@ -80,7 +80,7 @@ def read_delimited(text: str, separator: str | None, header: int | None) -> Shee
             "name each column, or give header= or separator="
         )
     sheet = Sheet.under((names + [""] * width)[:width], columns)
-    return replace(sheet, separator=separator)
+    return replace(sheet, separator=separator, by_hand=True)
 
 
 def _lines(text: str) -> Iterator[str]:

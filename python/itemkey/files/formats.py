@@ -37,7 +37,7 @@ def reading(path: FilePath) -> Iterator[None]:
         yield
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror or error}") from error
-    except (ValueError, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
+    except (ValueError, LookupError, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
         raise ValueError(f"{path}: {' '.join(str(error).splitlines())}") from error
 
 

@@ -5,12 +5,19 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from .columns import find_column
-from .messages import check_unique, listing, show
-from .sheet import Sheet
+from .._arguments import listing, show
+from .columns import check_unique, find_column
+from .sheet import Rows, Sheet
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
-_KEYS = ["KEY", "key", "Answer key", "Answer Key", "ANSWER KEY", "ANSWERS"]
+_KEYS = ["KEY", "key", "Answer key", "Answer Key", "ANSWER KEY", "ANSWERS", "answers"]
+
+
+def person(index: pd.Index, row: int) -> str:
+    """Name someone by id or, without ids, by counting from 1 below the header."""
+    if isinstance(index, pd.RangeIndex):
+        return f"the person in row {row + 1}"
+    return f"person {show(index[row])}"
 
 
 def find_row(sheet: Sheet, id: str | None, row: str | int) -> int:
@@ -20,7 +27,7 @@ def find_row(sheet: Sheet, id: str | None, row: str | int) -> int:
             raise ValueError(f"there is no row {row}: rows count from 1 to {len(sheet)}")
         return row - 1
     if id is None:
-        raise ValueError(f"finding the row {row!r} needs the id column: give id= (--id)")
+        raise ValueError(f"finding the row {row!r} needs the id column: give id=")
     found = [at for at, text in enumerate(sheet[id].tidied()) if text.casefold() == row.casefold()]
     if len(found) != 1:
         raise ValueError(f"expected one row whose {id!r} is {row!r}, but found {len(found)}")
@@ -30,17 +37,10 @@ def find_row(sheet: Sheet, id: str | None, row: str | int) -> int:
 def only_people(sheet: Sheet, id: str | None) -> Sheet:
     """Drop the empty rows that spreadsheets leave, and refuse a row of totals."""
     empty = sheet.empty_rows()
-    if id is None:
-        # Without ids, an empty row among the people may be someone who answered nothing.
-        trailing = empty == np.arange(len(sheet) - len(empty), len(sheet))
-        if sheet.separator and not trailing.all():
-            warnings.warn(
-                f"empty rows ({listing((empty[~trailing] + 1).tolist())}) are read as people who "
-                "answered nothing; with id= (--id) they are skipped",
-                stacklevel=4,
-            )
-        empty = empty[trailing] if sheet.separator else empty[:0]
-    sheet = sheet.without(empty)
+    if id is not None:
+        sheet = sheet.without(empty)
+    elif sheet.by_hand and empty.size:
+        sheet = _without_trailing(sheet, empty)
     if not len(sheet):
         raise ValueError("there are no people below the header")
     label = next(filter(None, sheet.row(-1)), "")
@@ -54,16 +54,27 @@ def only_people(sheet: Sheet, id: str | None) -> Sheet:
     return sheet
 
 
-def read_ids(sheet: Sheet, id: str | None) -> pd.Index:
+def _without_trailing(sheet: Sheet, empty: Rows) -> Sheet:
+    """Without ids, an empty row may be a gap or someone who answered nothing."""
+    trailing = empty == np.arange(len(sheet) - len(empty), len(sheet))
+    fates = {"read as people who answered nothing": empty[~trailing], "skipped": empty[trailing]}
+    for fate, rows in fates.items():
+        if rows.size:
+            message = f"empty rows ({listing(rows + 1)}) are {fate}; id= tells people from gaps"
+            warnings.warn(message, stacklevel=5)
+    return sheet.without(empty[trailing])
+
+
+def read_ids(sheet: Sheet, id: str | None, check: bool) -> pd.Index:
     if id is None:
         return pd.RangeIndex(len(sheet))
     ids = pd.Index(sheet[id].tidied(), name=find_column(sheet.names, id))
     if (missing := ids == "").any():
         raise ValueError(f"no {id!r} in rows {listing((np.flatnonzero(missing) + 1).tolist())}")
     check_unique(ids, "ids")
-    if keys := ids[ids.isin(_KEYS)].tolist():
-        warnings.warn(
-            f"{keys[0]!r} is read as a person; if it holds the answers, give key_row={keys[0]!r}",
-            stacklevel=4,
+    if check and (keys := ids[ids.isin(_KEYS)].tolist()):
+        raise ValueError(
+            f"the row {keys[0]!r} seems to hold the right answers: give key_row={keys[0]!r}, "
+            "or check=False if it is a person"
         )
     return ids

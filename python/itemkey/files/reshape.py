@@ -1,15 +1,15 @@
 """Turn other layouts into a row for each person and a column for each item."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from .._arguments import listing, show
 from .columns import find_column
 from .limits import check_shape
-from .messages import listing, show
 from .sheet import Cells, Rows, Sheet
 
 
@@ -17,14 +17,19 @@ def split_strings(sheet: Sheet, name: str) -> Sheet:
     """Replace a column `q` of strings such as `AC DB` by `q1`, `q2`, ..., one a character."""
     at = sheet.names.index(find_column(sheet.names, name))
     cells = sheet.columns[at]
-    strings = cells.texts.to_pylist()
-    lengths = Counter(len(string) for string in strings if string.strip())
-    width = max(lengths, key=lengths.__getitem__, default=0)
+    lengths = pc.utf8_length(cells.texts).to_numpy()[cells.codes]
+    filled = ~cells.is_empty()
+    if not filled.any():
+        raise ValueError(f"the column {name!r} is empty")
+    width = int(np.bincount(lengths[filled]).argmax())
     check_shape(len(sheet), width)
     # A lost character would shift every later answer onto the wrong item.
-    if uneven := [string for string in strings if string.strip() and len(string) != width]:
-        raise ValueError(f"most strings in {name!r} have {width} answers, unlike {listing(uneven)}")
-    items = [Cells.of_texts(string[i : i + 1] for string in strings) for i in range(width)]
+    if (uneven := filled & (lengths != width)).any():
+        strings = cells.texts.take(cells.codes[uneven]).to_pylist()
+        raise ValueError(
+            f"most strings in {name!r} have {width} answers, unlike {listing(strings)}"
+        )
+    items = [Cells.of(pc.utf8_slice_codeunits(cells.texts, i, i + 1)) for i in range(width)]
     names, columns = list(sheet.names), list(sheet.columns)
     names[at : at + 1] = [f"{names[at]}{i + 1}" for i in range(width)]
     columns[at : at + 1] = [Cells(item.texts, item.codes[cells.codes]) for item in items]

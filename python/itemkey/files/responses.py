@@ -5,9 +5,10 @@ from typing import Any, Self, Unpack
 
 import pandas as pd
 
-from .columns import Items, find_column, pick_items
+from .._arguments import several
+from ..inputs.labels import label
+from .columns import ItemChooser, Items, check_unique, find_column, pick_items
 from .formats import Format, read_sheet, reading
-from .messages import check_unique
 from .numbers import decimal_mark
 from .output import FilePath
 from .people import find_row, only_people, read_ids
@@ -34,7 +35,7 @@ def read_responses(
     path: FilePath,
     *,
     id: str | None = None,
-    items: Items | None = None,
+    items: Items | ItemChooser | None = None,
     keep: str | Sequence[str] = (),
     blank: PerColumn = None,
     order: PerColumn = None,
@@ -56,6 +57,7 @@ def read_responses(
     ----------
     id : the column of ids, which become the index, as text.
     items : names, ranges (`q1:q20`) or patterns (`q_*`). By default, every other column.
+        A function is given the columns' names, and returns one of these.
     keep : columns that are not items, such as a criterion. They follow the items.
     blank : codes that mean "no answer".
     order : ratings written as words, lowest first. They become 1, 2, ...
@@ -66,7 +68,7 @@ def read_responses(
     long : the item and response columns of a file with a row for each answer.
     split : a column of strings with a character for each item.
     decimal : the decimal mark, where the file leaves it in doubt.
-    check : whether to refuse stray codes, as `check_codes` does.
+    check : whether to refuse stray codes, as `check_codes` does, and a person called KEY.
     sheet, header, separator, encoding : the sheet's name, the header's row from 1, and so on.
     fixed : first and last positions, from 1, of each field in a fixed-width file.
     """
@@ -75,15 +77,16 @@ def read_responses(
         if key_row is not None:
             sheet = sheet.without([find_row(sheet, id, key_row)])
         sheet = only_people(sheet, id)
-        index = read_ids(sheet, id)
+        index = read_ids(sheet, id, check)
 
         kept = [find_column(sheet.names, k) for k in ([keep] if isinstance(keep, str) else keep)]
+        items = items(sheet.names) if callable(items) else items
         names = sheet.names if items is None else pick_items(sheet.names, items)
         names = [name for name in names if name != index.name and name not in kept]
         cells = dict(zip(sheet.names, sheet.columns, strict=True))
         cells = {name: cells[name] for name in names + kept}
-        if not cells:
-            raise ValueError("there are no columns beside the ids")
+        if not names:
+            raise ValueError("no column is left to be an item")
 
         decimal = decimal_mark(cells.values(), sheet.separator, decimal or sheet.decimal)
         blanks, orders, known = (_by_column(c, names, sheet) for c in (blank, order, options))
@@ -119,7 +122,7 @@ def arrange(sheet: Sheet, id: str | None, long: tuple[str, str] | None, split: s
     check_unique(sheet.names, "column names")
     if long is not None:
         if id is None:
-            raise ValueError("long format needs the id column: give id= (--id)")
+            raise ValueError("long format needs the id column: give id=")
         sheet = widen(sheet, id, *long)
     if split is not None:
         sheet = split_strings(sheet, split)
@@ -136,9 +139,7 @@ def _by_column(codes: PerColumn, items: list[str], sheet: Sheet) -> dict[str, li
 
 
 def _listed(codes: Codes) -> list[Option]:
-    if isinstance(codes, str) or not isinstance(codes, Iterable):
-        return [option(codes)]
-    return [option(code) for code in codes if not pd.isna(code)]
+    return [option(code) for code in several(codes) if label(code) is not None]
 
 
 def _is_rated(column: Column, order: list[Option], *, named: bool) -> bool:

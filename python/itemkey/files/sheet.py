@@ -16,6 +16,7 @@ from .text import Option, tidy
 Rows = NDArray[np.integer[Any]]
 HEAD = 50
 """How many rows are looked at to find the header."""
+_TIDY = r"^[0-9A-Za-z]( ?[!-~])*$"
 
 
 class Cells(NamedTuple):
@@ -68,7 +69,7 @@ class Cells(NamedTuple):
     def tidied(self) -> list[str]:
         """Each row's text."""
         texts = np.array(self.texts, object)
-        untidy = ~np.asarray(pc.ascii_is_alnum(self.texts), bool)
+        untidy = ~np.asarray(pc.match_substring_regex(self.texts, _TIDY), bool)
         texts[untidy] = [tidy(text) for text in texts[untidy]]
         return list(texts[self.codes].tolist())
 
@@ -82,6 +83,7 @@ class Sheet:
     names: list[str]
     columns: list[Cells]
     separator: str | None = None  # of a delimited file
+    by_hand: bool = False  # whether someone may have left gaps between the rows
     decimal: str | None = None  # where the format settles it
     wording: dict[str, str] = field(default_factory=dict)
     labels: dict[str, dict[Option, str]] = field(default_factory=dict)

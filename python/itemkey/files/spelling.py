@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from .messages import listing
+from .._arguments import listing
 from .text import Option, fold, letter_set
 
 Tally = Mapping[Option, int]

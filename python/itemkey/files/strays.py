@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .messages import listing, person, show
+from .._arguments import listing, show
 from .numbers import plain_numbers
+from .people import person
 from .spelling import NOT_AVAILABLE
 from .text import Option, fold, letter_set
 
@@ -42,13 +43,28 @@ def check_codes(responses: pd.DataFrame, items: Iterable[str] | None = None) -> 
         else:
             strays = _stray_texts(texts[name], lettered)
         if strays:
-            row = int(column.isin(strays).argmax())
-            code = show(column.astype(object).iloc[row])
-            raise ValueError(
-                f"{person(responses.index, row)} has {code} on item {show(str(name))}, unlike "
-                f"the other answers; if it means no answer, declare it with blank={code} "
-                f"(--blank={code}); if it is valid, give check=False or leave the column out"
-            )
+            raise stray_error(column, strays, "item")
+
+
+def stray_error(column: pd.Series, strays: list[Option], kind: str) -> ValueError:
+    row = int(column.isin(strays).argmax())
+    code = show(column.astype(object).iloc[row])
+    return ValueError(
+        f"{person(column.index, row)} has {code} on {kind} {show(str(column.name))}, unlike the "
+        f"other values; if it means no answer, declare it with blank={code}; "
+        "if it is valid, give check=False"
+    )
+
+
+def far_codes(distinct: Floats) -> list[Option]:
+    """The usual codes among a criterion's sorted values, where they lie far from the rest."""
+    is_code = np.isin(distinct, _CODES)
+    codes, rest = distinct[is_code], distinct[~is_code]
+    if rest.size < 2:
+        return []
+    reach = 2 * (rest[-1] - rest[0])
+    lowest = 0 if rest[0] >= 0 else rest[0] - reach
+    return list(codes[(codes < lowest) | (codes > rest[-1] + reach)].tolist())
 
 
 def _shared_scale(columns: Collection[Floats], people: int) -> tuple[float, float] | None:
@@ -144,5 +160,5 @@ def check_blank_is_no_measure(name: str, texts: Any, blanks: list[Option], decim
         if real := [c for c in codes if c in numbers and rest[0] - step <= c <= rest[-1] + step]:
             raise ValueError(
                 f"the blank code {listing(real)} looks like a real value in column {name!r}; "
-                "name the items with items= (--items)"
+                "name the items with items="
             )

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .messages import listing, person, show
+from .._arguments import listing, show
 from .numbers import plain_numbers
+from .people import person
 from .sheet import Cells, Rows
 from .spelling import spell
 from .text import Option, fold, option
@@ -76,6 +77,6 @@ def rate(name: str, words: pd.Categorical, order: Sequence[Option], index: pd.In
         row = int(np.argmax(ratings == 0))
         raise ValueError(
             f"{person(index, row)} has {show(words[row])} on item {name!r}, which is not in the "
-            f"order ({listing(order)}); add it there, or declare it with blank= (--blank)"
+            f"order ({listing(order)}); add it there, or declare it with blank="
         )
     return ratings

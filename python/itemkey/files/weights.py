@@ -5,9 +5,12 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from .._arguments import listing
+from ..keys.frames import COLUMNS, LINEAR_COLUMNS
+from .columns import check_unique
 from .formats import Format, read_sheet, reading
-from .messages import check_unique, listing
 from .numbers import decimal_mark
 from .output import FilePath
 from .spelling import spell
@@ -24,40 +27,47 @@ def read_weights(
     """Read an (item, response, weight) table for `Key.from_frame`.
 
     Responses are spelled as by `read_responses`. An empty one, returned as None, is no answer.
+    The further columns of a key with continuous predictors are read too.
     """
     with reading(path):
         sheet = read_sheet(path, **format)
         check_unique(sheet.names, "column names")
         sheet = sheet.without(sheet.empty_rows())
-        columns = [sheet[name] for name in ("item", "response", "weight")]
+        linear = LINEAR_COLUMNS if set(LINEAR_COLUMNS) <= set(sheet.names) else []
+        cells = {name: sheet[name] for name in COLUMNS + linear}
         if not len(sheet):
             raise ValueError("there are no weights below the header")
-        decimal = decimal_mark(columns[1:], sheet.separator, decimal)
-        items = columns[0].tidied()
-        typed, weights = ([option(text, decimal) for text in c.tidied()] for c in columns[1:])
-
-        tallies: dict[str, Counter[Option]] = defaultdict(Counter)
-        for row, (item, response) in enumerate(zip(items, typed, strict=True), 1):
-            if not item:
-                raise ValueError(f"row {row} names no item")
-            if response != "":
-                tallies[item][response] += 1
-        if bad := {i: w for i, w in zip(items, weights, strict=True) if isinstance(w, str)}:
-            raise ValueError(
-                f"weights must be numbers, but items {listing(bad)} have {listing(bad.values())}"
-            )
-        if bare := [item for item in dict.fromkeys(items) if item not in tallies]:
+        items = cells.pop("item").tidied()
+        if "" in items:
+            raise ValueError(f"row {items.index('') + 1} names no item")
+        decimal = decimal_mark(cells.values(), sheet.separator, decimal)
+        typed = {name: [option(text, decimal) for text in cells[name].tidied()] for name in cells}
+        responses = _responses(items, typed.pop("response"), letter_sets)
+        numbers = {name: _numbers(items, name, values) for name, values in typed.items()}
+        listed = {item for item, r in zip(items, responses, strict=True) if r is not None}
+        if not linear and (bare := [item for item in dict.fromkeys(items) if item not in listed]):
             raise ValueError(f"no response is named for items {listing(bare)}")
-        spelling = spell(tallies, {}, letter_sets)
-        responses = [spelling[i].get(r, "") for i, r in zip(items, typed, strict=True)]
-        pairs = (
-            f"{i}: {r if r != '' else 'no answer'}" for i, r in zip(items, responses, strict=True)
+    return pd.DataFrame({"item": items, "response": pd.Series(responses, dtype=object), **numbers})
+
+
+def _responses(
+    items: list[str], typed: list[Option], letter_sets: bool | None
+) -> list[Option | None]:
+    tallies: dict[str, Counter[Option]] = defaultdict(Counter)
+    for item, response in zip(items, typed, strict=True):
+        tallies[item].update([response] if response != "" else [])
+    spelling = spell(tallies, {}, letter_sets)
+    spelled = [spelling[item].get(r, "") for item, r in zip(items, typed, strict=True)]
+    pairs = (f"{i}: {r if r != '' else 'no answer'}" for i, r in zip(items, spelled, strict=True))
+    check_unique(pairs, "weights")
+    return [None if response == "" else response for response in spelled]
+
+
+def _numbers(items: list[str], column: str, values: list[Option]) -> NDArray[np.float64]:
+    allowed = [] if column == "weight" else [""]
+    pairs = zip(items, values, strict=True)
+    if bad := {item: v for item, v in pairs if isinstance(v, str) and v not in allowed}:
+        raise ValueError(
+            f"a {column} must be a number, but items {listing(bad)} have {listing(bad.values())}"
         )
-        check_unique(pairs, "weights")
-    return pd.DataFrame(
-        {
-            "item": items,
-            "response": pd.Series([None if r == "" else r for r in responses], dtype=object),
-            "weight": np.array(weights, float),
-        }
-    )
+    return np.array([np.nan if value == "" else value for value in values], float)

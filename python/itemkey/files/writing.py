@@ -36,7 +36,10 @@ def write_csv(
 
 
 def _guarded(column: pd.Series) -> pd.Series:
-    return pd.Series([_guard(value) for value in column], dtype=object)
+    values = column.to_numpy(object, copy=True)
+    risky = column.astype(str).str.contains(r"^[^0-9A-Za-z]|\r", na=False).to_numpy(bool)
+    values[risky] = [_guard(value) for value in values[risky]]
+    return pd.Series(values, dtype=object)
 
 
 def _guard(value: object) -> object:

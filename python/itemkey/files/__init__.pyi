@@ -1,0 +1,16 @@
+from .answers import answered_items as answered_items
+from .answers import read_answers as read_answers
+from .coding import check_booklets as check_booklets
+from .coding import check_ratings as check_ratings
+from .coding import find_items as find_items
+from .columns import pick_items as pick_items
+from .criterion import join_criterion as join_criterion
+from .criterion import take_criterion as take_criterion
+from .output import check_output as check_output
+from .output import whole as whole
+from .responses import read_responses as read_responses
+from .strays import check_codes as check_codes
+from .weights import read_weights as read_weights
+from .wording import read_wording as read_wording
+from .writing import csv_text as csv_text
+from .writing import write_csv as write_csv

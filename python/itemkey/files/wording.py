@@ -1,0 +1,28 @@
+"""Read the items' wording from a codebook."""
+
+from collections.abc import Iterable
+
+from .._arguments import listing
+from .formats import read_sheet, reading
+from .output import FilePath
+
+
+def read_wording(path: FilePath, items: Iterable[str]) -> dict[str, str]:
+    """The wording of those `items` that a table lists.
+
+    Codebooks agree on no headings, so the names are in the column that holds most of them, and
+    the wording is in the wordiest of the others.
+    """
+    wanted = dict.fromkeys(items)
+    with reading(path):
+        sheet = read_sheet(path)
+        pairs = zip(sheet.names, sheet.columns, strict=True)
+        columns = [[name, *cells.tidied()] for name, cells in pairs]  # there may be no header
+        names = max(columns, key=lambda column: len(wanted.keys() & column))
+        others = [column for column in columns if column[1:] != names[1:]]
+        if not others or wanted.keys().isdisjoint(names):
+            raise ValueError(
+                f"expected a column of item names ({listing(wanted, 3)}) and one of their wording"
+            )
+    texts = max(others, key=lambda column: sum(map(len, column)))
+    return {name: text for name, text in zip(names, texts, strict=True) if name in wanted and text}
