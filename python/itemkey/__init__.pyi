@@ -2,6 +2,10 @@ from . import files as files
 from . import synthetic as synthetic
 from ._core import VECTOR_LEVEL as VECTOR_LEVEL
 from ._core import __version__ as __version__
+from .analysis.items import analyze_items as analyze_items
+from .analysis.scoring import compare_scoring as compare_scoring
+from .analysis.selection import selection_frequency as selection_frequency
+from .analysis.selection import validity_by_length as validity_by_length
 from .builders.selector import ItemSelector as ItemSelector
 from .builders.weighter import OptionWeighter as OptionWeighter
 from .correlation import correlation_matrix as correlation_matrix

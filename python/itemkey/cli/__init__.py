@@ -1,17 +1,54 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
+import os
 import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
 
-from cyclopts import App
+from cyclopts import App, CycloptsError, Parameter
 
 from .replicate import replicate
+from .score import score
+from .select import select
+from .terminal import complain, tolerate_any_text
+from .weigh import weigh
 
-app = App("itemkey", help="Build tests from data, and say honestly how well they will work.")
-app.command(replicate)
+app = App(
+    "itemkey",
+    help="Build tests from data, and say honestly how well they will work.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    exit_on_error=False,
+    print_error=False,
+)
+for command in select, weigh, score, replicate:
+    app.command(command)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    tolerate_any_text()
     try:
-        app()
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+            app(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes again as it exits, and would report the closed pipe then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except CycloptsError as error:
+        _fail(error, 2)
+    except MemoryError:
+        _fail("there is not enough memory for these data")
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        sys.exit(f"itemkey: {error}")
+        _fail(error)
+
+
+def _fail(error: object, status: int = 1) -> NoReturn:
+    complain(str(error))
+    sys.exit(status)

@@ -33,6 +33,7 @@ def read_answers(
     items: Items | None = None,
     key_row: str | int | None = None,
     split: str | None = None,
+    options: Iterable[Option] | None = None,
     letter_sets: bool | None = None,
     **format: Unpack[Format],
 ) -> dict[str, Answer] | list[Answer]:
@@ -40,14 +41,14 @@ def read_answers(
 
     `A|C` makes two answers right, and gives a set; `BD` is one option. The result is a mapping by
     item, or a list where no items are named. Given the `responses`, it is always a mapping, is
-    spelled as they are, and must fit their items and coding.
+    spelled as they are, and must fit their items and their coding, or the declared `options`.
     """
     columns = None if responses is None else list(responses.columns)
     with _naming(source):
         typed, decimal = _typed(source, columns, id, key_row, split, format)
         if items is not None and isinstance(typed, Mapping):
             typed = {name: typed[name] for name in pick_items(typed, items)}
-        return _finish(typed, responses, letter_sets, decimal)
+        return _finish(typed, responses, list(options or []), letter_sets, decimal)
 
 
 def answered_items(
@@ -141,6 +142,7 @@ def _table(sheet: Sheet, id: str | None, columns: list[str] | None) -> dict[str,
 def _finish(
     typed: Mapping[str, str] | list[str],
     responses: pd.DataFrame | None,
+    options: list[Option],
     letter_sets: bool | None,
     decimal: str,
 ) -> dict[str, Answer] | list[Answer]:
@@ -151,7 +153,9 @@ def _finish(
     }
     if absent := [name for name in right if not right[name]]:
         raise ValueError(f"no answer is given for items {listing(absent)}")
-    seen = {} if responses is None else {n: responses[n].dropna().unique().tolist() for n in named}
+    seen = {}
+    if responses is not None:
+        seen = {name: options or responses[name].dropna().unique().tolist() for name in named}
     # An answer is never a blank, so "NA" is an option here.
     spelled = {
         name: {new if new != "" else old for old, new in spelling.items()}

@@ -25,10 +25,18 @@ def check_unique(values: Iterable[str], what: str) -> None:
 
 def find_column(columns: Sequence[str], name: str) -> str:
     """The column called `name`, in another case or with stray spaces if need be."""
-    found = _find(columns, name)
-    if found is None:
-        raise _absent(columns, [name])
-    return found
+    return find_columns(columns, [name])[0]
+
+
+def find_columns(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+    """A column of its own for each of `names`, none of which is taken for a pattern."""
+    found = {name: _find(columns, name) for name in names}
+    if absent := [name for name, column in found.items() if column is None]:
+        raise _absent(columns, absent)
+    matched = [column for column in found.values() if column is not None]
+    if len(set(matched)) < len(matched):
+        raise _absent(columns, [name for name, column in found.items() if column != name])
+    return matched
 
 
 def pick_items(columns: Iterable[str], items: Items) -> list[str]:

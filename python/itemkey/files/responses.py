@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._arguments import several
 from ..inputs.labels import label
-from .columns import ItemChooser, Items, check_unique, find_column, pick_items
+from .columns import ItemChooser, Items, check_unique, find_columns, pick_items
 from .formats import Format, read_sheet, reading
 from .numbers import decimal_mark
 from .output import FilePath
@@ -79,7 +79,7 @@ def read_responses(
         sheet = only_people(sheet, id)
         index = read_ids(sheet, id, check)
 
-        kept = [find_column(sheet.names, k) for k in ([keep] if isinstance(keep, str) else keep)]
+        kept = find_columns(sheet.names, [keep] if isinstance(keep, str) else keep)
         items = items(sheet.names) if callable(items) else items
         names = sheet.names if items is None else pick_items(sheet.names, items)
         names = [name for name in names if name != index.name and name not in kept]
@@ -134,7 +134,9 @@ def _by_column(codes: PerColumn, items: list[str], sheet: Sheet) -> dict[str, li
     if codes is None:
         return {}
     if isinstance(codes, Mapping):
-        return {find_column(sheet.names, name): _listed(each) for name, each in codes.items()}
+        return dict(
+            zip(find_columns(sheet.names, codes), map(_listed, codes.values()), strict=True)
+        )
     return dict.fromkeys(items, _listed(codes))
 
 

@@ -1,0 +1,1 @@
+"""What a test developer looks at beside the key: its items, its length and its rivals."""

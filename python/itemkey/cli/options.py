@@ -1,0 +1,120 @@
+"""Options that several commands share. Their docstrings are the help."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+READING, RESULTS = Group("Reading the data", sort_key=2), Group("Results", sort_key=1)
+SAMPLE = Group("Items and criterion", sort_key=0)
+
+Estimate = Literal["auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"]
+
+
+@Parameter(name="*", group=READING)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """
+    Parameters
+    ----------
+    id
+        The column of people's ids.
+    blank
+        Codes that mean no answer, such as 9 or "8,9". An empty cell always does.
+    order
+        Ratings written as words, lowest first: "Disagree,Neutral,Agree".
+    key_row
+        The id, or the number from 1, of a row that holds the right answers.
+    blanks_are_omits
+        Accept a test with most cells blank: everyone saw every item.
+    check
+        Refuse values that look like undeclared blank codes.
+    letter_sets
+        Whether DB is the same answer as BD. By default, where it looks so.
+    long
+        The item and response columns of a file with a row for each answer: "item,response".
+    fixed
+        The fields of a fixed-width file, counting from 1: "id=1-5,q=12-23".
+    split
+        A column of strings such as ACDDB, with a character for each item.
+    sheet
+        The sheet of a workbook.
+    header
+        The row of column names, counting from 1.
+    separator
+        The character between cells, or "tab".
+    decimal
+        The decimal mark.
+    encoding
+        The text encoding, such as cp1251.
+    """
+
+    id: str | None = None
+    blank: Annotated[list[str] | None, Parameter(json_list=False)] = None
+    order: str | None = None
+    key_row: str | None = None
+    blanks_are_omits: bool = False
+    check: Annotated[bool, Parameter(negative="--no-check")] = True
+    letter_sets: Annotated[bool | None, Parameter(negative="--no-letter-sets")] = None
+    long: str | None = None
+    fixed: str | None = None
+    split: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+
+
+@Parameter(name="*", group=SAMPLE)
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """
+    Parameters
+    ----------
+    items
+        Names, ranges (q1:q20) or patterns ("q_*"). By default, those that the answers name, or
+        else every other column.
+    criterion_file
+        A second file that holds the criterion, joined by --id.
+    criterion_id
+        That file's id column, if it has another name.
+    wording
+        A table of the items' names and wording.
+    """
+
+    items: Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)] = None
+    criterion_file: Path | None = None
+    criterion_id: str | None = None
+    wording: Path | None = None
+
+
+@Parameter(name="*", group=RESULTS)
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """
+    Parameters
+    ----------
+    output
+        Save the key here, as JSON. A name that ends in .csv gets the table of --weights.
+    weights
+        Save the key as a CSV table of item, response and weight.
+    report
+        Write a self-contained HTML page.
+    json
+        Print the results as JSON.
+    seed
+        Another seed splits the people differently, for the estimates. The key is the same.
+    """
+
+    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    weights: Path | None = None
+    report: Path | None = None
+    json: bool = False
+    seed: int = 0
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    """Those that were typed. The rest keep the library's defaults."""
+    return {name: value for name, value in settings.items() if value is not None}

@@ -1,0 +1,64 @@
+"""What `select` and `weigh` print and save."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._extras import require
+from ..files.output import check_output, whole
+from .options import Columns, Results
+from .terminal import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..keys.key import Key
+    from ..report.findings import Findings
+
+
+def check_results(
+    results: Results, data: Path, columns: Columns, answers: str | None = None
+) -> None:
+    """Stop before the work if its results could not be saved."""
+    inputs = [path for path in (data, answers, columns.criterion_file, columns.wording) if path]
+    outputs = [path for path in (results.output, results.weights, results.report) if path]
+    for path in outputs:
+        check_output(path, inputs)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise ValueError("--output, --weights and --report each need a file of their own")
+    if results.seed < 0:
+        raise ValueError(f"--seed must be 0 or more, not {results.seed}")
+    if results.report:
+        require("jinja2", "report")
+        require("matplotlib", "report")
+
+
+def publish(key: "Key", findings: "Findings", results: Results) -> None:
+    """Everything is worked out before anything is written, so a failure leaves no files."""
+    from ..files.writing import write_csv
+    from ..report.page import render
+
+    summary = findings.summary()
+    page = render(summary, findings.sections()) if results.report else ""
+    if results.output and results.output.suffix.lower() == ".csv":
+        write_csv(_as_table(key), results.output)
+    elif results.output:
+        key.save(results.output)
+    if results.weights:
+        write_csv(_as_table(key), results.weights)
+    if results.report:
+        with whole(results.report) as scratch:
+            scratch.write_text(page, encoding="utf-8", errors="replace")
+    if results.json:
+        print(json.dumps(summary.record(), indent=2, allow_nan=False))
+    else:
+        saved = results.output or results.weights
+        last = f"The key is in {saved}." if saved else "To save the key, add -o key.json."
+        say(f"{summary.text()}\n\n{last}")
+
+
+def _as_table(key: "Key") -> "pd.DataFrame":
+    try:
+        return key.to_frame(expand=True)
+    except ValueError:  # a continuous predictor has no responses to list
+        return key.to_frame()

@@ -1,0 +1,59 @@
+"""Printing: whatever the terminal's encoding, and in the command line's own terms."""
+
+import ast
+import io
+import re
+import shlex
+import sys
+
+_ARGUMENTS = (
+    "against answers blank blanks_are_omits check decimal encoding header id items key_row "
+    "letter_sets omit options order scale separator sheet"
+)
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_ARGUMENT = re.compile(
+    rf"{_QUOTED}|(?<!\S)({'|'.join(_ARGUMENTS.split())})=({_QUOTED}|-?\w+(?:\.\d+)?)?"
+)
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def tolerate_any_text() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def say(text: str) -> None:
+    print(_harmless(text))
+
+
+def print_csv(text: str) -> None:
+    """In UTF-8 on any terminal, since an escaped id would no longer match its person."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.write(text)
+
+
+def complain(message: str) -> None:
+    line = " ".join(with_flags(message).splitlines())
+    print(f"itemkey: {_harmless(line)}", file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """The library says `blank=9` and `check=False`; here one types `--blank=9` and `--no-check`."""
+    return _ARGUMENT.sub(_as_flag, message)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    name, value = match.groups()
+    if name is None:  # users' own text, in quotes
+        return match[0]
+    flag = name.replace("_", "-")
+    if value in (None, "True", "False"):
+        return f"--no-{flag}" if value == "False" else f"--{flag}"
+    text = ast.literal_eval(value) if value.startswith(("'", '"')) else value
+    return f"--{flag}={shlex.quote(text)}"
+
+
+def _harmless(text: str) -> str:
+    """A terminal would obey the control characters in an item's name."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

@@ -1,0 +1,1 @@
+"""What the commands found, as text, as JSON and as a page."""

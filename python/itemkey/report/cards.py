@@ -1,0 +1,39 @@
+"""A card for each item: its options' figures beside their traces."""
+
+from collections.abc import Hashable, Iterator, Mapping
+
+from ..analysis.items import ItemAnalysis
+from .findings import Section
+
+MOST_PLOTS = 120
+"""Beside those of flagged items. Each takes about a tenth of a second to draw."""
+
+
+def cards(
+    analysis: ItemAnalysis, wording: Mapping[str, str], alerts: Mapping[Hashable, str]
+) -> Iterator[Section]:
+    limit = f" The first {MOST_PLOTS} items are plotted." * (len(analysis.items) > MOST_PLOTS)
+    yield Section(
+        "Options",
+        "A person's rest score is their score on the other items. Each plot divides people into "
+        "as many as five groups by rest score, and shows the share who chose each option." + limit,
+    )
+    options = analysis.options
+    for place, (item, rows) in enumerate(options.groupby("item", sort=False)):
+        table = rows[rows["count"] > 0].drop(columns=["item", "right"], errors="ignore")
+        rights = rows.loc[table.index].get("right", [False] * len(table))
+        table["response"] = [
+            "(blank)" if response is None else f"{response}{' (key)' * right}"
+            for response, right in zip(table["response"], rights, strict=True)
+        ]
+        figure = None
+        if place < MOST_PLOTS or item in alerts:
+            figure = analysis.plot([item])
+            figure.axes[0].set_title("")
+        yield Section(
+            str(item),
+            table=table.set_index("response"),
+            figure=figure,
+            caption=wording.get(str(item), ""),
+            alert=alerts.get(item, ""),
+        )
