@@ -14,10 +14,10 @@ from .population import Population
 MOST_CELLS = 10**9
 
 EXAMS: dict[str, dict[str, Any]] = {
-    "science": {"n_items": 30, "discrimination": 0.8},
-    "biology": {"n_items": 24, "discrimination": 0.7},
-    "chemistry": {"n_items": 30, "discrimination": 0.7},
-    "physics": {"n_items": 24, "discrimination": 0.7},
+    "science": {"n_items": 30, "discrimination": 0.62},
+    "biology": {"n_items": 24, "discrimination": 0.63},
+    "chemistry": {"n_items": 30, "discrimination": 0.6},
+    "physics": {"n_items": 24, "discrimination": 0.58},
 }
 """Tests like Claudy's: his first study's mixed science test, and his second study's three."""
 
@@ -27,15 +27,17 @@ def interests(
     n_items: int = 197,
     *,
     n_criterion_items: int = 8,
-    n_traits: int = 12,
-    communality: float = 0.3,
+    n_traits: int = 16,
+    communality: float = 0.5,
+    response_style: float = 0.5,
     n_points: int = 5,
     random_state: RandomState = 0,
 ) -> Population:
     """Ratings like Darlington's, with a criterion that sums further items of the same kind.
 
-    Each item leans on one trait and a little on the others, which together explain about
-    `communality` of its variance. The criterion's items are drawn like the rest.
+    Each item loads 1 on a trait of its own, a little on the others, and about `response_style` on
+    a general liking for things. Together these explain about `communality` of its variance.
+    The criterion's items are drawn like the rest.
     """
     rng = np.random.default_rng(seed(random_state))
     width = count("n_items", n_items) + count("n_criterion_items", n_criterion_items)
@@ -43,6 +45,7 @@ def interests(
     n_traits, n_points = count("n_traits", n_traits, most=1000), count("n_points", n_points, 2, 101)
     loadings = rng.normal(0, n_traits**-0.5, (n_traits, width))
     loadings[rng.integers(n_traits, size=width), np.arange(width)] += 1
+    loadings[0] += finite("response_style", response_style) * rng.uniform(0, 2, width)
     common = (share("communality", communality) * rng.uniform(0.5, 1.5, width)).clip(max=0.95)
     loadings *= np.sqrt(common) / np.linalg.norm(loadings, axis=0)
     liking = rng.normal(size=(n_people, n_traits)) @ loadings + rng.normal(0, 0.4, width)
@@ -57,7 +60,7 @@ def exam(
     n_items: int = 30,
     *,
     n_options: int = 4,
-    discrimination: float = 0.8,
+    discrimination: float = 0.62,
     distractor_spread: float = 0.5,
     omit_rate: float = 0.02,
     criterion_validity: float = 0.6,

@@ -120,17 +120,19 @@ impl Builder {
             exclude,
         } = settings;
         let method = match method.as_str() {
+            "shrunk" => Method::Shrunk,
             "staged" => Method::Staged { n_stages },
             other => return Err(unknown(other)),
         };
         let weights = match weights.as_str() {
             "unit" => Weights::Unit,
+            "optimal" => Weights::Optimal,
             "validity" => Weights::Validity,
             other => return Err(unknown(other)),
         };
         let settings = Settings {
             method,
-            n_items: n_items.ok_or_else(|| unknown("auto"))?,
+            n_items,
             weights,
             standardize,
             include,
@@ -167,6 +169,7 @@ impl Builder {
         let method = match method.as_str() {
             "number_right" => Method::NumberRight,
             "formula" => Method::Formula,
+            "shrunk" => Method::Shrunk,
             "guttman" => Method::Guttman,
             "biserial" => Method::Biserial,
             "brogden" => Method::Brogden,

@@ -27,7 +27,7 @@ impl Plan {
             ..
         } = *self;
         Ok(match self.method.as_str() {
-            "darlington" => Method::Darlington { n_repeats },
+            "auto" | "darlington" => Method::Darlington { n_repeats },
             "mosier" => Method::KFold {
                 n_folds: 2,
                 n_repeats,
@@ -124,6 +124,34 @@ pub fn estimate(
             found.correlations,
         ))
     })
+}
+
+/// The estimate for each of `n_permutations` shufflings of the criterion.
+#[pyfunction]
+pub fn permuted_estimates<'py>(
+    py: Python<'py>,
+    builder: &Builder,
+    plan: Plan,
+    splitting: Splitting,
+    n_permutations: usize,
+    n_jobs: Option<usize>,
+) -> PyResult<Array<'py, f64>> {
+    let (method, criterion) = (plan.method()?, builder.needed_criterion()?);
+    let (sample, mut out) = (
+        splitting.sample(criterion.people())?,
+        vec![0.0; n_permutations],
+    );
+    run(py, n_jobs, |crew| {
+        validity::permuted_estimates(
+            builder.builder(),
+            criterion,
+            method,
+            &sample,
+            &mut out,
+            crew,
+        )
+    })?;
+    Ok(PyArray1::from_vec(py, out))
 }
 
 fn people(builder: &Builder) -> PyResult<Vec<u32>> {

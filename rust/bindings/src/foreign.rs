@@ -17,7 +17,7 @@ impl Builder for Foreign {
     fn worker<'a>(&'a self, criterion: &'a Criterion) -> Box<dyn Worker + 'a> {
         Box::new(Calling {
             build: &self.0,
-criterion,
+            criterion,
             scorer: Python::attach(|py| py.None()),
         })
     }
@@ -29,16 +29,21 @@ criterion,
 
 struct Calling<'a> {
     build: &'a Py<PyAny>,
- criterion: &'a Criterion,
+    criterion: &'a Criterion,
     scorer: Py<PyAny>,
 }
 
 impl Worker for Calling<'_> {
     fn fit(&mut self, split: &Split, parts: Range<usize>, _: &Crew) -> Result<()> {
         let (rows, criterion) = (split.rows(parts), self.criterion);
-        let known = rows.iter().map(|&row| criterion.value(row) * criterion.unit());
+        let known = rows
+            .iter()
+            .map(|&row| criterion.value(row) * criterion.unit());
         Python::attach(|py| {
-            let sample = (PyArray1::from_slice(py, rows), PyArray1::from_iter(py, known));
+            let sample = (
+                PyArray1::from_slice(py, rows),
+                PyArray1::from_iter(py, known),
+            );
             self.scorer = self.build.call1(py, sample)?;
             Ok(())
         })

@@ -9,8 +9,15 @@ use crate::running::to_python;
 /// The scores' correlation with a criterion, among the people who have one.
 #[pyfunction]
 pub fn validity(scores: PyReadonlyArray1<f64>, y: PyReadonlyArray1<f64>) -> PyResult<f64> {
-    let (criterion, scores) = (Criterion::new(y.as_slice()?).map_err(to_python)?, scores.as_slice()?);
-    let scores: Vec<f64> = criterion.people().iter().map(|&row| scores[row as usize]).collect();
+    let (criterion, scores) = (
+        Criterion::new(y.as_slice()?).map_err(to_python)?,
+        scores.as_slice()?,
+    );
+    let scores: Vec<f64> = criterion
+        .people()
+        .iter()
+        .map(|&row| scores[row as usize])
+        .collect();
     Ok(criterion.validity(&scores))
 }
 
@@ -21,13 +28,23 @@ pub fn effective_length(reliability: f64, baseline: f64) -> f64 {
 
 /// The size of the smallest part in any row, with that row and part.
 #[pyfunction]
-pub fn smallest_part(parts: PyReadonlyArray2<u32>, n_parts: usize) -> PyResult<(usize, usize, usize)> {
-    Ok(itemkey_core::builders::smallest_part(parts.as_slice()?, parts.shape()[1], n_parts))
+pub fn smallest_part(
+    parts: PyReadonlyArray2<u32>,
+    n_parts: usize,
+) -> PyResult<(usize, usize, usize)> {
+    Ok(itemkey_core::builders::smallest_part(
+        parts.as_slice()?,
+        parts.shape()[1],
+        n_parts,
+    ))
 }
 
 /// For each series, the exact sums of its first four powers. A series is a column, or one less another.
 #[pyfunction]
-pub fn power_sums(records: PyReadonlyArray2<f64>, series: Vec<(usize, Option<usize>)>) -> PyResult<Vec<[i128; 4]>> {
+pub fn power_sums(
+    records: PyReadonlyArray2<f64>,
+    series: Vec<(usize, Option<usize>)>,
+) -> PyResult<Vec<[i128; 4]>> {
     let records = records.as_slice()?.chunks(records.shape()[1]);
     let sums = |(column, less): (usize, Option<usize>)| {
         let value = |record: &[f64]| record[column] - less.map_or(0.0, |less| record[less]);

@@ -15,7 +15,9 @@ mod _core {
     #[pymodule_export]
     use crate::builders::Builder;
     #[pymodule_export]
-    use crate::estimates::{cross_reliability, draw, estimate, reliability_study, validity_study};
+    use crate::estimates::{
+        cross_reliability, draw, estimate, permuted_estimates, reliability_study, validity_study,
+    };
     #[pymodule_export]
     use crate::formulas::{effective_length, power_sums, smallest_part, validity};
     #[pymodule_export]
@@ -29,6 +31,6 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("TALLY_BITS", itemkey_core::study::TALLY_BITS)?;
-module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
+        module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
     }
 }

@@ -93,7 +93,7 @@ pub fn excess(values: &[f64], t: f64) -> f64 {
 /// Correlations this close are tied: they differ by rounding alone.
 const TIE: f64 = 5e-12;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BestScratch {
     doubtful: Vec<u32>,
     sizes: Vec<f64>,

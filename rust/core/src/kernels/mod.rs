@@ -22,7 +22,7 @@ pub use level::{Level, level};
 pub use matrix::{Matrix, padded};
 pub use options::{TABLE_WIDTH, add_worth, gather, option_counts, option_sums, recode};
 pub use scores::{ScoreScratch, add_fills, score_codes, score_sparse};
-pub use sums::{ColumnSums, SumScratch, Wanted, sum_codes, sum_floats};
+pub use sums::{ColumnSums, SumScratch, Wanted, combine_rows, sum_codes, sum_floats};
 pub use vectors::{Pair, add_scaled, dot, extremes, sum};
 
 #[cfg(test)]

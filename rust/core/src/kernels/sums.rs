@@ -4,7 +4,7 @@
 //! all the multiplying and every sum is an exact integer. Six digits keep 46 bits, which errs no
 //! more than adding floats does; small whole weights, such as test scores, need two.
 
-use fearless_simd::{prelude::*, u8x32, u64x4};
+use fearless_simd::{f64x8, prelude::*, u8x32, u64x4};
 
 use super::lanes::Lanes;
 use super::tile::{Cell, Line, flush_row, tile};
@@ -267,4 +267,21 @@ fn sum_float_block<S: Lanes, const MOMENTS: bool>(
             }
         }
     }
+}
+
+/// `Σ weights[i] × row i` over the first rows, their cells `squared` if asked.
+pub fn combine_rows(values: &Matrix<f64>, weights: &[f64], squared: bool) -> Vec<f64> {
+    let mut out = vec![0.0; padded(values.columns())];
+    vectorized!(simd => for (out, column) in out.as_chunks_mut::<32>().0.iter_mut().zip((0..).step_by(32)) {
+        let mut sums = [f64x8::splat(simd, 0.0); 4];
+        for (row, &weight) in weights.iter().enumerate() {
+            for (sum, x) in sums.iter_mut().zip(values.run(row, column, 32).as_chunks().0) {
+                let x = f64x8::load_array_ref(simd, x);
+                *sum = if squared { x * x } else { x }.mul_add(weight, *sum);
+            }
+        }
+        sums.iter().zip(out.as_chunks_mut().0).for_each(|(sum, out)| sum.store_array(out));
+    });
+    out.truncate(values.columns());
+    out
 }

@@ -8,7 +8,11 @@ use super::*;
 use crate::Crew;
 
 const SHAPES: [(usize, usize); 6] = [(1, 1), (3, 65), (31, 7), (64, 32), (259, 100), (1700, 19)];
-const EVERYTHING: Wanted = Wanted { values: true, answered: true, moments: true };
+const EVERYTHING: Wanted = Wanted {
+    values: true,
+    answered: true,
+    moments: true,
+};
 
 /// Runs `check` on each shape at each level.
 fn everywhere(check: impl Fn(&mut ChaCha8Rng, usize, usize)) {
@@ -27,7 +31,9 @@ fn matrix<T: Copy + Default>(n: usize, p: usize, cell: impl FnMut() -> T) -> Mat
 }
 
 fn codes(rng: &mut ChaCha8Rng, n: usize, p: usize) -> Matrix<u8> {
-    matrix(n, p, || rng.random_range(0..=TOP_CODE) * u8::from(rng.random_bool(0.8)))
+    matrix(n, p, || {
+        rng.random_range(0..=TOP_CODE) * u8::from(rng.random_bool(0.8))
+    })
 }
 
 fn floats(rng: &mut ChaCha8Rng, n: usize) -> Vec<f64> {
@@ -42,7 +48,11 @@ fn rows(rng: &mut ChaCha8Rng, n: usize) -> Vec<u32> {
 #[track_caller]
 fn assert_near(found: f64, terms: impl Iterator<Item = f64> + Clone) {
     let (expected, size): (f64, f64) = (terms.clone().sum(), terms.map(f64::abs).sum());
-    assert!((found - expected).abs() <= 1e-12 * size.max(1.0), "{found} for {expected} at {:?}", level());
+    assert!(
+        (found - expected).abs() <= 1e-12 * size.max(1.0),
+        "{found} for {expected} at {:?}",
+        level()
+    );
 }
 
 #[test]
@@ -50,13 +60,27 @@ fn sums_of_codes_are_exact() {
     everywhere(|rng, n, p| {
         let (codes, rows) = (codes(rng, n, p), rows(rng, n));
         for largest in [30_000, 1 << 30] {
-            let weights: Vec<f64> = (0..n).map(|_| rng.random_range(-largest..largest).into()).collect();
+            let weights: Vec<f64> = (0..n)
+                .map(|_| rng.random_range(-largest..largest).into())
+                .collect();
             let mut sums = ColumnSums::new(p);
-            let total = sum_codes(&codes, &rows, &weights, EVERYTHING, &mut sums, &mut SumScratch::default());
+            let total = sum_codes(
+                &codes,
+                &rows,
+                &weights,
+                EVERYTHING,
+                &mut sums,
+                &mut SumScratch::default(),
+            );
             assert_eq!(total, weights.iter().sum());
             for j in 0..p {
-                let terms = rows.iter().map(|&row| f64::from(codes.row(row as usize)[j])).zip(&weights);
-                let plain = |term: fn(f64, f64) -> f64| terms.clone().map(|(x, &w)| term(x, w)).sum::<f64>();
+                let terms = rows
+                    .iter()
+                    .map(|&row| f64::from(codes.row(row as usize)[j]))
+                    .zip(&weights);
+                let plain = |term: fn(f64, f64) -> f64| {
+                    terms.clone().map(|(x, &w)| term(x, w)).sum::<f64>()
+                };
                 assert_eq!(sums.weighted[j], plain(|x, w| x * w));
                 assert_eq!(sums.total[j], plain(|x, _| x));
                 assert_eq!(sums.squares[j], plain(|x, _| x * x));
@@ -73,13 +97,29 @@ fn sums_with_float_weights_agree() {
         let (codes, rows, weights) = (codes(rng, n, p), rows(rng, n), floats(rng, n));
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
         let (mut of_codes, mut of_floats) = (ColumnSums::new(p), ColumnSums::new(p));
-        sum_codes(&codes, &rows, &weights, EVERYTHING, &mut of_codes, &mut SumScratch::default());
+        sum_codes(
+            &codes,
+            &rows,
+            &weights,
+            EVERYTHING,
+            &mut of_codes,
+            &mut SumScratch::default(),
+        );
         sum_floats(&values, &rows, &weights, true, &mut of_floats);
         let people = rows.iter().map(|&row| row as usize).zip(&weights);
         for j in 0..p {
-            assert_near(of_codes.weighted[j], people.clone().map(|(i, w)| w * f64::from(codes.row(i)[j])));
-            assert_near(of_floats.weighted[j], people.clone().map(|(i, w)| w * values.row(i)[j]));
-            assert_near(of_floats.squares[j], people.clone().map(|(i, _)| values.row(i)[j].powi(2)));
+            assert_near(
+                of_codes.weighted[j],
+                people.clone().map(|(i, w)| w * f64::from(codes.row(i)[j])),
+            );
+            assert_near(
+                of_floats.weighted[j],
+                people.clone().map(|(i, w)| w * values.row(i)[j]),
+            );
+            assert_near(
+                of_floats.squares[j],
+                people.clone().map(|(i, _)| values.row(i)[j].powi(2)),
+            );
         }
     });
 }
@@ -92,15 +132,41 @@ fn the_largest_codes_and_weights_do_not_overflow() {
         FORCED.set(Some(level));
         for weight in [31_999.0, -31_999.0, 32_639.0, -32_896.0] {
             let mut sums = ColumnSums::new(1);
-            sum_codes(&codes, &rows, &vec![weight; n], EVERYTHING, &mut sums, &mut SumScratch::default());
+            sum_codes(
+                &codes,
+                &rows,
+                &vec![weight; n],
+                EVERYTHING,
+                &mut sums,
+                &mut SumScratch::default(),
+            );
             assert_eq!(sums.weighted[0], n as f64 * 127.0 * weight);
         }
-        let products = gram(Plane { cells: &codes, map: None }, None, &rows, &crew).unwrap();
+        let products = gram(
+            Plane {
+                cells: &codes,
+                map: None,
+            },
+            None,
+            &rows,
+            &crew,
+        )
+        .unwrap();
         assert_eq!(products.row(0)[0], n as f64 * 127.0 * 127.0);
         // A million items is the most that the library accepts.
-        let (wide, columns) = (matrix(1, 1_000_000, || TOP_CODE), Vec::from_iter(0..1_000_000));
+        let (wide, columns) = (
+            matrix(1, 1_000_000, || TOP_CODE),
+            Vec::from_iter(0..1_000_000),
+        );
         let score = &mut [0.0];
-        score_codes(&wide, &[0], &columns, &vec![-1.0; 1_000_000], score, &mut ScoreScratch::default());
+        score_codes(
+            &wide,
+            &[0],
+            &columns,
+            &vec![-1.0; 1_000_000],
+            score,
+            &mut ScoreScratch::default(),
+        );
         assert_eq!(score[0], -127e6);
     }
 }
@@ -108,19 +174,42 @@ fn the_largest_codes_and_weights_do_not_overflow() {
 #[test]
 fn products_agree() {
     everywhere(|rng, n, p| {
-        let (left, right, rows, crew) = (codes(rng, n, p), codes(rng, n, p), rows(rng, n), Crew::new(1, None));
+        let (left, right, rows, crew) = (
+            codes(rng, n, p),
+            codes(rng, n, p),
+            rows(rng, n),
+            Crew::new(1, None),
+        );
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
         let plane = |cells| Plane { cells, map: None };
         let own = gram(plane(&left), None, &rows, &crew).unwrap();
         let mixed = gram(plane(&left), Some(plane(&right)), &rows, &crew).unwrap();
-        let of_floats = gram(Plane { cells: &values, map: None }, None, &rows, &crew).unwrap();
+        let of_floats = gram(
+            Plane {
+                cells: &values,
+                map: None,
+            },
+            None,
+            &rows,
+            &crew,
+        )
+        .unwrap();
         let people = rows.iter().map(|&row| row as usize);
         for (j, k) in (0..p).flat_map(|j| (0..p).map(move |k| (j, k))) {
             let plain = |other: &Matrix<u8>| {
-                people.clone().map(|i| f64::from(left.row(i)[j]) * f64::from(other.row(i)[k])).sum::<f64>()
+                people
+                    .clone()
+                    .map(|i| f64::from(left.row(i)[j]) * f64::from(other.row(i)[k]))
+                    .sum::<f64>()
             };
-            assert_eq!((own.row(j)[k], mixed.row(j)[k]), (plain(&left), plain(&right)));
-            assert_near(of_floats.row(j)[k], people.clone().map(|i| values.row(i)[j] * values.row(i)[k]));
+            assert_eq!(
+                (own.row(j)[k], mixed.row(j)[k]),
+                (plain(&left), plain(&right))
+            );
+            assert_near(
+                of_floats.row(j)[k],
+                people.clone().map(|i| values.row(i)[j] * values.row(i)[k]),
+            );
         }
     });
 }
@@ -134,7 +223,14 @@ fn scores_agree() {
         for weights in [real.iter().map(|weight| weight.signum()).collect(), real] {
             let mut scores = vec![0.0; n];
             score_codes(&codes, &rows, &columns, &weights, &mut scores, scratch);
-            add_fills(&codes, &rows, &columns, fills.iter().copied(), &mut scores, scratch);
+            add_fills(
+                &codes,
+                &rows,
+                &columns,
+                fills.iter().copied(),
+                &mut scores,
+                scratch,
+            );
             for (&row, score) in rows.iter().zip(scores) {
                 let term = |k: usize| match codes.row(row as usize)[columns[k] as usize] {
                     0 => fills[k],
@@ -149,7 +245,9 @@ fn scores_agree() {
 #[test]
 fn the_best_are_those_that_a_stable_sort_gives() {
     everywhere(|rng, n, p| {
-        let mut squares: Vec<f64> = (0..n).map(|_| f64::from(rng.random_range(0..p as u32)) / 100.0).collect();
+        let mut squares: Vec<f64> = (0..n)
+            .map(|_| f64::from(rng.random_range(0..p as u32)) / 100.0)
+            .collect();
         let mut order: Vec<u32> = (0..n as u32).collect();
         order.sort_by(|&a, &b| squares[b as usize].total_cmp(&squares[a as usize]));
         squares.resize(n.next_multiple_of(8), -1.0);
@@ -167,9 +265,12 @@ fn the_best_are_those_that_a_stable_sort_gives() {
 fn option_kernels_agree() {
     everywhere(|rng, n, p| {
         let (n, n_options) = (n.next_multiple_of(64), p.min(20));
-        let codes: Vec<u8> = (0..n).map(|_| rng.random_range(0..=n_options as u8)).collect();
+        let codes: Vec<u8> = (0..n)
+            .map(|_| rng.random_range(0..=n_options as u8))
+            .collect();
         let (values, worth) = (floats(rng, n), floats(rng, TABLE_WIDTH.max(n_options + 1)));
-        let (mut counts, mut sums, mut totals) = (vec![0.0; n_options], vec![0.0; n_options], values.clone());
+        let (mut counts, mut sums, mut totals) =
+            (vec![0.0; n_options], vec![0.0; n_options], values.clone());
         option_counts(&codes, &mut counts);
         option_sums(&codes, &values, &mut sums);
         add_worth(&codes, &worth, &mut totals);
@@ -190,7 +291,10 @@ fn vector_sums_agree() {
         assert_near(sum(&a), a.iter().copied());
         assert_near(dot(&a, &b), both.clone().map(|(a, b)| a * b));
         assert_near(pair.means[1] * n as f64, b.iter().copied());
-        assert_near(pair.products, both.map(|(a, b)| (a - pair.means[0]) * (b - pair.means[1])));
+        assert_near(
+            pair.products,
+            both.map(|(a, b)| (a - pair.means[0]) * (b - pair.means[1])),
+        );
     });
 }
 
@@ -201,8 +305,18 @@ fn transposing_and_coding_agree() {
         transpose(from.with_slack(), p, n, p, &mut to, n);
         assert!((0..n * p).all(|cell| to[cell] == from.row(cell % n)[cell / n]));
 
-        let kinds = [(-3.0, 1), (123.0, 127), (124.0, MISFIT), (-4.0, MISFIT), (0.5, MISFIT), (f64::NAN, 0), (9.0, 0)];
-        let (numbers, expected): (Vec<f64>, Vec<u8>) = (0..n).map(|_| kinds[rng.random_range(0..7u32) as usize]).unzip();
+        let kinds = [
+            (-3.0, 1),
+            (123.0, 127),
+            (124.0, MISFIT),
+            (-4.0, MISFIT),
+            (0.5, MISFIT),
+            (f64::NAN, 0),
+            (9.0, 0),
+        ];
+        let (numbers, expected): (Vec<f64>, Vec<u8>) = (0..n)
+            .map(|_| kinds[rng.random_range(0..7u32) as usize])
+            .unzip();
         let mut found = vec![0; n];
         numbers.as_slice().codes(0, -3, &[9.0], &mut found);
         assert_eq!(found, expected);

@@ -1,9 +1,13 @@
 //! What a test should predict.
 
+use rand::rngs::ChaCha8Rng;
+
 use crate::kernels::{Pair, extremes};
+use crate::random::shuffle;
 use crate::{Error, Result};
 
 /// A value for each row of the responses, and the list of people who have one.
+#[derive(Clone)]
 pub struct Criterion {
     /// In units that bring the largest near 1, so that no square overflows or vanishes.
     values: Vec<f64>,
@@ -43,6 +47,17 @@ impl Criterion {
             unit,
             people,
         })
+    }
+
+    /// The same values, dealt at random among the same people.
+    #[must_use]
+    pub fn shuffled(&self, stream: &mut ChaCha8Rng) -> Self {
+        let (mut shuffled, mut donors) = (self.clone(), self.people.clone());
+        shuffle(&mut donors, stream);
+        for (&row, donor) in self.people.iter().zip(donors) {
+            shuffled.values[row as usize] = self.value(donor);
+        }
+        shuffled
     }
 
     /// The rows that have a value, in order.

@@ -51,6 +51,28 @@ impl Responses {
         self.origins[item]
     }
 
+    /// A copy of some people's responses to some items.
+    #[must_use]
+    pub fn subset(&self, rows: &[u32], items: &[u32]) -> Self {
+        let has_codes = self.codes.rows() > 0;
+        Self {
+            codes: if has_codes {
+                self.codes.subset(rows, items)
+            } else {
+                Matrix::default()
+            },
+            floats: self
+                .floats
+                .as_ref()
+                .map(|floats| floats.subset(rows, items)),
+            origins: items
+                .iter()
+                .map(|&item| self.origins[item as usize])
+                .collect(),
+            has_blanks: self.has_blanks,
+        }
+    }
+
     /// Each item's sums over `rows`, unweighted too if `moments`. Returns the sum of the weights.
     pub fn sum(
         &self,
@@ -120,6 +142,7 @@ impl Responses {
         })
     }
 
+    #[inline]
     pub fn cell(&self, row: usize, item: usize, of: Of) -> f64 {
         match (of, &self.floats) {
             (Of::Answered, _) => f64::from(!self.has_blanks || self.codes.row(row)[item] != 0),

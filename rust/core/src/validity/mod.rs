@@ -5,11 +5,13 @@ mod bench;
 mod cross;
 mod darlington;
 mod leave_one_out;
+mod permutation;
 mod reliability;
 mod splits;
 
 pub use bench::Bench;
 pub use darlington::{THIRDS, averaged_key_validity};
+pub use permutation::permuted_estimates;
 pub use reliability::{CrossReliability, cross_reliability};
 pub use splits::{Sample, Shape};
 

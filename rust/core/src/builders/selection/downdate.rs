@@ -7,9 +7,9 @@ use super::evidence::{Evidence, LinearKey};
 use super::moments::{ItemStats, Moments};
 use super::products::{Products, Term, weigh};
 use super::{Chooser, Selector};
-use crate::builders::{DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
+use crate::builders::{Builder, DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
 use crate::kernels::{ColumnSums, add_scaled, padded, vectorized};
-use crate::responses::Criterion;
+use crate::responses::{Criterion, Responses};
 use crate::{Crew, Result};
 
 pub fn leave_each_out(
@@ -19,12 +19,14 @@ pub fn leave_each_out(
     out: &mut [Option<LeftOut>],
     crew: &Crew,
 ) -> Result<()> {
-    let products = Products::new(&selector.responses, criterion, rows, crew)?;
-    let fresh = || Downdater::new(selector, &products);
+    let products = Products::new(&selector.responses, rows, crew)?;
+    let totals = Moments::of(&selector.responses, criterion, rows);
+    let first = Downdater::new(selector, &products, &totals, crew)?;
+    let fresh = || first.clone();
     let tasks = rows
         .chunks(DOWNDATE_TASK)
         .zip(out.chunks_mut(DOWNDATE_TASK));
-    let effort = 32 * rows.len() * selector.responses.n_items();
+    let effort = rows.len() * selector.effort(0) / 2;
     crew.share(
         effort,
         tasks,
@@ -39,8 +41,10 @@ pub fn leave_each_out(
     )
 }
 
+#[derive(Clone)]
 struct Downdater<'a> {
     selector: &'a Selector,
+    totals: &'a Moments,
     whole: ItemStats,
     moments: Moments,
     stats: ItemStats,
@@ -50,16 +54,21 @@ struct Downdater<'a> {
 }
 
 impl<'a> Downdater<'a> {
-    fn new(selector: &'a Selector, products: &'a Products) -> Self {
+    fn new(
+        selector: &'a Selector,
+        products: &'a Products,
+        totals: &'a Moments,
+        crew: &Crew,
+    ) -> Result<Self> {
         let responses = &*selector.responses;
         let mut whole = ItemStats::new(responses);
-        whole.describe(&products.moments);
+        whole.describe(totals);
         let zeros = vec![0.0; products.n_columns()];
         let mut rest = Rest {
             products,
             person: zeros.clone(),
             anchors: Vec::new(),
-            anchoring: true,
+            absent: None,
             terms: Vec::new(),
             changes: Vec::new(),
             dense: zeros,
@@ -67,35 +76,33 @@ impl<'a> Downdater<'a> {
         };
         // Anchors come from the whole sample's key, so that every thread has the same ones.
         let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::default());
-        chooser.choose(&selector.settings, &whole, &mut rest, &mut key);
+        chooser.choose(&selector.settings, &whole, &mut rest, &mut key, crew)?;
         rest.compare(&key);
-        rest.anchoring = false;
-        Self {
+        Ok(Self {
             selector,
+            totals,
             stats: whole.clone(),
             whole,
-            moments: products.moments.clone(),
+            moments: totals.clone(),
             chooser,
             key,
             rest,
-        }
+        })
     }
 
     /// None for a person who accounts for so much of some variance that too few digits are left.
-    fn leave_out(&mut self, row: u32, criterion: f64, _crew: &Crew) -> Result<Option<LeftOut>> {
+    fn leave_out(&mut self, row: u32, criterion: f64, crew: &Crew) -> Result<Option<LeftOut>> {
         let (responses, products) = (&*self.selector.responses, self.rest.products);
+        let totals = self.totals;
+        self.rest.absent = Some(row);
         let (values, answered) = self.rest.person.split_at_mut(padded(responses.n_items()));
         responses.person(row as usize, values, answered);
-        self.moments
-            .downdate(&products.moments, values, answered, criterion);
+        self.moments.downdate(totals, values, answered, criterion);
         self.stats.describe(&self.moments);
         let variances = self.stats.variance.iter().zip(&self.whole.variance);
         let lost = vectorized!(variances.fold(false, |lost, (left, whole)| lost
             | (*left < LEAST_REMAINDER * whole)));
-        if lost
-            || self.moments.criterion_spread()
-                <= LEAST_REMAINDER * products.moments.criterion_squares
-        {
+        if lost || self.moments.criterion_spread() <= LEAST_REMAINDER * totals.criterion_squares {
             return Ok(None);
         }
         self.chooser.choose(
@@ -103,7 +110,8 @@ impl<'a> Downdater<'a> {
             &self.stats,
             &mut self.rest,
             &mut self.key,
-        );
+            crew,
+        )?;
         let (score, squares) = self.rest.score_and_squares(&self.key);
         let builders = products.pair(&self.rest.terms, squares - score * score, &self.moments);
         Ok(Some(LeftOut::new(score, &builders)))
@@ -111,7 +119,7 @@ impl<'a> Downdater<'a> {
 }
 
 /// A key's terms, its score's products with every column, and its sum of squares.
-#[derive(Default)]
+#[derive(Clone)]
 struct Anchor {
     terms: Vec<Term>,
     products: Vec<f64>,
@@ -119,12 +127,13 @@ struct Anchor {
 }
 
 /// Everyone but one person.
+#[derive(Clone)]
 struct Rest<'a> {
     products: &'a Products,
-    /// That person's value in each column.
+    /// That person's row, and their value in each column. There is none while anchors are found.
+    absent: Option<u32>,
     person: Vec<f64>,
     anchors: Vec<Anchor>,
-    anchoring: bool,
     terms: Vec<Term>,
     changes: Vec<Term>,
     /// A zero for each column, between uses.
@@ -136,7 +145,7 @@ impl Rest<'_> {
     /// Finds the key's terms and how they differ from the nearest anchor's, and returns its place.
     fn compare(&mut self, key: &LinearKey) -> usize {
         self.products.terms(key, &mut self.terms);
-        if self.anchoring {
+        if self.absent.is_none() {
             let mut products = vec![0.0; self.products.n_columns()];
             for &(column, weight) in &self.terms {
                 add_scaled(&mut products, weight, self.products.row(column as usize));
@@ -198,5 +207,19 @@ impl Evidence for Rest<'_> {
         }
         // The scores' total matters only where nobody is blank, and then the key has no other terms.
         stats.covariances(&self.sums, stats.n_people * key.dot(&stats.mean), out);
+    }
+
+    fn products(&self, stats: &ItemStats, items: &[u32], _: &Crew) -> Result<Vec<f64>> {
+        Ok(self
+            .products
+            .centred(items, &stats.means(items), stats.n_people, &self.person))
+    }
+
+    fn people(&self) -> (&Responses, impl Iterator<Item = u32>) {
+        let (responses, rows) = self.products.people();
+        (
+            responses,
+            rows.iter().copied().filter(|&row| Some(row) != self.absent),
+        )
     }
 }

@@ -1,8 +1,12 @@
 //! What a selection method may ask about its sample, and the key that it writes.
 
+use std::sync::Arc;
+
 use super::moments::ItemStats;
+use super::products::{Products, WIDEST_EAGER};
 use crate::kernels::{ColumnSums, ScoreScratch, SumScratch};
-use crate::responses::Responses;
+use crate::responses::{Of, Responses};
+use crate::{Crew, Result};
 
 /// A weighted sum of some items' cells.
 #[derive(Clone, Default)]
@@ -59,6 +63,24 @@ impl LinearKey {
 pub trait Evidence {
     /// Writes the sum of products of the key's score with each item, about their means.
     fn overlap(&mut self, stats: &ItemStats, key: &LinearKey, out: &mut [f64]);
+
+    /// The sums of products of every two `items`, about their means.
+    fn products(&self, stats: &ItemStats, items: &[u32], crew: &Crew) -> Result<Vec<f64>>;
+
+    /// The responses, and the rows that make up the sample.
+    fn people(&self) -> (&Responses, impl Iterator<Item = u32>);
+
+    /// People by `items`: each response less its item's mean.
+    fn deviations(&self, stats: &ItemStats, items: &[u32]) -> Vec<f64> {
+        let ((responses, rows), mut cells) = (self.people(), Vec::new());
+        for row in rows {
+            cells.extend(items.iter().map(|&item| {
+                let cell = |of| responses.cell(row as usize, item as usize, of);
+                cell(Of::Value) - cell(Of::Answered) * stats.mean[item as usize]
+            }));
+        }
+        cells
+    }
 }
 
 /// Room for passes over people.
@@ -83,7 +105,7 @@ impl PassScratch {
 
 /// Evidence from a pass over the people themselves.
 pub struct People<'a> {
-    pub responses: &'a Responses,
+    pub responses: &'a Arc<Responses>,
     pub rows: &'a [u32],
     pub scratch: &'a mut PassScratch,
 }
@@ -103,5 +125,32 @@ impl Evidence for People<'_> {
         scores.iter_mut().for_each(|score| *score -= first);
         let total = self.responses.sum(self.rows, scores, false, sums, summing);
         stats.covariances(sums, total, out);
+    }
+
+    fn products(&self, stats: &ItemStats, items: &[u32], crew: &Crew) -> Result<Vec<f64>> {
+        let (means, n) = (stats.means(items), stats.n_people);
+        if stats.n_items <= (2 * items.len()).min(WIDEST_EAGER) {
+            return Ok(Products::new(self.responses, self.rows, crew)?.centred(
+                items,
+                &means,
+                n,
+                &[],
+            ));
+        }
+        // Of a wide pool, only the wanted items are multiplied.
+        let subset = Arc::new(self.responses.subset(self.rows, items));
+        let all = |length: usize| Vec::from_iter(0..length as u32);
+        Ok(
+            Products::new(&subset, &all(self.rows.len()), crew)?.centred(
+                &all(items.len()),
+                &means,
+                n,
+                &[],
+            ),
+        )
+    }
+
+    fn people(&self) -> (&Responses, impl Iterator<Item = u32>) {
+        (self.responses, self.rows.iter().copied())
     }
 }

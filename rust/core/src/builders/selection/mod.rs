@@ -5,6 +5,7 @@ mod evidence;
 mod moments;
 mod products;
 mod settings;
+mod shrunk;
 mod staged;
 
 use std::ops::Range;
@@ -30,7 +31,7 @@ const WIDEST_PRODUCTS: usize = 2048;
 pub struct Selector {
     responses: Arc<Responses>,
     settings: Settings,
-    population: OnceLock<Products>,
+    population: OnceLock<(Products, Moments)>,
 }
 
 /// A key built on everyone who has a criterion.
@@ -103,7 +104,13 @@ impl Builder for Selector {
     }
 
     fn effort(&self, n_people: usize) -> usize {
-        (n_people + 64) * self.responses.n_items()
+        let (p, settings) = (self.responses.n_items(), &self.settings);
+        let decomposed = if settings.needs_belief() {
+            n_people.min(p).min(1000) + 64
+        } else {
+            1
+        };
+        (n_people + 64) * p * decomposed
     }
 
     fn downdate(
@@ -118,8 +125,9 @@ impl Builder for Selector {
 
     fn prepare_truth(&self, criterion: &Criterion, crew: &Crew) -> Result<()> {
         if self.population.get().is_none() && self.responses.n_items() <= WIDEST_PRODUCTS {
-            let products = Products::new(&self.responses, criterion, criterion.people(), crew)?;
-            self.population.get_or_init(|| products);
+            let products = Products::new(&self.responses, criterion.people(), crew)?;
+            let moments = Moments::of(&self.responses, criterion, criterion.people());
+            self.population.get_or_init(|| (products, moments));
         }
         Ok(())
     }
@@ -196,7 +204,7 @@ impl<'a> Selecting<'a> {
 }
 
 impl Worker for Selecting<'_> {
-    fn fit(&mut self, split: &Split, parts: Range<usize>, _crew: &Crew) -> Result<()> {
+    fn fit(&mut self, split: &Split, parts: Range<usize>, crew: &Crew) -> Result<()> {
         self.describe(split, parts.clone());
         let mut people = People {
             responses: &self.selector.responses,
@@ -208,8 +216,8 @@ impl Worker for Selecting<'_> {
             &self.stats,
             &mut people,
             &mut self.key,
-        );
-        Ok(())
+            crew,
+        )
     }
 
     fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
@@ -230,15 +238,11 @@ impl Worker for Selecting<'_> {
     }
 
     fn true_validity(&mut self) -> Option<f64> {
-        let population = self.selector.population.get()?;
+        let (population, moments) = self.selector.population.get()?;
         population.terms(&self.key, &mut self.terms);
         Some(
             population
-                .pair(
-                    &self.terms,
-                    population.squares(&self.terms),
-                    &population.moments,
-                )
+                .pair(&self.terms, population.squares(&self.terms), moments)
                 .correlation(),
         )
     }

@@ -28,6 +28,18 @@ impl Moments {
         }
     }
 
+    pub fn of(responses: &Responses, criterion: &Criterion, rows: &[u32]) -> Self {
+        let mut moments = Self::new(responses);
+        moments.measure(
+            responses,
+            criterion,
+            rows,
+            &mut Vec::new(),
+            &mut SumScratch::default(),
+        );
+        moments
+    }
+
     pub fn measure(
         &mut self,
         responses: &Responses,
@@ -197,6 +209,10 @@ impl ItemStats {
     /// Turns sums weighted by some variable, which totals `total`, into its covariance with each item.
     pub fn covariances(&self, sums: &ColumnSums, total: f64, out: &mut [f64]) {
         vectorized!(centre(&self.mean, self.has_blanks, sums, total, 1.0, out))
+    }
+
+    pub fn means(&self, items: &[u32]) -> Vec<f64> {
+        items.iter().map(|&item| self.mean[item as usize]).collect()
     }
 
     pub fn sd(&self, item: usize) -> f64 {

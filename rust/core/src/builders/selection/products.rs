@@ -7,38 +7,24 @@ use std::sync::{Arc, OnceLock};
 
 use super::evidence::{LinearKey, PassScratch};
 use super::moments::Moments;
-use crate::kernels::{Pair, padded};
-use crate::responses::{Criterion, Of, Responses};
+use crate::kernels::{Pair, add_scaled, padded};
+use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
 
 /// In a wider pool most items never join a key, so rows are worked out only when asked for.
-const WIDEST_EAGER: usize = 1024;
+pub const WIDEST_EAGER: usize = 1024;
 
 /// A column and its weight.
 pub type Term = (u32, f64);
 
 pub struct Products {
-    pub moments: Moments,
     responses: Arc<Responses>,
     people: Vec<u32>,
     rows: Vec<OnceLock<Box<[f64]>>>,
 }
 
 impl Products {
-    pub fn new(
-        responses: &Arc<Responses>,
-        criterion: &Criterion,
-        people: &[u32],
-        crew: &Crew,
-    ) -> Result<Self> {
-        let (mut moments, mut scratch) = (Moments::new(responses), PassScratch::new(responses));
-        moments.measure(
-            responses,
-            criterion,
-            people,
-            &mut scratch.weights,
-            &mut scratch.summing,
-        );
+    pub fn new(responses: &Arc<Responses>, people: &[u32], crew: &Crew) -> Result<Self> {
         let (p, stride) = (responses.n_items(), padded(responses.n_items()));
         let mut rows = vec![OnceLock::new(); stride * (1 + usize::from(responses.has_blanks()))];
         if p <= WIDEST_EAGER {
@@ -65,11 +51,14 @@ impl Products {
             }
         }
         Ok(Self {
-            moments,
             responses: Arc::clone(responses),
             people: people.to_vec(),
             rows,
         })
+    }
+
+    pub fn people(&self) -> (&Responses, &[u32]) {
+        (&self.responses, &self.people)
     }
 
     pub fn n_columns(&self) -> usize {
@@ -105,6 +94,40 @@ impl Products {
             .chain(sums.weighted_answered)
             .take(self.n_columns())
             .collect()
+    }
+
+    /// The products among `items` about their `means`, for the `n` people left without the cells of any `absent` one.
+    pub fn centred(&self, items: &[u32], means: &[f64], n: f64, absent: &[f64]) -> Vec<f64> {
+        let (stride, has_blanks) = (
+            padded(self.responses.n_items()),
+            self.responses.has_blanks(),
+        );
+        let (mut out, mut row) = (Vec::with_capacity(items.len().pow(2)), Vec::new());
+        for (&item, &own) in items.iter().zip(means) {
+            let item = item as usize;
+            row.clear();
+            row.extend_from_slice(self.row(item));
+            if has_blanks {
+                add_scaled(&mut row, -own, self.row(stride + item));
+            }
+            if !absent.is_empty() {
+                let filled = if has_blanks {
+                    own * absent[stride + item]
+                } else {
+                    0.0
+                };
+                add_scaled(&mut row, filled - absent[item], absent);
+            }
+            out.extend(items.iter().zip(means).map(|(&other, mean)| {
+                let total = if has_blanks {
+                    row[stride + other as usize]
+                } else {
+                    n * own
+                };
+                row[other as usize] - mean * total
+            }));
+        }
+        out
     }
 
     /// Replaces `out` with the terms whose sum is the key's score, less a constant.

@@ -2,13 +2,14 @@
 
 use super::evidence::{Evidence, LinearKey};
 use super::moments::ItemStats;
-use super::staged::{Staged, stage_sizes};
-use crate::TINY;
-use crate::kernels::vectorized;
+use super::shrunk::{self, Belief};
+use super::staged::Staged;
 use crate::responses::Responses;
+use crate::{Crew, Result};
 
 #[derive(Clone, Copy)]
 pub enum Method {
+    Shrunk,
     Staged { n_stages: usize },
 }
 
@@ -18,12 +19,15 @@ pub enum Weights {
     Unit,
     /// Each standardised item's own validity, as in psych's BISCWIT.
     Validity,
+    /// Regression weights from the shrunken covariances. Only for the shrunk method.
+    Optimal,
 }
 
 #[derive(Clone)]
 pub struct Settings {
     pub method: Method,
-    pub n_items: usize,
+    /// None lets each sample choose.
+    pub n_items: Option<usize>,
     pub weights: Weights,
     /// Whether unit weights apply to items divided by their standard deviations.
     pub standardize: bool,
@@ -33,6 +37,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(super) fn needs_belief(&self) -> bool {
+        matches!(self.method, Method::Shrunk) || self.n_items.is_none()
+    }
+
     #[inline]
     pub(super) fn unit_weight(&self, stats: &ItemStats, item: usize, reversed: bool) -> f64 {
         let sign = 1.0 - 2.0 * f64::from(reversed);
@@ -45,6 +53,7 @@ impl Settings {
 }
 
 /// The methods' workspaces.
+#[derive(Clone)]
 pub struct Chooser {
     staged: Staged,
 }
@@ -63,41 +72,30 @@ impl Chooser {
         stats: &ItemStats,
         evidence: &mut impl Evidence,
         key: &mut LinearKey,
-    ) {
-        let varies = |item: &&u32| stats.variance[**item as usize] > 0.0;
-        let varying = vectorized!(
-            stats
-                .variance
-                .iter()
-                .filter(|&&variance| variance > 0.0)
-                .count()
-        );
-        let free = varying
-            - settings
-                .include
-                .iter()
-                .chain(&settings.exclude)
-                .filter(varies)
-                .count();
+        crew: &Crew,
+    ) -> Result<()> {
         key.clear();
-        key.items.extend(settings.include.iter().filter(varies));
-        key.weigh_new(stats, |item| {
-            settings.unit_weight(stats, item, stats.validity(item) < -TINY)
-        });
-        let wanted = settings.n_items - key.items.len();
-        match settings.method {
-            Method::Staged { n_stages } => self.staged.select(
-                settings,
-                stage_sizes(wanted, n_stages, free),
-                stats,
-                evidence,
-                key,
-            ),
+        if let (Method::Staged { n_stages }, Some(n_items)) = (settings.method, settings.n_items) {
+            self.staged
+                .select(settings, (n_items, n_stages), stats, evidence, key, crew)?;
+        } else if let Some(belief) = &Belief::form(settings, stats, evidence, crew)? {
+            match settings.method {
+                Method::Shrunk => shrunk::select(settings, belief, stats, key, crew)?,
+                Method::Staged { n_stages } => self.staged.select_enough(
+                    settings,
+                    (belief, n_stages),
+                    stats,
+                    evidence,
+                    key,
+                    crew,
+                )?,
+            }
         }
         if settings.weights == Weights::Validity {
             for (weight, &item) in key.weights.iter_mut().zip(&key.items) {
                 *weight = stats.validity(item as usize) / stats.sd(item as usize);
             }
         }
+        Ok(())
     }
 }

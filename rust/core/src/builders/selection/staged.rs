@@ -6,9 +6,11 @@
 use super::Settings;
 use super::evidence::{Evidence, LinearKey};
 use super::moments::ItemStats;
-use crate::TINY;
+use super::shrunk::{Belief, LONGEST, shortest_enough};
 use crate::kernels::{self, BestScratch, padded, vectorized};
+use crate::{Crew, Result, TINY};
 
+#[derive(Clone)]
 pub struct Staged {
     /// Each item's covariance with the test so far.
     overlap: Vec<f64>,
@@ -30,16 +32,41 @@ impl Staged {
         }
     }
 
-    /// Extends `key` by a stage for each of `sizes`. Enough free items must vary.
+    /// Makes `key` one of `n_items`, or of all that vary if they are fewer.
     pub fn select(
         &mut self,
         settings: &Settings,
-        sizes: impl Iterator<Item = usize>,
+        (n_items, n_stages): (usize, usize),
         stats: &ItemStats,
         evidence: &mut impl Evidence,
         key: &mut LinearKey,
-    ) {
-        for (stage, size) in sizes.enumerate() {
+        crew: &Crew,
+    ) -> Result<()> {
+        let varies = |item: &&u32| stats.variance[**item as usize] > 0.0;
+        let varying = vectorized!(
+            stats
+                .variance
+                .iter()
+                .filter(|&&variance| variance > 0.0)
+                .count()
+        );
+        let free = varying
+            - settings
+                .include
+                .iter()
+                .chain(&settings.exclude)
+                .filter(varies)
+                .count();
+        key.clear();
+        key.items.extend(settings.include.iter().filter(varies));
+        key.weigh_new(stats, |item| {
+            settings.unit_weight(stats, item, stats.validity(item) < -TINY)
+        });
+        let wanted = n_items.saturating_sub(key.items.len());
+        for (stage, size) in stage_sizes(wanted, n_stages, free).enumerate() {
+            if stage > 2 {
+                crew.check()?;
+            }
             let (slope, inverse_length) = self.regress_on_test(stats, evidence, key);
             self.rate_items(stats, slope, inverse_length);
             for &item in key.items.iter().chain(&settings.exclude) {
@@ -63,6 +90,39 @@ impl Staged {
                 settings.unit_weight(stats, item, (gain < 0.0) & (self.merit[item] > TINY * TINY))
             });
         }
+        Ok(())
+    }
+
+    /// Makes `key` the shortest of the lengths 1, 2, 3, 4, 6, 8, 12, ... that `belief` finds good enough.
+    pub fn select_enough(
+        &mut self,
+        settings: &Settings,
+        (belief, n_stages): (&Belief, usize),
+        stats: &ItemStats,
+        evidence: &mut impl Evidence,
+        key: &mut LinearKey,
+        crew: &Crew,
+    ) -> Result<()> {
+        let outside = |item: &u32| belief.pool.binary_search(item).is_err();
+        let exclude = (0..stats.n_items as u32).filter(outside).collect();
+        let settings = Settings {
+            exclude,
+            ..settings.clone()
+        };
+        let on_ladder = |length: &usize| length >> length.trailing_zeros() <= 3;
+        let mut lengths: Vec<usize> = (1..=LONGEST)
+            .filter(on_ladder)
+            .map(|length| length.min(belief.pool.len()))
+            .collect();
+        lengths.dedup();
+        let mut validities = Vec::new();
+        for &length in &lengths {
+            crew.check()?;
+            self.select(&settings, (length, n_stages), stats, evidence, key, crew)?;
+            validities.push(belief.validity(key));
+        }
+        let length = lengths[shortest_enough(&validities)];
+        self.select(&settings, (length, n_stages), stats, evidence, key, crew)
     }
 
     /// The criterion's slope on the test, and 1 over the test's variance; 0 for a constant test.
@@ -117,7 +177,7 @@ impl Staged {
 
 /// How many items each stage adds: equal shares of `wanted`, the earlier stages taking any left
 /// over, until the `available` ones run out.
-pub fn stage_sizes(
+fn stage_sizes(
     wanted: usize,
     n_stages: usize,
     mut available: usize,

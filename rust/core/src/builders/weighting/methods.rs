@@ -2,6 +2,7 @@
 
 use super::Settings;
 use super::judge::{End, Group, Judge};
+use super::shrunk::shrink;
 use crate::kernels::Matrix;
 use crate::{Crew, Result, TINY};
 
@@ -10,6 +11,8 @@ pub enum Method {
     NumberRight,
     /// The correction for guessing.
     Formula,
+    /// Guttman's weights, shrunk toward the starting ones.
+    Shrunk,
     /// The mean standard score of those who chose the option.
     Guttman,
     /// Clemans' lambda: their total standard score, over the most extreme that so many could have.
@@ -69,8 +72,8 @@ impl Item {
     }
 
     /// Gives the mean wrong weight to options that nobody chose, and to the blank unless it keeps
-    /// its `own`. Without `own`, neither may outscore a right answer.
-    fn fill(self, counts: &[f64], own: bool, weights: &mut [f64]) {
+    /// its `own`. Without `own`, neither may outscore a right answer. Only places before `end` change.
+    fn fill(self, counts: &[f64], own: bool, end: usize, weights: &mut [f64]) {
         let typical_right = mean_weight(counts, weights, |option| self.is_right(option));
         let mut typical_wrong =
             mean_weight(counts, weights, |option| !self.is_right(option)).unwrap_or(0.0);
@@ -82,7 +85,7 @@ impl Item {
                 typical_wrong = typical_wrong.min(weights[option]);
             }
         }
-        for (option, weight) in weights.iter_mut().enumerate() {
+        for (option, weight) in weights[..end].iter_mut().enumerate() {
             if !self.is_right(option) && (counts[option] == 0.0 || (option == 0 && !own)) {
                 *weight = typical_wrong;
             }
@@ -117,7 +120,24 @@ pub fn weigh_items(
             crew.check()?;
         }
         weigh_item(settings.method, place, counts, judge, weights);
-        item.fill(counts, settings.own_blank, weights);
+    }
+    let shrunk = settings.method == Method::Shrunk;
+    if shrunk {
+        shrink(items, counts, settings.own_blank, table);
+    }
+    for (place, item) in items.iter().enumerate() {
+        // Where options are ordered, a shrunk one that nobody chose is best left on the line.
+        let end = if shrunk && item.right == 0 {
+            1
+        } else {
+            item.n_options + 1
+        };
+        item.fill(
+            counts.row(place),
+            settings.own_blank,
+            end,
+            &mut table.row_mut(place)[..=item.n_options],
+        );
     }
     Ok(())
 }
@@ -133,6 +153,8 @@ fn weigh_item(
     judge.turn_to(item, counts, weights);
     match method {
         Method::NumberRight | Method::Formula => unreachable!("these weights are not learned"),
+        // These are weighed together, once every item has its totals.
+        Method::Shrunk => {}
         Method::Guttman => weights
             .iter_mut()
             .zip(counts)

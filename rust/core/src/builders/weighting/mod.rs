@@ -5,6 +5,7 @@ mod judge;
 mod methods;
 mod outside;
 mod rest;
+mod shrunk;
 mod weigher;
 
 use std::ops::Range;

@@ -1,0 +1,125 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import itemkey as ik
+from tests import plain
+from tests.builders.test_weighter import table
+from tests.plain_selection import select_shrunk, staged_length
+from tests.plain_weights import shrunk_weights
+from tests.samples import (
+    assert_close,
+    awkward_choices,
+    awkward_ratings,
+    choices,
+    n_varying,
+    ratings,
+)
+
+
+def weights_of(selector):
+    weights = np.zeros(selector.n_features_in_)
+    weights[selector.key_.items] = [rule.weight for rule in selector.key_.rules.values()]
+    return weights
+
+
+@given(
+    awkward_ratings(),
+    st.one_of(st.just("auto"), st.integers(1, 25)),
+    st.sampled_from(["unit", "optimal"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_selection_matches_the_definition(sample, n_items, weights, standardize, forced):
+    X, y = sample
+    forcing = {"include": [0], "exclude": [3]} if forced else {}
+    assume(n_varying(X) > (1 if n_items == "auto" else n_items) and n_varying(X[:, :1]))
+    fitted = ik.ItemSelector(n_items, weights=weights, standardize=standardize, **forcing).fit(X, y)
+    assert_close(
+        weights_of(fitted), select_shrunk(X, y, n_items, weights, standardize, **forcing).signs
+    )
+    assert n_items in ("auto", len(fitted.key_.items))
+
+
+@pytest.mark.parametrize(("n_people", "n_items"), [(40, 2500), (1010, 1100)])
+def test_a_wide_pool_matches_the_definition(n_people, n_items):
+    X, y = ratings(n_people, n_items)
+    X = np.where(np.random.default_rng(0).random(X.shape) < 0.03, np.nan, X)
+    fitted = ik.ItemSelector(12, weights="optimal").fit(X, y)
+    assert_close(weights_of(fitted), select_shrunk(X, y, 12, "optimal").signs)
+
+
+@given(awkward_ratings(), st.integers(1, 3), st.booleans())
+def test_the_automatic_length_of_staged_keys_matches_the_definition(sample, n_stages, standardize):
+    X, y = sample
+    fitted = ik.ItemSelector("auto", "staged", n_stages=n_stages, standardize=standardize).fit(X, y)
+    length = staged_length(X.astype(float), y, n_stages, standardize)
+    assert_close(weights_of(fitted), plain.select_items(X, y, length, n_stages, standardize).signs)
+
+
+@pytest.mark.parametrize("n_items", [8, 45])
+@pytest.mark.parametrize("blanks", [0, 0.1])
+@pytest.mark.parametrize(("length", "weights"), [(5, "unit"), ("auto", "optimal")])
+def test_estimates_match_refitting(n_items, blanks, length, weights):
+    X, y = ratings(30, n_items)
+    X, parts = (
+        np.where(np.random.default_rng(0).random(X.shape) < blanks, np.nan, X),
+        np.arange(30)[None] % 3,
+    )
+    estimate = partial(ik.estimate_validity, ik.ItemSelector(length, weights=weights), X, y)
+    build = partial(select_shrunk, n_items=length, weights=weights)
+    assert_close(estimate("loo").estimate, plain.leave_one_out(build, X, y)[0])
+    assert_close(estimate("darlington", parts=parts).estimate, plain.darlington(build, X, y, parts))
+
+
+def test_shrunk_keys_beat_the_most_valid_items():
+    builders = {
+        "most valid": ik.ItemSelector(20, "staged", n_stages=1),
+        "shrunk": ik.ItemSelector(20),
+    }
+    study = ik.simulate_validity(
+        builders,
+        ik.synthetic.interests(),
+        methods=["apparent"],
+        sample_sizes=[300],
+        n_replications=50,
+        random_state=0,
+    )
+    most_valid, shrunk = study.summary()["true_validity"]
+    assert shrunk > most_valid + 0.01
+
+
+@given(
+    awkward_choices(),
+    st.integers(1, 3),
+    st.sampled_from(["wrong", "own"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_option_weights_match_the_definition(sample, n_iter, omit, outside, keyed):
+    X, answers, n_options, y = sample
+    assume(X.any())
+    answers, ours = (
+        answers if keyed else None,
+        {"against": "criterion"} if outside else {"n_iter": n_iter},
+    )
+    weighter = ik.OptionWeighter(
+        answers=answers, blank=0, options=range(1, n_options + 1), omit=omit, **ours
+    )
+    expected = shrunk_weights(
+        X.astype(int), answers, n_options, n_iter, omit, y if outside else None
+    )
+    assert_close(table(weighter.fit(X, y)), expected)
+
+
+def test_shrunk_weights_beat_biserial_ones_in_small_samples():
+    X, answers, _ = choices(3000, 20)
+    builders = {m: ik.OptionWeighter(m, answers=answers, blank=0) for m in ("biserial", "shrunk")}
+    study = ik.simulate_reliability(
+        builders, X, sample_sizes=[60], n_replications=300, random_state=0
+    )
+    biserial, shrunk = study.summary()["cross_validation"]
+    assert shrunk > biserial

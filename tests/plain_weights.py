@@ -1,0 +1,101 @@
+"""Shrunk option weights, written for clarity: the definition that the core must match."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tests.plain import TINY, Floats, Ints, item_scores, standardise
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """0 where there is nothing to divide by."""
+    return top / np.where(bottom > TINY, bottom, np.inf)
+
+
+def shrink_options(counts: Ints, sums: Floats, start: Floats, fitted: NDArray) -> Floats:
+    """Weights from items-by-options tables of counts and of sums of z-scores.
+
+    Only `fitted` options speak for themselves; the others lie on their item's line.
+    """
+    n = counts[0].sum()
+    means = ratio(sums, counts)
+    eta_squared = (sums * means).sum(axis=1, keepdims=True) / n
+    effects = means / np.sqrt(np.maximum(1 - eta_squared, 1 / n))  # each with variance 1 / count
+    counts = counts * fitted
+
+    def total(values: Floats) -> Floats:
+        return (counts * values).sum(axis=1, keepdims=True)
+
+    people = total(1.0)
+    x = start - ratio(total(start), people)
+    spread = total(x * x)
+
+    def line(values: Floats) -> tuple[Floats, Floats, Floats]:
+        level, slope = ratio(total(values), people), ratio(total(x * values), spread)
+        return level, slope, (values - level - slope * x) * (counts > 0)
+
+    # Slopes shrink toward their mean, by DerSimonian and Laird's variance between items.
+    level, slope, departure = line(effects)
+    mean = ratio((spread * slope).sum(), spread.sum())
+    surplus = (spread * (slope - mean) ** 2).sum() - ((spread > TINY).sum() - 1)
+    between = ratio(max(surplus, 0.0), spread.sum() - ratio((spread**2).sum(), spread.sum()))
+    slope = mean + (slope - mean) * spread * between / (1 + spread * between)
+
+    # Departures shrink toward one trend: popular wrong answers tend to draw abler people.
+    popularity = line(np.log1p(counts))[2]
+    information = total(popularity**2).sum()
+    trend = popularity * ratio(total(popularity * departure).sum(), information)
+    freedom = (counts > 0) - ratio(counts, people) - ratio(counts * x * x, spread)
+    surplus = total((departure - trend) ** 2).sum() - freedom.sum() + (information > TINY)
+    within = ratio(max(surplus, 0.0), total(freedom).sum())
+    return level + slope * x + trend + (departure - trend) * counts * within / (1 + counts * within)
+
+
+def shrunk_weights(
+    choices: Ints,
+    answers: Ints | None,
+    n_options: int,
+    n_iter: int = 3,
+    omit: str = "wrong",
+    criterion: Floats | None = None,
+) -> Floats:
+    """Guttman-like weights, shrunk toward the starting weights as far as the data warrant.
+
+    Without answers, an item starts from its options' order. Unchosen options and blanks are
+    treated as in `plain.option_weights`, except that an unchosen ordered option stays on the line.
+    """
+
+    def tally(values: Floats) -> Floats:
+        columns = zip(choices.T, np.broadcast_to(values.T, choices.T.shape), strict=True)
+        return np.array([np.bincount(chosen, value, n_options + 1) for chosen, value in columns])
+
+    def typical(table: Floats) -> Floats:
+        return ratio((given * table).sum(axis=1), given.sum(axis=1))[:, None]
+
+    counts = tally(np.ones(len(choices)))
+    blank = np.arange(n_options + 1) == 0
+    right = np.zeros_like(counts, bool) if answers is None else np.eye(n_options + 1)[answers] > 0
+    given = counts * ~right * ~blank
+    start = right * 1.0
+    if answers is None:
+        start += np.arange(n_options + 1)
+        start = np.where(blank, typical(start), start)
+    fitted = (counts > 0) & (~blank | (omit == "own"))
+    filled = ~fitted & ~right & (blank | (answers is not None))
+    weights = start
+    for _ in range(n_iter if criterion is None else 1):
+        if criterion is None:
+            scores = item_scores(weights, choices)
+            rests = scores.sum(axis=1) - scores.T
+            z = np.array([standardise(rest) * (rest.std() > TINY) for rest in rests]).T
+        else:
+            z = standardise(criterion)
+        weights = shrink_options(counts, tally(z), start, fitted)
+        ceiling = np.where(right & (omit == "wrong"), weights, np.inf).min(axis=1, keepdims=True)
+        weights = np.where(filled, np.minimum(typical(weights), ceiling), weights)
+    if criterion is None and answers is None:
+        totals = [
+            standardise(item_scores(table, choices).sum(axis=1)) for table in (start, weights)
+        ]
+        if totals[0] @ totals[1] < -TINY * len(choices):
+            weights = -weights
+    return weights
