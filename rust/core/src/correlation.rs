@@ -1,6 +1,6 @@
 //! The correlation of every two items.
 
-use crate::kernels::{ColumnSums, Matrix, SumScratch, vectorized};
+use crate::kernels::{ColumnSums, Matrix, Panel, vectorized};
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
 
@@ -22,7 +22,7 @@ pub fn correlation_matrix(responses: &Responses, out: &mut [f64], crew: &Crew) -
         &vec![1.0; everyone.len()],
         false,
         &mut sums,
-        &mut SumScratch::default(),
+        &mut Panel::default(),
     );
     let totals = &sums.weighted;
     let scales: Vec<f64> = (0..p)
@@ -30,7 +30,7 @@ pub fn correlation_matrix(responses: &Responses, out: &mut [f64], crew: &Crew) -
         .collect();
     crew.each(8 * p * p, out.chunks_mut(p).enumerate(), |(j, out)| {
         let (total, scale) = (totals[j], scales[j]);
-        let others = products.row(j).iter().zip(totals).zip(&scales);
+        let others = products.row(j).iter().zip(&**totals).zip(&scales);
         vectorized!(
             for (out, ((product, other_total), other_scale)) in out.iter_mut().zip(others) {
                 *out =

@@ -36,14 +36,27 @@ impl Split {
         self.ring.copy_within(n.., 0);
     }
 
-    /// Makes `rows` a single part.
-    pub fn keep_whole(&mut self, rows: &[u32]) {
+    /// Deals `rows` to the parts in turn.
+    pub fn deal(&mut self, rows: &[u32], n_parts: usize) {
         self.version += 1;
         self.starts.clear();
-        self.starts.extend([0, rows.len(), 2 * rows.len()]);
         self.ring.clear();
-        self.ring.extend_from_slice(rows);
-        self.ring.extend_from_slice(rows);
+        for part in 0..n_parts {
+            self.starts.push(self.ring.len());
+            self.ring
+                .extend(rows[part..].chunks(n_parts).map(|hand| hand[0]));
+        }
+        self.ring.extend_from_within(..);
+        self.starts.extend_from_within(..);
+        self.starts.push(rows.len());
+        self.starts[n_parts..]
+            .iter_mut()
+            .for_each(|start| *start += rows.len());
+    }
+
+    /// The number, on the first lap, of a part on either.
+    pub fn wrap(&self, part: usize) -> usize {
+        part.checked_sub(self.n_parts()).unwrap_or(part)
     }
 
     pub fn n_parts(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Order statistics by counting against a threshold, which vectors do far faster than they sort.
 
-use fearless_simd::{f64x8, i64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
 use super::lanes::Lanes;
 use super::vectorized;
@@ -58,11 +58,13 @@ fn search<S: Lanes>(
 
 #[inline(always)]
 fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
-    let mut count = i64x8::splat(simd, 0);
-    for vector in values {
-        count -= f64x8::load_array_ref(simd, vector).simd_gt(t).to_vector();
-    }
-    count.reduce_sum() as f64
+    let above = |vector| {
+        f64x8::load_array_ref(simd, vector)
+            .simd_gt(t)
+            .to_bitmask()
+            .count_ones()
+    };
+    values.iter().map(above).sum::<u32>().into()
 }
 
 #[inline(always)]
@@ -93,60 +95,34 @@ pub fn excess(values: &[f64], t: f64) -> f64 {
 /// Correlations this close are tied: they differ by rounding alone.
 const TIE: f64 = 5e-12;
 
-#[derive(Clone, Default)]
-pub struct BestScratch {
-    doubtful: Vec<u32>,
-    sizes: Vec<f64>,
-}
-
-/// Appends the places of the `k` highest of `squares`, and returns the threshold between them and
-/// the rest. Ties go to the earlier place.
+/// A threshold that exactly the `k` highest of `squares` exceed. Ties go to the earlier place, and
+/// those that lose one become -1.
 ///
 /// The values are squared correlations, at least `k` of them, or -1 where out of the running.
-pub fn best(
-    squares: &[f64],
-    k: usize,
-    guess: f64,
-    chosen: &mut Vec<u32>,
-    scratch: &mut BestScratch,
-) -> f64 {
+pub fn best(squares: &mut [f64], k: usize, guess: f64) -> f64 {
     let t = cut(squares, k, guess, 0.8 * guess / k as f64).max(0.0);
     // Wide enough to hold every value whose root is within two ties of the threshold's.
     let margin = 1e-8 * t + 1e-13;
-    let BestScratch { doubtful, sizes } = scratch;
-    let full = chosen.len() + k;
-    doubtful.clear();
-    vectorized!(simd => for (word, values) in squares.chunks(64).enumerate() {
-        let (mut sure, mut possible) = (0, 0);
-        for (place, vector) in values.as_chunks().0.iter().enumerate() {
-            let vector = f64x8::load_array_ref(simd, vector);
-            sure |= vector.simd_gt(t + margin).to_bitmask() << (8 * place);
-            possible |= vector.simd_gt(t - margin).to_bitmask() << (8 * place);
-        }
-        push_places(sure, word, chosen);
-        push_places(possible & !sure, word, doubtful);
-    });
-    if chosen.len() < full {
-        let size = |place: u32| squares[place as usize].sqrt();
-        sizes.clear();
-        sizes.extend(doubtful.iter().map(|&place| size(place)));
-        let last = *sizes
-            .select_nth_unstable_by(full - chosen.len() - 1, |a, b| b.total_cmp(a))
-            .1;
-        chosen.extend(doubtful.iter().filter(|&&place| size(place) > last + TIE));
-        let tied = doubtful
-            .iter()
-            .filter(|&&place| (last - TIE..=last + TIE).contains(&size(place)));
-        chosen.extend(tied.take(full - chosen.len()));
+    let sure = vectorized!(simd => count_above(simd, squares.as_chunks().0, t + margin)) as usize;
+    if sure == k {
+        return t;
     }
-    t
-}
-
-#[inline(always)]
-fn push_places(mut bits: u64, word: usize, places: &mut Vec<u32>) {
-    places.extend((0..bits.count_ones()).map(|_| {
-        let place = 64 * word as u32 + bits.trailing_zeros();
-        bits &= bits - 1;
-        place
-    }));
+    let mut doubtful: Vec<&mut f64> = squares
+        .iter_mut()
+        .filter(|square| (t - margin..=t + margin).contains(square))
+        .collect();
+    let mut sizes: Vec<f64> = doubtful.iter().map(|square| square.sqrt()).collect();
+    let last = *sizes
+        .select_nth_unstable_by(k - sure - 1, |a, b| b.total_cmp(a))
+        .1;
+    doubtful.retain(|square| square.sqrt() <= last + TIE);
+    let mut places = k - sure - (sizes.len() - doubtful.len());
+    for square in doubtful {
+        if places > 0 && square.sqrt() >= last - TIE {
+            places -= 1;
+        } else {
+            *square = -1.0;
+        }
+    }
+    (t - margin).next_down()
 }

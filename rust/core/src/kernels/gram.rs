@@ -16,7 +16,7 @@ const PANEL: usize = 2048;
 
 /// A matrix, and what to make of each of its cells first.
 #[derive(Clone, Copy)]
-pub struct Plane<'a, C> {
+pub struct Plane<'a, C: Cell> {
     pub cells: &'a Matrix<C>,
     /// Applied to each line's bytes. It must keep zeros zero, and codes below 128.
     pub map: Option<fn(&mut [u8; LINE])>,

@@ -1,34 +1,47 @@
 //! The storage that kernels read.
 
+use super::Aligned;
+
 /// The most cells that a kernel reads at once.
 const SLACK: usize = 64;
 
-/// The length of a vector of per-column results. Whatever lies past the last column means nothing.
-pub const fn padded(columns: usize) -> usize {
-    columns.next_multiple_of(32)
-}
-
 /// Rows end to end, with slack after the last, so that a whole vector can be read at any cell.
 #[derive(Clone, Default)]
-pub struct Matrix<T> {
-    cells: Vec<T>,
+pub struct Matrix<T: Copy + Default> {
+    cells: Aligned<T>,
     rows: usize,
     columns: usize,
 }
 
+/// A matrix's rows, in the few registers that a hot loop can keep them in.
+#[derive(Clone, Copy)]
+pub struct Rows<'a, T> {
+    cells: &'a [T],
+    /// Narrow factors cannot overflow an offset, which leaves one bounds check.
+    stride: u32,
+}
+
+impl<'a, T> Rows<'a, T> {
+    /// `length` cells from a given one on, which may run past the end of its row.
+    #[inline(always)]
+    pub fn run(self, row: u32, column: usize, length: usize) -> &'a [T] {
+        let start = row as usize * (self.stride & u32::MAX >> 1) as usize + column as u32 as usize;
+        &self.cells[start..start + length as u32 as usize]
+    }
+}
+
 impl<T: Copy + Default> Matrix<T> {
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        let cells = vec![T::default(); rows * columns + SLACK];
         Self {
-            cells,
+            cells: Aligned::zeros(rows * columns + SLACK),
             rows,
             columns,
         }
     }
 
-    /// Changes the shape, keeping the allocation. The cells are then arbitrary.
+    /// Changes the shape, keeping the allocation if it can. The cells are then arbitrary.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
-        self.cells.resize(rows * columns + SLACK, T::default());
+        self.cells.resize(rows * columns + SLACK);
         (self.rows, self.columns) = (rows, columns);
     }
 
@@ -56,6 +69,14 @@ impl<T: Copy + Default> Matrix<T> {
     }
 
     #[inline(always)]
+    pub fn view(&self) -> Rows<'_, T> {
+        Rows {
+            cells: &self.cells,
+            stride: self.columns as u32,
+        }
+    }
+
+    #[inline(always)]
     pub fn row(&self, row: usize) -> &[T] {
         self.run(row, 0, self.columns)
     }
@@ -65,11 +86,10 @@ impl<T: Copy + Default> Matrix<T> {
         &mut self.cells[row * self.columns..][..self.columns]
     }
 
-    /// `length` cells from a given one on, which may run past the end of its row.
+    /// As [`Rows::run`].
     #[inline(always)]
     pub fn run(&self, row: usize, column: usize, length: usize) -> &[T] {
-        let start = row * self.columns + column;
-        &self.cells[start..start + length]
+        self.view().run(row as u32, column, length)
     }
 
     /// The cells and the slack.

@@ -1,139 +1,171 @@
-//! Rows times weights: each person's sum over a few columns.
+//! Rows times weights: each person's weighted sum.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{f64x8, i32x8, prelude::*, u8x64};
 
 use super::lanes::Lanes;
-use super::{Matrix, vectorized};
+use super::matrix::Rows;
+use super::{Aligned, Matrix, nonzero, vectorized};
 
-/// The chosen columns' weights, spread over all columns.
 #[derive(Default)]
 pub struct ScoreScratch {
-    signs: Vec<u8>,
-    /// For each 64 columns: a bit for each that is chosen, and its fill. The last fill is 0.
-    fills: Vec<(u64, [f64; 65])>,
+    signs: Aligned<u8>,
+    columns: Vec<u32>,
 }
 
-/// `out[i] = Σ weights[k] × cells[rows[i], columns[k]]`, reading the chosen columns alone.
+/// Calls `score` on eight rows at a time, the last row repeated to make up the number.
+#[inline(always)]
+fn by_eights(rows: &[u32], out: &mut [f64], score: impl Fn(&[u32; 8]) -> [f64; 8]) {
+    let ((eights, rest), (out, out_rest)) = (rows.as_chunks(), out.as_chunks_mut());
+    for (rows, out) in eights.iter().zip(out) {
+        *out = score(rows);
+    }
+    if !rest.is_empty() {
+        let scores = score(&std::array::from_fn(|place| {
+            rest[place.min(rest.len() - 1)]
+        }));
+        out_rest
+            .iter_mut()
+            .zip(scores)
+            .for_each(|(out, score)| *out = score);
+    }
+}
+
+#[inline(always)]
+fn eight<'a, T: Copy>(cells: Rows<'a, T>, rows: &[u32; 8], length: usize) -> [&'a [T]; 8] {
+    let mut runs: [&[T]; 8] = [&[]; 8];
+    runs.iter_mut()
+        .zip(rows)
+        .for_each(|(run, &row)| *run = cells.run(row, 0, length));
+    runs
+}
+
+/// `out[i] = Σ weights[j] × cells[rows[i], j]`, reading only the columns that have weights.
 pub fn score_sparse<T: Copy + Default + Into<f64>>(
     cells: &Matrix<T>,
     rows: &[u32],
-    columns: &[u32],
     weights: &[f64],
     out: &mut [f64],
+    scratch: &mut ScoreScratch,
 ) {
-    vectorized!(for (rows, out) in rows.chunks(4).zip(out.chunks_mut(4)) {
-        let people = four(cells, rows, cells.columns());
-        let mut sums = [0.0; 4];
-        for (&column, &weight) in columns.iter().zip(weights) {
-            for (sum, person) in sums.iter_mut().zip(people) {
-                *sum += weight * person[column as usize].into();
-            }
+    nonzero(weights, &mut scratch.columns);
+    let (columns, view, length) = (&scratch.columns[..], cells.view(), cells.columns());
+    vectorized!(simd => by_eights(rows, out, #[inline(always)] |rows| {
+        let (people, mut sums) = (eight(view, rows, length), f64x8::splat(simd, 0.0));
+        for &column in columns {
+            let cells = f64x8::from_fn(simd, #[inline(always)] |person| people[person][column as usize].into());
+            sums = cells.mul_add(weights[column as usize], sums);
         }
-        store(sums, out);
-    })
+        sums.to_array()
+    }))
 }
 
 /// The same sum over codes. Weights of ±1 go through the byte dot product, a whole row at once.
 pub fn score_codes(
     codes: &Matrix<u8>,
     rows: &[u32],
-    columns: &[u32],
     weights: &[f64],
     out: &mut [f64],
     scratch: &mut ScoreScratch,
 ) {
-    let unit = weights
-        .iter()
-        .fold(true, |unit, weight| unit & (weight.abs() == 1.0));
-    if !unit || codes.columns() > 64 * columns.len() {
-        return score_sparse(codes, rows, columns, weights, out);
+    scratch.signs.resize(codes.columns().next_multiple_of(64));
+    let signs = &mut *scratch.signs;
+    let scored = vectorized!(simd => {
+        let (mut used, mut unit) = (0, true);
+        for (sign, &weight) in signs.iter_mut().zip(weights) {
+            // Adding this leaves a whole number in the low bits.
+            *sign = (weight + 1.5 / f64::EPSILON).to_bits() as u8;
+            (used, unit) = (used + u64::from(weight != 0.0), unit & (weight * weight == weight.abs()));
+        }
+        signs[codes.columns()..].fill(0);
+        let dense = unit && codes.columns() as u64 <= 64 * used;
+        if dense {
+            score_signs(simd, codes, rows, signs, out);
+        }
+        dense
+    });
+    if !scored {
+        score_sparse(codes, rows, weights, out, scratch);
     }
-    let signs = &mut scratch.signs;
-    signs.clear();
-    signs.resize(codes.columns().next_multiple_of(64), 0);
-    for (&column, &weight) in columns.iter().zip(weights) {
-        signs[column as usize] = if weight < 0.0 { u8::MAX } else { 1 };
-    }
-    vectorized!(simd => score_signs(simd, codes, rows, signs, out))
 }
 
 #[inline(always)]
 fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8], out: &mut [f64]) {
-    let width = S::u8s::LEN;
-    let signs = &signs[..codes.columns().next_multiple_of(width)];
-    for (rows, out) in rows.chunks(4).zip(out.chunks_mut(4)) {
-        let people = four(codes, rows, signs.len());
-        let mut sums = [S::i32s::splat(simd, 0); 4];
-        for vector in 0..signs.len() / width {
-            let lanes = vector * width..(vector + 1) * width;
-            let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
-            for (sum, person) in sums.iter_mut().zip(people) {
-                *sum = simd.dot4(
-                    *sum,
-                    S::u8s::from_slice(simd, &person[lanes.clone()]),
-                    signs,
-                );
+    let (width, view) = (S::u8s::LEN, codes.view());
+    let length = codes.columns().next_multiple_of(width) as u32 as usize;
+    let signs = &signs[..length];
+    by_eights(
+        rows,
+        out,
+        #[inline(always)]
+        |rows| {
+            let (people, mut sums) = (eight(view, rows, length), [S::i32s::splat(simd, 0); 8]);
+            for vector in 0..length / width {
+                let lanes = vector * width..(vector + 1) * width;
+                let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
+                for (sum, person) in sums.iter_mut().zip(people) {
+                    *sum = simd.dot4(
+                        *sum,
+                        S::u8s::from_slice(simd, &person[lanes.clone()]),
+                        signs,
+                    );
+                }
             }
-        }
-        // Folding the four together leaves person `i` in every fourth lane from `i` on.
-        let [a, b, c, d] = sums;
-        let (ac, bd) = (a.zip_low(c) + a.zip_high(c), b.zip_low(d) + b.zip_high(d));
-        let folded = ac.zip_low(bd) + ac.zip_high(bd);
-        let mut totals = fearless_simd::i32x4::splat(simd, 0);
-        for lanes in folded.as_slice().chunks_exact(4) {
-            totals += fearless_simd::i32x4::from_slice(simd, lanes);
-        }
-        store(totals.to_array().map(f64::from), out);
-    }
+            // Each fold halves the lanes that a person has, and keeps the people in order.
+            let mut vectors = 8;
+            while vectors * S::i32s::LEN > 8 {
+                for pair in 0..vectors.div_ceil(2) {
+                    let (a, b) = (sums[2 * pair], sums[(2 * pair + 1).min(vectors - 1)]);
+                    sums[pair] = a.unzip_low(b) + a.unzip_high(b);
+                }
+                vectors /= 2;
+            }
+            let totals = i32x8::from_fn(
+                simd,
+                #[inline(always)]
+                |person| sums[person / S::i32s::LEN][person % S::i32s::LEN],
+            );
+            f64x8::from_fn(
+                simd,
+                #[inline(always)]
+                |person| totals[person].into(),
+            )
+            .to_array()
+        },
+    );
 }
 
-/// Adds `fills[k]` to each person whose code in `columns[k]` is zero.
+/// Adds `weights[j] × fills[j]` to each person whose code in column `j` is zero.
 pub fn add_fills(
     codes: &Matrix<u8>,
     rows: &[u32],
-    columns: &[u32],
-    fills: impl Iterator<Item = f64>,
+    weights: &[f64],
+    fills: &[f64],
     out: &mut [f64],
-    scratch: &mut ScoreScratch,
 ) {
-    let words = &mut scratch.fills;
-    words.resize(codes.columns().div_ceil(64), (0, [0.0; 65]));
-    words.iter_mut().for_each(|word| word.0 = 0);
-    for (&column, fill) in columns.iter().zip(fills) {
-        let (chosen, fills) = &mut words[column as usize / 64];
-        *chosen |= 1 << (column % 64);
-        fills[column as usize % 64] = fill;
-    }
-    for (rows, out) in rows.chunks(256).zip(out.chunks_mut(256)) {
-        for (word, (chosen, fills)) in words.iter().enumerate().filter(|(_, word)| word.0 != 0) {
-            vectorized!(simd => for (&row, out) in rows.iter().zip(&mut *out) {
-                let run = u8x64::from_slice(simd, codes.run(row as usize, 64 * word, 64));
-                let mut blanks = run.simd_eq(0).to_bitmask() & chosen;
-                // Two at a time, needed or not: a branch on each blank could not be predicted.
-                loop {
-                    let second = blanks & blanks.wrapping_sub(1);
-                    *out += fills[blanks.trailing_zeros() as usize] + fills[second.trailing_zeros() as usize];
-                    blanks = second & second.wrapping_sub(1);
-                    if blanks == 0 {
-                        break;
+    let view = codes.view();
+    for (rows, out) in rows.chunks(1024).zip(out.chunks_mut(1024)) {
+        for (word, (weights, fills)) in weights.chunks(64).zip(fills.chunks(64)).enumerate() {
+            vectorized!(simd => {
+                let (mut chosen, mut worth) = (0, [0.0; 65]);
+                for (place, (weights, fills)) in weights.as_chunks().0.iter().zip(fills.as_chunks().0).enumerate() {
+                    let weights = f64x8::load_array_ref(simd, weights);
+                    chosen |= weights.abs().simd_gt(0.0).to_bitmask() << (8 * place);
+                    (weights * f64x8::load_array_ref(simd, fills)).store_slice(&mut worth[8 * place..][..8]);
+                }
+                for (&row, out) in rows.iter().zip(&mut *out).take_while(|_| chosen != 0) {
+                    let run = u8x64::from_slice(simd, view.run(row, 64 * word, 64));
+                    let mut blanks = run.simd_eq(0).to_bitmask() & chosen;
+                    // Two at a time, needed or not: a branch on each blank could not be predicted.
+                    loop {
+                        let second = blanks & blanks.wrapping_sub(1);
+                        *out += worth[blanks.trailing_zeros() as usize] + worth[second.trailing_zeros() as usize];
+                        blanks = second & second.wrapping_sub(1);
+                        if blanks == 0 {
+                            break;
+                        }
                     }
                 }
             });
         }
-    }
-}
-
-/// Four rows' cells, the last repeated if there are fewer.
-#[inline(always)]
-fn four<'a, T: Copy + Default>(cells: &'a Matrix<T>, rows: &[u32], length: usize) -> [&'a [T]; 4] {
-    let run = |place: usize| cells.run(rows[place.min(rows.len() - 1)] as usize, 0, length);
-    [run(0), run(1), run(2), run(3)]
-}
-
-#[inline(always)]
-fn store(sums: [f64; 4], out: &mut [f64]) {
-    match out.as_chunks_mut().0 {
-        [whole] => *whole = sums,
-        _ => out.copy_from_slice(&sums[..out.len()]),
     }
 }

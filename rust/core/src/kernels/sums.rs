@@ -2,13 +2,13 @@
 //!
 //! To weight codes, the weights are cut into signed base-256 digits, so the byte dot product does
 //! all the multiplying and every sum is an exact integer. Six digits keep 46 bits, which errs no
-//! more than adding floats does; small whole weights, such as test scores, need two.
+//! more than adding floats does; small whole weights, such as test scores, need one or two.
 
-use fearless_simd::{f64x8, prelude::*, u8x32, u64x4};
+use fearless_simd::{f64x4, prelude::*, u8x32, u64x4};
 
 use super::lanes::Lanes;
 use super::tile::{Cell, Line, flush_row, tile};
-use super::{Matrix, padded, vectorized};
+use super::{Matrix, Vector, padded, vectorized};
 
 /// Rows at a time. A strip of them fits the first cache, and two digits' sums fit 32 bits.
 const BLOCK: usize = 256;
@@ -17,26 +17,71 @@ const BLOCK: usize = 256;
 #[derive(Clone)]
 pub struct ColumnSums {
     /// Σ w x
-    pub weighted: Vec<f64>,
+    pub weighted: Vector,
     /// Σ x
-    pub total: Vec<f64>,
+    pub total: Vector,
     /// Σ x²
-    pub squares: Vec<f64>,
+    pub squares: Vector,
     /// Σ w a
-    pub weighted_answered: Vec<f64>,
+    pub weighted_answered: Vector,
     /// Σ a
-    pub answered: Vec<f64>,
+    pub answered: Vector,
 }
 
 impl ColumnSums {
     pub fn new(columns: usize) -> Self {
-        let zeros = || vec![0.0; padded(columns)];
+        let zeros = || Vector::zeros(padded(columns));
         Self {
             weighted: zeros(),
             total: zeros(),
             squares: zeros(),
             weighted_answered: zeros(),
             answered: zeros(),
+        }
+    }
+
+    pub fn planes(&self) -> [&[f64]; 5] {
+        [
+            &self.weighted,
+            &self.total,
+            &self.squares,
+            &self.weighted_answered,
+            &self.answered,
+        ]
+    }
+
+    pub fn planes_mut(&mut self) -> [&mut [f64]; 5] {
+        [
+            &mut self.weighted,
+            &mut self.total,
+            &mut self.squares,
+            &mut self.weighted_answered,
+            &mut self.answered,
+        ]
+    }
+
+    pub fn clear(
+        &mut self,
+        Wanted {
+            values,
+            answered,
+            moments,
+        }: Wanted,
+    ) {
+        let wanted = [
+            values,
+            values && moments,
+            values && moments,
+            answered,
+            answered && moments,
+        ];
+        for (sums, _) in self
+            .planes_mut()
+            .into_iter()
+            .zip(wanted)
+            .filter(|plane| plane.1)
+        {
+            sums.fill(0.0);
         }
     }
 }
@@ -52,104 +97,123 @@ pub struct Wanted {
     pub moments: bool,
 }
 
-pub struct SumScratch {
-    strip: Box<[Line; BLOCK / 4]>,
+/// The most lines that a panel holds: half of a second cache.
+const MOST_HELD: usize = 2048;
+
+/// Rows laid out for the byte dot product. Laying them costs more than summing them, so those that
+/// fit stay here, and later sums take them for the same rows until told to `forget`.
+#[derive(Default)]
+pub struct Panel {
+    lines: Vec<Line>,
+    held: bool,
     /// For each four rows, digit 0 of all four, then digit 1, and so on.
-    digits: Box<[[u8; 32]; BLOCK / 4]>,
+    digits: Vec<[u8; 32]>,
 }
 
-impl Default for SumScratch {
-    fn default() -> Self {
-        Self {
-            strip: Box::new([Line::ZERO; BLOCK / 4]),
-            digits: Box::new([[0; 32]; BLOCK / 4]),
-        }
+impl Panel {
+    pub fn forget(&mut self) {
+        self.held = false;
     }
 }
 
-/// Sums codes of 0 to 127. Returns Σ w for the weights as they were rounded.
+/// Adds sums of codes of 0 to 127 to `out`. Returns Σ w for the weights as they were rounded.
 pub fn sum_codes(
     codes: &Matrix<u8>,
     rows: &[u32],
     weights: &[f64],
     wanted: Wanted,
     out: &mut ColumnSums,
-    scratch: &mut SumScratch,
+    panel: &mut Panel,
 ) -> f64 {
-    clear(wanted, out);
-    let mut weight_sum = 0.0;
-    for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
+    let (width, planes) = (padded(codes.columns()), 1 + usize::from(wanted.answered));
+    let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
+    let (held, holds) = (panel.held, all <= MOST_HELD);
+    let needed = if holds { all } else { planes * BLOCK / 4 };
+    if panel.lines.len() < needed {
+        panel.lines.resize(needed, Line::ZERO);
+        panel.digits.resize(BLOCK / 4, [0; 32]);
+    }
+    panel.held = holds;
+    let [weighted, total, squares, weighted_answered, answered] = out.planes_mut();
+    let (mut weight_sum, mut start) = (0.0, 0);
+    vectorized!(simd => for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
         let quads = rows.len().div_ceil(4);
-        let (strip, digits) = (&mut scratch.strip[..quads], &mut scratch.digits[..quads]);
-        vectorized!(simd => {
-            let (unit, sum) = cut_digits(simd, weights, digits);
-            weight_sum += sum;
-            for column in (0..codes.columns()).step_by(64) {
-                let span = column..(column + 64).min(padded(codes.columns()));
+        let digits = &mut panel.digits[..quads];
+        let (precision, sum) = cut_digits(simd, weights, digits);
+        weight_sum += sum;
+        for column in (0..width).step_by(64) {
+            let span = column..(column + 64).min(width);
+            let (strip, marks) = panel.lines[start..start + planes * quads].split_at_mut(quads);
+            start += if holds { planes * quads } else { 0 };
+            if !held {
                 u8::lay(simd, codes, rows, column, strip);
-                if wanted.values {
-                    weigh_strip(simd, strip, digits, unit, &mut out.weighted[span.clone()]);
-                    if wanted.moments {
-                        sum_strip::<_, true>(simd, strip, &mut out.squares[span.clone()]);
-                        sum_strip::<_, false>(simd, strip, &mut out.total[span.clone()]);
-                    }
-                }
-                if wanted.answered {
-                    for line in &mut *strip {
-                        line.0.iter_mut().for_each(|code| *code = (*code).min(1));
-                    }
-                    weigh_strip(simd, strip, digits, unit, &mut out.weighted_answered[span.clone()]);
-                    if wanted.moments {
-                        sum_strip::<_, false>(simd, strip, &mut out.answered[span]);
-                    }
+                for (marks, line) in marks.iter_mut().zip(&*strip) {
+                    marks.0.iter_mut().zip(&line.0).for_each(|(mark, &code)| *mark = code.min(1));
                 }
             }
-        });
-    }
+            if wanted.values {
+                weigh_strip(simd, strip, digits, precision, &mut weighted[span.clone()]);
+                if wanted.moments {
+                    sum_strip::<_, true>(simd, strip, &mut squares[span.clone()]);
+                    sum_strip::<_, false>(simd, strip, &mut total[span.clone()]);
+                }
+            }
+            if wanted.answered {
+                weigh_strip(simd, marks, digits, precision, &mut weighted_answered[span.clone()]);
+                if wanted.moments {
+                    sum_strip::<_, false>(simd, marks, &mut answered[span]);
+                }
+            }
+        }
+    });
     weight_sum
 }
 
-fn clear(wanted: Wanted, out: &mut ColumnSums) {
-    let sums = [
-        (&mut out.weighted, wanted.values),
-        (&mut out.total, wanted.values && wanted.moments),
-        (&mut out.squares, wanted.values && wanted.moments),
-        (&mut out.weighted_answered, wanted.answered),
-        (&mut out.answered, wanted.answered && wanted.moments),
-    ];
-    for (sums, _) in sums.into_iter().filter(|&(_, wanted)| wanted) {
-        sums.fill(0.0);
-    }
+/// How many digits some weights need.
+#[derive(Clone, Copy)]
+enum Precision {
+    One,
+    Two,
+    /// With the value of a unit in the last.
+    Six(f64),
 }
 
-/// Returns the value of a unit in the last digit (none for small whole weights), and Σ w.
+/// Also returns Σ w.
 #[inline(always)]
-fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (Option<f64>, f64) {
+fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (Precision, f64) {
     /// Adding this rounds to an integer, which the float's low bits then hold.
     const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
     /// Adding this and flipping the same bits turns unsigned digits into signed ones.
     const BIAS: u64 = 0x8080_8080_8080;
-    let (mut largest, mut fractions) = (0, 0);
-    for &weight in weights {
-        largest = weight.abs().to_bits().max(largest);
-        fractions |= ((weight + ROUND) - ROUND - weight).to_bits() << 1;
-    }
-    let small = fractions == 0 && f64::from_bits(largest) < 32_000.0;
-    let unit = (!small).then(|| f64::from_bits(((largest >> 52).max(100) - 45) << 52));
-    let scale = unit.map_or(1.0, f64::recip);
-
-    let by_digit = u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8);
     let (quads, rest) = weights.as_chunks::<4>();
     let last = std::array::from_fn(|place| rest.get(place).copied().unwrap_or(0.0));
+    let quad = |place: usize| f64x4::load_array_ref(simd, quads.get(place).unwrap_or(&last));
+    let (mut largest, mut fractions) = (u64x4::splat(simd, 0), u64x4::splat(simd, 0));
+    for quad in (0..digits.len()).map(quad) {
+        largest = largest.max(quad.abs().to_bits());
+        fractions |= ((quad + ROUND) - ROUND - quad).abs().to_bits();
+    }
+    let (largest, whole) = (largest.reduce_max(), fractions.simd_eq(0).all_true());
+    let (precision, unit) = match f64::from_bits(largest) {
+        ..=127.0 if whole => (Precision::One, 1.0),
+        ..32_000.0 if whole => (Precision::Two, 1.0),
+        _ => {
+            let unit = f64::from_bits(((largest >> 52).max(100) - 45) << 52);
+            (Precision::Six(unit), unit)
+        }
+    };
+    let (by_digit, scale) = (
+        u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8),
+        unit.recip(),
+    );
     let mut sum = u64x4::splat(simd, 0);
     for (place, digits) in digits.iter_mut().enumerate() {
-        let quad = fearless_simd::f64x4::load_array_ref(simd, quads.get(place).unwrap_or(&last));
-        let whole = (quad * scale + ROUND).to_bits() - ROUND.to_bits();
+        let whole = (quad(place) * scale + ROUND).to_bits() - ROUND.to_bits();
         sum += whole;
         let signed: u8x32<S> = ((whole + BIAS) ^ BIAS).bitcast();
         signed.swizzle_dyn(by_digit).store_array(digits);
     }
-    (unit, sum.reduce_sum() as i64 as f64 * unit.unwrap_or(1.0))
+    (precision, sum.reduce_sum() as i64 as f64 * unit)
 }
 
 #[inline(always)]
@@ -157,12 +221,13 @@ fn weigh_strip<S: Lanes>(
     simd: S,
     strip: &[Line],
     digits: &[[u8; 32]],
-    unit: Option<f64>,
+    precision: Precision,
     out: &mut [f64],
 ) {
-    match unit {
-        None => weigh_digits::<S, 2>(simd, strip, digits, 1.0, out),
-        Some(unit) => weigh_digits::<S, 6>(simd, strip, digits, unit, out),
+    match precision {
+        Precision::One => weigh_digits::<S, 1>(simd, strip, digits, 1.0, out),
+        Precision::Two => weigh_digits::<S, 2>(simd, strip, digits, 1.0, out),
+        Precision::Six(unit) => weigh_digits::<S, 6>(simd, strip, digits, unit, out),
     }
 }
 
@@ -182,6 +247,9 @@ fn weigh_digits<S: Lanes, const DIGITS: usize>(
             4 * span * group,
             digits.iter().map(|quad| &quad[..]),
         );
+        if DIGITS == 1 {
+            flush_row::<S, u8>(sums[0], unit, out);
+        }
         let mut scale = unit;
         for [low, high] in sums.as_chunks().0 {
             flush_row::<S, u8>(
@@ -210,7 +278,7 @@ fn sum_strip<S: Lanes, const SQUARED: bool>(simd: S, strip: &[Line], out: &mut [
     }
 }
 
-/// Sums floats: the weighted sums of `x`, and with `moments` the unweighted ones too.
+/// Adds sums of floats to `out`: the weighted sums of `x`, and with `moments` the unweighted ones too.
 pub fn sum_floats(
     values: &Matrix<f64>,
     rows: &[u32],
@@ -218,14 +286,6 @@ pub fn sum_floats(
     moments: bool,
     out: &mut ColumnSums,
 ) {
-    clear(
-        Wanted {
-            values: true,
-            answered: false,
-            moments,
-        },
-        out,
-    );
     // Few rows at a time, so that the prefetcher can follow each.
     for (rows, weights) in rows.chunks(32).zip(weights.chunks(32)) {
         vectorized!(simd => match moments {
@@ -243,13 +303,11 @@ fn sum_float_block<S: Lanes, const MOMENTS: bool>(
     weights: &[f64],
     out: &mut ColumnSums,
 ) {
-    let width = S::f64s::LEN;
+    let (width, view) = (S::f64s::LEN, values.view());
     for column in (0..values.columns()).step_by(4 * width) {
         let mut sums = [[f64::zero(simd); 3]; 4];
         for (&row, &weight) in rows.iter().zip(weights) {
-            let vectors = values
-                .run(row as usize, column, 4 * width)
-                .chunks_exact(width);
+            let vectors = view.run(row, column, 4 * width).chunks_exact(width);
             for ([weighted, total, squares], x) in sums.iter_mut().zip(vectors) {
                 let x = S::f64s::from_slice(simd, x);
                 *weighted = x.mul_add(weight, *weighted);
@@ -267,21 +325,4 @@ fn sum_float_block<S: Lanes, const MOMENTS: bool>(
             }
         }
     }
-}
-
-/// `Σ weights[i] × row i` over the first rows, their cells `squared` if asked.
-pub fn combine_rows(values: &Matrix<f64>, weights: &[f64], squared: bool) -> Vec<f64> {
-    let mut out = vec![0.0; padded(values.columns())];
-    vectorized!(simd => for (out, column) in out.as_chunks_mut::<32>().0.iter_mut().zip((0..).step_by(32)) {
-        let mut sums = [f64x8::splat(simd, 0.0); 4];
-        for (row, &weight) in weights.iter().enumerate() {
-            for (sum, x) in sums.iter_mut().zip(values.run(row, column, 32).as_chunks().0) {
-                let x = f64x8::load_array_ref(simd, x);
-                *sum = if squared { x * x } else { x }.mul_add(weight, *sum);
-            }
-        }
-        sums.iter().zip(out.as_chunks_mut().0).for_each(|(sum, out)| sum.store_array(out));
-    });
-    out.truncate(values.columns());
-    out
 }

@@ -59,7 +59,7 @@ fn assert_near(found: f64, terms: impl Iterator<Item = f64> + Clone) {
 fn sums_of_codes_are_exact() {
     everywhere(|rng, n, p| {
         let (codes, rows) = (codes(rng, n, p), rows(rng, n));
-        for largest in [30_000, 1 << 30] {
+        for largest in [127, 30_000, 1 << 30] {
             let weights: Vec<f64> = (0..n)
                 .map(|_| rng.random_range(-largest..largest).into())
                 .collect();
@@ -70,7 +70,7 @@ fn sums_of_codes_are_exact() {
                 &weights,
                 EVERYTHING,
                 &mut sums,
-                &mut SumScratch::default(),
+                &mut Panel::default(),
             );
             assert_eq!(total, weights.iter().sum());
             for j in 0..p {
@@ -103,7 +103,7 @@ fn sums_with_float_weights_agree() {
             &weights,
             EVERYTHING,
             &mut of_codes,
-            &mut SumScratch::default(),
+            &mut Panel::default(),
         );
         sum_floats(&values, &rows, &weights, true, &mut of_floats);
         let people = rows.iter().map(|&row| row as usize).zip(&weights);
@@ -138,7 +138,7 @@ fn the_largest_codes_and_weights_do_not_overflow() {
                 &vec![weight; n],
                 EVERYTHING,
                 &mut sums,
-                &mut SumScratch::default(),
+                &mut Panel::default(),
             );
             assert_eq!(sums.weighted[0], n as f64 * 127.0 * weight);
         }
@@ -154,15 +154,10 @@ fn the_largest_codes_and_weights_do_not_overflow() {
         .unwrap();
         assert_eq!(products.row(0)[0], n as f64 * 127.0 * 127.0);
         // A million items is the most that the library accepts.
-        let (wide, columns) = (
-            matrix(1, 1_000_000, || TOP_CODE),
-            Vec::from_iter(0..1_000_000),
-        );
-        let score = &mut [0.0];
+        let (wide, score) = (matrix(1, 1_000_000, || TOP_CODE), &mut [0.0]);
         score_codes(
             &wide,
             &[0],
-            &columns,
             &vec![-1.0; 1_000_000],
             score,
             &mut ScoreScratch::default(),
@@ -218,27 +213,54 @@ fn products_agree() {
 fn scores_agree() {
     everywhere(|rng, n, p| {
         let (codes, rows, scratch) = (codes(rng, n, p), rows(rng, n), &mut ScoreScratch::default());
-        let columns: Vec<u32> = (0..p as u32).step_by(2).collect();
-        let (real, fills) = (floats(rng, columns.len()), floats(rng, columns.len()));
-        for weights in [real.iter().map(|weight| weight.signum()).collect(), real] {
+        let (mut real, fills) = (floats(rng, padded(p)), floats(rng, padded(p)));
+        let mut unit: Vec<f64> = real.iter().map(|weight| weight.signum()).collect();
+        (0..padded(p))
+            .filter(|&j| j % 2 == 1 || j >= p)
+            .for_each(|j| (real[j], unit[j]) = (0.0, 0.0));
+        for weights in [unit, real] {
             let mut scores = vec![0.0; n];
-            score_codes(&codes, &rows, &columns, &weights, &mut scores, scratch);
-            add_fills(
-                &codes,
-                &rows,
-                &columns,
-                fills.iter().copied(),
-                &mut scores,
-                scratch,
-            );
+            score_codes(&codes, &rows, &weights, &mut scores, scratch);
+            add_fills(&codes, &rows, &weights, &fills, &mut scores);
             for (&row, score) in rows.iter().zip(scores) {
-                let term = |k: usize| match codes.row(row as usize)[columns[k] as usize] {
-                    0 => fills[k],
-                    code => weights[k] * f64::from(code),
+                let term = |j: usize| match codes.row(row as usize)[j] {
+                    0 => weights[j] * fills[j],
+                    code => weights[j] * f64::from(code),
                 };
-                assert_near(score, (0..columns.len()).map(term));
+                assert_near(score, (0..p).map(term));
             }
         }
+    });
+}
+
+#[test]
+fn combinations_agree() {
+    everywhere(|rng, _, p| {
+        let (mut weights, mut places, size) = (floats(rng, padded(p)), Vec::new(), padded(p));
+        weights
+            .iter_mut()
+            .step_by(3)
+            .for_each(|weight| *weight = 0.0);
+        let cell = |j: usize, k: usize| ((j * k + j + k) as f64).sin();
+        let square: Vec<Vec<f64>> = (0..size)
+            .map(|j| (0..size).map(|k| cell(j, k)).collect())
+            .collect();
+        nonzero(&weights, &mut places);
+        let term = |&place: &u32| Term {
+            number: place as usize,
+            row: &square[place as usize],
+            weight: weights[place as usize],
+        };
+        let (terms, mut sums): (Vec<_>, _) = (places.iter().map(term).collect(), vec![0.0; size]);
+        combine::<false>(terms.iter().map(|term| (term.row, term.weight)), &mut sums);
+        (0..size).for_each(|k| assert_near(sums[k], (0..size).map(|j| weights[j] * cell(j, k))));
+        let ([product], squared) = dots(&weights, [&sums], &sums);
+        assert_near(
+            quadratic(&terms, &weights),
+            (0..size).map(|k| weights[k] * sums[k]),
+        );
+        assert_near(product, (0..size).map(|k| weights[k] * sums[k]));
+        assert_near(squared, (0..size).map(|k| weights[k].powi(2) * sums[k]));
     });
 }
 
@@ -252,9 +274,11 @@ fn the_best_are_those_that_a_stable_sort_gives() {
         order.sort_by(|&a, &b| squares[b as usize].total_cmp(&squares[a as usize]));
         squares.resize(n.next_multiple_of(8), -1.0);
         for (k, guess) in [(1, 0.5), (n.div_ceil(3), 1e-9), (n, 100.0)] {
-            let (mut found, mut expected) = (Vec::new(), order[..k].to_vec());
-            best(&squares, k, guess, &mut found, &mut BestScratch::default());
-            found.sort_unstable();
+            let (mut squares, mut expected) = (squares.clone(), order[..k].to_vec());
+            let threshold = best(&mut squares, k, guess);
+            let found: Vec<u32> = (0..n as u32)
+                .filter(|&place| squares[place as usize] > threshold)
+                .collect();
             expected.sort_unstable();
             assert_eq!(found, expected);
         }

@@ -80,7 +80,8 @@ impl Cell for u8 {
     #[inline(always)]
     fn lay<S: Lanes>(simd: S, cells: &Matrix<u8>, rows: &[u32], column: usize, strip: &mut [Line]) {
         let (quads, rest) = rows.as_chunks::<4>();
-        let run = |row: u32| cells.run(row as usize, column, 64);
+        let view = cells.view();
+        let run = |row: u32| view.run(row, column, 64);
         for (&[a, b, c, d], line) in quads.iter().zip(&mut *strip) {
             interleave(simd, [run(a), run(b), run(c), run(d)], line);
         }

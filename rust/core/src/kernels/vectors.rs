@@ -1,4 +1,4 @@
-//! Sums over plain vectors. Each keeps eight running sums at every level, so levels add alike.
+//! Sums over plain vectors. Each keeps the same running sums at every level, so levels add alike.
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -34,11 +34,42 @@ pub fn sum(values: &[f64]) -> f64 {
 /// `Σ a b`, for slices of one length.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     vectorized!(simd => {
+        // Four running sums, so that each addition need not wait for the last.
+        let ((a_long, a_short), (b_long, b_short)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+        let mut sums = [f64x8::splat(simd, 0.0); 4];
+        for (a, b) in a_long.iter().zip(b_long) {
+            for (sum, (a, b)) in sums.iter_mut().zip(a.as_chunks().0.iter().zip(b.as_chunks().0)) {
+                *sum = f64x8::load_array_ref(simd, a).mul_add(f64x8::load_array_ref(simd, b), *sum);
+            }
+        }
         let mut sum = tail(simd, a, 0.0) * tail(simd, b, 0.0);
-        for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+        for (a, b) in a_short.as_chunks().0.iter().zip(b_short.as_chunks().0) {
             sum = f64x8::load_array_ref(simd, a).mul_add(f64x8::load_array_ref(simd, b), sum);
         }
-        sum.reduce_sum()
+        ((sums[0] + sums[1]) + (sums[2] + sums[3]) + sum).reduce_sum()
+    })
+}
+
+/// `Σ w a` for each `a` of `others`, and `Σ w² b`, for slices of one length that is a multiple of 16.
+pub fn dots<const N: usize>(weights: &[f64], others: [&[f64]; N], b: &[f64]) -> ([f64; N], f64) {
+    let (weights, b) = (weights.as_chunks::<16>().0, b.as_chunks::<16>().0);
+    let others = others.map(|other| &other.as_chunks::<16>().0[..weights.len()]);
+    vectorized!(simd => {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sums, mut squares) = ([[zero; 2]; N], [zero; 2]);
+        for (place, (weights, b)) in weights.iter().zip(b).enumerate() {
+            for half in 0..2 {
+                let load = |values: &[f64; 16]| f64x8::from_slice(simd, &values[8 * half..][..8]);
+                let weights = load(weights);
+                squares[half] = (weights * weights).mul_add(load(b), squares[half]);
+                for (sum, other) in sums.iter_mut().zip(others) {
+                    sum[half] = weights.mul_add(load(&other[place]), sum[half]);
+                }
+            }
+        }
+        let mut totals = [0.0; N];
+        totals.iter_mut().zip(sums).for_each(|(total, [a, b])| *total = (a + b).reduce_sum());
+        (totals, (squares[0] + squares[1]).reduce_sum())
     })
 }
 

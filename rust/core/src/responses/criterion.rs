@@ -74,6 +74,11 @@ impl Criterion {
         self.values[row as usize]
     }
 
+    pub fn values(&self, rows: &[u32]) -> impl Iterator<Item = f64> {
+        let values = &self.values[..];
+        rows.iter().map(|&row| values[row as usize])
+    }
+
     /// The correlation with `scores`, which has an entry for each of [`Self::people`].
     pub fn validity(&self, scores: &[f64]) -> f64 {
         let mut known = Vec::new();
@@ -84,6 +89,6 @@ impl Criterion {
     /// Replaces `out` with the values of `rows`.
     pub fn gather(&self, rows: &[u32], out: &mut Vec<f64>) {
         out.clear();
-        out.extend(rows.iter().map(|&row| self.value(row)));
+        out.extend(self.values(rows));
     }
 }

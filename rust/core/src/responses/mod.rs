@@ -12,7 +12,7 @@ pub use pack::LARGEST;
 pub use scales::{Scale, Span, pool_scales, scales_differ};
 pub use sheet::Sheet;
 
-use crate::kernels::{self, ColumnSums, Matrix, Plane, ScoreScratch, SumScratch, Wanted};
+use crate::kernels::{self, ColumnSums, Matrix, Panel, Plane, ScoreScratch, Wanted};
 use crate::{Crew, Result};
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
@@ -73,49 +73,53 @@ impl Responses {
         }
     }
 
-    /// Each item's sums over `rows`, unweighted too if `moments`. Returns the sum of the weights.
+    /// Zeroes the sums that [`Self::sum`] would add to.
+    pub fn clear(&self, moments: bool, sums: &mut ColumnSums) {
+        sums.clear(Wanted {
+            values: true,
+            answered: self.has_blanks,
+            moments,
+        });
+    }
+
+    /// Adds each item's sums over `rows` to `out`, unweighted too if `moments`. Returns the sum of the weights.
     pub fn sum(
         &self,
         rows: &[u32],
         weights: &[f64],
         moments: bool,
         out: &mut ColumnSums,
-        scratch: &mut SumScratch,
+        panel: &mut Panel,
     ) -> f64 {
-        let wanted = Wanted {
-            values: self.floats.is_none(),
-            answered: self.has_blanks,
-            moments,
-        };
         if let Some(floats) = &self.floats {
             kernels::sum_floats(floats, rows, weights, moments, out);
             if !self.has_blanks {
                 return kernels::sum(weights);
             }
         }
-        kernels::sum_codes(&self.codes, rows, weights, wanted, out, scratch)
+        let wanted = Wanted {
+            values: self.floats.is_none(),
+            answered: self.has_blanks,
+            moments,
+        };
+        kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel)
     }
 
-    /// Each person's weighted sum of `items`, a blank counting as its entry in `fills`.
+    /// Each person's weighted sum, a blank counting as its item's entry in `fills`.
     pub fn score(
         &self,
         rows: &[u32],
-        items: &[u32],
         weights: &[f64],
         fills: &[f64],
         out: &mut [f64],
         scratch: &mut ScoreScratch,
     ) {
         match &self.floats {
-            Some(floats) => kernels::score_sparse(floats, rows, items, weights, out),
-            None => kernels::score_codes(&self.codes, rows, items, weights, out, scratch),
+            Some(floats) => kernels::score_sparse(floats, rows, weights, out, scratch),
+            None => kernels::score_codes(&self.codes, rows, weights, out, scratch),
         }
         if self.has_blanks {
-            let worth = weights
-                .iter()
-                .zip(fills)
-                .map(|(weight, fill)| weight * fill);
-            kernels::add_fills(&self.codes, rows, items, worth, out, scratch);
+            kernels::add_fills(&self.codes, rows, weights, fills, out);
         }
     }
 

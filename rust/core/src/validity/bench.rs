@@ -64,8 +64,8 @@ impl<'a> Bench<'a> {
     pub fn divide(&mut self, sample: &Sample, shape: Shape, repeat: usize) {
         let wanted = Some((sample.seed, shape, repeat));
         if self.present != wanted {
-            sample.label(shape, repeat, &mut self.labels);
-            self.divide_by_labels(sample.rows, shape.n_parts());
+            sample.divide(shape, repeat, &mut self.labels, &mut self.split);
+            self.take_up_split();
             self.present = wanted;
         }
     }
@@ -77,7 +77,7 @@ impl<'a> Bench<'a> {
 
     /// Makes `rows` the sample, in a single part.
     pub fn keep_whole(&mut self, rows: &[u32]) {
-        self.split.keep_whole(rows);
+        self.split.deal(rows, 1);
         self.take_up_split();
     }
 

@@ -42,8 +42,7 @@ pub fn cross_reliability(
         fresh,
         |(weighing, split, labels), (task, pairs), crew| {
             let (repeat, fold) = (task / n_folds, task % n_folds);
-            sample.label(Shape::Equal(n_folds), repeat, labels);
-            split.divide(sample.rows, labels, n_folds);
+            sample.divide(Shape::Equal(n_folds), repeat, labels, split);
             weighing.fit_rows(split.rows(split.all_but(fold)), crew)?;
             weighing
                 .sample

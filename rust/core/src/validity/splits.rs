@@ -1,5 +1,6 @@
 //! Which part each person joins.
 
+use crate::builders::Split;
 use crate::random::{Purpose, Seed, shuffle};
 
 /// The people whom an estimate may use, and how they are to be split.
@@ -40,27 +41,32 @@ impl Shape {
 }
 
 impl Sample<'_> {
-    /// Replaces `labels` with each person's part in one repeat.
-    pub fn label(&self, shape: Shape, repeat: usize, labels: &mut Vec<u32>) {
-        let n = self.rows.len();
-        labels.clear();
+    /// Makes `split` the one for a repeat. `labels` is scratch.
+    pub fn divide(&self, shape: Shape, repeat: usize, labels: &mut Vec<u32>, split: &mut Split) {
+        let (rows, n, n_parts) = (self.rows, self.rows.len(), shape.n_parts());
         if let Some(parts) = self.parts {
-            return labels.extend_from_slice(&parts[repeat * n..][..n]);
+            return split.divide(rows, &parts[repeat * n..][..n], n_parts);
         }
+        labels.clear();
         if let Some(groups) = self.groups {
             let parts = self.deal_groups(groups, shape, repeat);
-            return labels.extend(groups.iter().map(|&group| parts[group as usize]));
+            labels.extend(groups.iter().map(|&group| parts[group as usize]));
+            return split.divide(rows, labels, n_parts);
         }
+        let in_order = repeat == 0 && self.shuffled;
         match shape {
-            Shape::Equal(n_parts) => labels.extend((0..n_parts as u32).cycle().take(n)),
+            Shape::Equal(_) if in_order => return split.deal(rows, n_parts),
+            Shape::Equal(_) => labels.extend((0..n as u32).map(|place| place % n_parts as u32)),
             Shape::Holdout(share) => {
                 let held = ((share * n as f64 - crate::TINY).ceil() as usize).clamp(1, n - 1);
                 labels.extend((0..n).map(|place| u32::from(place < held)));
             }
         }
-        if repeat > 0 || !self.shuffled {
+        if !in_order {
             shuffle(labels, &mut self.seed.stream(Purpose::Split, repeat));
         }
+        // Labels are shuffled rather than rows, so that each part is read in memory order.
+        split.divide(rows, labels, n_parts);
     }
 
     /// Each group, in random order, joins the part that has least of its share so far.

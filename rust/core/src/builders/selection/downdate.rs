@@ -1,14 +1,15 @@
 //! Leave-one-out without refitting: each sum is the whole sample's, less one person's share.
 //!
-//! Keys that lack one person differ little from each other. So the products of the first key of
-//! each length are kept as an anchor, and later keys add only their difference from it.
+//! Keys that lack one person differ little from each other. So the whole sample's key at each stage
+//! is kept as an anchor, with its products, and later keys add only their difference from it.
 
-use super::evidence::{Evidence, LinearKey};
+use super::evidence::Evidence;
+use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
-use super::products::{Products, Term, weigh};
+use super::products::{Mixture, Products, pair};
 use super::{Chooser, Selector};
 use crate::builders::{Builder, DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
-use crate::kernels::{ColumnSums, add_scaled, padded, vectorized};
+use crate::kernels::{Vector, combine, dot, padded, vectorized};
 use crate::responses::{Criterion, Responses};
 use crate::{Crew, Result};
 
@@ -63,21 +64,20 @@ impl<'a> Downdater<'a> {
         let responses = &*selector.responses;
         let mut whole = ItemStats::new(responses);
         whole.describe(totals);
-        let zeros = vec![0.0; products.n_columns()];
+        let zeros = Vector::zeros(products.n_columns());
         let mut rest = Rest {
             products,
+            absent: None,
             person: zeros.clone(),
             anchors: Vec::new(),
-            absent: None,
-            terms: Vec::new(),
-            changes: Vec::new(),
-            dense: zeros,
-            sums: ColumnSums::new(responses.n_items()),
+            asked: 0,
+            weights: zeros.clone(),
+            change: Mixture::default(),
+            sums: zeros,
         };
-        // Anchors come from the whole sample's key, so that every thread has the same ones.
-        let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::default());
+        let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::new(responses.n_items()));
         chooser.choose(&selector.settings, &whole, &mut rest, &mut key, crew)?;
-        rest.compare(&key);
+        rest.compare(&key, &whole);
         Ok(Self {
             selector,
             totals,
@@ -92,37 +92,50 @@ impl<'a> Downdater<'a> {
 
     /// None for a person who accounts for so much of some variance that too few digits are left.
     fn leave_out(&mut self, row: u32, criterion: f64, crew: &Crew) -> Result<Option<LeftOut>> {
-        let (responses, products) = (&*self.selector.responses, self.rest.products);
-        let totals = self.totals;
-        self.rest.absent = Some(row);
-        let (values, answered) = self.rest.person.split_at_mut(padded(responses.n_items()));
-        responses.person(row as usize, values, answered);
-        self.moments.downdate(totals, values, answered, criterion);
-        self.stats.describe(&self.moments);
-        let variances = self.stats.variance.iter().zip(&self.whole.variance);
+        let Self {
+            selector,
+            totals,
+            moments,
+            stats,
+            key,
+            rest,
+            ..
+        } = self;
+        (rest.absent, rest.asked) = (Some(row), 0);
+        let (values, answered) = rest.person.split_at_mut(padded(stats.n_items));
+        selector.responses.person(row as usize, values, answered);
+        moments.downdate(totals, values, answered, criterion);
+        stats.describe(moments);
+        let variances = stats.variance.iter().zip(&*self.whole.variance);
         let lost = vectorized!(variances.fold(false, |lost, (left, whole)| lost
             | (*left < LEAST_REMAINDER * whole)));
-        if lost || self.moments.criterion_spread() <= LEAST_REMAINDER * totals.criterion_squares {
+        if lost || moments.criterion_spread() <= LEAST_REMAINDER * totals.criterion_squares {
             return Ok(None);
         }
-        self.chooser.choose(
-            &self.selector.settings,
-            &self.stats,
-            &mut self.rest,
-            &mut self.key,
-            crew,
-        )?;
-        let (score, squares) = self.rest.score_and_squares(&self.key);
-        let builders = products.pair(&self.rest.terms, squares - score * score, &self.moments);
-        Ok(Some(LeftOut::new(score, &builders)))
+        self.chooser
+            .choose(&selector.settings, stats, rest, key, crew)?;
+        rest.asked = rest.anchors.len();
+        let place = rest.compare(key, stats);
+        let (anchor, score) = (&rest.anchors[place], dot(&rest.weights, &rest.person));
+        let shared: f64 = rest
+            .change
+            .terms
+            .iter()
+            .map(|term| term.weight * anchor.products[term.number])
+            .sum();
+        let squares = anchor.squares + 2.0 * shared + rest.change.squares() - score * score;
+        Ok(Some(LeftOut::new(
+            score,
+            &pair(&rest.weights, squares, moments),
+        )))
     }
 }
 
-/// A key's terms, its score's products with every column, and its sum of squares.
+/// A key's weights for the columns, its score's products with each, and its sum of squares.
 #[derive(Clone)]
 struct Anchor {
-    terms: Vec<Term>,
-    products: Vec<f64>,
+    weights: Vector,
+    products: Vector,
     squares: f64,
 }
 
@@ -132,81 +145,69 @@ struct Rest<'a> {
     products: &'a Products,
     /// That person's row, and their value in each column. There is none while anchors are found.
     absent: Option<u32>,
-    person: Vec<f64>,
+    person: Vector,
     anchors: Vec<Anchor>,
-    terms: Vec<Term>,
-    changes: Vec<Term>,
-    /// A zero for each column, between uses.
-    dense: Vec<f64>,
-    sums: ColumnSums,
+    /// How many keys have been compared for this person, which says which anchor is nearest.
+    asked: usize,
+    /// The last key's weights for the columns, and their difference from its anchor's.
+    weights: Vector,
+    change: Mixture<'a>,
+    sums: Vector,
 }
 
 impl Rest<'_> {
-    /// Finds the key's terms and how they differ from the nearest anchor's, and returns its place.
-    fn compare(&mut self, key: &LinearKey) -> usize {
-        self.products.terms(key, &mut self.terms);
+    /// Finds how a key differs from its anchor, and returns the anchor's place.
+    fn compare(&mut self, key: &LinearKey, stats: &ItemStats) -> usize {
+        self.products.weigh_columns(key, stats, &mut self.weights);
         if self.absent.is_none() {
-            let mut products = vec![0.0; self.products.n_columns()];
-            for &(column, weight) in &self.terms {
-                add_scaled(&mut products, weight, self.products.row(column as usize));
-            }
+            let (weights, mut products) = (self.weights.clone(), self.sums.clone());
+            self.change.weights = weights.clone();
+            self.change.find_terms(self.products);
+            combine::<false>(
+                self.change.terms.iter().map(|term| (term.row, term.weight)),
+                &mut products,
+            );
             self.anchors.push(Anchor {
-                terms: self.terms.clone(),
-                squares: weigh(&self.terms, &products),
+                squares: dot(&weights, &products),
+                weights,
                 products,
             });
         }
-        let shorter = self
-            .anchors
-            .partition_point(|anchor| anchor.terms.len() < self.terms.len());
-        let place = shorter.min(self.anchors.len() - 1);
-        let (anchor, dense) = (&self.anchors[place], &mut self.dense[..]);
-        anchor
-            .terms
-            .iter()
-            .for_each(|&(column, weight)| dense[column as usize] = weight);
-        self.changes.clear();
-        for &(column, weight) in &self.terms {
-            let change = weight - std::mem::take(&mut dense[column as usize]);
-            self.changes
-                .extend((change != 0.0).then_some((column, change)));
-        }
-        for &(column, _) in &anchor.terms {
-            let dropped = std::mem::take(&mut dense[column as usize]);
-            self.changes
-                .extend((dropped != 0.0).then_some((column, -dropped)));
-        }
+        let place = self.asked.min(self.anchors.len() - 1);
+        let columns = self
+            .change
+            .weights
+            .iter_mut()
+            .zip(&*self.weights)
+            .zip(&*self.anchors[place].weights);
+        vectorized!(columns.for_each(|((change, new), old)| *change = new - old));
+        self.change.find_terms(self.products);
+        self.asked += 1;
         place
-    }
-
-    /// The left-out person's score, and the sum of everyone's squared scores, theirs included.
-    fn score_and_squares(&mut self, key: &LinearKey) -> (f64, f64) {
-        let place = self.compare(key);
-        let anchor = &self.anchors[place];
-        let squares = anchor.squares
-            + 2.0 * weigh(&self.changes, &anchor.products)
-            + self.products.squares(&self.changes);
-        (weigh(&self.terms, &self.person), squares)
     }
 }
 
 impl Evidence for Rest<'_> {
     fn overlap(&mut self, stats: &ItemStats, key: &LinearKey, out: &mut [f64]) {
-        let place = self.compare(key);
-        let (score, stride) = (weigh(&self.terms, &self.person), out.len());
-        let planes = [&mut self.sums.weighted, &mut self.sums.weighted_answered];
-        for (sums, start) in planes
-            .into_iter()
-            .zip((0..self.person.len()).step_by(stride))
-        {
-            sums.copy_from_slice(&self.anchors[place].products[start..start + stride]);
-            add_scaled(sums, -score, &self.person[start..]);
-            for &(column, change) in &self.changes {
-                add_scaled(sums, change, &self.products.row(column as usize)[start..]);
-            }
-        }
-        // The scores' total matters only where nobody is blank, and then the key has no other terms.
-        stats.covariances(&self.sums, stats.n_people * key.dot(&stats.mean), out);
+        let place = self.compare(key, stats);
+        let (anchor, person) = (&self.anchors[place].products, &self.person);
+        combine::<false>(
+            self.change.terms.iter().map(|term| (term.row, term.weight)),
+            &mut self.sums,
+        );
+        let (score, columns) = (
+            dot(&self.weights, person),
+            self.sums.iter_mut().zip(&**anchor).zip(&**person),
+        );
+        vectorized!(columns.for_each(|((sum, anchor), cell)| *sum += anchor - score * cell));
+        let (weighted, answered) = self.sums.split_at(out.len());
+        // The scores' total matters only where nobody is blank.
+        stats.covariances(
+            weighted,
+            answered,
+            stats.n_people * dot(key.weights(), &stats.mean),
+            out,
+        );
     }
 
     fn products(&self, stats: &ItemStats, items: &[u32], _: &Crew) -> Result<Vec<f64>> {

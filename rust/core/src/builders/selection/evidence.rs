@@ -1,62 +1,15 @@
-//! What a selection method may ask about its sample, and the key that it writes.
+//! What a selection method may ask about its sample.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::products::{Products, WIDEST_EAGER};
-use crate::kernels::{ColumnSums, ScoreScratch, SumScratch};
+use crate::builders::Split;
+use crate::kernels::{ColumnSums, Panel, ScoreScratch, Vector, vectorized};
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
-
-/// A weighted sum of some items' cells.
-#[derive(Clone, Default)]
-pub struct LinearKey {
-    pub items: Vec<u32>,
-    pub weights: Vec<f64>,
-    /// The items' means, which stand in for blanks.
-    pub fills: Vec<f64>,
-}
-
-impl LinearKey {
-    pub fn clear(&mut self) {
-        self.items.clear();
-        self.weights.clear();
-        self.fills.clear();
-    }
-
-    /// Gives every item that has no weight yet the one that `weigh` says.
-    pub fn weigh_new(&mut self, stats: &ItemStats, weigh: impl Fn(usize) -> f64) {
-        let new = &self.items[self.weights.len()..];
-        self.weights
-            .extend(new.iter().map(|&item| weigh(item as usize)));
-        self.fills
-            .extend(new.iter().map(|&item| stats.mean[item as usize]));
-    }
-
-    /// `Σ weight × values[item]`
-    pub fn dot(&self, values: &[f64]) -> f64 {
-        self.entries()
-            .map(|(item, weight)| weight * values[item])
-            .sum()
-    }
-
-    pub fn entries(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.items
-            .iter()
-            .zip(&self.weights)
-            .map(|(&item, &weight)| (item as usize, weight))
-    }
-
-    pub fn score(
-        &self,
-        responses: &Responses,
-        rows: &[u32],
-        out: &mut [f64],
-        scratch: &mut ScoreScratch,
-    ) {
-        responses.score(rows, &self.items, &self.weights, &self.fills, out, scratch);
-    }
-}
 
 /// A sample, as far as [`ItemStats`] does not describe it. Methods are written against this, so
 /// each serves both a list of people and a downdated whole.
@@ -85,29 +38,41 @@ pub trait Evidence {
 
 /// Room for passes over people.
 pub struct PassScratch {
-    pub weights: Vec<f64>,
+    pub weights: Vector,
     pub sums: ColumnSums,
-    pub summing: SumScratch,
     pub scoring: ScoreScratch,
+    /// Each part of the split, or all of a sample's people together.
+    pub panels: Vec<Panel>,
+    pub whole: Panel,
 }
 
 impl PassScratch {
     pub fn new(responses: &Responses) -> Self {
         let sums = ColumnSums::new(responses.n_items());
         Self {
-            weights: Vec::new(),
+            weights: Vector::default(),
             sums,
-            summing: SumScratch::default(),
             scoring: ScoreScratch::default(),
+            panels: Vec::new(),
+            whole: Panel::default(),
         }
     }
 }
 
-/// Evidence from a pass over the people themselves.
+/// Evidence from a pass over the people in some parts of a split.
 pub struct People<'a> {
     pub responses: &'a Arc<Responses>,
-    pub rows: &'a [u32],
+    pub split: &'a Split,
+    pub parts: Range<usize>,
+    /// Which of the panels hold them.
+    pub by_part: bool,
     pub scratch: &'a mut PassScratch,
+}
+
+impl People<'_> {
+    fn rows(&self) -> &[u32] {
+        self.split.rows(self.parts.clone())
+    }
 }
 
 impl Evidence for People<'_> {
@@ -115,42 +80,50 @@ impl Evidence for People<'_> {
         let PassScratch {
             weights: scores,
             sums,
-            summing,
             scoring,
+            panels,
+            whole,
         } = self.scratch;
-        scores.resize(self.rows.len(), 0.0);
-        key.score(self.responses, self.rows, scores, scoring);
+        let (split, rows) = (self.split, self.split.rows(self.parts.clone()));
+        scores.resize(rows.len());
+        self.responses
+            .score(rows, key.weights(), &stats.mean, scores, scoring);
         // Centring on someone's score, rather than the mean, keeps whole scores whole.
         let first = scores[0];
-        scores.iter_mut().for_each(|score| *score -= first);
-        let total = self.responses.sum(self.rows, scores, false, sums, summing);
-        stats.covariances(sums, total, out);
+        vectorized!(scores.iter_mut().for_each(|score| *score -= first));
+        self.responses.clear(false, sums);
+        let (mut total, mut scores) = (0.0, &scores[..]);
+        if self.by_part {
+            for part in self.parts.clone() {
+                let (rows, panel) = (split.rows(part..part + 1), &mut panels[split.wrap(part)]);
+                total += self
+                    .responses
+                    .sum(rows, &scores[..rows.len()], false, sums, panel);
+                scores = &scores[rows.len()..];
+            }
+        } else {
+            total = self.responses.sum(rows, scores, false, sums, whole);
+        }
+        stats.covariances(&sums.weighted, &sums.weighted_answered, total, out);
     }
 
     fn products(&self, stats: &ItemStats, items: &[u32], crew: &Crew) -> Result<Vec<f64>> {
-        let (means, n) = (stats.means(items), stats.n_people);
+        let (means, n, rows) = (stats.means(items), stats.n_people, self.rows());
         if stats.n_items <= (2 * items.len()).min(WIDEST_EAGER) {
-            return Ok(Products::new(self.responses, self.rows, crew)?.centred(
-                items,
-                &means,
-                n,
-                &[],
-            ));
+            return Ok(Products::new(self.responses, rows, crew)?.centred(items, &means, n, &[]));
         }
         // Of a wide pool, only the wanted items are multiplied.
-        let subset = Arc::new(self.responses.subset(self.rows, items));
+        let subset = Arc::new(self.responses.subset(rows, items));
         let all = |length: usize| Vec::from_iter(0..length as u32);
-        Ok(
-            Products::new(&subset, &all(self.rows.len()), crew)?.centred(
-                &all(items.len()),
-                &means,
-                n,
-                &[],
-            ),
-        )
+        Ok(Products::new(&subset, &all(rows.len()), crew)?.centred(
+            &all(items.len()),
+            &means,
+            n,
+            &[],
+        ))
     }
 
     fn people(&self) -> (&Responses, impl Iterator<Item = u32>) {
-        (self.responses, self.rows.iter().copied())
+        (self.responses, self.rows().iter().copied())
     }
 }

@@ -1,7 +1,7 @@
 //! The sums that describe a sample's items. They add and subtract, so the whole sample is the sum
 //! of its parts, and leaving a person out takes one step.
 
-use crate::kernels::{ColumnSums, Pair, SumScratch, add_scaled, dot, padded, vectorized};
+use crate::kernels::{ColumnSums, Pair, Panel, Vector, dot, padded, vectorized};
 use crate::responses::{Criterion, Responses};
 
 /// Sums over a sample, weighted by the criterion less `origin`.
@@ -34,48 +34,42 @@ impl Moments {
             responses,
             criterion,
             rows,
-            &mut Vec::new(),
-            &mut SumScratch::default(),
+            &mut Vector::default(),
+            &mut Panel::default(),
         );
         moments
     }
 
+    /// Leaves `rows` laid out in `panel`, if they fit.
     pub fn measure(
         &mut self,
         responses: &Responses,
         criterion: &Criterion,
         rows: &[u32],
-        weights: &mut Vec<f64>,
-        scratch: &mut SumScratch,
+        weights: &mut Vector,
+        panel: &mut Panel,
     ) {
-        (self.n, self.origin) = (rows.len() as f64, criterion.value(rows[0]));
-        weights.clear();
-        weights.extend(rows.iter().map(|&row| criterion.value(row) - self.origin));
+        let origin = criterion.value(rows[0]);
+        (self.n, self.origin) = (rows.len() as f64, origin);
+        weights.resize(rows.len());
+        weights
+            .iter_mut()
+            .zip(criterion.values(rows))
+            .for_each(|(weight, value)| *weight = value - origin);
+        responses.clear(true, &mut self.sums);
+        panel.forget();
+        self.criterion_sum = responses.sum(rows, weights, true, &mut self.sums, panel);
         self.criterion_squares = dot(weights, weights);
-        self.criterion_sum = responses.sum(rows, weights, true, &mut self.sums, scratch);
     }
 
-    pub fn clear(&mut self, origin: f64) {
-        (
-            self.n,
-            self.origin,
-            self.criterion_sum,
-            self.criterion_squares,
-        ) = (0.0, origin, 0.0, 0.0);
-        let ColumnSums {
-            weighted,
-            total,
-            squares,
-            weighted_answered,
-            answered,
-        } = &mut self.sums;
-        let in_use = if self.has_blanks { 5 } else { 3 };
-        for sums in [weighted, total, squares, weighted_answered, answered]
-            .into_iter()
-            .take(in_use)
-        {
-            sums.fill(0.0);
-        }
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.n, self.origin) = (other.n, other.origin);
+        (self.criterion_sum, self.criterion_squares) =
+            (other.criterion_sum, other.criterion_squares);
+        let planes = self.sums.planes_mut().into_iter().zip(other.sums.planes());
+        planes
+            .take(if self.has_blanks { 5 } else { 3 })
+            .for_each(|(ours, theirs)| ours.copy_from_slice(theirs));
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -85,15 +79,24 @@ impl Moments {
         self.criterion_squares +=
             other.criterion_squares + shift * (2.0 * other.criterion_sum + shift * other.n);
         let (ours, theirs) = (&mut self.sums, &other.sums);
-        add_scaled(&mut ours.weighted, 1.0, &theirs.weighted);
-        add_scaled(&mut ours.weighted, shift, &theirs.total);
-        add_scaled(&mut ours.total, 1.0, &theirs.total);
-        add_scaled(&mut ours.squares, 1.0, &theirs.squares);
-        if self.has_blanks {
-            add_scaled(&mut ours.weighted_answered, 1.0, &theirs.weighted_answered);
-            add_scaled(&mut ours.weighted_answered, shift, &theirs.answered);
-            add_scaled(&mut ours.answered, 1.0, &theirs.answered);
-        }
+        vectorized!({
+            add_shifted(
+                [&mut ours.weighted, &mut ours.total],
+                [&theirs.weighted, &theirs.total],
+                shift,
+            );
+            ours.squares
+                .iter_mut()
+                .zip(&*theirs.squares)
+                .for_each(|(ours, theirs)| *ours += theirs);
+            if self.has_blanks {
+                add_shifted(
+                    [&mut ours.weighted_answered, &mut ours.answered],
+                    [&theirs.weighted_answered, &theirs.answered],
+                    shift,
+                );
+            }
+        })
     }
 
     /// Becomes `whole` without a person who has these cells and this criterion.
@@ -129,6 +132,19 @@ impl Moments {
     }
 }
 
+/// Adds weighted and plain sums whose weights were measured from an origin `shift` higher.
+#[inline(always)]
+fn add_shifted([weighted, plain]: [&mut [f64]; 2], theirs: [&[f64]; 2], shift: f64) {
+    for ((weighted, plain), (their_weighted, their_plain)) in weighted
+        .iter_mut()
+        .zip(plain)
+        .zip(theirs[0].iter().zip(theirs[1]))
+    {
+        *weighted += their_weighted + shift * their_plain;
+        *plain += their_plain;
+    }
+}
+
 #[inline(always)]
 fn subtract(out: &mut [f64], whole: &[f64], cells: &[f64], share: impl Fn(f64) -> f64) {
     for ((out, whole), &cell) in out.iter_mut().zip(whole).zip(cells) {
@@ -141,21 +157,23 @@ fn subtract(out: &mut [f64], whole: &[f64], cells: &[f64], share: impl Fn(f64) -
 pub struct ItemStats {
     pub n_people: f64,
     pub n_items: usize,
-    pub mean: Vec<f64>,
+    pub n_varying: usize,
+    pub mean: Vector,
     /// The sum of squares about the mean. Exactly 0 for a constant item, and past the last item.
-    pub variance: Vec<f64>,
+    pub variance: Vector,
     /// The sum of products with the criterion, scaled so that its own sum of squares is 1.
-    pub covariance: Vec<f64>,
+    pub covariance: Vector,
     has_blanks: bool,
 }
 
 impl ItemStats {
     pub fn new(responses: &Responses) -> Self {
         let (n_items, has_blanks) = (responses.n_items(), responses.has_blanks());
-        let zeros = || vec![0.0; padded(n_items)];
+        let zeros = || Vector::zeros(padded(n_items));
         Self {
             n_people: 0.0,
             n_items,
+            n_varying: 0,
             mean: zeros(),
             variance: zeros(),
             covariance: zeros(),
@@ -170,49 +188,59 @@ impl ItemStats {
         } else {
             0.0
         };
+        let (means, n_items, share) = (&mut *self.mean, self.n_items, moments.n.recip());
         self.n_people = moments.n;
-        vectorized!({
+        self.n_varying = vectorized!({
+            let totals = means.iter_mut().zip(&*sums.total);
             if self.has_blanks {
-                for ((mean, total), count) in
-                    self.mean.iter_mut().zip(&sums.total).zip(&sums.answered)
-                {
-                    *mean = total / count.max(1.0);
-                }
+                totals
+                    .zip(&*sums.answered)
+                    .for_each(|((mean, total), count)| *mean = total / count.max(1.0));
             } else {
-                let share = moments.n.recip();
-                self.mean
-                    .iter_mut()
-                    .zip(&sums.total)
-                    .for_each(|(mean, total)| *mean = total * share);
+                totals.for_each(|(mean, total)| *mean = total * share);
             }
-            let parts = sums.squares.iter().zip(&sums.total).zip(&self.mean);
-            for (variance, ((squares, total), mean)) in self.variance.iter_mut().zip(parts) {
+            let (parts, mut varying) = (sums.squares.iter().zip(&*sums.total).zip(&*means), 0);
+            for (item, (variance, ((squares, total), mean))) in
+                self.variance.iter_mut().zip(parts).enumerate()
+            {
                 let about_mean = squares - total * mean;
-                *variance = if about_mean > 1e-12 * squares {
-                    about_mean
-                } else {
-                    0.0
-                };
+                let varies = (about_mean > 1e-12 * squares) & (item < n_items);
+                *variance = if varies { about_mean } else { 0.0 };
+                varying += usize::from(varies);
             }
+            let answered = self.has_blanks.then_some(&*sums.weighted_answered);
             centre(
-                &self.mean,
-                self.has_blanks,
-                sums,
+                means,
+                &sums.weighted,
+                answered,
                 moments.criterion_sum,
                 scale,
                 &mut self.covariance,
             );
+            varying
         });
-        self.variance[self.n_items..].fill(0.0);
     }
 
     /// Turns sums weighted by some variable, which totals `total`, into its covariance with each item.
-    pub fn covariances(&self, sums: &ColumnSums, total: f64, out: &mut [f64]) {
-        vectorized!(centre(&self.mean, self.has_blanks, sums, total, 1.0, out))
+    pub fn covariances(&self, weighted: &[f64], answered: &[f64], total: f64, out: &mut [f64]) {
+        vectorized!(centre(
+            &self.mean,
+            weighted,
+            self.has_blanks.then_some(answered),
+            total,
+            1.0,
+            out
+        ))
     }
 
     pub fn means(&self, items: &[u32]) -> Vec<f64> {
         items.iter().map(|&item| self.mean[item as usize]).collect()
+    }
+
+    /// Writes 1 over each item's standard deviation.
+    pub fn inverse_sds(&self, out: &mut [f64]) {
+        let (items, n) = (out.iter_mut().zip(&*self.variance), self.n_people);
+        vectorized!(items.for_each(|(out, variance)| *out = (n / variance).sqrt()))
     }
 
     pub fn sd(&self, item: usize) -> f64 {
@@ -229,18 +257,17 @@ impl ItemStats {
 #[inline(always)]
 fn centre(
     means: &[f64],
-    has_blanks: bool,
-    sums: &ColumnSums,
+    weighted: &[f64],
+    answered: Option<&[f64]>,
     total: f64,
     scale: f64,
     out: &mut [f64],
 ) {
-    let items = out.iter_mut().zip(&sums.weighted).zip(means);
-    if has_blanks {
-        items
-            .zip(&sums.weighted_answered)
-            .for_each(|(((out, sum), mean), total)| *out = (sum - mean * total) * scale);
-    } else {
-        items.for_each(|((out, sum), mean)| *out = (sum - mean * total) * scale);
+    let items = out.iter_mut().zip(weighted).zip(means);
+    match answered {
+        Some(totals) => items
+            .zip(totals)
+            .for_each(|(((out, sum), mean), total)| *out = (sum - mean * total) * scale),
+        None => items.for_each(|((out, sum), mean)| *out = (sum - mean * total) * scale),
     }
 }

@@ -5,22 +5,48 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::evidence::{LinearKey, PassScratch};
-use super::moments::Moments;
-use crate::kernels::{Pair, add_scaled, padded};
+use super::linear::LinearKey;
+use super::moments::{ItemStats, Moments};
+use crate::kernels::{
+    ColumnSums, Pair, Panel, Term, Vector, add_scaled, dots, nonzero, padded, quadratic, vectorized,
+};
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
 
 /// In a wider pool most items never join a key, so rows are worked out only when asked for.
 pub const WIDEST_EAGER: usize = 1024;
 
-/// A column and its weight.
-pub type Term = (u32, f64);
-
 pub struct Products {
     responses: Arc<Responses>,
     people: Vec<u32>,
-    rows: Vec<OnceLock<Box<[f64]>>>,
+    rows: Vec<OnceLock<Vector>>,
+}
+
+/// A weight for each column of some products, and the rows that go with those that are not 0.
+#[derive(Clone, Default)]
+pub struct Mixture<'a> {
+    pub weights: Vector,
+    pub terms: Vec<Term<'a>>,
+    places: Vec<u32>,
+}
+
+impl<'a> Mixture<'a> {
+    pub fn find_terms(&mut self, products: &'a Products) {
+        nonzero(&self.weights, &mut self.places);
+        let weights = &*self.weights;
+        let term = |&place: &u32| Term {
+            number: place as usize,
+            row: products.row(place as usize),
+            weight: weights[place as usize],
+        };
+        self.terms.clear();
+        self.terms.extend(self.places.iter().map(term));
+    }
+
+    /// The sum of squares of the score that the terms make.
+    pub fn squares(&self) -> f64 {
+        quadratic(&self.terms, &self.weights)
+    }
 }
 
 impl Products {
@@ -36,18 +62,13 @@ impl Products {
                     products(Of::Answered, Of::Answered)?,
                 );
                 for item in 0..p {
-                    rows[item] = [values.row(item), mixed.row(item)]
-                        .concat()
-                        .into_boxed_slice()
-                        .into();
-                    let column = (0..stride).map(|other| mixed.row(other)[item]);
-                    rows[stride + item] = column
-                        .chain(answered.row(item).iter().copied())
-                        .collect::<Box<_>>()
-                        .into();
+                    let column: Vec<f64> =
+                        (0..stride).map(|other| mixed.row(other)[item]).collect();
+                    rows[item] = joined(values.row(item), mixed.row(item)).into();
+                    rows[stride + item] = joined(&column, answered.row(item)).into();
                 }
             } else {
-                (0..p).for_each(|item| rows[item] = Box::<[f64]>::from(values.row(item)).into());
+                (0..p).for_each(|item| rows[item] = Vector::from(values.row(item)).into());
             }
         }
         Ok(Self {
@@ -71,7 +92,7 @@ impl Products {
         self.rows[column].get_or_init(|| self.work_out(column))
     }
 
-    fn work_out(&self, column: usize) -> Box<[f64]> {
+    fn work_out(&self, column: usize) -> Vector {
         let (responses, stride) = (&*self.responses, padded(self.responses.n_items()));
         let of = if column < stride {
             Of::Value
@@ -83,17 +104,18 @@ impl Products {
             .iter()
             .map(|&row| responses.cell(row as usize, column % stride, of))
             .collect();
-        let PassScratch {
-            mut sums,
-            mut summing,
-            ..
-        } = PassScratch::new(responses);
-        responses.sum(&self.people, &cells, false, &mut sums, &mut summing);
-        sums.weighted
-            .into_iter()
-            .chain(sums.weighted_answered)
-            .take(self.n_columns())
-            .collect()
+        let mut sums = ColumnSums::new(responses.n_items());
+        responses.sum(
+            &self.people,
+            &cells,
+            false,
+            &mut sums,
+            &mut Panel::default(),
+        );
+        joined(
+            &sums.weighted,
+            &sums.weighted_answered[..self.n_columns() - stride],
+        )
     }
 
     /// The products among `items` about their `means`, for the `n` people left without the cells of any `absent` one.
@@ -130,73 +152,45 @@ impl Products {
         out
     }
 
-    /// Replaces `out` with the terms whose sum is the key's score, less a constant.
-    pub fn terms(&self, key: &LinearKey, out: &mut Vec<Term>) {
-        out.clear();
-        out.extend(key.items.iter().copied().zip(key.weights.iter().copied()));
-        if self.responses.has_blanks() {
-            let stride = self.n_columns() as u32 / 2;
-            let entries = key.items.iter().zip(&key.weights).zip(&key.fills);
-            out.extend(entries.map(|((item, weight), fill)| (stride + item, -weight * fill)));
-        }
-    }
-
-    /// The sum of squares of the score that `terms` make.
-    pub fn squares(&self, terms: &[Term]) -> f64 {
-        let mut total = 0.0;
-        for (place, &(column, weight)) in terms.iter().enumerate() {
-            let row = self.row(column as usize);
-            total += weight * (weight * row[column as usize] + 2.0 * weigh(&terms[..place], row));
-        }
-        total
-    }
-
-    /// The key's score paired with the criterion in the sample that `moments` describe, given the
-    /// score's sum of `squares` there.
-    pub fn pair(&self, terms: &[Term], squares: f64, moments: &Moments) -> Pair {
-        let (sums, stride) = (&moments.sums, moments.sums.total.len());
-        let (mut total, mut weighted, mut apart) = (0.0, 0.0, 0.0);
-        for &(column, weight) in terms {
-            let (column_total, column_weighted, column_squares) =
-                match (column as usize).checked_sub(stride) {
-                    None => (
-                        sums.total[column as usize],
-                        sums.weighted[column as usize],
-                        sums.squares[column as usize],
-                    ),
-                    Some(item) => (
-                        sums.answered[item],
-                        sums.weighted_answered[item],
-                        sums.answered[item],
-                    ),
-                };
-            total += weight * column_total;
-            weighted += weight * column_weighted;
-            apart += weight * weight * column_squares;
-        }
-        let (n, mean) = (moments.n, total / moments.n);
-        let spread = squares - total * mean;
-        Pair {
-            n,
-            means: [mean, moments.origin + moments.criterion_sum / n],
-            squares: [
-                if spread > 1e-12 * apart { spread } else { 0.0 },
-                moments.criterion_spread(),
-            ],
-            products: weighted - mean * moments.criterion_sum,
+    /// Writes the columns' weights that make the score, less a constant, of a key built on `stats`.
+    pub fn weigh_columns(&self, key: &LinearKey, stats: &ItemStats, out: &mut Vector) {
+        out.resize(self.n_columns());
+        let (values, answered) = out.split_at_mut(key.weights().len());
+        values.copy_from_slice(key.weights());
+        if !answered.is_empty() {
+            let items = answered.iter_mut().zip(key.weights()).zip(&*stats.mean);
+            vectorized!(items.for_each(|((out, weight), mean)| *out = 0.0 - weight * mean));
         }
     }
 }
 
-/// `Σ weight × values[column]`, in four running sums so that the additions overlap.
-#[inline]
-pub fn weigh(terms: &[Term], values: &[f64]) -> f64 {
-    let product = |&(column, weight): &Term| weight * values[column as usize];
-    let ((fours, rest), mut sums) = (terms.as_chunks::<4>(), [0.0; 4]);
-    for four in fours {
-        sums.iter_mut()
-            .zip(four)
-            .for_each(|(sum, term)| *sum += product(term));
+/// A score paired with the criterion in the sample that `moments` describe, given the columns'
+/// `weights` and the score's sum of `squares` there.
+pub fn pair(weights: &[f64], squares: f64, moments: &Moments) -> Pair {
+    let (sums, (values, answered)) = (&moments.sums, weights.split_at(moments.sums.total.len()));
+    let ([mut total, mut weighted], mut apart) =
+        dots(values, [&sums.total, &sums.weighted], &sums.squares);
+    if !answered.is_empty() {
+        let (more, squares) = dots(
+            answered,
+            [&sums.answered, &sums.weighted_answered],
+            &sums.answered,
+        );
+        (total, weighted, apart) = (total + more[0], weighted + more[1], apart + squares);
     }
-    rest.iter().map(product).sum::<f64>() + (sums[0] + sums[1]) + (sums[2] + sums[3])
+    let (n, mean) = (moments.n, total / moments.n);
+    let spread = squares - total * mean;
+    Pair {
+        n,
+        means: [mean, moments.origin + moments.criterion_sum / n],
+        squares: [
+            if spread > 1e-12 * apart { spread } else { 0.0 },
+            moments.criterion_spread(),
+        ],
+        products: weighted - mean * moments.criterion_sum,
+    }
+}
+
+fn joined(first: &[f64], second: &[f64]) -> Vector {
+    Vector::from(&[first, second].concat()[..])
 }

@@ -1,6 +1,7 @@
 //! How items are to be selected, and the one place that acts on it.
 
-use super::evidence::{Evidence, LinearKey};
+use super::evidence::Evidence;
+use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::shrunk::{self, Belief};
 use super::staged::Staged;
@@ -31,7 +32,7 @@ pub struct Settings {
     pub weights: Weights,
     /// Whether unit weights apply to items divided by their standard deviations.
     pub standardize: bool,
-    /// Items forced in, and items forced out. None is listed twice.
+    /// Items forced in, and items forced out. Each list is in order, and no item is listed twice.
     pub include: Vec<u32>,
     pub exclude: Vec<u32>,
 }
@@ -39,16 +40,6 @@ pub struct Settings {
 impl Settings {
     pub(super) fn needs_belief(&self) -> bool {
         matches!(self.method, Method::Shrunk) || self.n_items.is_none()
-    }
-
-    #[inline]
-    pub(super) fn unit_weight(&self, stats: &ItemStats, item: usize, reversed: bool) -> f64 {
-        let sign = 1.0 - 2.0 * f64::from(reversed);
-        if self.standardize {
-            sign / stats.sd(item)
-        } else {
-            sign
-        }
     }
 }
 
@@ -74,11 +65,14 @@ impl Chooser {
         key: &mut LinearKey,
         crew: &Crew,
     ) -> Result<()> {
-        key.clear();
         if let (Method::Staged { n_stages }, Some(n_items)) = (settings.method, settings.n_items) {
             self.staged
                 .select(settings, (n_items, n_stages), stats, evidence, key, crew)?;
-        } else if let Some(belief) = &Belief::form(settings, stats, evidence, crew)? {
+        } else {
+            key.clear();
+            let Some(belief) = &Belief::form(settings, stats, evidence, crew)? else {
+                return Ok(());
+            };
             match settings.method {
                 Method::Shrunk => shrunk::select(settings, belief, stats, key, crew)?,
                 Method::Staged { n_stages } => self.staged.select_enough(
@@ -92,8 +86,8 @@ impl Chooser {
             }
         }
         if settings.weights == Weights::Validity {
-            for (weight, &item) in key.weights.iter_mut().zip(&key.items) {
-                *weight = stats.validity(item as usize) / stats.sd(item as usize);
+            for item in key.items() {
+                key.set(item, stats.validity(item) / stats.sd(item));
             }
         }
         Ok(())

@@ -4,31 +4,35 @@
 //! one stage, those are simply the most valid items.
 
 use super::Settings;
-use super::evidence::{Evidence, LinearKey};
+use super::evidence::Evidence;
+use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::shrunk::{Belief, LONGEST, shortest_enough};
-use crate::kernels::{self, BestScratch, padded, vectorized};
+use crate::kernels::{Vector, best, dots, padded, vectorized};
 use crate::{Crew, Result, TINY};
 
 #[derive(Clone)]
 pub struct Staged {
     /// Each item's covariance with the test so far.
-    overlap: Vec<f64>,
-    /// Each item's squared correlation with what the test leaves unexplained.
-    merit: Vec<f64>,
-    /// Each stage's last threshold over the mean merit: where to start looking next time.
+    overlap: Vector,
+    /// Each item's squared correlation with what the test leaves unexplained, or -1 if it is not free.
+    merit: Vector,
+    /// Each item's weight, but for its sign.
+    units: Vector,
+    /// Each stage's usual threshold: where to start looking.
     hints: Vec<f64>,
-    best: BestScratch,
 }
 
 impl Staged {
     pub fn new(n_items: usize) -> Self {
-        let zeros = vec![0.0; padded(n_items)];
+        let mut units = Vector::zeros(padded(n_items));
+        let (overlap, merit) = (units.clone(), units.clone());
+        units.fill(1.0);
         Self {
-            overlap: zeros.clone(),
-            merit: zeros,
+            overlap,
+            merit,
+            units,
             hints: Vec::new(),
-            best: BestScratch::default(),
         }
     }
 
@@ -42,53 +46,48 @@ impl Staged {
         key: &mut LinearKey,
         crew: &Crew,
     ) -> Result<()> {
-        let varies = |item: &&u32| stats.variance[**item as usize] > 0.0;
-        let varying = vectorized!(
-            stats
-                .variance
-                .iter()
-                .filter(|&&variance| variance > 0.0)
-                .count()
-        );
-        let free = varying
-            - settings
-                .include
-                .iter()
-                .chain(&settings.exclude)
-                .filter(varies)
-                .count();
+        if settings.standardize {
+            stats.inverse_sds(&mut self.units);
+        }
         key.clear();
-        key.items.extend(settings.include.iter().filter(varies));
-        key.weigh_new(stats, |item| {
-            settings.unit_weight(stats, item, stats.validity(item) < -TINY)
-        });
-        let wanted = n_items.saturating_sub(key.items.len());
-        for (stage, size) in stage_sizes(wanted, n_stages, free).enumerate() {
+        let varies = |item: &usize| stats.variance[*item] > 0.0;
+        let [forced, barred] = [&settings.include, &settings.exclude]
+            .map(|items| items.iter().map(|&item| item as usize).filter(varies));
+        for item in forced.clone() {
+            key.set(
+                item,
+                if stats.validity(item) < -TINY {
+                    -1.0
+                } else {
+                    1.0
+                } * self.units[item],
+            );
+        }
+        let n_forced = forced.count();
+        let free = stats.n_varying - n_forced - barred.clone().count();
+        for (stage, size) in
+            stage_sizes(n_items.saturating_sub(n_forced), n_stages, free).enumerate()
+        {
             if stage > 2 {
                 crew.check()?;
             }
-            let (slope, inverse_length) = self.regress_on_test(stats, evidence, key);
-            self.rate_items(stats, slope, inverse_length);
-            for &item in key.items.iter().chain(&settings.exclude) {
-                self.merit[item as usize] = -1.0;
-            }
+            let (slope, inverse_length) = if stage + n_forced == 0 {
+                (0.0, 0.0)
+            } else {
+                self.regress_on_test(stats, evidence, key)
+            };
+            self.rate_items(stats, key, slope, inverse_length);
+            barred.clone().for_each(|item| self.merit[item] = -1.0);
             if self.hints.len() <= stage {
-                self.hints.push(2.0);
+                self.hints.push(3.0 / stats.n_people);
             }
-            let merit = &self.merit[..stats.n_items.next_multiple_of(8)];
-            let typical = kernels::excess(merit, 0.0) / merit.len() as f64 + 1e-30;
-            let threshold = kernels::best(
-                merit,
-                size,
-                self.hints[stage] * typical,
-                &mut key.items,
-                &mut self.best,
+            let (merit, hint) = (
+                &mut self.merit[..stats.n_items.next_multiple_of(8)],
+                &mut self.hints[stage],
             );
-            self.hints[stage] = (threshold / typical).max(0.01);
-            key.weigh_new(stats, |item| {
-                let gain = stats.covariance[item] - slope * self.overlap[item];
-                settings.unit_weight(stats, item, (gain < 0.0) & (self.merit[item] > TINY * TINY))
-            });
+            let threshold = best(merit, size, *hint);
+            *hint = hint.midpoint(threshold).max(TINY);
+            self.add_items(stats, key, slope, threshold);
         }
         Ok(())
     }
@@ -132,16 +131,12 @@ impl Staged {
         evidence: &mut impl Evidence,
         key: &LinearKey,
     ) -> (f64, f64) {
-        if key.items.is_empty() {
-            return (0.0, 0.0);
-        }
         evidence.overlap(stats, key, &mut self.overlap);
-        let (mut variance, mut apart, mut covariance) = (0.0, 0.0, 0.0);
-        for (item, weight) in key.entries() {
-            variance += weight * self.overlap[item];
-            apart += weight * weight * stats.variance[item];
-            covariance += weight * stats.covariance[item];
-        }
+        let ([variance, covariance], apart) = dots(
+            key.weights(),
+            [&self.overlap, &stats.covariance],
+            &stats.variance,
+        );
         if variance > TINY * apart {
             (covariance / variance, variance.recip())
         } else {
@@ -149,29 +144,44 @@ impl Staged {
         }
     }
 
-    fn rate_items(&mut self, stats: &ItemStats, slope: f64, inverse_length: f64) {
+    fn rate_items(&mut self, stats: &ItemStats, key: &LinearKey, slope: f64, inverse_length: f64) {
         let items = stats
             .variance
             .iter()
-            .zip(&stats.covariance)
-            .zip(&self.overlap);
-        vectorized!(for (merit, ((&variance, covariance), overlap)) in
-            self.merit.iter_mut().zip(items)
-        {
-            let (unique, gain) = (
-                variance - overlap * (overlap * inverse_length),
-                covariance - slope * overlap,
-            );
-            let (ratio, otherwise) = (
-                gain * gain / unique,
-                if variance > 0.0 { 0.0 } else { -1.0 },
-            );
-            *merit = if (unique > TINY * variance) & (variance > 0.0) {
-                ratio
-            } else {
-                otherwise
-            };
-        })
+            .zip(&*stats.covariance)
+            .zip(self.overlap.iter().zip(key.weights()));
+        let items = self.merit.iter_mut().zip(items);
+        vectorized!(
+            for (merit, ((&variance, covariance), (overlap, &weight))) in items {
+                let (unique, gain) = (
+                    variance - overlap * (overlap * inverse_length),
+                    covariance - slope * overlap,
+                );
+                let ratio = gain * gain / unique;
+                let rating = if unique > TINY * variance { ratio } else { 0.0 };
+                *merit = if (variance > 0.0) & !LinearKey::is_chosen(weight) {
+                    rating
+                } else {
+                    -1.0
+                };
+            }
+        )
+    }
+
+    fn add_items(&self, stats: &ItemStats, key: &mut LinearKey, slope: f64, threshold: f64) {
+        let items = self
+            .merit
+            .iter()
+            .zip(&*self.units)
+            .zip(stats.covariance.iter().zip(&*self.overlap));
+        let items = key.weights_mut().iter_mut().zip(items);
+        vectorized!(
+            for (weight, ((&merit, &unit), (covariance, overlap))) in items {
+                let reversed = (covariance - slope * overlap < 0.0) & (merit > TINY * TINY);
+                let signed = if reversed { -unit } else { unit };
+                *weight += if merit > threshold { signed } else { 0.0 };
+            }
+        )
     }
 }
 
@@ -182,8 +192,9 @@ fn stage_sizes(
     n_stages: usize,
     mut available: usize,
 ) -> impl Iterator<Item = usize> {
+    let (each, over) = (wanted / n_stages, wanted % n_stages);
     let take = move |stage| {
-        let size = (wanted / n_stages + usize::from(stage < wanted % n_stages)).min(available);
+        let size = (each + usize::from(stage < over)).min(available);
         available -= size;
         size
     };

@@ -1,11 +1,12 @@
 //! The population's covariances, as well as one sample can tell them.
 
 use super::super::Settings;
-use super::super::evidence::{Evidence, LinearKey};
+use super::super::evidence::Evidence;
+use super::super::linear::LinearKey;
 use super::super::moments::ItemStats;
 use super::slopes::posterior_slopes;
 use super::spectrum::{Spectrum, shrink_eigenvalues};
-use crate::kernels::{BestScratch, add_scaled, best, dot};
+use crate::kernels::{add_scaled, best, dot};
 use crate::{Crew, Result, TINY};
 
 /// The largest matrix decomposed. If people and items both exceed it, the most valid items are kept.
@@ -111,13 +112,13 @@ impl Belief {
 
     /// The validity to expect of a key whose items are in the pool.
     pub fn validity(&self, key: &LinearKey) -> f64 {
-        let (mut weights, mut apart) = (vec![0.0; self.pool.len()], 0.0);
-        for (item, weight) in key.entries() {
-            if let Ok(place) = self.pool.binary_search(&(item as u32)) {
-                weights[place] = weight / self.scales[place];
-                apart += weights[place].powi(2) * self.variances[place];
-            }
-        }
+        let scaled = |(&item, scale): (&u32, &f64)| key.weights()[item as usize] / scale;
+        let weights: Vec<f64> = self.pool.iter().zip(&self.scales).map(scaled).collect();
+        let apart: f64 = weights
+            .iter()
+            .zip(&self.variances)
+            .map(|(weight, variance)| weight * weight * variance)
+            .sum();
         let variance = dot(&self.times(&weights), &weights);
         if variance > TINY * apart {
             dot(&weights, &self.covariances) / variance.sqrt()
@@ -151,16 +152,10 @@ fn usable_items(settings: &Settings, stats: &ItemStats) -> Vec<u32> {
     }
     .max(wanted);
     if pool.len() > most {
-        pool = settings.include.iter().copied().filter(usable).collect();
-        best(
-            &merits,
-            most,
-            stats.n_people.recip(),
-            &mut pool,
-            &mut BestScratch::default(),
-        );
-        pool.sort_unstable();
-        pool.dedup();
+        let threshold = best(&mut merits, most, stats.n_people.recip());
+        pool.retain(|item| {
+            merits[*item as usize] > threshold || settings.include.binary_search(item).is_ok()
+        });
     }
     pool
 }

@@ -11,7 +11,7 @@ mod unit;
 
 pub use belief::Belief;
 
-use super::evidence::LinearKey;
+use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::{Settings, Weights};
 use crate::kernels::extremes;
@@ -79,10 +79,15 @@ pub fn select(
         Weights::Unit | Weights::Validity => unit::grow(belief, &growth, crew)?,
     };
     for (place, weight) in chosen {
-        key.items.push(belief.pool[place]);
-        key.weigh_new(stats, |item| {
-            weight * settings.unit_weight(stats, item, false)
-        });
+        let item = belief.pool[place] as usize;
+        key.set(
+            item,
+            if settings.standardize {
+                weight / stats.sd(item)
+            } else {
+                weight
+            },
+        );
     }
     Ok(())
 }

@@ -32,7 +32,10 @@ pub fn grow(belief: &Belief, growth: &Growth, crew: &Crew) -> Result<Vec<(usize,
         let place = growth.choose(step, &merits);
         let scale = inverse(unique[place], belief.variances[place]).sqrt();
         let earlier: Vec<f64> = (0..step).map(|row| factor.row(row)[place]).collect();
-        let (shared, row) = (combine_rows(&factor, &earlier, false), factor.row_mut(step));
+        let (shared, row) = (
+            combine_rows::<false>(&factor, &earlier),
+            factor.row_mut(step),
+        );
         add_scaled(row, scale, &belief.column(place));
         add_scaled(row, -scale, &shared);
         steps.push(gain[place] * scale);

@@ -119,7 +119,7 @@ impl Ridge {
                 .collect(),
         );
         (
-            combine_rows(&self.left, &chances, false),
+            combine_rows::<false>(&self.left, &chances),
             dot(&chances, &squares) / self.df,
         )
     }

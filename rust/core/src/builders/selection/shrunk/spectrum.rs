@@ -99,12 +99,12 @@ impl Spectrum {
 
     /// The vector over the items that has these lengths along the axes.
     pub fn combine(&self, lengths: impl Iterator<Item = f64>) -> Vec<f64> {
-        combine_rows(&self.axes, &lengths.collect::<Vec<_>>(), false)
+        combine_rows::<false>(&self.axes, &lengths.collect::<Vec<_>>())
     }
 
     /// The diagonal of the matrix that has these values along the axes.
     pub fn diagonal(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
-        combine_rows(&self.axes, &values.collect::<Vec<_>>(), true)
+        combine_rows::<true>(&self.axes, &values.collect::<Vec<_>>())
     }
 }
 

@@ -1,0 +1,90 @@
+//! Weighted sums of rows of floats. Each row is at least as long as the padded result.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::lanes::Lanes;
+use super::{Matrix, padded, vectorized};
+
+/// One of a symmetric matrix's rows, with its number and a weight.
+#[derive(Clone, Copy)]
+pub struct Term<'a> {
+    pub number: usize,
+    pub row: &'a [f64],
+    pub weight: f64,
+}
+
+/// The sum of 32 columns of some rows.
+#[inline(always)]
+fn tile<'a, S: Lanes, const SQUARED: bool>(
+    simd: S,
+    rows: impl Iterator<Item = (&'a [f64], f64)>,
+    column: usize,
+) -> [f64x8<S>; 4] {
+    let mut sums = [f64x8::splat(simd, 0.0); 4];
+    for (row, weight) in rows {
+        for (sum, x) in sums.iter_mut().zip(row[column..column + 32].as_chunks().0) {
+            let x = f64x8::load_array_ref(simd, x);
+            *sum = if SQUARED { x * x } else { x }.mul_add(weight, *sum);
+        }
+    }
+    sums
+}
+
+/// `out = Σ weight × row`, the cells being `SQUARED` if asked.
+pub fn combine<'a, const SQUARED: bool>(
+    rows: impl Iterator<Item = (&'a [f64], f64)> + Clone,
+    out: &mut [f64],
+) {
+    vectorized!(simd => for (place, out) in out.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+        let sums = tile::<_, SQUARED>(simd, rows.clone(), 32 * place);
+        sums.iter().zip(out.as_chunks_mut().0).for_each(|(sum, out)| sum.store_array(out));
+    })
+}
+
+/// The same for a matrix's first rows.
+pub fn combine_rows<const SQUARED: bool>(values: &Matrix<f64>, weights: &[f64]) -> Vec<f64> {
+    let (view, length) = (values.view(), padded(values.columns()));
+    let mut out = vec![0.0; length];
+    combine::<SQUARED>(
+        (0..)
+            .zip(weights)
+            .map(|(row, &weight)| (view.run(row, 0, length), weight)),
+        &mut out,
+    );
+    out.truncate(values.columns());
+    out
+}
+
+/// `w'Aw`, given the `terms` of `A` for each weight that is not 0, in order.
+pub fn quadratic(terms: &[Term], weights: &[f64]) -> f64 {
+    vectorized!(simd => {
+        let (mut total, mut rest) = (f64x8::splat(simd, 0.0), terms);
+        while let Some(first) = rest.first() {
+            // Rows past these columns count twice, in place of their mirror images.
+            let column = first.number / 32 * 32;
+            let share = |term: &Term| if term.number < column + 32 { 1.0 } else { 2.0 };
+            let sums = tile::<_, false>(simd, rest.iter().map(|term| (term.row, share(term) * term.weight)), column);
+            for (sum, weights) in sums.iter().zip(weights[column..].as_chunks().0) {
+                total = sum.mul_add(f64x8::load_array_ref(simd, weights), total);
+            }
+            rest = &rest[rest.partition_point(|term| term.number < column + 32)..];
+        }
+        total.reduce_sum()
+    })
+}
+
+/// Replaces `places` with those of the values that are anything but positive zero.
+pub fn nonzero(values: &[f64], places: &mut Vec<u32>) {
+    places.clear();
+    vectorized!(simd => for (values, first) in values.chunks(64).zip((0..).step_by(64)) {
+        let mut bits = 0;
+        for (place, vector) in values.as_chunks().0.iter().enumerate() {
+            bits |= f64x8::load_array_ref(simd, vector).to_bits().simd_gt(0).to_bitmask() << (8 * place);
+        }
+        places.extend((0..bits.count_ones()).map(|_| {
+            let place = first + bits.trailing_zeros();
+            bits &= bits - 1;
+            place
+        }));
+    })
+}
