@@ -123,6 +123,31 @@ def test_a_booklet_design_needs_blanks_declared_omits() -> None:
     files.check_booklets(frame.iloc[:2])
 
 
+def test_a_zero_that_is_never_right_is_no_option() -> None:
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (50, 24)))
+    with pytest.raises(ValueError, match="blank=0"):
+        files.check_omit_codes(frame, [1, 2, 3, 4] * 6)
+    files.check_omit_codes(frame, [0, 1, 2, 3] * 6)
+    files.check_omit_codes(frame.iloc[:, :4], [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("values", "blank", "kept"),
+    [
+        ("0 1 2 5", 0, 4),
+        ("1 2 3 9", 9, 3),
+        ("1 2 3 M", "m", 3),
+        ("40 75 98 99 100", 99, 5),
+        ("-9 -7 -2 4", None, 4),
+    ],
+)
+def test_a_blank_code_counts_in_a_criterion_only_if_it_stands_apart(
+    file: Save, values: str, blank: object, kept: int
+) -> None:
+    frame = files.read_responses(file("\n".join(["y", *values.split()])), check=False)
+    assert files.take_criterion(frame, "y", blank=blank).count() == kept
+
+
 def test_a_criterion_is_joined_by_id(file: Save) -> None:
     responses = files.read_responses(file("id,q\n007,1\n7,2\nx,3\n"), id="id")
     joined = files.join_criterion(responses, file("ID;y\nx;\n7;2,5\n007;99\n"), "y")

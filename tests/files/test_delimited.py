@@ -77,6 +77,7 @@ def test_a_declared_layout(file: Save) -> None:
         ("id;q\na;1.234\nb;2,5\n", "'1.234' is ambiguous"),
         ("student,q\na,1\n", "no column matches 'id'"),
         ("id,q\na,1\n".encode("utf-16-le"), "give its encoding"),
+        (b"\xff\xfe\x81", "give its encoding"),
         (",".join(f"q{i}" for i in range(20_001)), "20,001 columns, and the limit is 20,000"),
     ],
     ids=lambda value: repr(value)[:30],

@@ -50,7 +50,7 @@ def _trace(axes: "Axes", rows: pd.DataFrame) -> None:
 
 
 def lengths(table: pd.DataFrame, n_items: int) -> "Figure":
-    figure = new_figure(7, 3.6)
+    figure = new_figure(6, 3.6)
     axes = _framed(figure.add_subplot(), "Items in the key", "Validity")
     axes.plot(table["apparent"], "--o", color=FAINT, markerfacecolor="white", label="Apparent")
     axes.plot(table["estimate"], "-o", color=HONEST, label="Cross-validated")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from .._arguments import listing
 from ..files.answers import Answer
 from ..files.columns import comma_list
 from ..files.formats import Format
-from ..files.text import Option, letter_set, option
+from ..files.text import Option, fold, letter_set, option
 from .options import Columns, Reading
 
 MOST_LETTERS = 6
@@ -26,7 +26,7 @@ class Sample:
     y: pd.Series | None
     blank: list[Option]
     wording: dict[str, str]
-    answers: dict[str, Answer] | list[Answer] | None = None
+    answers: dict[str, Answer] | None = None
     options: list[Option] | None = None
     """The valid responses in order, where they are known."""
     unused: list[str] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Sample:
 
 
 def load_ratings(data: Path, criterion: str, columns: Columns, reading: Reading) -> Sample:
-    """For selecting items. Words are numbered from 1 in the order of `Sample.options`."""
+    """For selecting items. Words become 1, 2, ...; if every item had them, they are `options`."""
     order = listed(reading.order)
     X, y = _with_criterion(
         data, criterion, columns, reading, items=lambda names: _named(names, columns), order=order
@@ -42,7 +42,9 @@ def load_ratings(data: Path, criterion: str, columns: Columns, reading: Reading)
     if columns.items is None:
         files.find_items(X)
     files.check_ratings(X)
-    return Sample(X, y, blank_codes(reading), _wording(X, columns), options=order)
+    ranks = {rank: str(word) for rank, word in enumerate(order or [], 1)}
+    words = order if all(X.attrs["labels"].get(item) == ranks for item in X) else None
+    return Sample(X, y, blank_codes(reading), _wording(X, columns), options=words)
 
 
 def load_choices(
@@ -76,10 +78,13 @@ def load_choices(
         raise ValueError(f"no answer is given for items {listing(lacking)}")
     right = None
     if source is not None:
-        right = files.read_answers(
+        found = files.read_answers(
             source, X, items=X.columns, options=valid, letter_sets=reading.letter_sets, **layout
         )
+        right = cast(dict[str, Answer], found)  # given responses, it is by item
         files.check_booklets(X, blanks_are_omits=reading.blanks_are_omits)
+        if reading.check and not valid:
+            files.check_omit_codes(X, right.values())
     used = {*X, X.index.name, None if y is None else y.name}
     unused = [] if columns.items else [name for name in header if name not in used]
     valid = valid or (_letter_sets(X) if right and reading.letter_sets is not False else None)
@@ -164,7 +169,8 @@ def _with_criterion(
         check=check,
         decimal=reading.decimal,
     )
-    return X.drop(columns=y.name, errors="ignore"), y
+    # A copy in the data would predict the criterion perfectly.
+    return X.drop(columns=[name for name in X.columns if fold(name) == fold(str(y.name))]), y
 
 
 def _wording(X: pd.DataFrame, columns: Columns) -> dict[str, str]:

@@ -25,7 +25,7 @@ class Reading:
     order
         Ratings written as words, lowest first: "Disagree,Neutral,Agree".
     key_row
-        The id, or the number from 1, of a row that holds the right answers.
+        The id of a row that holds the right answers or, without --id, its number from 1.
     blanks_are_omits
         Accept a test with most cells blank: everyone saw every item.
     check

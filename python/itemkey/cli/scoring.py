@@ -31,7 +31,7 @@ def load_key(path: Path, reading: Reading) -> Key:
     key = Key.from_frame(weights)
     rules = list(key.rules.values())
     # The table does not say that it is a rating scale, on which a blank sheet has no score.
-    if all(map(_is_rating, rules)):
+    if all(map(_has_even_steps, rules)) and any(map(_is_rating, rules)):
         return Key._from_rules(rules, replace(key._layout, keyed=False))
     return key
 
@@ -60,12 +60,18 @@ def score_file(key: Key, data: Path, reading: Reading) -> pd.DataFrame:
         return key.score_frame(X)
 
 
-def _is_rating(rule: Rule) -> bool:
-    """Whether its weights climb or fall in even steps."""
+def _has_even_steps(rule: Rule) -> bool:
     if isinstance(rule, Linear):
         return True
     steps = np.diff(rule.weights)
     return len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0])
+
+
+def _is_rating(rule: Rule) -> bool:
+    """Unlike partial credit for A, B and C, it has numbers, or a mean for its blank."""
+    if isinstance(rule, Linear) or _takes_numbers(rule):
+        return True
+    return min(rule.weights) < rule.blank < max(rule.weights) and rule.blank not in rule.weights
 
 
 def _takes_numbers(rule: Rule) -> bool:

@@ -69,6 +69,8 @@ def select(
 
     sample = load_ratings(data, criterion, columns, reading)
     X, y, words = sample.X, sample.y, sample.options
+    if words and scale:
+        raise ValueError("--order already fixes the scale: leave out --scale")
     settings = given(
         n_items=n_items,
         method=method,

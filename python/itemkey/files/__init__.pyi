@@ -1,11 +1,12 @@
 from .answers import answered_items as answered_items
 from .answers import read_answers as read_answers
-from .coding import check_booklets as check_booklets
 from .coding import check_ratings as check_ratings
 from .coding import find_items as find_items
 from .columns import pick_items as pick_items
 from .criterion import join_criterion as join_criterion
 from .criterion import take_criterion as take_criterion
+from .omits import check_booklets as check_booklets
+from .omits import check_omit_codes as check_omit_codes
 from .output import check_output as check_output
 from .output import whole as whole
 from .responses import read_responses as read_responses

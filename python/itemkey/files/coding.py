@@ -96,17 +96,6 @@ def _describe(columns: list[str], chosen: set[str], stem: str) -> str:
     return ",".join('"' + p.replace('"', '""') + '"' if "," in p else p for p in parts)
 
 
-def check_booklets(responses: pd.DataFrame, *, blanks_are_omits: bool = False) -> None:
-    """Refuse a keyed test with most cells blank, since a blank would be scored as wrong."""
-    share = 1 - sum(column.count() for _, column in responses.items()) / responses.size
-    if share > 0.5 and not blanks_are_omits:
-        raise ValueError(
-            f"{share:.0%} of the answers are blank, as in a booklet design, where people never "
-            "see some items and would be marked wrong on them; if everyone saw every item, "
-            "say so with blanks_are_omits=True"
-        )
-
-
 def check_ratings(responses: pd.DataFrame) -> None:
     """Refuse text where ratings are needed, since words have no order until one is given."""
     for name, column in responses.items():

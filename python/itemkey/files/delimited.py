@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -22,13 +23,20 @@ from .sheet import HEAD, Cells, Sheet, find_header
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = ",;\t"
 _ENCODINGS = ["utf-8", "cp1252"]
+_NOT_TEXT = "it is not text in a usual encoding; give its encoding="
 _BLOCK_BYTES = 1 << 22
+
+# It would print a line of its own before our refusal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_text(path: Path, encoding: str | None) -> str:
     if encoding:
         return path.read_text(encoding)
-    return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS)
+    if decoded.markup and decoded.contains_replacement_characters:
+        raise ValueError(_NOT_TEXT)
+    return decoded.unicode_markup or ""
 
 
 def read_fixed(text: str, fields: Mapping[str, tuple[int, int]]) -> Sheet:
@@ -51,7 +59,7 @@ def read_fixed(text: str, fields: Mapping[str, tuple[int, int]]) -> Sheet:
 
 def read_delimited(text: str, separator: str | None, header: int | None) -> Sheet:
     if text.count("\0", 0, 20) > 3:
-        raise ValueError("it is not text; if it should be, give its encoding=")
+        raise ValueError(_NOT_TEXT)
     separator = separator or _sniff(text)
     if len(separator) != 1:
         raise ValueError(f"the separator must be one character, not {separator!r}")

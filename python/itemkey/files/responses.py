@@ -109,7 +109,7 @@ def read_responses(
                 columns[name] = rate(name, pd.Categorical(columns[name]), words, index)
                 labels[name] = {rank: str(word) for rank, word in enumerate(words, 1)}
 
-        frame = pd.DataFrame(columns, index=index, copy=False)
+        frame = pd.DataFrame(columns, index=index)
         if check:
             check_codes(frame, [name for name in names if name not in known])
     frame.attrs["wording"] = _Notes({k: v for k, v in sheet.wording.items() if k in columns})

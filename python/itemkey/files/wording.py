@@ -18,11 +18,12 @@ def read_wording(path: FilePath, items: Iterable[str]) -> dict[str, str]:
         sheet = read_sheet(path)
         pairs = zip(sheet.names, sheet.columns, strict=True)
         columns = [[name, *cells.tidied()] for name, cells in pairs]  # there may be no header
-        names = max(columns, key=lambda column: len(wanted.keys() & column))
+        names = max(columns, key=lambda column: len(wanted.keys() & column), default=[])
         others = [column for column in columns if column[1:] != names[1:]]
-        if not others or wanted.keys().isdisjoint(names):
+        texts = max(others, key=lambda column: sum(map(len, column)), default=[])
+        found = {n: text for n, text in zip(names, texts, strict=False) if n in wanted and text}
+        if not found:
             raise ValueError(
                 f"expected a column of item names ({listing(wanted, 3)}) and one of their wording"
             )
-    texts = max(others, key=lambda column: sum(map(len, column)))
-    return {name: text for name, text in zip(names, texts, strict=True) if name in wanted and text}
+    return found

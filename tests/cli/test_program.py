@@ -1,0 +1,104 @@
+import os
+import subprocess
+import sys
+from typing import get_args
+
+import pytest
+
+from itemkey.builders.weighter import METHODS
+from itemkey.cli.terminal import with_flags
+from itemkey.cli.weigh import Method
+
+from .data import SELECT, WEIGH, exam, survey, write
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("frobnicate", "frobnicate"),
+        ("select survey.csv", "--criterion"),
+        (f"{SELECT} -k many", "many"),
+        (f"{SELECT} --seed -1", "--seed"),
+        ("select absent.csv --criterion y", "absent.csv"),
+        (f"{SELECT} --fixed id", "--fixed"),
+        (f"{SELECT} --long item", "--long"),
+        (f"{SELECT} --encoding klingon", "klingon"),
+        (f"{SELECT} -o survey.csv", "one of the inputs"),
+        (f"{WEIGH} --weights answers.csv", "one of the inputs"),
+        (f"{SELECT} -o same --report same", "a file of their own"),
+        (f"{SELECT} -o key.json --report absent/page.html", "no folder"),
+        ("score answers.csv exam.csv -o exam.csv", "one of the inputs"),
+        ("score survey.csv exam.csv", "'item'"),
+    ],
+)
+def test_errors_are_one_line(run, command, message):
+    survey(), exam()
+    assert message in run.error(command)
+
+
+def test_a_missing_extra_is_named_before_any_work(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert '".[report]"' in run.error("select absent.csv --criterion y --report page.html")
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("give blank=-9; or check=False", "give --blank=-9; or --no-check"),
+        ("give key_row='a key', or id=", "give --key-row='a key', or --id"),
+        ('with blank="it\'s $x"', "with --blank='it'\"'\"'s $x'"),
+        ("the key's item 'my id=1' needs order=", "the key's item 'my id=1' needs --order"),
+    ],
+)
+def test_messages_name_flags_and_leave_users_text_alone(message, expected):
+    assert with_flags(message) == expected
+
+
+def test_every_method_is_offered():
+    assert set(get_args(Method)) == set(METHODS)
+
+
+def test_control_characters_are_shown_and_not_obeyed(run):
+    survey().rename(columns={"q1": "q\x1b[2J"}).to_csv("survey.csv")
+    assert r"q\x1b[2J" in run(f"{SELECT} -k 10")
+
+
+def test_an_interrupt_ends_quietly(run, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("itemkey.cli.scoring.load_key", interrupt)
+    with pytest.raises(SystemExit, match="130"):
+        run("score key.json data.csv")
+    assert capsys.readouterr() == ("", "")
+
+
+def start(command, without="", **options):
+    """In a process of its own, where the libraries in `without` cannot be imported."""
+    code = f"import sys; sys.modules.update(dict.fromkeys({without.split()})); "
+    code += "from itemkey.cli import main; main()"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run([sys.executable, "-c", code, *command.split()], **options)
+
+
+def test_help_imports_no_data_library():
+    assert b"--criterion" in start("select --help", "numpy pandas sklearn pyarrow").stdout
+
+
+def test_the_base_install_on_an_ascii_terminal(run):
+    survey().rename(columns={"q1": "qé"}, index={"000": "Zoë"}).to_csv("survey.csv")
+    extras, env = "matplotlib jinja2 pyreadstat python_calamine", dict(os.environ)
+    env["PYTHONIOENCODING"] = "ascii"
+    assert rb"q\xe9" in start(f"{SELECT} -k 10 -o key.json", extras, env=env).stdout
+    scored = start("score key.json survey.csv --id id", f"{extras} sklearn", env=env)
+    assert "\nZoë," in scored.stdout.decode()
+
+
+def test_a_closed_pipe_ends_quietly(run):
+    write("weights.csv", "item,response,weight\nq,A,1\n")
+    write("data.csv", "q\nA\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = start("score weights.csv data.csv", stdout=writer)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")

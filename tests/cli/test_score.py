@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+
+import itemkey as ik
+from tests.samples import assert_close
+
+from .data import SELECT, WEIGH, exam, read, survey, write
+
+
+@pytest.mark.parametrize(
+    "labels",
+    ["ABCD", [1, 2, 3, 4], ["A", "BD", "C", "ACD"], ["None", "bad", "NA", "All"], [1, 2, 3, "4+"]],
+    ids=str,
+)
+def test_one_person_scores_as_in_the_batch(run, labels):
+    frame, _ = exam(labels)
+    run(f"{WEIGH} -o key.json --weights key.csv")
+    batch = run("score key.json exam.csv --id id")
+    assert run("score key.csv exam.csv --id id") == batch
+    assert_close(
+        run.scores("key.json exam.csv")["score"], ik.Key.load("key.json").score(frame), 1e-12
+    )
+    for row in range(5):
+        frame.drop(columns="y").iloc[[row], ::-1].to_csv("one.csv")
+        assert run("score key.json one.csv --id id").splitlines()[1] == batch.splitlines()[row + 1]
+
+
+def test_typed_weights(run):
+    write("weights.csv", "Item;Response;Weight\nq1;a;1,5\nq1;B;0\nq1;;-1\nq2;BD;2\nq2;C;0,25\n")
+    write("data.csv", "id,q2,q1\n007,DB,A\n=1+1,c ,\nZoë,,\n")
+    expected = "id,score,answered\n007,3.5,2\n'=1+1,-0.75,1\nZoë,-1.0,0\n"
+    assert run("score weights.csv data.csv --id id") == expected
+    assert not run("score weights.csv data.csv --id id -o scores.csv")
+    assert read("scores.csv") == expected
+    found = json.loads(run("score weights.csv data.csv --id id --json"))
+    assert found[1] == {"id": "=1+1", "score": -0.75, "answered": 1}
+
+
+def test_partial_credit_is_no_rating_scale(run):
+    write("weights.csv", "item,response,weight\nq,A,1\nq,B,0\nq,C,-1\n")
+    write("data.csv", "id,q\nx,\n")
+    assert run("score weights.csv data.csv --id id") == "id,score,answered\nx,0.0,0\n"
+
+
+def test_a_blank_sheet_is_all_wrong_on_a_test(run):
+    frame, answers = exam()
+    run(f"{WEIGH} --method number_right -o key.json")
+    frame.iloc[0] = None
+    frame.to_csv("exam.csv")
+    found = run.scores("key.json exam.csv --id id")
+    assert (
+        found["score"].tolist() == (frame.to_numpy()[:, :-1] == list(answers)).sum(axis=1).tolist()
+    )
+    assert found["answered"].tolist() == frame[answers.index].count(axis=1).tolist()
+
+
+@pytest.mark.parametrize("key", ["key.json", "key.csv"])
+def test_a_blank_sheet_has_no_score_on_a_rating_scale(run, key):
+    frame = survey()
+    run(f"{SELECT} -k 4 -o {key}")
+    frame.iloc[0] = None
+    frame.to_csv("survey.csv")
+    assert run(f"score {key} survey.csv --id id").splitlines()[1] == "000,,0"
+    assert run.warnings.startswith("itemkey: warning: ")
+    assert run.warnings.count("\n") == 1
+
+
+def test_stray_codes_are_refused_and_declared_ones_remembered(run):
+    frame = survey()
+    run(f"{SELECT} -k 10 --blank -9 -o key.json")
+    frame.loc["007", "q3"] = 99
+    frame.loc["008", "q3"] = -9
+    frame.to_csv("survey.csv")
+    error = run.error("score key.json survey.csv --id id -o scores.csv")
+    assert all(part in error for part in ("99", "'007'", "'q3'", "--blank"))
+    assert "person 8 " in run.error("score key.json survey.csv")
+    assert run.scores("key.json survey.csv --blank 99")["answered"][6:10].tolist() == [10, 9, 9, 10]
+
+
+def test_continuous_predictors_are_exported_and_checked(run):
+    frame = survey().assign(iq=np.linspace(70, 130, 120))
+    frame.to_csv("survey.csv")
+    run(f"{SELECT} --items 'q*' iq --include iq -k 3 -o key.json --weights key.csv")
+    assert run("score key.csv survey.csv") == run("score key.json survey.csv")
+    frame.loc["007", "iq"] = 999
+    frame.to_csv("survey.csv")
+    assert "999 on item 'iq'" in run.error("score key.json survey.csv")
+
+
+def test_an_items_name_is_never_taken_for_a_pattern(run):
+    write("weights.csv", "item,response,weight\nq*,A,1\nq2,A,1\n")
+    write("data.csv", "q1,q2\nA,A\n")
+    assert "no column matches 'q*'" in run.error("score weights.csv data.csv")

@@ -1,0 +1,134 @@
+import json
+
+import numpy as np
+import pytest
+
+import itemkey as ik
+from tests.samples import assert_close
+
+from .data import WEIGH, exam, read, survey, write
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("", {}),
+        (
+            "--method proportion --upper 0.5 --omit own --iterations 2",
+            {"method": "proportion", "upper": 0.5, "omit": "own", "n_iter": 2},
+        ),
+    ],
+)
+def test_it_gives_the_librarys_key_and_estimates(run, options, settings):
+    X, answers = exam()
+    y = X.pop("y")
+    found = json.loads(run(f"{WEIGH} {options} --criterion y -o key.json --json"))
+    weighter = ik.OptionWeighter(answers=answers, **settings).fit(X)
+    assert ik.Key.load("key.json") == weighter.key_
+    for name, expected in [
+        ("reliability", ik.estimate_reliability(weighter, X, random_state=0)),
+        ("validity", ik.estimate_validity(weighter, X, y, random_state=0)),
+    ]:
+        assert_close(found[name]["estimate"], expected.estimate)
+        assert_close(found[name]["apparent"], expected.apparent)
+        assert_close(found[name]["interval"], expected.confidence_interval(0.95))
+
+
+def test_answers_in_any_form_give_the_same_key(run):
+    frame, answers = exam()
+    assert "Left out for having no right answer: 'y'" in run(f"{WEIGH} -o expected.json")
+    answers.iloc[::-1].to_csv("reversed.csv")
+    answers.to_frame().T.to_csv("row.csv", index=False)
+    write("with key.csv", read("exam.csv") + f"999,{','.join(answers)},\n")
+    strings = frame[answers.index].fillna(" ").sum(axis=1)
+    write(
+        "scanned.dat", "".join(f"{id} {string}".rstrip() + "\n" for id, string in strings.items())
+    )
+    frame[answers.index].reset_index().melt("id").to_csv("long.csv", index=False)
+    for arguments in [
+        "exam.csv --answers reversed.csv",
+        "exam.csv --answers row.csv",
+        f"exam.csv --answers {''.join(answers).lower()} --items 'q*'",
+        "'with key.csv' --key-row 999",
+        "scanned.dat --answers answers.csv --fixed id=1-3,q=5-12 --split q",
+        "long.csv --answers answers.csv --long variable,value",
+    ]:
+        run(f"weigh {arguments} --id id -o key.json")
+        assert read("key.json") == read("expected.json"), arguments
+
+
+def test_answers_that_do_not_fit_are_named(run):
+    _, answers = exam()
+    answers.rename({"q2": "q99"}).to_csv("answers.csv")
+    assert "lack: 'q99'" in run.error(WEIGH)
+    assert "lack: 'q99'" in run.error(f"{WEIGH} --items q3:q8")
+    answers.drop("q2").to_csv("answers.csv")
+    assert "no answer is given for items 'q2'" in run.error(f"{WEIGH} --items 'q*'")
+    answers.map("_ABCD".index).to_csv("answers.csv")
+    assert "another coding" in run.error(WEIGH)
+
+
+def test_a_miskey_is_flagged(run):
+    frame, answers = exam(n_people=600)
+    assert "miskeyed" not in run(WEIGH)
+    item = ik.analyze_items(frame[answers.index], answers).items["item_rest_r"].idxmax()
+    right, answers[item] = answers[item], "B" if answers[item] == "A" else "A"
+    answers.to_csv("answers.csv")
+    assert f"'{item}' may be miskeyed" in run(WEIGH)
+    assert json.loads(run(f"{WEIGH} --json"))["flags"] == {item: right}
+
+
+def test_a_booklet_design_is_refused_unless_blanks_are_omits(run):
+    frame, _ = exam()
+    run(f"{WEIGH} -o key.json")
+    frame.iloc[::2, :5] = frame.iloc[1::2, 3:8] = None
+    frame.to_csv("exam.csv")
+    for command in WEIGH, "score key.json exam.csv":
+        assert "booklet" in (error := run.error(command))
+        assert run(f"{command} {error.split()[-1]}")
+
+
+def test_a_blank_code_next_to_the_options_is_not_weighed(run):
+    frame, _ = exam([1, 2, 3, 4])
+    frame.iloc[:15, 2:8] = None
+    frame.to_csv("exam.csv")
+    expected = run(WEIGH)
+    frame.fillna(5).to_csv("exam.csv")
+    assert "--blank=5" in run.error(WEIGH)
+    assert run(f"{WEIGH} --blank 5") == expected
+    assert run(f"{WEIGH} --no-check") != expected
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "new"),
+    [("ABCD", "--options A,B,C,D,E", "E"), (["A", "B", "C", "BC"], "", "CA")],
+)
+def test_a_valid_option_that_nobody_chose_is_a_typical_wrong_answer(run, labels, options, new):
+    frame, _ = exam(labels)
+    run(f"{WEIGH} {options} -o key.json")
+    frame.assign(q1=None).to_csv("blank.csv")
+    frame.assign(q1=new).to_csv("new.csv")
+    assert_close(run.scores("key.json new.csv")["score"], run.scores("key.json blank.csv")["score"])
+
+
+def test_ratings_in_words_are_never_put_in_alphabetical_order(run):
+    frame = survey()
+    command = "weigh survey.csv --id id --criterion y -o key.json"
+    run(command)
+    expected = run("score key.json survey.csv")
+    words = ["None", "Few", "Some", "Most", "All"]
+    frame.replace(dict(enumerate(words, 1))).to_csv("survey.csv")
+    assert "give their order with --options" in run.error(command)
+    run(f"{command} --order {','.join(words)}")
+    assert run("score key.json survey.csv") == expected
+
+
+def test_a_biodata_key_is_judged_by_its_validity(run):
+    X, _ = exam(["North", "East", "South", "West"])
+    y = X.pop("y")
+    command = "weigh exam.csv --id id --method point_biserial"
+    assert "--criterion" in run.error(f"{command} --items 'q*'")
+    found = json.loads(run(f"{command} --criterion y --json -o key.json"))
+    assert "reliability" not in found
+    scores = run.scores("key.json exam.csv")["score"]
+    assert_close(found["validity"]["apparent"], np.corrcoef(scores, y)[0, 1])
