@@ -115,6 +115,11 @@ def test_items_are_found_only_where_they_share_a_coding() -> None:
         files.find_items(frame)
 
 
+def test_an_item_that_spans_little_of_the_scale_is_known_by_its_name() -> None:
+    frame = survey().drop(columns=["age", "y"]).assign(q1=5, q2=np.nan)
+    assert files.find_items(frame) == list(frame)
+
+
 def test_a_booklet_design_needs_blanks_declared_omits() -> None:
     frame = pd.DataFrame({"a": ["A", None, None], "b": [None, "B", None]})
     with pytest.raises(ValueError, match=r"67% .* booklet"):

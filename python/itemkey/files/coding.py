@@ -41,6 +41,8 @@ def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str
     stem, count = Counter(map(_stem, shared or alike)).most_common(1)[0]
     if count >= 0.75 * len(shared) and count > 1:
         shared = [n for n in columns if _stem(n) == stem and (n in alike or not values[n])]
+        if len(shared) == len(columns):
+            return shared
     chosen = set(shared or alike)
     odd = [name for name in kinds if name not in chosen] or list(kinds)
     spec = shlex.quote(_describe(list(map(str, responses.columns)), chosen, stem))
