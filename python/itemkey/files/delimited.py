@@ -6,6 +6,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -144,4 +145,5 @@ def _parse(data: pa.Buffer, separator: str, width: int, *, quoted: bool) -> list
             f"in the line starting {row.text[:40]!r}"
         ) from error
     check_shape(*table.shape)
-    return [Cells.of(column) for column in table.columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(Cells.of, table.columns))

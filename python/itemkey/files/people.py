@@ -68,7 +68,9 @@ def _without_trailing(sheet: Sheet, empty: Rows) -> Sheet:
 def read_ids(sheet: Sheet, id: str | None, check: bool) -> pd.Index:
     if id is None:
         return pd.RangeIndex(len(sheet))
-    ids = pd.Index(sheet[id].tidied(), name=find_column(sheet.names, id))
+    ids: pd.Index = pd.Index(
+        sheet[id].tidied_array().to_pandas(), name=find_column(sheet.names, id)
+    )
     if (missing := ids == "").any():
         raise ValueError(f"no {id!r} in rows {listing((np.flatnonzero(missing) + 1).tolist())}")
     check_unique(ids, "ids")

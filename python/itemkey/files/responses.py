@@ -16,7 +16,7 @@ from .reshape import split_strings, widen
 from .sheet import Sheet
 from .strays import check_blank_is_no_measure, check_codes
 from .text import Option, fold, option
-from .values import Column, interpret, rate
+from .values import Column, as_frame, as_options, interpret, rate
 
 Codes = Option | Iterable[Option]
 """One code or several."""
@@ -106,10 +106,10 @@ def read_responses(
         labels = dict(sheet.labels)
         for name, words in orders.items():
             if name in columns and _is_rated(columns[name], words, named=items is not None):
-                columns[name] = rate(name, pd.Categorical(columns[name]), words, index)
+                columns[name] = rate(name, as_options(columns[name]), words, index)
                 labels[name] = {rank: str(word) for rank, word in enumerate(words, 1)}
 
-        frame = pd.DataFrame(columns, index=index)
+        frame = as_frame(columns, index)
         if check:
             check_codes(frame, [name for name in names if name not in known])
     frame.attrs["wording"] = _Notes({k: v for k, v in sheet.wording.items() if k in columns})
@@ -148,5 +148,5 @@ def _is_rated(column: Column, order: list[Option], *, named: bool) -> bool:
     """Whether it is an item with words, or has at least half its options in the order."""
     if named and isinstance(column, pd.Categorical):
         return True
-    values, words = pd.Categorical(column).categories, set(map(fold, order))
+    values, words = as_options(column).categories, set(map(fold, order))
     return 2 * sum(fold(value) in words for value in values) >= len(values) > 0

@@ -68,10 +68,12 @@ class Cells(NamedTuple):
 
     def tidied(self) -> list[str]:
         """Each row's text."""
-        texts = np.array(self.texts, object)
-        untidy = ~np.asarray(pc.match_substring_regex(self.texts, _TIDY), bool)
-        texts[untidy] = [tidy(text) for text in texts[untidy]]
-        return list(texts[self.codes].tolist())
+        return list(self.tidied_array().to_pylist())
+
+    def tidied_array(self) -> Any:
+        untidy = pc.invert(pc.match_substring_regex(self.texts, _TIDY))
+        mended = pa.array(map(tidy, self.texts.filter(untidy).to_pylist()), pa.string())
+        return pc.replace_with_mask(self.texts, untidy, mended).take(self.codes)
 
     def is_empty(self) -> NDArray[np.bool_]:
         empty = pc.equal(pc.utf8_trim_whitespace(self.texts), "")
