@@ -4,6 +4,7 @@ import math
 import secrets
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from statistics import NormalDist
 
 import numpy as np
 
@@ -23,6 +24,11 @@ def share(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
     return float(value)
+
+
+def normal_reach(level: object) -> float:
+    """How many standard errors either side of an estimate give this confidence."""
+    return -NormalDist().inv_cdf((1 - share("level", level)) / 2)
 
 
 def finite(name: str, value: object) -> float:

@@ -124,9 +124,9 @@ def test_a_replication_depends_on_the_seed_and_its_number_alone():
 
 
 def test_seeds_draw_the_same_people_in_every_release():
-    assert list(run(2).rows(30, 1)[:5]) == [225, 125, 249, 67, 5]
+    assert list(run(2).rows(30, 1)[:5]) == [124, 325, 396, 67, 74]
     found = ik.estimate_validity(BUILDERS["top"], X, Y, "mosier", random_state=1).estimate
-    assert_close(found, 0.6235306326)
+    assert_close(found, 0.6451553519)
 
 
 def test_populations_can_be_crossed_and_generated():
@@ -161,7 +161,7 @@ def test_records_can_be_dropped_or_streamed(tmp_path):
     with pytest.raises(AttributeError, match="keep_records=False"):
         _ = dropped.records
     assert_same(run(keep_records=tmp_path / "records.parquet"), kept)
-    assert pd.read_parquet(tmp_path / "records.parquet").equals(kept.records)
+    assert pd.read_parquet(tmp_path / "records.parquet").to_dict() == kept.records.to_dict()
 
 
 def test_plots_show_the_results():

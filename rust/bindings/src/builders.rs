@@ -196,7 +196,8 @@ impl Builder {
         };
         Self::new(
             Kind::Weighter(Weighter {
-                choices: choices.choices.recoded(&options),
+                choices: Arc::clone(&choices.choices),
+                codes: options,
                 items,
                 settings,
             }),

@@ -2,7 +2,7 @@
 
 use itemkey_core::random::Seed;
 use itemkey_core::study::{Block, ReliabilityStudy, ValidityStudy};
-use itemkey_core::validity::{self, Bench, Method, Sample};
+use itemkey_core::validity::{self, Basis, Bench, Method, Sample};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -26,8 +26,12 @@ impl Plan {
             test_size,
             ..
         } = *self;
+        let auto = |basis| Method::Auto { basis, n_repeats };
         Ok(match self.method.as_str() {
-            "auto" | "darlington" => Method::Darlington { n_repeats },
+            "auto" => auto(Basis::Best),
+            "posterior" => auto(Basis::Posterior),
+            "blend" => auto(Basis::Blend),
+            "darlington" => Method::Darlington { n_repeats },
             "mosier" => Method::KFold {
                 n_folds: 2,
                 n_repeats,
@@ -99,7 +103,10 @@ impl From<Replications> for Block {
     }
 }
 
-/// The estimate (none if no part could inform it), the apparent validity, and any six correlations.
+/// The estimate (none if no part could inform it), the apparent validity, any six correlations, and
+/// any uncertainty: whether a posterior was used, and a Fisher z with its standard error.
+type Found = (Option<f64>, f64, Option<[f64; 6]>, Option<(bool, f64, f64)>);
+
 #[pyfunction]
 pub fn estimate(
     py: Python,
@@ -107,7 +114,7 @@ pub fn estimate(
     plan: Plan,
     splitting: Splitting,
     n_jobs: Option<usize>,
-) -> PyResult<(Option<f64>, f64, Option<[f64; 6]>)> {
+) -> PyResult<Found> {
     let (method, criterion) = (plan.method()?, builder.needed_criterion()?);
     let sample = splitting.sample(criterion.people())?;
     run(py, n_jobs, |crew| {
@@ -122,6 +129,9 @@ pub fn estimate(
             (!found.uninformed).then_some(found.value),
             apparent,
             found.correlations,
+            found
+                .uncertainty
+                .map(|found| (found.posterior, found.centre, found.standard_error)),
         ))
     })
 }

@@ -19,7 +19,9 @@ mod _core {
         cross_reliability, draw, estimate, permuted_estimates, reliability_study, validity_study,
     };
     #[pymodule_export]
-    use crate::formulas::{effective_length, power_sums, smallest_part, validity};
+    use crate::formulas::{
+        effective_length, power_sums, smallest_part, split_half_limits, validity,
+    };
     #[pymodule_export]
     use crate::key::Key;
     #[pymodule_export]

@@ -93,7 +93,7 @@ impl Ratings {
 /// Packed choices. Code `c` stands for the number `origin + c`.
 #[pyclass(frozen, module = "itemkey._core")]
 pub struct Choices {
-    pub choices: responses::Choices,
+    pub choices: Arc<responses::Choices>,
     #[pyo3(get)]
     origin: i64,
     /// For each item, a bit for each code that somebody gave.
@@ -112,16 +112,11 @@ impl Choices {
     ) -> PyResult<Option<Self>> {
         with_sheet(values, &blanks, |sheet| {
             run(values.py(), n_jobs, |crew| {
-                Ok(
-                    responses::Choices::new(&sheet, crew)?.map(|(choices, origin)| {
-                        let seen = (0..sheet.n_items).map(|item| choices.seen(item)).collect();
-                        Self {
-                            choices,
-                            origin: origin as i64,
-                            seen,
-                        }
-                    }),
-                )
+                Ok(responses::Choices::new(&sheet, crew)?.map(|choices| Self {
+                    origin: choices.origin() as i64,
+                    seen: choices.seen(),
+                    choices: Arc::new(choices),
+                }))
             })
         })
     }

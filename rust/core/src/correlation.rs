@@ -1,87 +1,96 @@
 //! The correlation of every two items.
 
-use crate::kernels::{ColumnSums, Matrix, Panel, vectorized};
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::kernels::{Vector, columnwise, transposed, vectorized};
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
+
+/// The rows of the result in one task.
+const BAND: usize = 32;
 
 /// Fills `out`, items by items, with each pair's correlation over the people who answered both.
 /// It is NaN where either item does not vary among them; the result says whether any is.
 pub fn correlation_matrix(responses: &Responses, out: &mut [f64], crew: &Crew) -> Result<bool> {
     let (n, p) = (responses.n_people() as f64, responses.n_items());
     let everyone: Vec<u32> = (0..responses.n_people() as u32).collect();
-    let products = responses.products(Of::Value, Of::Value, &everyone, crew)?;
-    if responses.has_blanks() {
-        pairwise(responses, &everyone, &products, out, crew)?;
-        return Ok(vectorized!(
-            out.iter().fold(false, |any, r| any | r.is_nan())
-        ));
+    let sums = |left, right| responses.products(left, right, &everyone, crew);
+    let (products, totals) = sums(Of::Value, Of::Value)?;
+    if !responses.has_blanks() {
+        let mut scales = totals.clone();
+        (0..p).for_each(|j| scales[j] = products.row(j)[j]);
+        columnwise!(simd, [squares: scales] <- [total: totals] => [inverse_spread(n.simd_into(simd), total, squares)]);
+        fill(out, p, crew, |j, row| {
+            let (own_total, own_scale) = (totals[j], scales[j]);
+            columnwise!(simd, [_: row] <- [product: products.row(j), total: totals, scale: scales] => {
+                [bounded((product * n - total * own_total) * (scale * own_scale))]
+            })
+        })?;
+        return Ok(scales[..p].iter().any(|scale| scale.is_nan()));
     }
-    let mut sums = ColumnSums::new(p);
-    responses.sum(
-        &everyone,
-        &vec![1.0; everyone.len()],
-        false,
-        &mut sums,
-        &mut Panel::default(),
-    );
-    let totals = &sums.weighted;
-    let scales: Vec<f64> = (0..p)
-        .map(|j| spread(n, totals[j], products.row(j)[j]).recip())
-        .collect();
-    crew.each(8 * p * p, out.chunks_mut(p).enumerate(), |(j, out)| {
-        let (total, scale) = (totals[j], scales[j]);
-        let others = products.row(j).iter().zip(&**totals).zip(&scales);
-        vectorized!(
-            for (out, ((product, other_total), other_scale)) in out.iter_mut().zip(others) {
-                *out =
-                    ((n * product - total * other_total) * (scale * other_scale)).clamp(-1.0, 1.0);
-            }
-        );
-        out[j] = out[j].round();
-        Ok(())
-    })?;
-    Ok(scales.iter().any(|scale| scale.is_nan()))
-}
-
-fn pairwise(
-    responses: &Responses,
-    everyone: &[u32],
-    products: &Matrix<f64>,
-    out: &mut [f64],
-    crew: &Crew,
-) -> Result<()> {
     // Row j, column k: sums of item j over the people who answered item k.
-    let over_answered = |of| responses.products(of, Of::Answered, everyone, crew);
-    let (counts, totals, mut spreads) = (
+    let over_answered = |of| sums(of, Of::Answered).map(|sums| sums.0);
+    let (counts, totals, mut scales) = (
         over_answered(Of::Answered)?,
         over_answered(Of::Value)?,
         over_answered(Of::Square)?,
     );
-    let sums = counts.with_slack().iter().zip(totals.with_slack());
-    vectorized!(
-        for (squares, (&n, &total)) in spreads.cells_mut().iter_mut().zip(sums) {
-            *squares = spread(n, total, *squares);
-        }
-    );
-    let p = responses.n_items();
-    crew.each(32 * p * p, out.chunks_mut(p).enumerate(), |(j, out)| {
-        for (k, out) in out.iter_mut().enumerate() {
-            let together =
-                counts.row(j)[k] * products.row(j)[k] - totals.row(j)[k] * totals.row(k)[j];
-            *out = (together / (spreads.row(j)[k] * spreads.row(k)[j])).clamp(-1.0, 1.0);
-        }
-        out[j] = out[j].round();
-        Ok(())
-    })
+    columnwise!(simd, [squares: scales.cells_mut()] <- [n: counts.with_slack(), total: totals.with_slack()] => {
+        [inverse_spread(n, total, squares)]
+    });
+    let (other_totals, other_scales) = (transposed(&totals), transposed(&scales));
+    fill(out, p, crew, |j, row| {
+        columnwise!(simd, [_: row] <- [
+            n: counts.row(j), product: products.row(j),
+            own_total: totals.row(j), total: other_totals.row(j),
+            own_scale: scales.row(j), scale: other_scales.row(j)
+        ] => [bounded((product * n - total * own_total) * (scale * own_scale))])
+    })?;
+    Ok(vectorized!(
+        out.iter().fold(false, |any, r| any | r.is_nan())
+    ))
 }
 
-/// `n` times the standard deviation, or NaN for a constant.
+/// Fills `out` with the padded rows that `correlate` writes.
+fn fill(
+    out: &mut [f64],
+    p: usize,
+    crew: &Crew,
+    correlate: impl Fn(usize, &mut [f64]) + Sync,
+) -> Result<()> {
+    let (fresh, bands) = (
+        || Vector::zeros(p.next_multiple_of(8)),
+        out.chunks_mut(BAND * p).enumerate(),
+    );
+    crew.share(
+        8 * p * p,
+        bands,
+        &mut fresh(),
+        fresh,
+        |row, (band, out), _| {
+            for (out, j) in out.chunks_mut(p).zip(band * BAND..) {
+                correlate(j, row);
+                out.copy_from_slice(&row[..p]);
+                out[j] = out[j].round();
+            }
+            Ok(())
+        },
+    )
+}
+
+/// 1 over `n` times the standard deviation, or NaN for a constant.
 #[inline(always)]
-fn spread(n: f64, total: f64, squares: f64) -> f64 {
+fn inverse_spread<S: Simd>(n: f64x8<S>, total: f64x8<S>, squares: f64x8<S>) -> f64x8<S> {
     let spread = n * squares - total * total;
-    if spread > 1e-12 * n * squares {
-        spread.sqrt()
-    } else {
-        f64::NAN
-    }
+    spread
+        .simd_gt(n * squares * 1e-12)
+        .select(1.0 / spread.sqrt(), n * f64::NAN)
+}
+
+/// Rounding can carry a correlation just past 1.
+#[inline(always)]
+fn bounded<S: Simd>(r: f64x8<S>) -> f64x8<S> {
+    r.abs()
+        .simd_gt(1.0)
+        .select(f64x8::splat(r.token(), 1.0).copysign(r), r)
 }

@@ -37,6 +37,10 @@ impl<'a> Crew<'a> {
         }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     /// Fails if the work should stop.
     pub fn check(&self) -> Result<()> {
         if self.stop.load(Relaxed) {

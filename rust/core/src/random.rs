@@ -1,7 +1,7 @@
 //! Seeded random numbers. Each use has a stream of its own, so none depends on another's order.
 
 use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, SeedableRng};
 
 /// What a stream is for.
 #[derive(Clone, Copy)]
@@ -44,8 +44,24 @@ impl Seed {
 
 /// Fisher and Yates' shuffle. The library's own changes between releases; seeds must not.
 pub fn shuffle<T>(values: &mut [T], stream: &mut ChaCha8Rng) {
-    for last in (1..values.len() as u32).rev() {
-        values.swap(last as usize, stream.random_range(..=last) as usize);
+    let n = values.len();
+    each_pick(stream, n, n, |place, pick| values.swap(place, pick));
+}
+
+/// Shows `visit` each of the first `count` places, with a random one from there up to `n`.
+///
+/// One 64-bit number makes several picks, as long as they use no more than half of its bits. That
+/// leaves each pick's chance within one part in 2³² of even, without any retrying.
+#[inline(always)]
+fn each_pick(stream: &mut ChaCha8Rng, count: usize, n: usize, mut visit: impl FnMut(usize, usize)) {
+    let together = (32 / (n.max(1).ilog2() + 1)) as usize;
+    for first in (0..count).step_by(together) {
+        let mut fraction = stream.next_u64();
+        for place in first..count.min(first + together) {
+            let product = u128::from(fraction) * (n - place) as u128;
+            fraction = product as u64;
+            visit(place, place + (product >> 64) as usize);
+        }
     }
 }
 
@@ -66,16 +82,14 @@ impl Urn {
     /// Fills `sample` in random order, and leaves the urn as it was.
     pub fn draw(&mut self, seed: Seed, sample: &mut [u32]) {
         let mut stream = seed.stream(Purpose::Sample, 0);
-        let n = self.people.len() as u32;
-        self.swaps.clear();
-        self.swaps
-            .extend((0..sample.len() as u32).map(|place| stream.random_range(place..n)));
-        for (place, (&other, drawn)) in self.swaps.iter().zip(&mut *sample).enumerate() {
-            *drawn = self.people[other as usize];
-            self.people[other as usize] = self.people[place];
-        }
-        for (&other, &drawn) in self.swaps.iter().zip(&*sample).rev() {
-            self.people[other as usize] = drawn;
+        self.swaps.resize(sample.len(), 0);
+        let (people, swaps) = (&mut self.people[..], &mut self.swaps[..]);
+        each_pick(&mut stream, sample.len(), people.len(), |place, pick| {
+            (swaps[place], sample[place]) = (pick as u32, people[pick]);
+            people[pick] = people[place];
+        });
+        for (&other, &drawn) in swaps.iter().zip(&*sample).rev() {
+            people[other as usize] = drawn;
         }
     }
 }
@@ -83,6 +97,21 @@ impl Urn {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_order_is_about_as_likely() {
+        let (mut counts, mut stream) = (
+            std::collections::BTreeMap::new(),
+            Seed::new(0).stream(Purpose::Split, 0),
+        );
+        for _ in 0..240_000 {
+            let mut order = [0, 1, 2, 3];
+            shuffle(&mut order, &mut stream);
+            *counts.entry(order).or_insert(0) += 1;
+        }
+        assert_eq!(counts.len(), 24);
+        assert!(counts.values().all(|count| (9600..10_400).contains(count)));
+    }
 
     #[test]
     fn a_draw_is_distinct_people_and_restores_the_urn() {

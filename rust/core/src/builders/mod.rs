@@ -34,11 +34,24 @@ pub trait Builder: Sync {
         Ok(())
     }
 
+    /// For a builder of linear keys, a posterior over the population from the people in `rows`.
+    fn appraiser(
+        &self,
+        _criterion: &Criterion,
+        _rows: &[u32],
+        _crew: &Crew,
+    ) -> Result<Option<Box<Appraiser>>> {
+        Ok(None)
+    }
+
     /// Called before a study, to work out whatever [`Worker::true_validity`] needs.
     fn prepare_truth(&self, _criterion: &Criterion, _crew: &Crew) -> Result<()> {
         Ok(())
     }
 }
+
+/// Gives the validity to expect of a key with some [`Worker::weights`].
+pub type Appraiser = dyn Fn(&[f64]) -> f64 + Sync;
 
 /// Builds one scorer at a time, and scores with the last one built.
 pub trait Worker {
@@ -47,6 +60,11 @@ pub trait Worker {
 
     /// Only correlations are taken, so the scores may be off by a constant.
     fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()>;
+
+    /// The key's weight for each item, if its builder has an [`Appraiser`].
+    fn weights(&self) -> &[f64] {
+        &[]
+    }
 
     /// The validity among everyone who has a criterion, if it can be had without scoring them.
     fn true_validity(&mut self) -> Option<f64> {
@@ -66,17 +84,10 @@ pub struct LeftOut {
 impl LeftOut {
     /// `builders` pairs the scores and the criterion of the people who built the key.
     pub fn new(score: f64, builders: &Pair) -> Self {
-        let [score_sd, criterion_sd] = builders
-            .squares
-            .map(|squares| (squares / builders.n).sqrt());
-        let standard = if score_sd > 0.0 {
-            (score - builders.means[0]) / score_sd
-        } else {
-            0.0
-        };
+        let (gap, precision) = (score - builders.means[0], builders.precision());
         Self {
-            standard,
-            predicted: builders.means[1] + builders.correlation() * criterion_sd * standard,
+            standard: gap * (builders.n * precision).sqrt(),
+            predicted: builders.means[1] + gap * builders.products * precision,
         }
     }
 }

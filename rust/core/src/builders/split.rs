@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::kernels::vectorized;
+
 /// The parts stand in a ring, so any run of them, such as all but one, is a single slice.
 #[derive(Default)]
 pub struct Split {
@@ -19,21 +21,33 @@ impl Split {
         self.version += 1;
         self.starts.clear();
         self.starts.resize(2 * n_parts + 1, 0);
-        // The second lap's starts serve first as counts, then as cursors, and end where they should.
-        let (starts, cursors) = self.starts.split_at_mut(n_parts + 1);
-        labels
-            .iter()
-            .for_each(|&label| cursors[label as usize] += 1);
-        for (part, cursor) in cursors.iter_mut().enumerate() {
-            starts[part + 1] = starts[part] + *cursor;
-            *cursor = n + starts[part];
-        }
         self.ring.resize(2 * n, 0);
-        for (&row, &label) in rows.iter().zip(labels) {
-            self.ring[cursors[label as usize]] = row;
-            cursors[label as usize] += 1;
+        let (starts, ring) = (&mut self.starts[..], &mut self.ring[..]);
+        if n_parts <= 3 {
+            // A pass for each part, with no branch or counter in memory to wait for.
+            for part in 0..n_parts {
+                let mut next = starts[part];
+                for (&row, &label) in rows.iter().zip(labels) {
+                    ring[next] = row;
+                    next += usize::from(label as usize == part);
+                }
+                starts[part + 1] = next;
+            }
+        } else {
+            labels
+                .iter()
+                .for_each(|&label| starts[label as usize + 1] += 1);
+            (0..n_parts).for_each(|part| starts[part + 1] += starts[part]);
+            // The second lap's starts serve as cursors.
+            starts.copy_within(..n_parts, n_parts + 1);
+            for (&row, &label) in rows.iter().zip(labels) {
+                let next = &mut starts[n_parts + 1 + label as usize];
+                ring[*next] = row;
+                *next += 1;
+            }
         }
-        self.ring.copy_within(n.., 0);
+        ring.copy_within(..n, n);
+        (1..=n_parts).for_each(|part| starts[n_parts + part] = n + starts[part]);
     }
 
     /// Deals `rows` to the parts in turn.
@@ -95,7 +109,18 @@ pub fn smallest_part(labels: &[u32], n_people: usize, n_parts: usize) -> (usize,
     let mut sizes = vec![0; n_parts];
     let smallest = |(row, labels): (usize, &[u32])| {
         sizes.fill(0);
-        labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        if n_parts <= 3 {
+            for (size, part) in sizes.iter_mut().zip(0..) {
+                *size = vectorized!(
+                    labels
+                        .iter()
+                        .map(|&label| u32::from(label == part))
+                        .sum::<u32>()
+                ) as usize;
+            }
+        } else {
+            labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        }
         let parts = sizes.iter().enumerate();
         parts.map(|(part, &size)| (size, row, part)).min()
     };

@@ -1,8 +1,8 @@
-//! From the caller's numbers to codes and floats, and from rows to columns.
+//! From the caller's numbers to codes and floats.
 
-use fearless_simd::{prelude::*, u8x16};
+use fearless_simd::{prelude::*, u8x64};
 
-use super::vectorized;
+use super::{Matrix, vectorized};
 
 /// The highest code. Products of codes this small cannot saturate.
 pub const TOP_CODE: u8 = 127;
@@ -110,39 +110,19 @@ impl<T: Number> Numbers for &[T] {
     }
 }
 
-/// `to[column][row] = from[row][column]`, where the rows of each are their strides apart.
-///
-/// `from` must have 16 bytes of slack after its last row.
-pub fn transpose(
-    from: &[u8],
-    from_stride: usize,
-    rows: usize,
-    columns: usize,
-    to: &mut [u8],
-    to_stride: usize,
-) {
-    vectorized!(simd => for top in (0..rows).step_by(16) {
-        let height = 16.min(rows - top);
-        for left in (0..columns).step_by(16) {
-            let mut block = [u8x16::splat(simd, 0); 16];
-            for (row, vector) in block.iter_mut().enumerate() {
-                let start = (top + row.min(height - 1)) * from_stride + left;
-                *vector = u8x16::from_slice(simd, &from[start..start + 16]);
-            }
-            // Four perfect shuffles turn a 16-by-16 block over.
-            for _ in 0..4 {
-                let before = block;
-                for pair in 0..8 {
-                    (block[2 * pair], block[2 * pair + 1]) = before[pair].interleave(before[pair + 8]);
-                }
-            }
-            for (column, vector) in (left..columns).zip(&block) {
-                let out = &mut to[column * to_stride + top..][..height];
-                match height {
-                    16 => vector.store_slice(out),
-                    _ => out.copy_from_slice(&vector.as_slice()[..height]),
-                }
-            }
+/// Widens `ends` to take in some rows of codes: for each column, the least code with blanks
+/// counted, the least without them less 1, and the greatest.
+pub fn code_ends(codes: &Matrix<u8>, ends: &mut [[[u8; 64]; 3]]) {
+    let view = codes.view();
+    vectorized!(simd => for (strip, [least, answered, most]) in ends.iter_mut().enumerate() {
+        let mut found = (u8x64::load_array_ref(simd, least), u8x64::load_array_ref(simd, answered), u8x64::load_array_ref(simd, most));
+        for row in 0..codes.rows() as u32 {
+            let codes = u8x64::from_slice(simd, view.run(row, 64 * strip, 64));
+            // Taking 1 from each code wraps a blank round to the top, out of the minimum's way.
+            found = (found.0.min(codes), found.1.min(codes - 1), found.2.max(codes));
         }
+        found.0.store_array(least);
+        found.1.store_array(answered);
+        found.2.store_array(most);
     })
 }

@@ -4,7 +4,8 @@ use fearless_simd::prelude::*;
 
 use super::lanes::Lanes;
 use super::tile::{Cell, LINE, Line, flush_row, tile};
-use super::{Matrix, padded, vectorized};
+use super::transpose::mirror;
+use super::{Matrix, Vector, padded, vectorized};
 use crate::{Crew, Result};
 
 /// The lines that a tile sums before it is flushed. Two such runs stay near the first cache.
@@ -18,11 +19,11 @@ const PANEL: usize = 2048;
 #[derive(Clone, Copy)]
 pub struct Plane<'a, C: Cell> {
     pub cells: &'a Matrix<C>,
-    /// Applied to each line's bytes. It must keep zeros zero, and codes below 128.
-    pub map: Option<fn(&mut [u8; LINE])>,
+    /// Applied to the cells once they are laid out. It must keep zeros zero, and codes below 128.
+    pub map: Option<fn(&mut [Line])>,
 }
 
-/// `out[j, k] = Σ left[i, j] × right[i, k]` over `rows`, each row of `out` being [`padded`].
+/// `out[j, k] = Σ left[i, j] × right[i, k]` over `rows`, `out` being [`padded`]; and the total of each column of `left`.
 ///
 /// Without `right`, `left` is multiplied by itself for half the work. Sums of codes are exact, and
 /// sums of floats are taken in one order on any number of threads.
@@ -31,18 +32,19 @@ pub fn gram<C: Cell>(
     right: Option<Plane<C>>,
     rows: &[u32],
     crew: &Crew,
-) -> Result<Matrix<f64>> {
+) -> Result<(Matrix<f64>, Vector)> {
     let columns = left.cells.columns();
     let strips = columns.div_ceil(LINE / C::WIDTH);
     let mut out = Matrix::zeros(padded(columns), padded(columns));
     let (mut lefts, mut rights) = (Vec::new(), Vec::new());
+    let mut totals = [(); 2].map(|()| Vector::zeros(columns.next_multiple_of(64)));
     let people = C::DEPTH * RUN * (PANEL / RUN / strips).max(2);
     for rows in rows.chunks(people) {
         let depth = rows.len().div_ceil(C::DEPTH);
         let effort = depth * columns * columns * C::WIDTH / 16;
-        lay_panel(left, rows, &mut lefts, effort, crew)?;
+        lay_panel(left, rows, &mut lefts, &mut totals[0], effort, crew)?;
         if let Some(right) = right {
-            lay_panel(right, rows, &mut rights, effort, crew)?;
+            lay_panel(right, rows, &mut rights, &mut totals[1], effort, crew)?;
         }
         let rights = if right.is_some() { &rights } else { &lefts };
         let bands = out
@@ -52,7 +54,11 @@ pub fn gram<C: Cell>(
         // The longest bands go first, so that threads finish together.
         crew.each(effort, bands.enumerate().rev(), |(band, out)| {
             let rows = band * BAND..(band * BAND + BAND).min(columns);
-            let reach = if right.is_some() { columns } else { rows.end };
+            let reach = if right.is_some() {
+                columns
+            } else {
+                rows.end.next_multiple_of(8)
+            };
             let job = Band {
                 lefts: &lefts,
                 rights,
@@ -65,31 +71,47 @@ pub fn gram<C: Cell>(
         })?;
     }
     if right.is_none() {
-        mirror(&mut out, columns);
+        mirror(&mut out);
     }
-    Ok(out)
+    let [totals, _] = totals;
+    Ok((out, totals))
 }
 
+/// Also adds each column's total to `totals`.
 fn lay_panel<C: Cell>(
     plane: Plane<C>,
     rows: &[u32],
     panel: &mut Vec<Line>,
+    totals: &mut [f64],
     effort: usize,
     crew: &Crew,
 ) -> Result<()> {
     let (depth, across) = (rows.len().div_ceil(C::DEPTH), LINE / C::WIDTH);
-    panel.resize(depth * plane.cells.columns().div_ceil(across), Line::ZERO);
-    crew.each(
-        effort,
-        panel.chunks_mut(depth).enumerate(),
-        |(number, strip)| {
-            vectorized!(simd => C::lay(simd, plane.cells, rows, number * across, strip));
-            if let Some(map) = plane.map {
-                strip.iter_mut().for_each(|line| map(&mut line.0));
-            }
-            Ok(())
-        },
-    )
+    let strips = plane.cells.columns().div_ceil(across);
+    panel.resize(depth * strips, Line::ZERO);
+    // Neighbouring strips are laid together, since their cells lie together.
+    let group = strips.div_ceil(crew.threads()).min(8);
+    let tasks = panel
+        .chunks_mut(group * depth)
+        .zip(totals.chunks_mut(group * across));
+    crew.each(effort, tasks.enumerate(), |(task, (lines, totals))| {
+        vectorized!(simd => C::lay(simd, plane.cells, rows, task * group * across, lines));
+        if let Some(map) = plane.map {
+            map(lines);
+        }
+        for (strip, totals) in lines.chunks(depth).zip(totals.chunks_mut(across)) {
+            vectorized!(simd => total::<_, C>(simd, strip, totals));
+        }
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn total<S: Lanes, C: Cell>(simd: S, strip: &[Line], totals: &mut [f64]) {
+    for at in (0..LINE).step_by(4 * S::u8s::LEN) {
+        let [sums] = tile::<S, C, 1, 4>(simd, strip, at, std::iter::repeat(C::ONES));
+        flush_row::<S, C, 4>(sums, 1.0, &mut totals[at / C::WIDTH..]);
+    }
 }
 
 /// Some rows of the result, as far as column `reach`.
@@ -122,28 +144,16 @@ impl Band<'_> {
                     let scalars = &self.lefts[row / across * self.depth + start..][..length];
                     let at = row % across * C::WIDTH;
                     let scalars = scalars.iter().map(|line| &line.0[at..at + R * C::WIDTH]);
-                    let sums = tile::<S, C, R>(simd, vectors, column % across * C::WIDTH, scalars);
+                    let sums =
+                        tile::<S, C, R, 2>(simd, vectors, column % across * C::WIDTH, scalars);
                     for (place, sums) in sums.into_iter().enumerate() {
-                        flush_row::<S, C>(
+                        flush_row::<S, C, 2>(
                             sums,
                             1.0,
                             &mut out[(row % BAND + place) * stride + column..],
                         );
                     }
                 }
-            }
-        }
-    }
-}
-
-/// Copies the lower triangle to the upper, a block at a time.
-fn mirror(square: &mut Matrix<f64>, size: usize) {
-    let stride = square.columns();
-    let cells = square.cells_mut();
-    for top in (0..size).step_by(8) {
-        for row in top + 1..size {
-            for column in top..row.min(top + 8) {
-                cells[column * stride + row] = cells[row * stride + column];
             }
         }
     }

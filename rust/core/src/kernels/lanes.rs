@@ -10,6 +10,12 @@ pub trait Lanes: Simd {
         sum + codes.pairwise_dot_product(signed).pairwise_widening_add()
     }
 
+    /// `top / bottom`, to within the last place or two. It is anything if `bottom` is 0.
+    #[inline(always)]
+    fn quotient(self, top: f64x8<Self>, bottom: f64x8<Self>) -> f64x8<Self> {
+        top / bottom
+    }
+
     /// `table[code]` for eight codes below 16.
     #[inline(always)]
     fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
@@ -52,6 +58,15 @@ mod x86 {
                 }
             );
             vnni(self, sum.into(), codes.into(), signed.into()).simd_into(self)
+        }
+
+        #[inline(always)]
+        fn quotient(self, top: f64x8<Self>, bottom: f64x8<Self>) -> f64x8<Self> {
+            // The estimate has 14 bits, and two of Newton's steps are quicker than a division.
+            let estimate = bottom.approximate_recip();
+            let (error, first) = ((-bottom).mul_add(estimate, 1.0), top * estimate);
+            let second = first.mul_add(error, first);
+            second.mul_add(error * error, second)
         }
 
         #[inline(always)]

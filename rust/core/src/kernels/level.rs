@@ -94,3 +94,9 @@ macro_rules! vectorized {
     };
 }
 pub(crate) use vectorized;
+
+/// Lets a closure that is bound to a name be `#[inline(always)]`, which only an argument may be.
+#[inline(always)]
+pub(crate) fn inlined<F>(closure: F) -> F {
+    closure
+}

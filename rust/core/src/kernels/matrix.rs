@@ -1,6 +1,6 @@
 //! The storage that kernels read.
 
-use super::Aligned;
+use super::{Aligned, vectorized};
 
 /// The most cells that a kernel reads at once.
 const SLACK: usize = 64;
@@ -11,6 +11,7 @@ pub struct Matrix<T: Copy + Default> {
     cells: Aligned<T>,
     rows: usize,
     columns: usize,
+    stride: usize,
 }
 
 /// A matrix's rows, in the few registers that a hot loop can keep them in.
@@ -32,17 +33,35 @@ impl<'a, T> Rows<'a, T> {
 
 impl<T: Copy + Default> Matrix<T> {
     pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self::strided(rows, columns, columns)
+    }
+
+    /// With each row starting on a cache line, where that costs little memory.
+    pub fn aligned(rows: usize, columns: usize) -> Self {
+        let stride = columns.next_multiple_of(64 / size_of::<T>());
+        let cheap =
+            2 * stride <= 3 * columns && rows * (stride - columns) * size_of::<T>() <= 1 << 22;
+        Self::strided(rows, columns, if cheap { stride } else { columns })
+    }
+
+    fn strided(rows: usize, columns: usize, stride: usize) -> Self {
         Self {
-            cells: Aligned::zeros(rows * columns + SLACK),
+            cells: Aligned::zeros(rows * stride + SLACK),
             rows,
             columns,
+            stride,
         }
+    }
+
+    /// How far apart the rows start.
+    pub fn stride(&self) -> usize {
+        self.stride
     }
 
     /// Changes the shape, keeping the allocation if it can. The cells are then arbitrary.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         self.cells.resize(rows * columns + SLACK);
-        (self.rows, self.columns) = (rows, columns);
+        (self.rows, self.columns, self.stride) = (rows, columns, columns);
     }
 
     /// A copy of some rows' cells in some columns.
@@ -72,7 +91,7 @@ impl<T: Copy + Default> Matrix<T> {
     pub fn view(&self) -> Rows<'_, T> {
         Rows {
             cells: &self.cells,
-            stride: self.columns as u32,
+            stride: self.stride as u32,
         }
     }
 
@@ -83,7 +102,7 @@ impl<T: Copy + Default> Matrix<T> {
 
     #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [T] {
-        &mut self.cells[row * self.columns..][..self.columns]
+        &mut self.cells[row * self.stride..][..self.columns]
     }
 
     /// As [`Rows::run`].
@@ -92,12 +111,28 @@ impl<T: Copy + Default> Matrix<T> {
         self.view().run(row as u32, column, length)
     }
 
+    /// Copies the rows to `out`, where they are as far apart as here, or start on cache lines.
+    pub fn copy_rows(&self, out: &mut [T], stride: usize) {
+        if stride == self.stride {
+            return out.copy_from_slice(&self.cells[..out.len()]);
+        }
+        let view = self.view();
+        vectorized!(for (out, row) in out.chunks_exact_mut(stride).zip(0..) {
+            for (out, column) in out
+                .chunks_exact_mut(64 / size_of::<T>())
+                .zip((0..).step_by(64 / size_of::<T>()))
+            {
+                out.copy_from_slice(view.run(row, column, 64 / size_of::<T>()));
+            }
+        })
+    }
+
     /// The cells and the slack.
     pub fn with_slack(&self) -> &[T] {
         &self.cells
     }
 
     pub fn cells_mut(&mut self) -> &mut [T] {
-        &mut self.cells[..self.rows * self.columns]
+        &mut self.cells[..self.rows * self.stride]
     }
 }

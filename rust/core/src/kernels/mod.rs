@@ -11,23 +11,29 @@ mod lanes;
 mod level;
 mod matrix;
 mod options;
+mod pass;
 mod scores;
 mod sums;
 mod tile;
+mod transpose;
 mod vectors;
 
 pub use aligned::{Aligned, Vector, padded};
 pub use best::{best, cut, excess};
 pub use combine::{Term, combine, combine_rows, nonzero, quadratic};
-pub use convert::{MISFIT, Numbers, TOP_CODE, transpose};
+pub use convert::{MISFIT, Numbers, TOP_CODE, code_ends};
 pub use gram::{Plane, gram};
-pub(crate) use level::vectorized;
+pub(crate) use lanes::Lanes;
 pub use level::{Level, level};
+pub(crate) use level::{inlined, vectorized};
 pub use matrix::Matrix;
-pub use options::{TABLE_WIDTH, add_worth, gather, option_counts, option_sums, recode};
+pub use options::{TABLE_WIDTH, add_worth, option_counts, option_sums, recode, total_worth};
+pub(crate) use pass::{columnwise, pass};
 pub use scores::{ScoreScratch, add_fills, score_codes, score_sparse};
 pub use sums::{ColumnSums, Panel, Wanted, sum_codes, sum_floats};
-pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
+pub use tile::map_codes;
+pub use transpose::{transpose, transposed};
+pub use vectors::{Pair, add_scaled, any_below, dot, dots, extremes, sum};
 
 #[cfg(test)]
 mod tests;

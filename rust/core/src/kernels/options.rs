@@ -1,34 +1,57 @@
-//! Kernels over one item's choices: a code for each person, 0 being the blank.
+//! Kernels over choices: for each item a code for each person, 0 being the blank.
 //!
-//! Every slice is a multiple of 64 long.
+//! Every run of codes is a multiple of 64 long.
 
 use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
 
 use super::lanes::Lanes;
-use super::vectorized;
+use super::{inlined, vectorized};
 
 /// The least length of a table of weights. One this short is looked up within registers.
 pub const TABLE_WIDTH: usize = 16;
 
-/// `totals[i] += worth[codes[i]]`
-pub fn add_worth(codes: &[u8], worth: &[f64], totals: &mut [f64]) {
-    let Ok(&table) = <&[f64; TABLE_WIDTH]>::try_from(worth) else {
-        return totals
-            .iter_mut()
-            .zip(codes)
-            .for_each(|(total, &code)| *total += worth[usize::from(code)]);
-    };
-    vectorized!(simd => for (total, codes) in totals.as_chunks_mut().0.iter_mut().zip(codes.as_chunks().0) {
-        (f64x8::load_array_ref(simd, total) + simd.look_up(&table, codes)).store_array(total);
+/// `totals[i] = starts[i] + worth[codes[i]]`, for slices whose length is a multiple of 8.
+pub fn add_worth(codes: &[u8], worth: &[f64], starts: &[f64], totals: &mut [f64]) {
+    vectorized!(simd => {
+        let people = totals.as_chunks_mut().0.iter_mut().zip(starts.as_chunks().0).zip(codes.as_chunks().0);
+        for ((total, start), codes) in people {
+            (f64x8::load_array_ref(simd, start) + look_up(simd, worth, codes)).store_array(total);
+        }
     })
 }
 
-/// `counts[k]` is how many codes are `k + 1`.
-pub fn option_counts(codes: &[u8], counts: &mut [f64]) {
+#[inline(always)]
+fn look_up<S: Lanes>(simd: S, worth: &[f64], codes: &[u8; 8]) -> f64x8<S> {
+    match worth.try_into() {
+        Ok(table) => simd.look_up(table, codes),
+        Err(_) => f64x8::from_fn(simd, |lane| worth[usize::from(codes[lane])]),
+    }
+}
+
+/// `totals[i] = Σ worth[codes[i]]` over some items' codes and tables of worth.
+pub fn total_worth<'a>(
+    items: impl Iterator<Item = (&'a [u8], &'a [f64])> + Clone,
+    totals: &mut [f64],
+) {
+    vectorized!(simd => for (block, totals) in totals.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let mut sums = [f64x8::splat(simd, 0.0); 8];
+        for (codes, worth) in items.clone() {
+            for (sum, codes) in sums.iter_mut().zip(codes.as_chunks::<64>().0[block].as_chunks().0) {
+                *sum += look_up(simd, worth, codes);
+            }
+        }
+        sums.iter().zip(totals.as_chunks_mut().0).for_each(|(sum, totals)| sum.store_array(totals));
+    })
+}
+
+/// `counts[k]` is how many of the first `n` codes are `k + 1`.
+pub fn option_counts(codes: &[u8], n: usize, counts: &mut [f64]) {
+    let (whole, rest) = codes.as_chunks().0.split_at(n / 64);
     vectorized!(simd => for (count, option) in counts.iter_mut().zip(1u8..) {
-        let mut found = 0;
-        for codes in codes.as_chunks().0 {
-            found += u8x64::load_array_ref(simd, codes).simd_eq(option).to_bitmask().count_ones();
+        let matches = inlined(#[inline(always)] |codes: &[u8; 64]| u8x64::load_array_ref(simd, codes).simd_eq(option).to_bitmask());
+        let mut found = (matches(rest.first().unwrap_or(&[0; 64])) & ((1 << (n % 64)) - 1)).count_ones();
+        for codes in whole {
+            found += matches(codes).count_ones();
         }
         *count = f64::from(found);
     })
@@ -66,25 +89,13 @@ fn sum_options<S: Lanes, const K: usize>(
     }
 }
 
-/// Gives each of `options` its place in the list, from 1. Every other code becomes 0.
-pub fn recode(codes: &[u8], options: &[u8], out: &mut [u8]) {
-    vectorized!(simd => for (codes, out) in codes.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
-        let (codes, mut places) = (u8x64::load_array_ref(simd, codes), u8x64::splat(simd, 0));
+/// Replaces each of `options` with its place in the list, from 1, and every other code with 0.
+pub fn recode(codes: &mut [u8], options: &[u8]) {
+    vectorized!(simd => for out in codes.as_chunks_mut().0 {
+        let (codes, mut places) = (u8x64::load_array_ref(simd, out), u8x64::splat(simd, 0));
         for (&option, place) in options.iter().zip(1..) {
             places = codes.simd_eq(option).select(u8x64::splat(simd, place), places);
         }
         places.store_array(out);
     })
-}
-
-/// `out[i] = codes[rows[i]]`, for slices of any length.
-pub fn gather(codes: &[u8], rows: &[u32], out: &mut [u8]) {
-    let ((eights, rest), (out, out_rest)) =
-        (rows.as_chunks::<8>(), out[..rows.len()].as_chunks_mut());
-    for (rows, out) in eights.iter().zip(out) {
-        *out = rows.map(|row| codes[row as usize]);
-    }
-    for (&row, out) in rest.iter().zip(out_rest) {
-        *out = codes[row as usize];
-    }
 }

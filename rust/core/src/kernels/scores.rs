@@ -1,6 +1,6 @@
 //! Rows times weights: each person's weighted sum.
 
-use fearless_simd::{f64x8, i32x8, prelude::*, u8x64};
+use fearless_simd::{f64x8, i32x8, prelude::*, u8x64, u64x8};
 
 use super::lanes::Lanes;
 use super::matrix::Rows;
@@ -67,19 +67,29 @@ pub fn score_codes(
     out: &mut [f64],
     scratch: &mut ScoreScratch,
 ) {
-    scratch.signs.resize(codes.columns().next_multiple_of(64));
+    let length = codes.columns().next_multiple_of(64);
+    scratch.signs.resize(length);
     let signs = &mut *scratch.signs;
     let scored = vectorized!(simd => {
-        let (mut used, mut unit) = (0, true);
-        for (sign, &weight) in signs.iter_mut().zip(weights) {
+        let (mut used, mut odd) = (0, u64x8::splat(simd, 0));
+        signs[length - 64..].fill(0);
+        for (signs, weights) in signs.as_chunks_mut::<8>().0.iter_mut().zip(weights.as_chunks().0) {
+            let weights = f64x8::load_array_ref(simd, weights);
             // Adding this leaves a whole number in the low bits.
-            *sign = (weight + 1.5 / f64::EPSILON).to_bits() as u8;
-            (used, unit) = (used + u64::from(weight != 0.0), unit & (weight * weight == weight.abs()));
+            let whole = (weights + 1.5 / f64::EPSILON).to_bits();
+            signs.iter_mut().zip(whole.as_slice()).for_each(|(sign, &whole)| *sign = whole as u8);
+            used += weights.abs().simd_gt(0.0).to_bitmask().count_ones() as usize;
+            odd |= (weights * weights).to_bits() ^ weights.abs().to_bits();
         }
-        signs[codes.columns()..].fill(0);
-        let dense = unit && codes.columns() as u64 <= 64 * used;
-        if dense {
-            score_signs(simd, codes, rows, signs, out);
+        let dense = odd.simd_eq(0).all_true() && codes.columns() <= 64 * used;
+        match length {
+            _ if !dense => {}
+            // A short row's loop is unrolled, which keeps the signs in registers.
+            64 => score_signs(simd, codes, rows, &signs[..64], out),
+            128 => score_signs(simd, codes, rows, &signs[..128], out),
+            192 => score_signs(simd, codes, rows, &signs[..192], out),
+            256 => score_signs(simd, codes, rows, &signs[..256], out),
+            _ => score_signs(simd, codes, rows, signs, out),
         }
         dense
     });
@@ -90,8 +100,7 @@ pub fn score_codes(
 
 #[inline(always)]
 fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8], out: &mut [f64]) {
-    let (width, view) = (S::u8s::LEN, codes.view());
-    let length = codes.columns().next_multiple_of(width) as u32 as usize;
+    let (width, view, length) = (S::u8s::LEN, codes.view(), signs.len() as u32 as usize);
     let signs = &signs[..length];
     by_eights(
         rows,

@@ -7,11 +7,12 @@
 use fearless_simd::{f64x4, prelude::*, u8x32, u64x4};
 
 use super::lanes::Lanes;
-use super::tile::{Cell, Line, flush_row, tile};
+use super::tile::{Cell, Line, flush_row, map_codes, tile};
 use super::{Matrix, Vector, padded, vectorized};
 
-/// Rows at a time. A strip of them fits the first cache, and two digits' sums fit 32 bits.
-const BLOCK: usize = 256;
+/// Rows and strips at a time. They fit the first cache, and two digits' sums fit 32 bits.
+const BLOCK: usize = 128;
+const GROUP: usize = 4;
 
 /// For each column `x`, with row weights `w`, and `a` = 1 where `x` is not zero:
 #[derive(Clone)]
@@ -128,44 +129,58 @@ pub fn sum_codes(
     let (width, planes) = (padded(codes.columns()), 1 + usize::from(wanted.answered));
     let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
     let (held, holds) = (panel.held, all <= MOST_HELD);
-    let needed = if holds { all } else { planes * BLOCK / 4 };
+    let needed = if holds {
+        all
+    } else {
+        planes * GROUP * BLOCK / 4
+    };
     if panel.lines.len() < needed {
         panel.lines.resize(needed, Line::ZERO);
         panel.digits.resize(BLOCK / 4, [0; 32]);
     }
     panel.held = holds;
-    let [weighted, total, squares, weighted_answered, answered] = out.planes_mut();
     let (mut weight_sum, mut start) = (0.0, 0);
-    vectorized!(simd => for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
+    for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
         let quads = rows.len().div_ceil(4);
         let digits = &mut panel.digits[..quads];
-        let (precision, sum) = cut_digits(simd, weights, digits);
+        let (precision, sum) = vectorized!(simd => cut_digits(simd, weights, digits));
         weight_sum += sum;
-        for column in (0..width).step_by(64) {
-            let span = column..(column + 64).min(width);
-            let (strip, marks) = panel.lines[start..start + planes * quads].split_at_mut(quads);
-            start += if holds { planes * quads } else { 0 };
+        for column in (0..width).step_by(64 * GROUP) {
+            let span = column..(column + 64 * GROUP).min(width);
+            let size = quads * span.len().div_ceil(64);
+            let (lines, marks) = panel.lines[start..start + planes * size].split_at_mut(size);
+            start += if holds { planes * size } else { 0 };
             if !held {
-                u8::lay(simd, codes, rows, column, strip);
-                for (marks, line) in marks.iter_mut().zip(&*strip) {
-                    marks.0.iter_mut().zip(&line.0).for_each(|(mark, &code)| *mark = code.min(1));
-                }
+                vectorized!(simd => u8::lay(simd, codes, rows, column, lines));
             }
             if wanted.values {
-                weigh_strip(simd, strip, digits, precision, &mut weighted[span.clone()]);
+                weigh(lines, digits, precision, &mut out.weighted[span.clone()]);
                 if wanted.moments {
-                    sum_strip::<_, true>(simd, strip, &mut squares[span.clone()]);
-                    sum_strip::<_, false>(simd, strip, &mut total[span.clone()]);
+                    tally::<true>(
+                        lines,
+                        quads,
+                        &mut out.total[span.clone()],
+                        &mut out.squares[span.clone()],
+                    );
                 }
             }
             if wanted.answered {
-                weigh_strip(simd, marks, digits, precision, &mut weighted_answered[span.clone()]);
+                if !held {
+                    marks.copy_from_slice(lines);
+                    map_codes(marks, |code| code.min(1));
+                }
+                weigh(
+                    marks,
+                    digits,
+                    precision,
+                    &mut out.weighted_answered[span.clone()],
+                );
                 if wanted.moments {
-                    sum_strip::<_, false>(simd, marks, &mut answered[span]);
+                    tally::<false>(marks, quads, &mut out.answered[span], &mut []);
                 }
             }
         }
-    });
+    }
     weight_sum
 }
 
@@ -216,65 +231,101 @@ fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (P
     (precision, sum.reduce_sum() as i64 as f64 * unit)
 }
 
-#[inline(always)]
-fn weigh_strip<S: Lanes>(
-    simd: S,
-    strip: &[Line],
-    digits: &[[u8; 32]],
-    precision: Precision,
-    out: &mut [f64],
-) {
+fn weigh(lines: &[Line], digits: &[[u8; 32]], precision: Precision, out: &mut [f64]) {
     match precision {
-        Precision::One => weigh_digits::<S, 1>(simd, strip, digits, 1.0, out),
-        Precision::Two => weigh_digits::<S, 2>(simd, strip, digits, 1.0, out),
-        Precision::Six(unit) => weigh_digits::<S, 6>(simd, strip, digits, unit, out),
+        Precision::One => {
+            vectorized!(simd => weigh_digits::<_, 1, 4>(simd, lines, digits, 1.0, out))
+        }
+        Precision::Two => {
+            vectorized!(simd => weigh_digits::<_, 2, 4>(simd, lines, digits, 1.0, out))
+        }
+        Precision::Six(unit) => {
+            vectorized!(simd => weigh_digits::<_, 6, 2>(simd, lines, digits, unit, out))
+        }
     }
 }
 
+/// Takes `V` vectors at a time while they last, so that few digits still keep the multipliers busy.
 #[inline(always)]
-fn weigh_digits<S: Lanes, const DIGITS: usize>(
+fn weigh_digits<S: Lanes, const DIGITS: usize, const V: usize>(
     simd: S,
-    strip: &[Line],
+    lines: &[Line],
     digits: &[[u8; 32]],
     unit: f64,
     out: &mut [f64],
 ) {
-    let span = 2 * S::i32s::LEN;
-    for (group, out) in out.chunks_exact_mut(span).enumerate() {
-        let sums = tile::<S, u8, DIGITS>(
-            simd,
-            strip,
-            4 * span * group,
-            digits.iter().map(|quad| &quad[..]),
-        );
-        if DIGITS == 1 {
-            flush_row::<S, u8>(sums[0], unit, out);
-        }
-        let mut scale = unit;
-        for [low, high] in sums.as_chunks().0 {
-            flush_row::<S, u8>(
-                [low[0] + (high[0] << 8), low[1] + (high[1] << 8)],
-                scale,
-                out,
-            );
-            scale *= 65_536.0;
+    let span = V * S::i32s::LEN;
+    for (out, column) in out.chunks_mut(span).zip((0..).step_by(span)) {
+        let (strip, at) = (&lines[column / 64 * digits.len()..], column % 64 * 4);
+        if out.len() == span {
+            weigh_tile::<S, DIGITS, V>(simd, strip, at, digits, unit, out);
+        } else if V > 2 {
+            weigh_tile::<S, DIGITS, 2>(simd, strip, at, digits, unit, out);
         }
     }
 }
 
 #[inline(always)]
-fn sum_strip<S: Lanes, const SQUARED: bool>(simd: S, strip: &[Line], out: &mut [f64]) {
+fn weigh_tile<S: Lanes, const DIGITS: usize, const V: usize>(
+    simd: S,
+    strip: &[Line],
+    at: usize,
+    digits: &[[u8; 32]],
+    unit: f64,
+    out: &mut [f64],
+) {
+    let sums = tile::<S, u8, DIGITS, V>(simd, strip, at, digits.iter().map(|quad| &quad[..]));
+    let mut scale = unit;
+    for pair in sums.chunks(2) {
+        let mut joined = pair[0];
+        if let Some(high) = pair.get(1) {
+            joined
+                .iter_mut()
+                .zip(high)
+                .for_each(|(low, &high)| *low += high << 8);
+        }
+        flush_row::<S, u8, V>(joined, scale, out);
+        scale *= 65_536.0;
+    }
+}
+
+/// Adds each column's total and, if asked, its sum of `SQUARES`.
+fn tally<const SQUARES: bool>(
+    lines: &[Line],
+    depth: usize,
+    totals: &mut [f64],
+    squares: &mut [f64],
+) {
+    vectorized!(simd => tally_columns::<_, SQUARES>(simd, lines, depth, totals, squares))
+}
+
+#[inline(always)]
+fn tally_columns<S: Lanes, const SQUARES: bool>(
+    simd: S,
+    lines: &[Line],
+    depth: usize,
+    totals: &mut [f64],
+    squares: &mut [f64],
+) {
     let (width, ones) = (S::u8s::LEN, S::u8s::splat(simd, 1));
-    for (group, out) in out.chunks_exact_mut(2 * S::i32s::LEN).enumerate() {
-        let mut sums = [u8::zero(simd); 2];
-        for line in strip {
-            let vectors = line.0[2 * width * group..][..2 * width].chunks_exact(width);
-            for (sum, codes) in sums.iter_mut().zip(vectors) {
+    for column in (0..totals.len()).step_by(2 * S::i32s::LEN) {
+        let (mut plain, mut squared) = ([u8::zero(simd); 2], [u8::zero(simd); 2]);
+        for line in &lines[column / 64 * depth..][..depth] {
+            for (place, codes) in line.0[column % 64 * 4..][..2 * width]
+                .chunks_exact(width)
+                .enumerate()
+            {
                 let codes = S::u8s::from_slice(simd, codes);
-                *sum = simd.dot4(*sum, codes, if SQUARED { codes } else { ones });
+                (plain[place], squared[place]) = (
+                    simd.dot4(plain[place], codes, ones),
+                    simd.dot4(squared[place], codes, codes),
+                );
             }
         }
-        flush_row::<S, u8>(sums, 1.0, out);
+        flush_row::<S, u8, 2>(plain, 1.0, &mut totals[column..]);
+        if SQUARES {
+            flush_row::<S, u8, 2>(squared, 1.0, &mut squares[column..]);
+        }
     }
 }
 

@@ -151,7 +151,8 @@ fn the_largest_codes_and_weights_do_not_overflow() {
             &rows,
             &crew,
         )
-        .unwrap();
+        .unwrap()
+        .0;
         assert_eq!(products.row(0)[0], n as f64 * 127.0 * 127.0);
         // A million items is the most that the library accepts.
         let (wide, score) = (matrix(1, 1_000_000, || TOP_CODE), &mut [0.0]);
@@ -177,8 +178,10 @@ fn products_agree() {
         );
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
         let plane = |cells| Plane { cells, map: None };
-        let own = gram(plane(&left), None, &rows, &crew).unwrap();
-        let mixed = gram(plane(&left), Some(plane(&right)), &rows, &crew).unwrap();
+        let own = gram(plane(&left), None, &rows, &crew).unwrap().0;
+        let mixed = gram(plane(&left), Some(plane(&right)), &rows, &crew)
+            .unwrap()
+            .0;
         let of_floats = gram(
             Plane {
                 cells: &values,
@@ -188,7 +191,8 @@ fn products_agree() {
             &rows,
             &crew,
         )
-        .unwrap();
+        .unwrap()
+        .0;
         let people = rows.iter().map(|&row| row as usize);
         for (j, k) in (0..p).flat_map(|j| (0..p).map(move |k| (j, k))) {
             let plain = |other: &Matrix<u8>| {
@@ -295,9 +299,12 @@ fn option_kernels_agree() {
         let (values, worth) = (floats(rng, n), floats(rng, TABLE_WIDTH.max(n_options + 1)));
         let (mut counts, mut sums, mut totals) =
             (vec![0.0; n_options], vec![0.0; n_options], values.clone());
-        option_counts(&codes, &mut counts);
+        option_counts(&codes, n, &mut counts);
         option_sums(&codes, &values, &mut sums);
-        add_worth(&codes, &worth, &mut totals);
+        add_worth(&codes, &worth, &values, &mut totals);
+        let mut twice = vec![0.0; n];
+        total_worth([(&codes[..], &worth[..]); 2].into_iter(), &mut twice);
+        (0..n).for_each(|i| assert_eq!(twice[i], 2.0 * worth[usize::from(codes[i])]));
         for option in 0..n_options {
             let choosers = (0..n).filter(|&i| usize::from(codes[i]) == option + 1);
             assert_eq!(counts[option], choosers.clone().count() as f64);
@@ -326,7 +333,7 @@ fn vector_sums_agree() {
 fn transposing_and_coding_agree() {
     everywhere(|rng, n, p| {
         let (from, mut to) = (codes(rng, n, p), vec![0; n * p]);
-        transpose(from.with_slack(), p, n, p, &mut to, n);
+        transpose(from.view(), &Vec::from_iter(0..n as u32), p, &mut to, n);
         assert!((0..n * p).all(|cell| to[cell] == from.row(cell % n)[cell / n]));
 
         let kinds = [

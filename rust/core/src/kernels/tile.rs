@@ -5,8 +5,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::Matrix;
 use super::lanes::Lanes;
+use super::{Matrix, inlined, vectorized};
 
 pub const LINE: usize = 256;
 
@@ -24,6 +24,8 @@ pub trait Cell: Copy + Default + Sync {
     const WIDTH: usize;
     /// The people in a line.
     const DEPTH: usize;
+    /// A column of ones.
+    const ONES: &[u8];
     type Sum<S: Lanes>: Copy;
 
     fn zero<S: Lanes>(simd: S) -> Self::Sum<S>;
@@ -39,19 +41,20 @@ pub trait Cell: Copy + Default + Sync {
     /// Adds `scale` times each lane to the start of `out`.
     fn flush<S: Lanes>(sum: Self::Sum<S>, scale: f64, out: &mut [f64]);
 
-    /// Lays out one line's worth of columns, from `column` on, for the people in `rows`.
+    /// Lays out the people in `rows`, from `column` on, in as many strips as `lines` has room for.
     fn lay<S: Lanes>(
         simd: S,
         cells: &Matrix<Self>,
         rows: &[u32],
         column: usize,
-        strip: &mut [Line],
+        lines: &mut [Line],
     );
 }
 
 impl Cell for u8 {
     const WIDTH: usize = 4;
     const DEPTH: usize = 4;
+    const ONES: &[u8] = &[1; 4];
     type Sum<S: Lanes> = S::i32s;
 
     #[inline(always)]
@@ -78,32 +81,42 @@ impl Cell for u8 {
     }
 
     #[inline(always)]
-    fn lay<S: Lanes>(simd: S, cells: &Matrix<u8>, rows: &[u32], column: usize, strip: &mut [Line]) {
-        let (quads, rest) = rows.as_chunks::<4>();
-        let view = cells.view();
-        let run = |row: u32| view.run(row, column, 64);
-        for (&[a, b, c, d], line) in quads.iter().zip(&mut *strip) {
-            interleave(simd, [run(a), run(b), run(c), run(d)], line);
-        }
-        if !rest.is_empty() {
-            let mut runs: [&[u8]; 4] = [&[0; 64]; 4];
-            for (place, &row) in runs.iter_mut().zip(rest) {
-                *place = run(row);
+    fn lay<S: Lanes>(simd: S, cells: &Matrix<u8>, rows: &[u32], column: usize, lines: &mut [Line]) {
+        let (view, depth) = (cells.view(), rows.len().div_ceil(4));
+        let (strips, (quads, rest)) = (lines.len() / depth, rows.as_chunks::<4>());
+        let run = inlined(
+            #[inline(always)]
+            |row: u32| &view.run(row, column, 64 * strips).as_chunks::<64>().0[..strips],
+        );
+        for (quad, &[a, b, c, d]) in quads.iter().enumerate() {
+            let (a, b, c, d) = (run(a), run(b), run(c), run(d));
+            for strip in 0..strips {
+                interleave(
+                    simd,
+                    [&a[strip], &b[strip], &c[strip], &d[strip]],
+                    &mut lines[strip * depth + quad],
+                );
             }
-            interleave(simd, runs, &mut strip[quads.len()]);
+        }
+        for strip in (0..strips).take_while(|_| !rest.is_empty()) {
+            let mut runs = [&[0; 64]; 4];
+            runs.iter_mut()
+                .zip(rest)
+                .for_each(|(place, &row)| *place = &run(row)[strip]);
+            interleave(simd, runs, &mut lines[strip * depth + quads.len()]);
         }
     }
 }
 
 #[inline(always)]
-fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8]; 4], line: &mut Line) {
+fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) {
     let width = S::u8s::LEN;
     for at in (0..64).step_by(width) {
-        let lanes = at..at + width;
-        let ac = S::u8s::from_slice(simd, &a[lanes.clone()])
-            .interleave(S::u8s::from_slice(simd, &c[lanes.clone()]));
-        let bd = S::u8s::from_slice(simd, &b[lanes.clone()])
-            .interleave(S::u8s::from_slice(simd, &d[lanes]));
+        let load = inlined(
+            #[inline(always)]
+            |run: &[u8; 64]| S::u8s::from_slice(simd, &run[at..at + width]),
+        );
+        let (ac, bd) = (load(a).interleave(load(c)), load(b).interleave(load(d)));
         let ((first, second), (third, fourth)) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
         for (place, vector) in [first, second, third, fourth].iter().enumerate() {
             vector.store_slice(&mut line.0[4 * at + place * width..][..width]);
@@ -111,9 +124,18 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8]; 4], line: &mut Line) {
     }
 }
 
+/// Replaces each code in some lines.
+#[inline(always)]
+pub fn map_codes(lines: &mut [Line], map: impl Fn(u8) -> u8) {
+    vectorized!(for line in lines {
+        line.0.iter_mut().for_each(|code| *code = map(*code));
+    })
+}
+
 impl Cell for f64 {
     const WIDTH: usize = 8;
     const DEPTH: usize = 1;
+    const ONES: &[u8] = &1f64.to_ne_bytes();
     type Sum<S: Lanes> = S::f64s;
 
     #[inline(always)]
@@ -135,36 +157,50 @@ impl Cell for f64 {
     }
 
     #[inline(always)]
-    fn lay<S: Lanes>(_: S, cells: &Matrix<f64>, rows: &[u32], column: usize, strip: &mut [Line]) {
-        for (&row, line) in rows.iter().zip(strip) {
-            let run = cells.run(row as usize, column, LINE / 8);
-            for (bytes, value) in line.0.as_chunks_mut().0.iter_mut().zip(run) {
-                *bytes = value.to_ne_bytes();
+    fn lay<S: Lanes>(_: S, cells: &Matrix<f64>, rows: &[u32], column: usize, lines: &mut [Line]) {
+        let (view, strips) = (cells.view(), lines.len() / rows.len());
+        for (depth, &row) in rows.iter().enumerate() {
+            let runs = view
+                .run(row, column, strips * LINE / 8)
+                .as_chunks::<{ LINE / 8 }>()
+                .0;
+            for (strip, run) in runs.iter().enumerate() {
+                for (bytes, value) in lines[strip * rows.len() + depth]
+                    .0
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .zip(run)
+                {
+                    *bytes = value.to_ne_bytes();
+                }
             }
         }
     }
 }
 
-/// Multiplies two vectors of `strip`'s columns, from byte `at` on, by `R` columns of `scalars`.
+/// Multiplies `V` vectors of `strip`'s columns, from byte `at` on, by `R` columns of `scalars`.
 #[inline(always)]
-pub fn tile<'a, S: Lanes, C: Cell, const R: usize>(
+pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize>(
     simd: S,
     strip: &[Line],
     at: usize,
     scalars: impl Iterator<Item = &'a [u8]>,
-) -> [[C::Sum<S>; 2]; R] {
+) -> [[C::Sum<S>; V]; R] {
     let width = S::u8s::LEN;
-    let mut sums = [[C::zero(simd); 2]; R];
+    let mut sums = [[C::zero(simd); V]; R];
     for (line, scalars) in strip.iter().zip(scalars) {
-        let (left, right) = line.0[at..at + 2 * width].split_at(width);
-        let (left, right) = (
-            S::u8s::from_slice(simd, left),
-            S::u8s::from_slice(simd, right),
-        );
-        for (row, sum) in sums.iter_mut().enumerate() {
-            let scalar = &scalars[row * C::WIDTH..];
-            sum[0] = C::multiply_add(simd, sum[0], left, scalar);
-            sum[1] = C::multiply_add(simd, sum[1], right, scalar);
+        let mut vectors = [S::u8s::splat(simd, 0); V];
+        for (vector, bytes) in vectors
+            .iter_mut()
+            .zip(line.0[at..at + V * width].chunks_exact(width))
+        {
+            *vector = S::u8s::from_slice(simd, bytes);
+        }
+        for (row, sums) in sums.iter_mut().enumerate() {
+            for (sum, vector) in sums.iter_mut().zip(vectors) {
+                *sum = C::multiply_add(simd, *sum, vector, &scalars[row * C::WIDTH..]);
+            }
         }
     }
     sums
@@ -172,7 +208,16 @@ pub fn tile<'a, S: Lanes, C: Cell, const R: usize>(
 
 /// Adds `scale` times one row of a tile to the start of `out`.
 #[inline(always)]
-pub fn flush_row<S: Lanes, C: Cell>(sums: [C::Sum<S>; 2], scale: f64, out: &mut [f64]) {
-    C::flush::<S>(sums[0], scale, out);
-    C::flush::<S>(sums[1], scale, &mut out[S::u8s::LEN / C::WIDTH..]);
+pub fn flush_row<S: Lanes, C: Cell, const V: usize>(
+    sums: [C::Sum<S>; V],
+    scale: f64,
+    out: &mut [f64],
+) {
+    let width = S::u8s::LEN / C::WIDTH;
+    for (sum, out) in sums
+        .into_iter()
+        .zip(out[..V * width].chunks_exact_mut(width))
+    {
+        C::flush::<S>(sum, scale, out);
+    }
 }

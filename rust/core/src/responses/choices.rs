@@ -1,44 +1,105 @@
-//! Chosen options, kept item by item, which is how option weights are worked out.
+//! Chosen options. They are stored person by person, and weighed item by item.
 
 use super::{Responses, Sheet};
-use crate::kernels::{self, Matrix, vectorized};
+use crate::kernels::{self, Matrix};
 use crate::{Crew, Result};
 
-/// A code for each item and person, 0 being the blank. Each item's run is padded with blanks.
-#[derive(Default)]
-pub struct Choices {
-    codes: Matrix<u8>,
-    n_people: usize,
-}
+/// Everyone's choices as they were coded, 0 being the blank.
+pub struct Choices(Responses);
 
 impl Choices {
-    fn blank(n_items: usize, n_people: usize) -> Self {
-        Self {
-            codes: Matrix::zeros(n_items, n_people.next_multiple_of(64)),
-            n_people,
-        }
+    /// None unless the responses fit codes.
+    pub fn new(sheet: &Sheet, crew: &Crew) -> Result<Option<Self>> {
+        Ok(Responses::as_codes(sheet, crew)?.map(Self))
     }
 
-    /// Also returns the number that code 0 would stand for. None unless the responses fit codes.
-    pub fn new(sheet: &Sheet, crew: &Crew) -> Result<Option<(Self, f64)>> {
-        let Some(responses) = Responses::as_codes(sheet, crew)? else {
-            return Ok(None);
-        };
-        let mut choices = Self::blank(sheet.n_items, sheet.n_people);
-        let (from, stride) = (responses.codes.with_slack(), choices.padded_people());
-        kernels::transpose(
-            from,
-            sheet.n_items,
-            sheet.n_people,
-            sheet.n_items,
-            choices.codes.cells_mut(),
-            stride,
-        );
-        Ok(Some((choices, responses.origin(0))))
+    /// The number that code 0 would stand for.
+    pub fn origin(&self) -> f64 {
+        self.0.origin(0)
     }
 
     pub fn n_people(&self) -> usize {
-        self.n_people
+        self.0.n_people()
+    }
+
+    /// For each item, a bit for each code that somebody gave to it, the blank aside.
+    pub fn seen(&self) -> Vec<u128> {
+        /// People at a time. The first few mostly show every code between an item's ends.
+        const BLOCK: usize = 256;
+        let between = |&(least, most): &(u8, u8)| {
+            (u128::MAX >> (127 - most)) & (u128::MAX << least.min(127)) & !1
+        };
+        let possible: Vec<u128> = self.0.ends.iter().map(between).collect();
+        let (mut seen, mut sample, mut rows) =
+            (vec![0; possible.len()], Answers::default(), Vec::new());
+        for first in (0..self.n_people()).step_by(BLOCK) {
+            rows.clear();
+            rows.extend(first as u32..self.n_people().min(first + BLOCK) as u32);
+            sample.transpose(self, &rows);
+            for (item, seen) in seen
+                .iter_mut()
+                .enumerate()
+                .filter(|(item, seen)| **seen != possible[*item])
+            {
+                let counts = &mut [0.0; 127][..usize::from(self.0.ends[item].1)];
+                kernels::option_counts(sample.item(item), rows.len(), counts);
+                *seen |= counts
+                    .iter()
+                    .zip(1..)
+                    .map(|(&count, code)| u128::from(count > 0.0) << code)
+                    .sum::<u128>();
+            }
+            if seen == possible {
+                break;
+            }
+        }
+        seen
+    }
+}
+
+/// Some people's choices, item by item. Each item's run is padded with blanks.
+#[derive(Default)]
+pub struct Answers {
+    codes: Matrix<u8>,
+    rows: Vec<u32>,
+}
+
+impl Answers {
+    /// Becomes the people in `rows`, with each item's options numbered from 1 in the order of its list of codes.
+    pub fn gather<'a>(
+        &mut self,
+        all: &Choices,
+        options: impl Iterator<Item = &'a [u8]>,
+        rows: &[u32],
+    ) {
+        self.transpose(all, rows);
+        for (item, options) in options.enumerate() {
+            kernels::recode(self.codes.row_mut(item), options);
+            self.codes.row_mut(item)[rows.len()..].fill(0);
+        }
+    }
+
+    fn transpose(&mut self, all: &Choices, rows: &[u32]) {
+        let (n_items, padded) = (all.0.n_items(), rows.len().next_multiple_of(64));
+        self.codes.reshape(n_items, padded);
+        self.rows.clear();
+        self.rows.extend_from_slice(rows);
+        kernels::transpose(
+            all.0.codes.view(),
+            rows,
+            n_items,
+            self.codes.cells_mut(),
+            padded,
+        );
+    }
+
+    /// Who they are.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    pub fn n_people(&self) -> usize {
+        self.rows.len()
     }
 
     pub fn padded_people(&self) -> usize {
@@ -49,41 +110,8 @@ impl Choices {
         self.codes.rows()
     }
 
+    #[inline]
     pub fn item(&self, item: usize) -> &[u8] {
         self.codes.row(item)
-    }
-
-    /// A bit for each code that somebody gave to the item, the blank aside.
-    pub fn seen(&self, item: usize) -> u128 {
-        let codes = self.item(item);
-        let top = vectorized!(codes.iter().fold(0, |top, &code| code.max(top)));
-        let counts = &mut [0.0; 128][..usize::from(top)];
-        kernels::option_counts(codes, counts);
-        counts
-            .iter()
-            .zip(1..)
-            .map(|(&count, code)| u128::from(count > 0.0) << code)
-            .sum()
-    }
-
-    /// Numbers each item's options from 1, in the order of its list of codes.
-    pub fn recoded(&self, options: &[Vec<u8>]) -> Self {
-        let mut recoded = Self::blank(self.n_items(), self.n_people);
-        for (item, options) in options.iter().enumerate() {
-            kernels::recode(self.item(item), options, recoded.codes.row_mut(item));
-        }
-        recoded
-    }
-
-    /// Becomes the people in `rows` of `all`.
-    pub fn gather(&mut self, all: &Self, rows: &[u32]) {
-        self.codes
-            .reshape(all.n_items(), rows.len().next_multiple_of(64));
-        self.n_people = rows.len();
-        for item in 0..all.n_items() {
-            let (codes, padding) = self.codes.row_mut(item).split_at_mut(rows.len());
-            kernels::gather(all.item(item), rows, codes);
-            padding.fill(0);
-        }
     }
 }

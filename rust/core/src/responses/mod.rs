@@ -6,13 +6,15 @@ mod pack;
 mod scales;
 mod sheet;
 
-pub use choices::Choices;
+pub use choices::{Answers, Choices};
 pub use criterion::Criterion;
 pub use pack::LARGEST;
 pub use scales::{Scale, Span, pool_scales, scales_differ};
 pub use sheet::Sheet;
 
-use crate::kernels::{self, ColumnSums, Matrix, Panel, Plane, ScoreScratch, Wanted};
+use crate::kernels::{
+    self, ColumnSums, Matrix, Panel, Plane, ScoreScratch, Vector, Wanted, map_codes,
+};
 use crate::{Crew, Result};
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
@@ -22,6 +24,8 @@ pub struct Responses {
     codes: Matrix<u8>,
     floats: Option<Matrix<f64>>,
     origins: Vec<f64>,
+    /// Where the cells are codes, each item's least and greatest, blanks aside.
+    ends: Vec<(u8, u8)>,
     has_blanks: bool,
 }
 
@@ -68,6 +72,10 @@ impl Responses {
             origins: items
                 .iter()
                 .map(|&item| self.origins[item as usize])
+                .collect(),
+            ends: items
+                .iter()
+                .filter_map(|&item| self.ends.get(item as usize).copied())
                 .collect(),
             has_blanks: self.has_blanks,
         }
@@ -156,8 +164,14 @@ impl Responses {
         }
     }
 
-    /// The items-by-items sums of `left` times `right` over `rows`.
-    pub fn products(&self, left: Of, right: Of, rows: &[u32], crew: &Crew) -> Result<Matrix<f64>> {
+    /// The items-by-items sums of `left` times `right` over `rows`, and for values, each item's total.
+    pub fn products(
+        &self,
+        left: Of,
+        right: Of,
+        rows: &[u32],
+        crew: &Crew,
+    ) -> Result<(Matrix<f64>, Vector)> {
         let other = (left != right).then_some(right);
         if self.floats.is_some() && (left, right) != (Of::Answered, Of::Answered) {
             let (left, right) = (self.float_plane(left), other.map(|of| self.float_plane(of)));
@@ -170,19 +184,19 @@ impl Responses {
         };
         let of = |of| match of {
             Of::Value => plane(None),
-            Of::Answered => plane(Some(|line| *line = line.map(|code| code.min(1)))),
-            Of::Square => plane(Some(|line| {
-                *line = line.map(|code| code.wrapping_mul(code) % 128)
+            Of::Answered => plane(Some(|strip| map_codes(strip, |code| code.min(1)))),
+            Of::Square => plane(Some(|strip| {
+                map_codes(strip, |code| code.wrapping_mul(code) % 128)
             })),
         };
         let mut products = kernels::gram(of(left), other.map(of), rows, crew)?;
         // A square of 128 or more takes a second digit.
-        if left == Of::Square && self.codes.with_slack().iter().max() > Some(&11) {
-            let high = plane(Some(|line| {
-                *line = line.map(|code| (u16::from(code).pow(2) / 128) as u8)
+        if left == Of::Square && self.ends.iter().any(|ends| ends.1 > 11) {
+            let high = plane(Some(|strip| {
+                map_codes(strip, |code| (u16::from(code).pow(2) / 128) as u8)
             }));
             let high = kernels::gram(high, Some(of(right)), rows, crew)?;
-            kernels::add_scaled(products.cells_mut(), 128.0, high.with_slack());
+            kernels::add_scaled(products.0.cells_mut(), 128.0, high.0.with_slack());
         }
         Ok(products)
     }

@@ -1,9 +1,10 @@
 //! Packing a sheet, and checking its values on the way.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Responses, Sheet};
-use crate::kernels::{MISFIT, Matrix, TOP_CODE, vectorized};
+use crate::kernels::{MISFIT, Matrix, TOP_CODE, code_ends, vectorized};
 use crate::{Crew, Error, Problem, Result};
 
 /// The largest response accepted. Sums of squares of such numbers are far from overflowing.
@@ -25,39 +26,65 @@ impl Responses {
     }
 
     fn coded_from(sheet: &Sheet, low: i32, crew: &Crew) -> Result<Option<Self>> {
-        let (has_blanks, misfit) = (AtomicBool::new(false), AtomicBool::new(false));
-        let pack = |scratch: &mut Matrix<u8>, first: usize, out: &mut [u8]| {
-            if !misfit.load(Relaxed) {
-                sheet.codes(first, low, out, scratch);
-                let (least, most) = vectorized!(out.iter().fold(
-                    (MISFIT, 0),
-                    |(least, most), &code| (code.min(least), code.max(most))
-                ));
-                has_blanks.fetch_or(least == 0, Relaxed);
-                misfit.fetch_or(most == MISFIT, Relaxed);
-            }
-            Ok(())
-        };
-        let mut codes = Matrix::zeros(sheet.n_people, sheet.n_items);
-        let blocks = codes
-            .cells_mut()
-            .chunks_mut(sheet.block() * sheet.n_items)
-            .enumerate();
+        let (p, mut codes) = (
+            sheet.n_items,
+            Matrix::aligned(sheet.n_people, sheet.n_items),
+        );
+        let (misfit, stride) = (AtomicBool::new(false), codes.stride());
+        let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
+        // Each task takes several blocks, so that merging its ends is rare.
+        let (all_ends, people) = (Mutex::new(Vec::new()), 16 * sheet.block());
+        let pack =
+            |[block, scratch]: &mut [Matrix<u8>; 2], (task, out): (usize, &mut [u8]), _: &Crew| {
+                let mut ends = unseen();
+                let blocks = out
+                    .chunks_mut(sheet.block() * stride)
+                    .zip((task * people..).step_by(sheet.block()));
+                for (out, first) in blocks.take_while(|_| !misfit.load(Relaxed)) {
+                    block.reshape(out.len() / stride, p);
+                    sheet.codes(first, low, block, scratch);
+                    code_ends(block, &mut ends);
+                    if ends
+                        .iter()
+                        .zip((1..=p).rev().step_by(64))
+                        .any(|(ends, left)| ends[2][..left.min(64)].contains(&MISFIT))
+                    {
+                        misfit.store(true, Relaxed);
+                    }
+                    block.copy_rows(out, stride);
+                }
+                all_ends.lock().map_err(|_| Error::Stopped)?.push(ends);
+                Ok(())
+            };
+        let tasks = codes.cells_mut().chunks_mut(people * stride).enumerate();
         crew.share(
-            sheet.n_people * sheet.n_items / 2,
-            blocks,
-            &mut Matrix::default(),
-            Matrix::default,
-            |scratch, (block, out), _| pack(scratch, block * sheet.block(), out),
+            sheet.n_people * p / 2,
+            tasks,
+            &mut Default::default(),
+            Default::default,
+            pack,
         )?;
-        let origins = vec![f64::from(low - 1); sheet.n_items];
-        let packed = Self {
+        if misfit.into_inner() {
+            return Ok(None);
+        }
+        let (mut ends, mut has_blanks) = (vec![(u8::MAX, 0); p], false);
+        for strips in all_ends.into_inner().map_err(|_| Error::Stopped)? {
+            for (ends, [least, answered, most]) in ends.chunks_mut(64).zip(strips) {
+                has_blanks |= least[..ends.len()].contains(&0);
+                for (ends, (answered, most)) in ends.iter_mut().zip(answered.into_iter().zip(most))
+                {
+                    *ends = (answered.saturating_add(1).min(ends.0), most.max(ends.1));
+                }
+            }
+        }
+        let origins = vec![f64::from(low - 1); p];
+        Ok(Some(Self {
             codes,
             floats: None,
             origins,
-            has_blanks: has_blanks.into_inner(),
-        };
-        Ok((!misfit.into_inner()).then_some(packed))
+            ends,
+            has_blanks,
+        }))
     }
 
     fn as_floats(sheet: &Sheet, crew: &Crew) -> Result<Self> {
@@ -95,6 +122,7 @@ impl Responses {
         Ok(Self {
             codes,
             floats: Some(floats),
+            ends: Vec::new(),
             origins,
             has_blanks,
         })

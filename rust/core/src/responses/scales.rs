@@ -67,32 +67,15 @@ impl Responses {
     }
 
     fn code_spans(&self) -> Vec<Span> {
-        // Taking 1 from each code wraps a blank round to the top, out of the minimum's way.
-        let mut ends = vec![([u8::MAX; 64], [0; 64]); self.n_items().div_ceil(64)];
-        vectorized!(for top in (0..self.codes.rows()).step_by(64) {
-            for (strip, ends) in ends.iter_mut().enumerate() {
-                let (mut least, mut most) = *ends;
-                for row in top..self.codes.rows().min(top + 64) {
-                    for (lane, &code) in self.codes.run(row, 64 * strip, 64).iter().enumerate() {
-                        (least[lane], most[lane]) =
-                            (code.wrapping_sub(1).min(least[lane]), code.max(most[lane]));
-                    }
-                }
-                *ends = (least, most);
-            }
-        });
-        let ends = ends
-            .into_iter()
-            .flat_map(|(least, most)| least.into_iter().zip(most));
-        let span = |((least, most), origin): ((u8, u8), &f64)| match most {
+        let span = |(&(least, most), origin): (&(u8, u8), &f64)| match most {
             0 => Span::EMPTY,
             _ => Span {
-                low: origin + f64::from(least) + 1.0,
+                low: origin + f64::from(least),
                 high: origin + f64::from(most),
                 whole: true,
             },
         };
-        ends.zip(&self.origins).map(span).collect()
+        self.ends.iter().zip(&self.origins).map(span).collect()
     }
 
     /// Fails at the first response outside a declared scale.
@@ -156,8 +139,16 @@ pub fn pool_scales(spans: &[Span]) -> Vec<Option<Scale>> {
 
 /// Whether the widest item spans over ten times the narrowest that varies, and would swamp it.
 pub fn scales_differ(spans: &[Span]) -> bool {
-    let widths = spans.iter().map(Span::width).filter(|&width| width > 0.0);
-    widths.clone().fold(0.0, f64::max) > 10.0 * widths.fold(f64::INFINITY, f64::min)
+    let mut widths = spans.iter().map(Span::width).filter(|&width| width > 0.0);
+    let first = widths.next().unwrap_or_default();
+    let widen = |(least, most): (f64, f64), width: f64| {
+        (
+            if width < least { width } else { least },
+            if width > most { width } else { most },
+        )
+    };
+    let (narrowest, widest) = widths.fold((first, first), widen);
+    widest > 10.0 * narrowest
 }
 
 #[cfg(test)]

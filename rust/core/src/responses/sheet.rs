@@ -17,7 +17,7 @@ pub struct Sheet<'a> {
 impl Sheet<'_> {
     /// How many people to read at a time: few enough to stay in cache, enough for long runs.
     pub fn block(&self) -> usize {
-        ((1 << 15) / self.n_items.max(1)).max(if self.by_item { 512 } else { 16 })
+        ((1 << 14) / self.n_items.max(1)).max(if self.by_item { 512 } else { 16 })
     }
 
     /// One item's responses from person `first` on, with NaN for a blank.
@@ -35,36 +35,40 @@ impl Sheet<'_> {
 
     /// Whole rows from person `first` on, with NaN for a blank.
     pub(super) fn floats(&self, first: usize, out: &mut [f64]) {
+        let (people, p) = (out.len() / self.n_items, self.n_items);
         if !self.by_item {
-            return self
-                .numbers
-                .floats(first * self.n_items, 1, self.blanks, out);
+            return self.numbers.floats(first * p, 1, self.blanks, out);
         }
         // Eight items at a time, so that each row gets a whole cache line.
-        let people = out.len() / self.n_items;
         let mut columns = vec![0.0; 8 * people];
-        for left in (0..self.n_items).step_by(8) {
-            for (item, column) in (left..self.n_items).zip(columns.chunks_mut(people)) {
+        for left in (0..p).step_by(8) {
+            for (item, column) in (left..p).zip(columns.chunks_mut(people)) {
                 self.column(item, first, column);
             }
-            for (person, row) in out.chunks_mut(self.n_items).enumerate() {
-                for (place, cell) in row[left..].iter_mut().take(8).enumerate() {
+            for (person, row) in out.chunks_mut(p).enumerate() {
+                for (place, cell) in row[left..p].iter_mut().take(8).enumerate() {
                     *cell = columns[place * people + person];
                 }
             }
         }
     }
 
-    /// Whole rows from person `first` on, as codes that give `low` a 1.
-    pub(super) fn codes(&self, first: usize, low: i32, out: &mut [u8], scratch: &mut Matrix<u8>) {
+    /// Fills `out` with whole rows from person `first` on, as codes that give `low` a 1.
+    pub(super) fn codes(
+        &self,
+        first: usize,
+        low: i32,
+        out: &mut Matrix<u8>,
+        scratch: &mut Matrix<u8>,
+    ) {
+        let (people, p) = (out.rows(), self.n_items);
         if !self.by_item {
             return self
                 .numbers
-                .codes(first * self.n_items, low, self.blanks, out);
+                .codes(first * p, low, self.blanks, out.cells_mut());
         }
-        let people = out.len() / self.n_items;
-        scratch.reshape(self.n_items, people);
-        for item in 0..self.n_items {
+        scratch.reshape(p, people);
+        for item in 0..p {
             self.numbers.codes(
                 item * self.n_people + first,
                 low,
@@ -73,12 +77,11 @@ impl Sheet<'_> {
             );
         }
         transpose(
-            scratch.with_slack(),
+            scratch.view(),
+            &Vec::from_iter(0..p as u32),
             people,
-            self.n_items,
-            people,
-            out,
-            self.n_items,
+            out.cells_mut(),
+            p,
         );
     }
 }

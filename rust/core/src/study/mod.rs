@@ -46,7 +46,7 @@ impl Block {
         let mut records = vec![0.0; count * width];
         let effort = study.effort(self.sample_size);
         // Tasks long enough to make handing them out free, and short enough to finish together.
-        let batch = ((1 << 19) / effort.max(1)).clamp(1, 16);
+        let batch = ((1 << 21) / effort.max(1)).clamp(1, 16);
         let fresh = || {
             (
                 Urn::new(study.people()),

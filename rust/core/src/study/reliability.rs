@@ -4,7 +4,7 @@ use super::Study;
 use crate::builders::Builder;
 use crate::builders::weighting::{Weighing, Weighter};
 use crate::random::Seed;
-use crate::responses::{Choices, Criterion};
+use crate::responses::{Answers, Criterion};
 use crate::{Crew, Result};
 
 /// A record is the weights' split-half reliability in their own sample and in a second one, and
@@ -17,7 +17,7 @@ pub struct ReliabilityStudy<'a> {
 
 impl<'a> Study for ReliabilityStudy<'a> {
     const N_SAMPLES: usize = 2;
-    type Workspace = (Weighing<'a>, Choices);
+    type Workspace = (Weighing<'a>, Answers);
 
     fn people(&self) -> &[u32] {
         self.people
@@ -34,7 +34,7 @@ impl<'a> Study for ReliabilityStudy<'a> {
     fn workspace(&self) -> Self::Workspace {
         (
             Weighing::new(self.weighter, self.criterion),
-            Choices::default(),
+            Answers::default(),
         )
     }
 
@@ -48,7 +48,7 @@ impl<'a> Study for ReliabilityStudy<'a> {
     ) -> Result<()> {
         let (calculation, cross_validation) = drawn.split_at(drawn.len() / 2);
         weighing.fit_rows(calculation, crew)?;
-        second.gather(&self.weighter.choices, cross_validation);
+        self.weighter.gather(cross_validation, second);
         for pair in record.chunks_mut(2) {
             pair[0] = weighing.weigher.split_half(&weighing.sample);
             pair[1] = weighing.weigher.split_half(second);

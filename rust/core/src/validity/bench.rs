@@ -14,7 +14,9 @@ pub struct Bench<'a> {
     pub criterion: &'a Criterion,
     pub worker: Box<dyn Worker + 'a>,
     pub split: Split,
-    present: Option<(Seed, Shape, usize)>,
+    present: Option<(Seed, bool, Shape, usize)>,
+    /// Whether to look for Ctrl-C before each fit.
+    checks: bool,
     pub(super) labels: Vec<u32>,
     /// The criterion, in the order of the split's ring.
     pub(super) known: Vec<f64>,
@@ -30,6 +32,7 @@ impl<'a> Bench<'a> {
             worker,
             split: Split::default(),
             present: None,
+            checks: true,
             labels: Vec::new(),
             known: Vec::new(),
             scores: Default::default(),
@@ -62,7 +65,7 @@ impl<'a> Bench<'a> {
     /// Asking for the present split again keeps it, and whatever the worker knows of its parts.
     /// A bench's samples are told apart by their seeds.
     pub fn divide(&mut self, sample: &Sample, shape: Shape, repeat: usize) {
-        let wanted = Some((sample.seed, shape, repeat));
+        let wanted = Some((sample.seed, sample.shuffled, shape, repeat));
         if self.present != wanted {
             sample.divide(shape, repeat, &mut self.labels, &mut self.split);
             self.take_up_split();
@@ -83,13 +86,17 @@ impl<'a> Bench<'a> {
 
     fn take_up_split(&mut self) {
         self.present = None;
+        self.checks = !(1..1 << 20).contains(&self.builder.effort(self.split.ring().len() / 2));
         self.criterion
             .gather(self.split.rows(self.split.all()), &mut self.known);
         self.known.extend_from_within(..);
     }
 
     pub fn fit(&mut self, parts: Range<usize>, crew: &Crew) -> Result<()> {
-        crew.check()?;
+        // Looking at the clock would show in the time of a small fit.
+        if self.checks {
+            crew.check()?;
+        }
         self.worker.fit(&self.split, parts, crew)
     }
 

@@ -38,7 +38,7 @@ pub fn estimate(
         .fold((0.0, 0), |sum, split| (sum.0 + split.0, sum.1 + split.1));
     Ok(Estimate {
         value: total / count.max(1) as f64,
-        correlations: None,
         uninformed: count == 0,
+        ..Estimate::default()
     })
 }

@@ -1,6 +1,7 @@
 //! Darlington's three-subsample estimate.
 
 use super::{Bench, Estimate, Sample, Shape};
+use crate::builders::Worker;
 use crate::kernels::{Pair, add_scaled};
 use crate::{Crew, Result};
 
@@ -10,7 +11,7 @@ pub const THIRDS: Shape = Shape::Equal(3);
 ///
 /// Keys built alike on independent samples cannot be expected to correlate negatively, so the
 /// sum of their intercorrelations stops at 0, which also keeps the root real.
-fn formula_1([r_y1, r_y2, r_y3, r_23, r_13, r_12]: [f64; 6]) -> f64 {
+pub fn formula_1([r_y1, r_y2, r_y3, r_23, r_13, r_12]: [f64; 6]) -> f64 {
     ((r_y1 + r_y2 + r_y3) / (3.0 + 2.0 * (r_23 + r_13 + r_12).max(0.0)).sqrt()).clamp(-1.0, 1.0)
 }
 
@@ -27,24 +28,33 @@ pub fn estimate(
         crew,
         |bench, repeat, crew| {
             bench.divide(sample, THIRDS, repeat);
-            six_correlations(bench, crew)
+            six_correlations(bench, crew, |_| Ok(()))
         },
     )?;
-    let means = std::array::from_fn(|place| {
-        splits.iter().map(|six| six[place]).sum::<f64>() / n_repeats as f64
-    });
+    let means = mean_correlations(splits.iter().copied());
     Ok(Estimate {
         value: formula_1(means),
         correlations: Some(means),
-        uninformed: false,
+        ..Estimate::default()
     })
 }
 
-/// Each correlation is taken among people who built neither of its keys.
-fn six_correlations(bench: &mut Bench, crew: &Crew) -> Result<[f64; 6]> {
+pub fn mean_correlations(splits: impl ExactSizeIterator<Item = [f64; 6]> + Clone) -> [f64; 6] {
+    std::array::from_fn(|place| {
+        splits.clone().map(|six| six[place]).sum::<f64>() / splits.len() as f64
+    })
+}
+
+/// Each correlation is taken among people who built neither of its keys. `inspect` is shown each key.
+pub fn six_correlations(
+    bench: &mut Bench,
+    crew: &Crew,
+    mut inspect: impl FnMut(&mut dyn Worker) -> Result<()>,
+) -> Result<[f64; 6]> {
     let mut six = [0.0; 6];
     for (third, validity) in six[..3].iter_mut().enumerate() {
         bench.fit(third..third + 1, crew)?;
+        inspect(&mut *bench.worker)?;
         *validity = bench
             .validate(bench.split.all_but(third), third)?
             .correlation();
@@ -69,10 +79,11 @@ pub fn averaged_key_validity(bench: &mut Bench, sample: &Sample, crew: &Crew) ->
     for third in 0..3 {
         bench.fit(third..third + 1, crew)?;
         let scores = bench.score_population()?;
-        let squares = Pair::of(&scores, &scores).squares[0];
-        if squares > 0.0 {
-            add_scaled(&mut average, squares.sqrt().recip(), &scores);
-        }
+        add_scaled(
+            &mut average,
+            Pair::of(&scores, &scores).precision().sqrt(),
+            &scores,
+        );
     }
     Ok(bench.criterion.validity(&average))
 }

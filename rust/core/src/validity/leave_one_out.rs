@@ -19,17 +19,12 @@ pub fn estimate(bench: &mut Bench, sample: &Sample, crew: &Crew) -> Result<Both>
             .builder
             .downdate(bench.criterion, rows, &mut left_out, crew)?;
     }
-    let group_of = |person: usize| {
-        sample
-            .groups
-            .map_or(person, |groups| groups[person] as usize)
-    };
     let mut pending: Vec<usize> = (0..n)
         .filter(|&person| left_out[person].is_none())
         .collect();
-    pending.sort_by_key(|&person| group_of(person));
+    pending.sort_by_key(|&person| sample.group(person));
     let groups: Vec<&[usize]> = pending
-        .chunk_by(|&a, &b| group_of(a) == group_of(b))
+        .chunk_by(|&a, &b| sample.group(a) == sample.group(b))
         .collect();
     let mut refits = vec![Vec::new(); groups.len()];
     bench.repeat(n, &mut refits, crew, |bench, group, crew| {

@@ -1,6 +1,7 @@
 //! Estimates of how valid a key will be among new people. Each reruns the builder on parts of
 //! one sample, so everything that is learned from data is learned again inside each part.
 
+mod auto;
 mod bench;
 mod cross;
 mod darlington;
@@ -9,6 +10,7 @@ mod permutation;
 mod reliability;
 mod splits;
 
+pub use auto::{Basis, Uncertainty};
 pub use bench::Bench;
 pub use darlington::{THIRDS, averaged_key_validity};
 pub use permutation::permuted_estimates;
@@ -19,6 +21,11 @@ use crate::{Crew, Result};
 
 #[derive(Clone, Copy)]
 pub enum Method {
+    /// Formula 1, corrected.
+    Auto {
+        basis: Basis,
+        n_repeats: usize,
+    },
     /// Formula 1, on three subsamples.
     Darlington {
         n_repeats: usize,
@@ -45,6 +52,7 @@ pub struct Estimate {
     pub value: f64,
     /// Formula 1's three validities and three intercorrelations, averaged over the splits.
     pub correlations: Option<[f64; 6]>,
+    pub uncertainty: Option<Uncertainty>,
     /// Whether no held-out part had a criterion that varied, so that `value` is a mere 0.
     pub uninformed: bool,
 }
@@ -54,6 +62,7 @@ impl Method {
     pub fn n_builds(self, n: usize) -> usize {
         match self {
             Self::Darlington { n_repeats } | Self::Holdout { n_repeats, .. } => n_repeats,
+            Self::Auto { n_repeats, .. } => 3 * n_repeats + 10,
             Self::KFold { n_folds, n_repeats } => n_folds * n_repeats,
             Self::LeaveOneOut | Self::Tukey => n,
             Self::Apparent => 1,
@@ -66,6 +75,9 @@ impl Method {
             ..Estimate::default()
         };
         match self {
+            Self::Auto { basis, n_repeats } => {
+                auto::estimate(bench, sample, basis, n_repeats, crew)
+            }
             Self::Darlington { n_repeats } => darlington::estimate(bench, sample, n_repeats, crew),
             Self::KFold { n_folds, n_repeats } => {
                 cross::estimate(bench, sample, Shape::Equal(n_folds), n_repeats, crew)

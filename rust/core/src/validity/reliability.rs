@@ -44,9 +44,7 @@ pub fn cross_reliability(
             let (repeat, fold) = (task / n_folds, task % n_folds);
             sample.divide(Shape::Equal(n_folds), repeat, labels, split);
             weighing.fit_rows(split.rows(split.all_but(fold)), crew)?;
-            weighing
-                .sample
-                .gather(&weighter.choices, split.rows(fold..fold + 1));
+            weighter.gather(split.rows(fold..fold + 1), &mut weighing.sample);
             for pair in pairs {
                 let [first, second] = weighing.weigher.score_halves(&weighing.sample);
                 *pair = Pair::of(first, second);

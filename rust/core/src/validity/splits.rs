@@ -41,7 +41,12 @@ impl Shape {
 }
 
 impl Sample<'_> {
-    /// Makes `split` the one for a repeat. `labels` is scratch.
+    /// A person's group. Without groups, each person is one.
+    pub fn group(&self, person: usize) -> usize {
+        self.groups.map_or(person, |groups| groups[person] as usize)
+    }
+
+    /// Makes `split` the one for a repeat. If that takes drawing labels, they are left in `labels`.
     pub fn divide(&self, shape: Shape, repeat: usize, labels: &mut Vec<u32>, split: &mut Split) {
         let (rows, n, n_parts) = (self.rows, self.rows.len(), shape.n_parts());
         if let Some(parts) = self.parts {

@@ -9,7 +9,7 @@ use super::moments::{ItemStats, Moments};
 use super::products::{Mixture, Products, pair};
 use super::{Chooser, Selector};
 use crate::builders::{Builder, DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
-use crate::kernels::{Vector, combine, dot, padded, vectorized};
+use crate::kernels::{Vector, any_below, columnwise, combine, dot, padded};
 use crate::responses::{Criterion, Responses};
 use crate::{Crew, Result};
 
@@ -46,7 +46,8 @@ pub fn leave_each_out(
 struct Downdater<'a> {
     selector: &'a Selector,
     totals: &'a Moments,
-    whole: ItemStats,
+    /// The variances below which too few digits are left.
+    least: Vector,
     moments: Moments,
     stats: ItemStats,
     chooser: Chooser,
@@ -78,11 +79,15 @@ impl<'a> Downdater<'a> {
         let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::new(responses.n_items()));
         chooser.choose(&selector.settings, &whole, &mut rest, &mut key, crew)?;
         rest.compare(&key, &whole);
+        let mut least = whole.variance.clone();
+        least
+            .iter_mut()
+            .for_each(|variance| *variance *= LEAST_REMAINDER);
         Ok(Self {
             selector,
             totals,
-            stats: whole.clone(),
-            whole,
+            stats: whole,
+            least,
             moments: totals.clone(),
             chooser,
             key,
@@ -106,9 +111,7 @@ impl<'a> Downdater<'a> {
         selector.responses.person(row as usize, values, answered);
         moments.downdate(totals, values, answered, criterion);
         stats.describe(moments);
-        let variances = stats.variance.iter().zip(&*self.whole.variance);
-        let lost = vectorized!(variances.fold(false, |lost, (left, whole)| lost
-            | (*left < LEAST_REMAINDER * whole)));
+        let lost = any_below(&stats.variance, &self.least);
         if lost || moments.criterion_spread() <= LEAST_REMAINDER * totals.criterion_squares {
             return Ok(None);
         }
@@ -174,13 +177,8 @@ impl Rest<'_> {
             });
         }
         let place = self.asked.min(self.anchors.len() - 1);
-        let columns = self
-            .change
-            .weights
-            .iter_mut()
-            .zip(&*self.weights)
-            .zip(&*self.anchors[place].weights);
-        vectorized!(columns.for_each(|((change, new), old)| *change = new - old));
+        let old = &self.anchors[place].weights;
+        columnwise!(simd, [_: self.change.weights] <- [new: self.weights, old: old] => [new - old]);
         self.change.find_terms(self.products);
         self.asked += 1;
         place
@@ -195,11 +193,8 @@ impl Evidence for Rest<'_> {
             self.change.terms.iter().map(|term| (term.row, term.weight)),
             &mut self.sums,
         );
-        let (score, columns) = (
-            dot(&self.weights, person),
-            self.sums.iter_mut().zip(&**anchor).zip(&**person),
-        );
-        vectorized!(columns.for_each(|((sum, anchor), cell)| *sum += anchor - score * cell));
+        let score = dot(&self.weights, person);
+        columnwise!(simd, [change: self.sums] <- [anchor: anchor, cell: person] => [change + anchor - cell * score]);
         let (weighted, answered) = self.sums.split_at(out.len());
         // The scores' total matters only where nobody is blank.
         stats.covariances(

@@ -12,11 +12,6 @@ impl LinearKey {
         Self(Vector::zeros(padded(n_items)))
     }
 
-    #[inline(always)]
-    pub fn is_chosen(weight: f64) -> bool {
-        weight.to_bits() != 0
-    }
-
     pub fn clear(&mut self) {
         self.0.fill(0.0);
     }

@@ -18,7 +18,7 @@ use settings::Chooser;
 pub use settings::{Method, Settings, Weights};
 use worker::Selecting;
 
-use super::{Builder, LeftOut, Split, Worker};
+use super::{Appraiser, Builder, LeftOut, Split, Worker};
 use crate::kernels::Pair;
 use crate::key::{Key, Rule};
 use crate::responses::{Criterion, Responses, Scale};
@@ -110,6 +110,28 @@ impl Builder for Selector {
         crew: &Crew,
     ) -> Result<()> {
         downdate::leave_each_out(self, criterion, rows, out, crew)
+    }
+
+    fn appraiser(
+        &self,
+        criterion: &Criterion,
+        rows: &[u32],
+        crew: &Crew,
+    ) -> Result<Option<Box<Appraiser>>> {
+        // A belief about some of the items cannot judge keys that use others.
+        if self.responses.n_items() - self.settings.exclude.len()
+            > shrunk::largest_pool(&self.settings, rows.len())
+        {
+            return Ok(None);
+        }
+        let mut split = Split::default();
+        split.deal(rows, 1);
+        let belief = Selecting::new(self, criterion).believe(&split, crew)?;
+        Ok(Some(Box::new(move |weights| {
+            belief
+                .as_ref()
+                .map_or(0.0, |belief| belief.validity(weights))
+        })))
     }
 
     fn prepare_truth(&self, criterion: &Criterion, crew: &Crew) -> Result<()> {

@@ -1,7 +1,9 @@
 //! The sums that describe a sample's items. They add and subtract, so the whole sample is the sum
 //! of its parts, and leaving a person out takes one step.
 
-use crate::kernels::{ColumnSums, Pair, Panel, Vector, dot, padded, vectorized};
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, padded};
 use crate::responses::{Criterion, Responses};
 
 /// Sums over a sample, weighted by the criterion less `origin`.
@@ -79,24 +81,14 @@ impl Moments {
         self.criterion_squares +=
             other.criterion_squares + shift * (2.0 * other.criterion_sum + shift * other.n);
         let (ours, theirs) = (&mut self.sums, &other.sums);
-        vectorized!({
-            add_shifted(
-                [&mut ours.weighted, &mut ours.total],
-                [&theirs.weighted, &theirs.total],
-                shift,
-            );
-            ours.squares
-                .iter_mut()
-                .zip(&*theirs.squares)
-                .for_each(|(ours, theirs)| *ours += theirs);
-            if self.has_blanks {
-                add_shifted(
-                    [&mut ours.weighted_answered, &mut ours.answered],
-                    [&theirs.weighted_answered, &theirs.answered],
-                    shift,
-                );
-            }
-        })
+        columnwise!(simd, [weighted: ours.weighted, total: ours.total, squares: ours.squares] <- [
+            more_weighted: theirs.weighted, more: theirs.total, more_squares: theirs.squares
+        ] => [weighted + more_weighted + more * shift, total + more, squares + more_squares]);
+        if self.has_blanks {
+            columnwise!(simd, [weighted: ours.weighted_answered, count: ours.answered] <- [
+                more_weighted: theirs.weighted_answered, more: theirs.answered
+            ] => [weighted + more_weighted + more * shift, count + more]);
+        }
     }
 
     /// Becomes `whole` without a person who has these cells and this criterion.
@@ -106,20 +98,14 @@ impl Moments {
         (self.criterion_sum, self.criterion_squares) =
             (whole.criterion_sum - y, whole.criterion_squares - y * y);
         let (ours, whole) = (&mut self.sums, &whole.sums);
-        vectorized!({
-            subtract(&mut ours.weighted, &whole.weighted, values, |x| y * x);
-            subtract(&mut ours.total, &whole.total, values, |x| x);
-            subtract(&mut ours.squares, &whole.squares, values, |x| x * x);
-            if self.has_blanks {
-                subtract(
-                    &mut ours.weighted_answered,
-                    &whole.weighted_answered,
-                    answered,
-                    |a| y * a,
-                );
-                subtract(&mut ours.answered, &whole.answered, answered, |a| a);
-            }
-        })
+        columnwise!(simd, [_: ours.weighted, _: ours.total, _: ours.squares] <- [
+            weighted: whole.weighted, total: whole.total, squares: whole.squares, x: values
+        ] => [weighted - x * y, total - x, squares - x * x]);
+        if self.has_blanks {
+            columnwise!(simd, [_: ours.weighted_answered, _: ours.answered] <- [
+                weighted: whole.weighted_answered, count: whole.answered, one: answered
+            ] => [weighted - one * y, count - one]);
+        }
     }
 
     /// The criterion's sum of squares about its mean.
@@ -129,26 +115,6 @@ impl Moments {
             self.n,
             self.origin,
         )
-    }
-}
-
-/// Adds weighted and plain sums whose weights were measured from an origin `shift` higher.
-#[inline(always)]
-fn add_shifted([weighted, plain]: [&mut [f64]; 2], theirs: [&[f64]; 2], shift: f64) {
-    for ((weighted, plain), (their_weighted, their_plain)) in weighted
-        .iter_mut()
-        .zip(plain)
-        .zip(theirs[0].iter().zip(theirs[1]))
-    {
-        *weighted += their_weighted + shift * their_plain;
-        *plain += their_plain;
-    }
-}
-
-#[inline(always)]
-fn subtract(out: &mut [f64], whole: &[f64], cells: &[f64], share: impl Fn(f64) -> f64) {
-    for ((out, whole), &cell) in out.iter_mut().zip(whole).zip(cells) {
-        *out = whole - share(cell);
     }
 }
 
@@ -188,49 +154,36 @@ impl ItemStats {
         } else {
             0.0
         };
-        let (means, n_items, share) = (&mut *self.mean, self.n_items, moments.n.recip());
-        self.n_people = moments.n;
-        self.n_varying = vectorized!({
-            let totals = means.iter_mut().zip(&*sums.total);
-            if self.has_blanks {
-                totals
-                    .zip(&*sums.answered)
-                    .for_each(|((mean, total), count)| *mean = total / count.max(1.0));
-            } else {
-                totals.for_each(|(mean, total)| *mean = total * share);
-            }
-            let (parts, mut varying) = (sums.squares.iter().zip(&*sums.total).zip(&*means), 0);
-            for (item, (variance, ((squares, total), mean))) in
-                self.variance.iter_mut().zip(parts).enumerate()
-            {
-                let about_mean = squares - total * mean;
-                let varies = (about_mean > 1e-12 * squares) & (item < n_items);
-                *variance = if varies { about_mean } else { 0.0 };
-                varying += usize::from(varies);
-            }
-            let answered = self.has_blanks.then_some(&*sums.weighted_answered);
-            centre(
-                means,
-                &sums.weighted,
-                answered,
-                moments.criterion_sum,
-                scale,
-                &mut self.covariance,
-            );
-            varying
+        let (share, total, used) = (
+            moments.n.recip(),
+            moments.criterion_sum,
+            self.n_items.next_multiple_of(8),
+        );
+        let (has_blanks, mut varying) = (self.has_blanks, 0);
+        columnwise!(simd, [_: self.mean[..used], _: self.variance, _: self.covariance] <- [
+            sum: sums.total, squares: sums.squares, weighted: sums.weighted,
+            count: sums.answered, answered: sums.weighted_answered
+        ] => {
+            let mean = if has_blanks { sum / count.max(1.0) } else { sum * share };
+            let about_mean = squares - sum * mean;
+            let varies = about_mean.simd_gt(squares * 1e-12);
+            varying += varies.to_bitmask().count_ones() as usize;
+            let covariance = centred(weighted, mean, if has_blanks { answered } else { total.simd_into(simd) });
+            [mean, varies.select(about_mean, 0.0.simd_into(simd)), covariance * scale]
         });
+        for beyond in &mut self.variance[self.n_items..used] {
+            varying -= usize::from(std::mem::take(beyond) > 0.0);
+        }
+        (self.n_people, self.n_varying) = (moments.n, varying);
     }
 
     /// Turns sums weighted by some variable, which totals `total`, into its covariance with each item.
     pub fn covariances(&self, weighted: &[f64], answered: &[f64], total: f64, out: &mut [f64]) {
-        vectorized!(centre(
-            &self.mean,
-            weighted,
-            self.has_blanks.then_some(answered),
-            total,
-            1.0,
-            out
-        ))
+        if self.has_blanks {
+            columnwise!(simd, [_: out] <- [sum: weighted, mean: self.mean, total: answered] => [centred(sum, mean, total)]);
+        } else {
+            columnwise!(simd, [_: out] <- [sum: weighted, mean: self.mean] => [centred(sum, mean, total.simd_into(simd))]);
+        }
     }
 
     pub fn means(&self, items: &[u32]) -> Vec<f64> {
@@ -239,8 +192,8 @@ impl ItemStats {
 
     /// Writes 1 over each item's standard deviation.
     pub fn inverse_sds(&self, out: &mut [f64]) {
-        let (items, n) = (out.iter_mut().zip(&*self.variance), self.n_people);
-        vectorized!(items.for_each(|(out, variance)| *out = (n / variance).sqrt()))
+        let n = self.n_people;
+        columnwise!(simd, [_: out] <- [variance: self.variance] => [(n / variance).sqrt()]);
     }
 
     pub fn sd(&self, item: usize) -> f64 {
@@ -255,19 +208,6 @@ impl ItemStats {
 
 /// `Σ w (x - mean)` over those who answered, since a blank lies at the mean and adds nothing.
 #[inline(always)]
-fn centre(
-    means: &[f64],
-    weighted: &[f64],
-    answered: Option<&[f64]>,
-    total: f64,
-    scale: f64,
-    out: &mut [f64],
-) {
-    let items = out.iter_mut().zip(weighted).zip(means);
-    match answered {
-        Some(totals) => items
-            .zip(totals)
-            .for_each(|(((out, sum), mean), total)| *out = (sum - mean * total) * scale),
-        None => items.for_each(|((out, sum), mean)| *out = (sum - mean * total) * scale),
-    }
+fn centred<S: Simd>(weighted: f64x8<S>, mean: f64x8<S>, weights: f64x8<S>) -> f64x8<S> {
+    weighted - mean * weights
 }

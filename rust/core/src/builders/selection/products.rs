@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
 use crate::kernels::{
-    ColumnSums, Pair, Panel, Term, Vector, add_scaled, dots, nonzero, padded, quadratic, vectorized,
+    ColumnSums, Pair, Panel, Term, Vector, add_scaled, columnwise, dots, nonzero, padded, quadratic,
 };
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
@@ -54,7 +54,11 @@ impl Products {
         let (p, stride) = (responses.n_items(), padded(responses.n_items()));
         let mut rows = vec![OnceLock::new(); stride * (1 + usize::from(responses.has_blanks()))];
         if p <= WIDEST_EAGER {
-            let products = |left, right| responses.products(left, right, people, crew);
+            let products = |left, right| {
+                responses
+                    .products(left, right, people, crew)
+                    .map(|sums| sums.0)
+            };
             let values = products(Of::Value, Of::Value)?;
             if responses.has_blanks() {
                 let (mixed, answered) = (
@@ -158,8 +162,7 @@ impl Products {
         let (values, answered) = out.split_at_mut(key.weights().len());
         values.copy_from_slice(key.weights());
         if !answered.is_empty() {
-            let items = answered.iter_mut().zip(key.weights()).zip(&*stats.mean);
-            vectorized!(items.for_each(|((out, weight), mean)| *out = 0.0 - weight * mean));
+            columnwise!(simd, [_: answered] <- [weight: key.weights(), mean: stats.mean] => [0.0 - weight * mean]);
         }
     }
 }

@@ -3,12 +3,14 @@
 //! Each stage adds the items that correlate most with the criterion, given the test so far. With
 //! one stage, those are simply the most valid items.
 
+use fearless_simd::prelude::*;
+
 use super::Settings;
 use super::evidence::Evidence;
 use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::shrunk::{Belief, LONGEST, shortest_enough};
-use crate::kernels::{Vector, best, dots, padded, vectorized};
+use crate::kernels::{Lanes, Vector, best, columnwise, dots, padded};
 use crate::{Crew, Result, TINY};
 
 #[derive(Clone)]
@@ -26,7 +28,7 @@ pub struct Staged {
 impl Staged {
     pub fn new(n_items: usize) -> Self {
         let mut units = Vector::zeros(padded(n_items));
-        let (overlap, merit) = (units.clone(), units.clone());
+        let (overlap, merit) = (units.clone(), Vector::zeros(n_items.next_multiple_of(8)));
         units.fill(1.0);
         Self {
             overlap,
@@ -81,12 +83,9 @@ impl Staged {
             if self.hints.len() <= stage {
                 self.hints.push(3.0 / stats.n_people);
             }
-            let (merit, hint) = (
-                &mut self.merit[..stats.n_items.next_multiple_of(8)],
-                &mut self.hints[stage],
-            );
-            let threshold = best(merit, size, *hint);
-            *hint = hint.midpoint(threshold).max(TINY);
+            let hint = &mut self.hints[stage];
+            let threshold = best(&mut self.merit, size, *hint);
+            *hint = (0.75 * *hint + 0.25 * threshold).max(TINY);
             self.add_items(stats, key, slope, threshold);
         }
         Ok(())
@@ -118,7 +117,7 @@ impl Staged {
         for &length in &lengths {
             crew.check()?;
             self.select(&settings, (length, n_stages), stats, evidence, key, crew)?;
-            validities.push(belief.validity(key));
+            validities.push(belief.validity(key.weights()));
         }
         let length = lengths[shortest_enough(&validities)];
         self.select(&settings, (length, n_stages), stats, evidence, key, crew)
@@ -145,43 +144,23 @@ impl Staged {
     }
 
     fn rate_items(&mut self, stats: &ItemStats, key: &LinearKey, slope: f64, inverse_length: f64) {
-        let items = stats
-            .variance
-            .iter()
-            .zip(&*stats.covariance)
-            .zip(self.overlap.iter().zip(key.weights()));
-        let items = self.merit.iter_mut().zip(items);
-        vectorized!(
-            for (merit, ((&variance, covariance), (overlap, &weight))) in items {
-                let (unique, gain) = (
-                    variance - overlap * (overlap * inverse_length),
-                    covariance - slope * overlap,
-                );
-                let ratio = gain * gain / unique;
-                let rating = if unique > TINY * variance { ratio } else { 0.0 };
-                *merit = if (variance > 0.0) & !LinearKey::is_chosen(weight) {
-                    rating
-                } else {
-                    -1.0
-                };
-            }
-        )
+        columnwise!(simd, [_: self.merit] <- [
+            variance: stats.variance, covariance: stats.covariance, overlap: self.overlap, weight: key.weights()
+        ] => {
+            let (unique, gain) = (variance - overlap * (overlap * inverse_length), covariance - overlap * slope);
+            let rating = unique.simd_gt(variance * TINY).select(simd.quotient(gain * gain, unique), 0.0.simd_into(simd));
+            let free = variance.simd_gt(0.0) & weight.simd_eq(0.0);
+            [free.select(rating, (-1.0).simd_into(simd))]
+        })
     }
 
     fn add_items(&self, stats: &ItemStats, key: &mut LinearKey, slope: f64, threshold: f64) {
-        let items = self
-            .merit
-            .iter()
-            .zip(&*self.units)
-            .zip(stats.covariance.iter().zip(&*self.overlap));
-        let items = key.weights_mut().iter_mut().zip(items);
-        vectorized!(
-            for (weight, ((&merit, &unit), (covariance, overlap))) in items {
-                let reversed = (covariance - slope * overlap < 0.0) & (merit > TINY * TINY);
-                let signed = if reversed { -unit } else { unit };
-                *weight += if merit > threshold { signed } else { 0.0 };
-            }
-        )
+        columnwise!(simd, [weight: key.weights_mut()[..self.merit.len()]] <- [
+            merit: self.merit, unit: self.units, covariance: stats.covariance, overlap: self.overlap
+        ] => {
+            let reversed = (covariance - overlap * slope).simd_lt(0.0) & merit.simd_gt(TINY * TINY);
+            [merit.simd_gt(threshold).select(reversed.select(-unit, unit), weight)]
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use super::evidence::{PassScratch, People};
 use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
 use super::products::{Mixture, pair};
+use super::shrunk::Belief;
 use super::{Chooser, Selector};
 use crate::builders::{Split, Worker};
 use crate::kernels::{Panel, dots, vectorized};
@@ -42,6 +43,26 @@ impl<'a> Selecting<'a> {
             mixture: Mixture::default(),
             scratch: PassScratch::new(responses),
         }
+    }
+
+    /// What the whole of `split` says of the population.
+    pub fn believe(&mut self, split: &Split, crew: &Crew) -> Result<Option<Belief>> {
+        let (
+            by_part,
+            Selector {
+                responses,
+                settings,
+                ..
+            },
+        ) = (self.describe(split, split.all()), self.selector);
+        let people = People {
+            responses,
+            split,
+            parts: split.all(),
+            by_part,
+            scratch: &mut self.scratch,
+        };
+        Belief::form(settings, &self.stats, &people, crew)
     }
 
     /// Works out the items' statistics, and says whether it did so part by part.
@@ -125,6 +146,10 @@ impl Worker for Selecting<'_> {
         let lift = 16.0 * (dots(weights, [], variance).1 / n_people).sqrt();
         vectorized!(out.iter_mut().for_each(|score| *score += lift));
         Ok(())
+    }
+
+    fn weights(&self) -> &[f64] {
+        self.key.weights()
     }
 
     fn true_validity(&mut self) -> Option<f64> {

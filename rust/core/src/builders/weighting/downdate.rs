@@ -7,7 +7,7 @@ use super::outside::{Outside, Tallies};
 use super::{Weigher, Weighter};
 use crate::builders::{DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
 use crate::kernels::{Matrix, Pair, dot};
-use crate::responses::{Choices, Criterion};
+use crate::responses::{Answers, Criterion};
 use crate::{Crew, Result};
 
 /// The most options in all whose joint counts are kept: 128 MB of them.
@@ -29,8 +29,8 @@ pub fn leave_each_out(
     if (settings.method.learns() && !settings.against_criterion) || n_options > MOST_OPTIONS {
         return Ok(());
     }
-    let (mut sample, mut known, mut tallies) = (Choices::default(), Vec::new(), Tallies::default());
-    sample.gather(&weighter.choices, rows);
+    let (mut sample, mut known, mut tallies) = (Answers::default(), Vec::new(), Tallies::default());
+    weighter.gather(rows, &mut sample);
     criterion.gather(rows, &mut known);
     tallies.tally(settings.method, items, weighter.width(), &sample, &known, 1);
     let mut counted = Weigher::new(weighter);
@@ -63,7 +63,7 @@ pub fn leave_each_out(
 }
 
 struct Whole {
-    sample: Choices,
+    sample: Answers,
     tallies: Tallies,
     /// Where each item's blank and options start, when all are laid end to end.
     starts: Vec<usize>,
@@ -71,7 +71,7 @@ struct Whole {
     joint: Matrix<f64>,
 }
 
-fn joint_counts(sample: &Choices, starts: &[usize], crew: &Crew) -> Result<Matrix<f64>> {
+fn joint_counts(sample: &Answers, starts: &[usize], crew: &Crew) -> Result<Matrix<f64>> {
     let (n, n_options) = (sample.n_people(), starts[sample.n_items()]);
     let mut joint = Matrix::zeros(n_options, n_options);
     let mut rest = joint.cells_mut();

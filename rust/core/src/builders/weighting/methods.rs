@@ -119,7 +119,7 @@ pub fn weigh_items(
         if place % 32 == 31 {
             crew.check()?;
         }
-        weigh_item(settings.method, place, counts, judge, weights);
+        weigh_item(settings, place, counts, judge, weights);
     }
     let shrunk = settings.method == Method::Shrunk;
     if shrunk {
@@ -143,13 +143,13 @@ pub fn weigh_items(
 }
 
 fn weigh_item(
-    method: Method,
+    settings: &Settings,
     item: usize,
     counts: &[f64],
     judge: &mut impl Judge,
     weights: &mut [f64],
 ) {
-    let n: f64 = counts.iter().sum();
+    let (method, n) = (settings.method, counts.iter().sum::<f64>());
     judge.turn_to(item, counts, weights);
     match method {
         Method::NumberRight | Method::Formula => unreachable!("these weights are not learned"),
@@ -166,7 +166,12 @@ fn weigh_item(
                 .for_each(|(total, count)| *total /= (count * (n - count)).max(1.0).sqrt());
         }
         Method::Biserial | Method::Brogden => {
-            for (total, &count) in weights.iter_mut().zip(counts) {
+            // A blank that will be filled in needs no bound.
+            for (total, &count) in weights
+                .iter_mut()
+                .zip(counts)
+                .skip(usize::from(!settings.own_blank))
+            {
                 // Standard scores sum to 0, so the lowest few mirror the highest of all the others.
                 let highest = if method == Method::Brogden || *total >= 0.0 {
                     count

@@ -4,11 +4,13 @@ mod downdate;
 mod judge;
 mod methods;
 mod outside;
+mod ranking;
 mod rest;
 mod shrunk;
 mod weigher;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use judge::Group;
 pub use methods::{Item, Method};
@@ -16,7 +18,7 @@ pub use weigher::Weigher;
 
 use super::{Builder, LeftOut, Split, Worker};
 use crate::kernels::{Pair, TABLE_WIDTH};
-use crate::responses::{Choices, Criterion};
+use crate::responses::{Answers, Choices, Criterion};
 use crate::{Crew, Result};
 
 pub struct Settings {
@@ -31,8 +33,9 @@ pub struct Settings {
 }
 
 pub struct Weighter {
-    /// Each item's options are numbered from 1.
-    pub choices: Choices,
+    pub choices: Arc<Choices>,
+    /// For each item, the codes of its options, in order.
+    pub codes: Vec<Vec<u8>>,
     pub items: Vec<Item>,
     pub settings: Settings,
 }
@@ -56,24 +59,31 @@ impl Weighter {
             .fold(TABLE_WIDTH, usize::max)
     }
 
+    /// Makes `sample` the people in `rows`, with each item's options numbered from 1.
+    pub fn gather(&self, rows: &[u32], sample: &mut Answers) {
+        sample.gather(&self.choices, self.codes.iter().map(Vec::as_slice), rows);
+    }
+
     pub fn weigh(&self, criterion: Option<&Criterion>, crew: &Crew) -> Result<Weighting> {
-        let (mut gathered, mut known, mut judged) = (Choices::default(), Vec::new(), &self.choices);
-        if let Some(criterion) = criterion {
+        let (mut sample, mut known, everyone) =
+            (Answers::default(), Vec::new(), self.choices.n_people());
+        let judged = criterion.map(|criterion| {
             criterion.gather(criterion.people(), &mut known);
-            if known.len() < self.choices.n_people() {
-                gathered.gather(&self.choices, criterion.people());
-                judged = &gathered;
-            }
+            criterion.people()
+        });
+        match judged.filter(|_| self.settings.against_criterion) {
+            Some(rows) => self.gather(rows, &mut sample),
+            None => self.gather(&Vec::from_iter(0..everyone as u32), &mut sample),
         }
-        let sample = if self.settings.against_criterion {
-            judged
-        } else {
-            &self.choices
-        };
         let (mut weigher, mut history) = (Weigher::new(self), Vec::new());
-        weigher.fit(sample, &known, Some(&mut history), crew)?;
-        history.push(weigher.split_half(sample));
-        let fit = criterion.map(|_| Pair::of(weigher.totals(judged), &known));
+        weigher.fit(&sample, &known, Some(&mut history), crew)?;
+        history.push(weigher.split_half(&sample));
+        let fit = judged.map(|rows| {
+            if rows.len() < sample.n_people() {
+                self.gather(rows, &mut sample);
+            }
+            Pair::of(weigher.totals(&sample), &known)
+        });
         let row =
             |(place, item): (usize, &Item)| weigher.table.row(place)[..=item.n_options].to_vec();
         Ok(Weighting {
@@ -107,7 +117,7 @@ impl Builder for Weighter {
 /// A weigher that is handed rows, and gathers those people itself.
 pub struct Weighing<'a> {
     pub weigher: Weigher<'a>,
-    pub sample: Choices,
+    pub sample: Answers,
     criterion: Option<&'a Criterion>,
     known: Vec<f64>,
 }
@@ -116,14 +126,14 @@ impl<'a> Weighing<'a> {
     pub fn new(weighter: &'a Weighter, criterion: Option<&'a Criterion>) -> Self {
         Self {
             weigher: Weigher::new(weighter),
-            sample: Choices::default(),
+            sample: Answers::default(),
             criterion,
             known: Vec::new(),
         }
     }
 
     pub fn fit_rows(&mut self, rows: &[u32], crew: &Crew) -> Result<()> {
-        self.sample.gather(&self.weigher.weighter.choices, rows);
+        self.weigher.weighter.gather(rows, &mut self.sample);
         if let Some(criterion) = self.criterion {
             criterion.gather(rows, &mut self.known);
         }
@@ -137,7 +147,7 @@ impl Worker for Weighing<'_> {
     }
 
     fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
-        self.sample.gather(&self.weigher.weighter.choices, rows);
+        self.weigher.weighter.gather(rows, &mut self.sample);
         // Weights that cancel leave rounding error near 0, where it would pass for variation.
         let lift = self.sample.n_items() as f64;
         out.iter_mut()

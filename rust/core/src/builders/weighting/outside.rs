@@ -7,7 +7,7 @@ use super::judge::{Cut, End, Group, Judge, sum_by_option};
 use super::methods::{Item, Method};
 use crate::TINY;
 use crate::kernels::{Matrix, Pair};
-use crate::responses::Choices;
+use crate::responses::Answers;
 
 /// Each item's counts beyond a cut, and tied with it.
 struct Tail {
@@ -37,7 +37,7 @@ impl Tallies {
         method: Method,
         items: &[Item],
         width: usize,
-        sample: &Choices,
+        sample: &Answers,
         criterion: &[f64],
         absent: usize,
     ) {
@@ -119,7 +119,7 @@ impl Tallies {
 
 pub struct Outside<'a> {
     tallies: &'a Tallies,
-    sample: &'a Choices,
+    sample: &'a Answers,
     absent: Option<usize>,
     item: usize,
     /// Of the people present: their number, mean and sum of squares, and 1 over their SD.
@@ -130,7 +130,7 @@ pub struct Outside<'a> {
 }
 
 impl<'a> Outside<'a> {
-    pub fn new(tallies: &'a Tallies, sample: &'a Choices, absent: Option<usize>) -> Self {
+    pub fn new(tallies: &'a Tallies, sample: &'a Answers, absent: Option<usize>) -> Self {
         let n = sample.n_people() - usize::from(absent.is_some());
         let value = absent.map_or(0.0, |person| tallies.values[person]);
         let mean = -value / n as f64;

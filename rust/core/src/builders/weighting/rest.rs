@@ -3,72 +3,30 @@
 //! People are ranked by total once in each iteration. A rest score is the total less one item's
 //! weight, so only those within that item's range of weights from a cut can cross it.
 
+use std::ops::Range;
+
+use super::Weighter;
 use super::judge::{Cut, End, Group, Judge, sum_by_option};
+use super::ranking::Ranking;
 use crate::TINY;
-use crate::kernels::{self, Matrix, add_worth, dot, extremes, sum, vectorized};
-use crate::responses::Choices;
-
-/// People in falling order of total score, near enough: they are sorted into narrow bins.
-#[derive(Default)]
-struct Ranking {
-    order: Vec<u32>,
-    totals: Vec<f64>,
-    /// Each person's bin, and where each bin starts in `order`.
-    bins: Vec<u32>,
-    starts: Vec<u32>,
-    top: f64,
-    bins_per_point: f64,
-}
-
-impl Ranking {
-    fn rank(&mut self, totals: &[f64]) {
-        let (n, (bottom, top)) = (totals.len(), extremes(totals));
-        let n_bins = (n / 2).clamp(1, 4096);
-        (self.top, self.bins_per_point) = (top, (n_bins - 1) as f64 / (top - bottom).max(TINY));
-        let mut bins = std::mem::take(&mut self.bins);
-        bins.clear();
-        bins.extend(totals.iter().map(|&total| self.bin(total) as u32));
-        self.starts.clear();
-        self.starts.resize(n_bins + 1, 0);
-        bins.iter().for_each(|&bin| self.starts[bin as usize] += 1);
-        for bin in 1..=n_bins {
-            self.starts[bin] += self.starts[bin - 1];
-        }
-        self.order.resize(n, 0);
-        self.totals.resize(n, 0.0);
-        for (person, (&bin, &total)) in bins.iter().zip(totals).enumerate().rev() {
-            let start = &mut self.starts[bin as usize];
-            *start -= 1;
-            (self.order[*start as usize], self.totals[*start as usize]) = (person as u32, total);
-        }
-        self.bins = bins;
-    }
-
-    fn bin(&self, total: f64) -> usize {
-        ((self.top - total) * self.bins_per_point) as i32 as usize
-    }
-
-    /// The places of everyone whose total may be within `reach` of the true `rank`th highest.
-    fn band(&self, rank: usize, reach: f64) -> std::ops::Range<usize> {
-        let (bin, n_bins) = (self.bin(self.totals[rank - 1]), self.starts.len() - 1);
-        let bins = ((reach * self.bins_per_point) as usize).min(n_bins) + 2;
-        self.starts[bin.saturating_sub(bins)] as usize
-            ..self.starts[(bin + bins + 1).min(n_bins)] as usize
-    }
-}
+use crate::kernels::{self, Matrix, Vector, add_worth, dot, option_counts, sum, vectorized};
+use crate::responses::Answers;
 
 #[derive(Default)]
 pub struct RestScratch {
     ranking: Ranking,
-    /// The present item's codes and rest scores in ranked order, and its weights negated.
-    codes: Vec<u8>,
-    rest: Vec<f64>,
+    /// The sample again, in ranked order.
+    ranked: Answers,
+    /// The present item's weights negated, and its rest scores in ranked order, where worked out.
     deductions: Vec<f64>,
+    rest: Vector,
+    counts: Vec<f64>,
     marks: Vec<f64>,
 }
 
 pub struct RestScores<'a> {
-    sample: &'a Choices,
+    weighter: &'a Weighter,
+    sample: &'a Answers,
     table: &'a Matrix<f64>,
     /// About their mean, and padded with zeros.
     totals: &'a [f64],
@@ -79,13 +37,13 @@ pub struct RestScores<'a> {
     /// The item's range of weights, and its rest scores' SD, which is 0 if they are constant.
     reach: f64,
     sd: f64,
-    laid_out: bool,
 }
 
 impl<'a> RestScores<'a> {
     /// `totals` are the scores that `table` gives, and are centred in place.
     pub fn new(
-        sample: &'a Choices,
+        weighter: &'a Weighter,
+        sample: &'a Answers,
         table: &'a Matrix<f64>,
         totals: &'a mut [f64],
         scratch: &'a mut RestScratch,
@@ -96,6 +54,7 @@ impl<'a> RestScores<'a> {
         padding.fill(0.0);
         let total_squares = dot(totals, totals);
         Self {
+            weighter,
             sample,
             table,
             totals,
@@ -105,42 +64,41 @@ impl<'a> RestScores<'a> {
             item: 0,
             reach: 0.0,
             sd: 0.0,
-            laid_out: false,
         }
     }
 
-    fn lay_out(&mut self) {
-        let (
-            n,
-            RestScratch {
-                ranking,
-                codes,
-                rest,
-                deductions,
-                ..
-            },
-        ) = (self.sample.n_people(), &mut *self.scratch);
-        if !std::mem::replace(&mut self.ranked, true) {
-            ranking.rank(&self.totals[..n]);
-            codes.clear();
-            codes.resize(self.totals.len(), 0);
-        }
-        if !std::mem::replace(&mut self.laid_out, true) {
-            kernels::gather(self.sample.item(self.item), &ranking.order, codes);
-            rest.clear();
-            rest.extend_from_slice(&ranking.totals);
-            rest.resize(codes.len(), f64::NEG_INFINITY);
-            add_worth(codes, deductions, rest);
-        }
+    fn work_out(&mut self, places: Range<usize>) {
+        let RestScratch {
+            ranking,
+            ranked,
+            deductions,
+            rest,
+            ..
+        } = &mut *self.scratch;
+        let (codes, totals) = (
+            &ranked.item(self.item)[places.clone()],
+            &ranking.totals[places.clone()],
+        );
+        add_worth(codes, deductions, totals, &mut rest[places]);
     }
 
     /// A threshold with the `rank` highest rest scores above or at it, and the band that holds it.
-    fn threshold(&mut self, rank: usize) -> (f64, std::ops::Range<usize>) {
-        self.lay_out();
+    fn threshold(&mut self, rank: usize) -> (f64, Range<usize>) {
+        if !std::mem::replace(&mut self.ranked, true) {
+            let RestScratch {
+                ranking,
+                ranked,
+                rest,
+                ..
+            } = &mut *self.scratch;
+            ranking.rank(self.sample.rows(), &self.totals[..self.sample.n_people()]);
+            self.weighter.gather(&ranking.rows, ranked);
+            rest.resize(self.totals.len());
+        }
+        let band = self.scratch.ranking.band(rank, self.reach);
+        self.work_out(band.clone());
         let RestScratch { ranking, rest, .. } = &*self.scratch;
-        let band = ranking.band(rank, self.reach);
-        let spacing = 2.0 * self.reach / band.len() as f64;
-        let band = band.start / 8 * 8..band.end.next_multiple_of(8);
+        let spacing = 2.5 * self.reach / band.len() as f64;
         (
             kernels::cut(
                 &rest[band.clone()],
@@ -181,7 +139,7 @@ impl Judge for RestScores<'_> {
         }
         let squares = self.total_squares + own + shared;
         let varies = squares > (1e-12 * (self.total_squares + own)).max(n * TINY * TINY);
-        (self.item, self.reach, self.laid_out) = (item, high - low, false);
+        (self.item, self.reach) = (item, high - low);
         self.sd = if varies { (squares / n).sqrt() } else { 0.0 };
         let scale = if varies { self.sd.recip() } else { 0.0 };
         totals.iter_mut().for_each(|total| *total *= scale);
@@ -192,10 +150,27 @@ impl Judge for RestScores<'_> {
             return 0.0;
         }
         let (threshold, band) = self.threshold(count);
-        let rest = &self.scratch.rest;
-        let within = (count - band.start) as f64 * threshold
-            + kernels::excess(&rest[band.clone()], threshold);
-        (sum(&rest[..band.start]) + within) / self.sd
+        let RestScratch {
+            ranking,
+            ranked,
+            deductions,
+            rest,
+            counts,
+            ..
+        } = &mut *self.scratch;
+        // Above the band, the rest scores sum to the totals and each option's deduction.
+        counts.resize(self.weighter.items[self.item].n_options, 0.0);
+        option_counts(ranked.item(self.item), band.start, counts);
+        let deducted = counts
+            .iter()
+            .zip(&deductions[1..])
+            .map(|(count, own)| count * (own - deductions[0]));
+        let above = ranking.running[band.start / 8]
+            + band.start as f64 * deductions[0]
+            + deducted.sum::<f64>();
+        let within =
+            (count - band.start) as f64 * threshold + kernels::excess(&rest[band], threshold);
+        (above + within) / self.sd
     }
 
     fn group(&mut self, end: End, group: Group, counts: &[f64], members: &mut [f64]) -> f64 {
@@ -210,8 +185,12 @@ impl Judge for RestScores<'_> {
             n + 1 - group.rank(n)
         };
         let (threshold, band) = self.threshold(rank);
+        self.work_out(0..self.totals.len());
         let RestScratch {
-            codes, rest, marks, ..
+            ranked,
+            rest,
+            marks,
+            ..
         } = &mut *self.scratch;
         // The threshold is the cut itself, or lies in the gap below it.
         let above = rest[band.clone()]
@@ -229,7 +208,7 @@ impl Judge for RestScores<'_> {
             score,
             tolerance: TINY * self.sd,
         }
-        .count(codes, &rest[..n], marks, [beyond, tied]);
+        .count(ranked.item(self.item), &rest[..n], marks, [beyond, tied]);
         group.members(n, beyond, tied, members)
     }
 }

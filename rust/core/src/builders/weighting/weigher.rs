@@ -5,9 +5,9 @@ use super::judge::Judge;
 use super::methods::{Method, weigh_items};
 use super::outside::{Outside, Tallies};
 use super::rest::{RestScores, RestScratch};
-use crate::kernels::{Matrix, Pair, add_scaled, add_worth, option_counts};
+use crate::kernels::{Matrix, Pair, Vector, add_scaled, option_counts, total_worth};
 use crate::reliability::split_half;
-use crate::responses::Choices;
+use crate::responses::Answers;
 use crate::{Crew, Result};
 
 pub struct Weigher<'a> {
@@ -17,8 +17,9 @@ pub struct Weigher<'a> {
     pub(super) table: Matrix<f64>,
     previous: Matrix<f64>,
     /// Everyone's score on each half of the test, padded.
-    halves: [Vec<f64>; 2],
-    first_totals: Vec<f64>,
+    halves: [Vector; 2],
+    items_by_half: [Vec<usize>; 2],
+    first_totals: Vector,
     rest: RestScratch,
     tallies: Tallies,
 }
@@ -32,7 +33,12 @@ impl<'a> Weigher<'a> {
             table: zeros.clone(),
             previous: zeros,
             halves: Default::default(),
-            first_totals: Vec::new(),
+            items_by_half: [0, 1].map(|half| {
+                (0..weighter.items.len())
+                    .filter(|&item| weighter.settings.halves[item] == half)
+                    .collect()
+            }),
+            first_totals: Vector::default(),
             rest: RestScratch::default(),
             tallies: Tallies::default(),
         }
@@ -42,7 +48,7 @@ impl<'a> Weigher<'a> {
     /// `history` is shown the split-half reliability after each iteration but the last.
     pub fn fit(
         &mut self,
-        sample: &Choices,
+        sample: &Answers,
         criterion: &[f64],
         mut history: Option<&mut Vec<f64>>,
         crew: &Crew,
@@ -84,7 +90,13 @@ impl<'a> Weigher<'a> {
                 self.first_totals.clone_from(totals);
             }
             std::mem::swap(&mut self.table, &mut self.previous);
-            let mut judge = RestScores::new(sample, &self.previous, totals, &mut self.rest);
+            let mut judge = RestScores::new(
+                self.weighter,
+                sample,
+                &self.previous,
+                totals,
+                &mut self.rest,
+            );
             weigh_items(
                 settings,
                 items,
@@ -113,7 +125,7 @@ impl<'a> Weigher<'a> {
         self.start_as(Method::NumberRight);
     }
 
-    pub fn totals(&mut self, sample: &Choices) -> &[f64] {
+    pub fn totals(&mut self, sample: &Answers) -> &[f64] {
         self.score_halves(sample);
         let [totals, second] = &mut self.halves;
         add_scaled(totals, 1.0, second);
@@ -121,40 +133,30 @@ impl<'a> Weigher<'a> {
     }
 
     /// Everyone's score on each half of the test.
-    pub fn score_halves(&mut self, sample: &Choices) -> [&[f64]; 2] {
-        /// People at a time: both halves' scores stay in the first cache.
-        const BLOCK: usize = 1024;
-        let padded = sample.padded_people();
-        for half in &mut self.halves {
-            half.clear();
-            half.resize(padded, 0.0);
-        }
-        for people in (0..padded)
-            .step_by(BLOCK)
-            .map(|first| first..padded.min(first + BLOCK))
-        {
-            for (item, &half) in self.weighter.settings.halves.iter().enumerate() {
-                add_worth(
-                    &sample.item(item)[people.clone()],
-                    self.table.row(item),
-                    &mut self.halves[half][people.clone()],
-                );
-            }
+    pub fn score_halves(&mut self, sample: &Answers) -> [&[f64]; 2] {
+        for (scores, items) in self.halves.iter_mut().zip(&self.items_by_half) {
+            scores.resize(sample.padded_people());
+            total_worth(
+                items
+                    .iter()
+                    .map(|&item| (sample.item(item), self.table.row(item))),
+                scores,
+            );
         }
         self.halves
             .each_ref()
             .map(|half| &half[..sample.n_people()])
     }
 
-    pub fn split_half(&mut self, sample: &Choices) -> f64 {
+    pub fn split_half(&mut self, sample: &Answers) -> f64 {
         let [first, second] = self.score_halves(sample);
         split_half(first, second)
     }
 
-    pub(super) fn count(&mut self, sample: &Choices) {
+    pub(super) fn count(&mut self, sample: &Answers) {
         for (place, item) in self.weighter.items.iter().enumerate() {
             let counts = &mut self.counts.row_mut(place)[..=item.n_options];
-            option_counts(sample.item(place), &mut counts[1..]);
+            option_counts(sample.item(place), sample.n_people(), &mut counts[1..]);
             counts[0] = sample.n_people() as f64 - counts[1..].iter().sum::<f64>();
         }
     }

@@ -2,7 +2,6 @@
 
 use super::super::Settings;
 use super::super::evidence::Evidence;
-use super::super::linear::LinearKey;
 use super::super::moments::ItemStats;
 use super::slopes::posterior_slopes;
 use super::spectrum::{Spectrum, shrink_eigenvalues};
@@ -111,8 +110,8 @@ impl Belief {
     }
 
     /// The validity to expect of a key whose items are in the pool.
-    pub fn validity(&self, key: &LinearKey) -> f64 {
-        let scaled = |(&item, scale): (&u32, &f64)| key.weights()[item as usize] / scale;
+    pub fn validity(&self, key: &[f64]) -> f64 {
+        let scaled = |(&item, scale): (&u32, &f64)| key[item as usize] / scale;
         let weights: Vec<f64> = self.pool.iter().zip(&self.scales).map(scaled).collect();
         let apart: f64 = weights
             .iter()
@@ -126,6 +125,20 @@ impl Belief {
             0.0
         }
     }
+}
+
+pub fn largest_pool(settings: &Settings, n_people: usize) -> usize {
+    let wanted = if settings.needs_belief() {
+        2 * settings.n_items.unwrap_or(0)
+    } else {
+        0
+    };
+    let most = if n_people > LARGEST_GRAM.max(wanted) {
+        LARGEST_GRAM
+    } else {
+        LARGEST_POOL
+    };
+    most.max(wanted)
 }
 
 /// The items that vary and are not excluded, in order.
@@ -144,13 +157,7 @@ fn usable_items(settings: &Settings, stats: &ItemStats) -> Vec<u32> {
         .for_each(|&item| merits[item as usize] = -1.0);
     let usable = |item: &u32| merits[*item as usize] >= 0.0;
     let mut pool: Vec<u32> = (0..stats.n_items as u32).filter(usable).collect();
-    let wanted = 2 * settings.n_items.unwrap_or(0);
-    let most = if stats.n_people as usize > LARGEST_GRAM.max(wanted) {
-        LARGEST_GRAM
-    } else {
-        LARGEST_POOL
-    }
-    .max(wanted);
+    let most = largest_pool(settings, stats.n_people as usize);
     if pool.len() > most {
         let threshold = best(&mut merits, most, stats.n_people.recip());
         pool.retain(|item| {

@@ -9,7 +9,7 @@ mod slopes;
 mod spectrum;
 mod unit;
 
-pub use belief::Belief;
+pub use belief::{Belief, largest_pool};
 
 use super::linear::LinearKey;
 use super::moments::ItemStats;

@@ -1,19 +1,24 @@
 //! Unit weights: add the best item and sign, again and again; then let each give way to the best.
 
+use fearless_simd::prelude::*;
+
 use super::{Belief, Growth, first_best};
-use crate::kernels::{add_scaled, dot, vectorized};
+use crate::kernels::{Lanes, Vector, add_scaled, columnwise, dots, inlined, padded};
 use crate::{Crew, Result, TINY};
 
 /// The chosen places and their signs.
 pub fn grow(belief: &Belief, growth: &Growth, crew: &Crew) -> Result<Vec<(usize, f64)>> {
-    let zeros = vec![0.0; belief.pool.len()];
+    let zeros = Vector::zeros(padded(belief.pool.len()));
     let mut test = Test {
-        belief,
+        variances: zeros.clone(),
+        covariances: zeros.clone(),
         signs: zeros.clone(),
         overlap: zeros.clone(),
         merits: zeros.clone(),
         edges: zeros,
     };
+    add_scaled(&mut test.variances, 1.0, &belief.variances);
+    add_scaled(&mut test.covariances, 1.0, &belief.covariances);
     let (mut order, mut validities) = (Vec::new(), Vec::new());
     for step in 0..growth.length {
         crew.check()?;
@@ -42,18 +47,20 @@ pub fn grow(belief: &Belief, growth: &Growth, crew: &Crew) -> Result<Vec<(usize,
         .collect())
 }
 
-struct Test<'a> {
-    belief: &'a Belief,
-    signs: Vec<f64>,
+struct Test {
+    /// The belief's, padded with zeros.
+    variances: Vector,
+    covariances: Vector,
+    signs: Vector,
     /// The test's covariance with each item.
-    overlap: Vec<f64>,
+    overlap: Vector,
     /// The squared validity, with its sign, if each item were added the better way round.
-    merits: Vec<f64>,
+    merits: Vector,
     /// How much better reversing it would be.
-    edges: Vec<f64>,
+    edges: Vector,
 }
 
-impl Test<'_> {
+impl Test {
     fn set(&mut self, place: usize, sign: f64, column: &[f64]) {
         add_scaled(&mut self.overlap, sign - self.signs[place], column);
         self.signs[place] = sign;
@@ -64,49 +71,19 @@ impl Test<'_> {
     }
 
     fn rate(&mut self) {
-        let Belief {
-            variances,
-            covariances,
-            ..
-        } = self.belief;
-        let (variance, covariance) = (
-            dot(&self.signs, &self.overlap),
-            dot(&self.signs, covariances),
-        );
-        self.edges
-            .iter_mut()
-            .zip(&self.signs)
-            .for_each(|(used, sign)| *used = sign.abs());
-        let apart = dot(&self.edges, variances);
-        let items = variances
-            .iter()
-            .zip(covariances)
-            .zip(self.overlap.iter().zip(&self.signs));
-        let outs = self.merits.iter_mut().zip(&mut self.edges);
-        vectorized!(
-            for ((merit, edge), ((own, with_criterion), (overlap, sign))) in outs.zip(items) {
-                let [forward, reversed] = [1.0, -1.0].map(
-                    #[inline(always)]
-                    |sign: f64| {
-                        let (spread, gain) = (
-                            variance + own + 2.0 * sign * overlap,
-                            covariance + sign * with_criterion,
-                        );
-                        let ratio = gain * gain.abs() / spread;
-                        if spread > TINY * (apart + own) {
-                            ratio
-                        } else {
-                            0.0
-                        }
-                    },
-                );
-                *merit = if *sign == 0.0 {
-                    forward.max(reversed)
-                } else {
-                    f64::NEG_INFINITY
-                };
-                *edge = reversed - forward;
-            }
-        );
+        let (variances, covariances) = (&self.variances, &self.covariances);
+        let ([variance, covariance], apart) =
+            dots(&self.signs, [&self.overlap, covariances], variances);
+        columnwise!(simd, [_: self.merits, _: self.edges] <- [
+            own: variances, with_criterion: covariances, overlap: self.overlap, sign: self.signs
+        ] => {
+            let merit = inlined(#[inline(always)] |sign: f64| {
+                let (spread, gain) = (own + variance + overlap * (2.0 * sign), with_criterion * sign + covariance);
+                spread.simd_gt((own + apart) * TINY).select(simd.quotient(gain * gain.abs(), spread), 0.0.simd_into(simd))
+            });
+            let (forward, reversed) = (merit(1.0), merit(-1.0));
+            let free = sign.simd_eq(0.0) & own.simd_gt(0.0);
+            [free.select(forward.max(reversed), f64::NEG_INFINITY.simd_into(simd)), reversed - forward]
+        });
     }
 }

@@ -1,0 +1,77 @@
+//! From rows to columns. Perfect shuffles turn a square block over: one for each bit of its side.
+
+use fearless_simd::{f64x8, prelude::*, u8x16, u8x64};
+
+use super::matrix::Rows;
+use super::{Matrix, inlined, vectorized};
+
+/// `to[column][place] = from[rows[place]][column]`, the rows of `to` being `stride` apart.
+///
+/// Each of them is written up to a multiple of 64, or to `stride` if that comes first.
+pub fn transpose(from: Rows<u8>, rows: &[u32], columns: usize, to: &mut [u8], stride: usize) {
+    vectorized!(simd => for (rows, top) in rows.chunks(64).zip((0..).step_by(64)) {
+        let mut whole = [rows[0]; 64];
+        whole[..rows.len()].copy_from_slice(rows);
+        for left in (0..columns).step_by(16) {
+            let mut block = [u8x64::splat(simd, 0); 16];
+            for (vector, &[a, b, c, d]) in block.iter_mut().zip(whole.as_chunks().0) {
+                let run = inlined(#[inline(always)] |row| u8x16::from_slice(simd, from.run(row, left, 16)));
+                *vector = run(a).combine(run(b)).combine(run(c).combine(run(d)));
+            }
+            for _ in 0..4 {
+                let before = block;
+                for pair in 0..8 {
+                    (block[pair], block[pair + 8]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
+                }
+            }
+            for (column, vector) in (left..columns).zip(&block) {
+                let out = &mut to[column * stride + top..];
+                match stride - top {
+                    64.. => vector.store_slice(&mut out[..64]),
+                    short => out[..short].copy_from_slice(&vector.as_slice()[..short]),
+                }
+            }
+        }
+    })
+}
+
+/// The block of a square matrix that starts at `[top, left]`, turned over.
+#[inline(always)]
+fn turned<S: Simd>(simd: S, square: &Matrix<f64>, top: usize, left: usize) -> [f64x8<S>; 8] {
+    let mut block = [f64x8::splat(simd, 0.0); 8];
+    for (row, vector) in (top..).zip(&mut block) {
+        *vector = f64x8::from_slice(simd, square.run(row, left, 8));
+    }
+    for _ in 0..3 {
+        let before = block;
+        for pair in 0..4 {
+            (block[2 * pair], block[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        }
+    }
+    block
+}
+
+/// Copies the blocks below the diagonal to those above it. The side is a multiple of 8.
+pub fn mirror(square: &mut Matrix<f64>) {
+    vectorized!(simd => for top in (0..square.columns()).step_by(8) {
+        for left in (0..top).step_by(8) {
+            for (row, vector) in (left..).zip(turned(simd, square, top, left)) {
+                vector.store_slice(&mut square.row_mut(row)[top..top + 8]);
+            }
+        }
+    })
+}
+
+/// The transpose of a square matrix whose side is a multiple of 8.
+pub fn transposed(square: &Matrix<f64>) -> Matrix<f64> {
+    let side = square.columns();
+    let mut out = Matrix::zeros(side, side);
+    vectorized!(simd => for left in (0..side).step_by(8) {
+        for top in (0..side).step_by(8) {
+            for (row, vector) in (left..).zip(turned(simd, square, top, left)) {
+                vector.store_slice(&mut out.row_mut(row)[top..top + 8]);
+            }
+        }
+    });
+    out
+}
