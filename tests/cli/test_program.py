@@ -6,8 +6,10 @@ from typing import get_args
 import pytest
 
 from itemkey.builders.weighter import METHODS
+from itemkey.cli.options import Estimate
 from itemkey.cli.terminal import with_flags
 from itemkey.cli.weigh import Method
+from itemkey.estimates import plans
 
 from .data import SELECT, WEIGH, exam, survey, write
 
@@ -56,6 +58,7 @@ def test_messages_name_flags_and_leave_users_text_alone(message, expected):
 
 def test_every_method_is_offered():
     assert set(get_args(Method)) == set(METHODS)
+    assert {*get_args(Estimate), "apparent"} == set(plans.METHODS)
 
 
 def test_control_characters_are_shown_and_not_obeyed(run):

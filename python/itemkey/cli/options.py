@@ -9,7 +9,9 @@ from cyclopts import Group, Parameter
 READING, RESULTS = Group("Reading the data", sort_key=2), Group("Results", sort_key=1)
 SAMPLE = Group("Items and criterion", sort_key=0)
 
-Estimate = Literal["auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"]
+Estimate = Literal[
+    "auto", "posterior", "blend", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"
+]
 
 
 @Parameter(name="*", group=READING)

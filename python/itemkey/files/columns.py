@@ -19,7 +19,7 @@ ItemChooser = Callable[[list[str]], Items | None]
 def check_unique(values: Iterable[str], what: str) -> None:
     """Refuse repeated values, listing them."""
     index = values if isinstance(values, pd.Index) else pd.Index(list(values))
-    if len(index.unique()) < len(index):  # quicker than `is_unique` on text
+    if len(index.array.unique()) < len(index):  # quicker than `is_unique` on text
         raise ValueError(f"duplicate {what}: {listing(index[index.duplicated()].unique())}")
 
 
