@@ -34,6 +34,7 @@ class Moments:
     excess: Floats
     floor: float
     slopes: Floats
+    unexplained: float = 1.0
 
     def times(self, weights: Floats) -> Floats:
         return self.axes @ (self.excess * (weights @ self.axes)) + self.floor * weights
@@ -54,7 +55,8 @@ class Moments:
         variance = product @ weights
         if variance <= TINY * (self.variances() @ weights**2):
             return 0.0
-        return float(product @ self.slopes / np.sqrt(variance))
+        criterion = self.covariances() @ self.slopes + self.unexplained
+        return float(product @ self.slopes / np.sqrt(variance * criterion))
 
 
 def principal_axes(items: Floats) -> tuple[Floats, Floats]:
@@ -80,16 +82,17 @@ def shrink_eigenvalues(values: Floats, n_columns: int, df: int) -> tuple[Floats,
     return shrunk * rescale, floor * rescale
 
 
-def ridge(signal: Floats, seen: Floats, unseen: float, df: int) -> tuple[Floats, float]:
-    """The share of the criterion to leave as noise along each axis, and the noise's variance.
+def ridge(signal: Floats, seen: Floats, unseen: float, df: int) -> tuple[Floats, float, float]:
+    """The share of the criterion left as noise along each axis, its variance, and the odds of R^2.
 
     `seen` is the criterion along the axes, `unseen` its sum of squares off them, and `signal`
     each axis's ratio of signal to noise when R^2 is a half.
     """
-    left = 1 / (1 + np.outer(R_SQUARED / (1 - R_SQUARED), signal))
+    odds = R_SQUARED / (1 - R_SQUARED)
+    left = 1 / (1 + np.outer(odds, signal))
     squares = left @ seen**2 + unseen
     chance = softmax(np.log(left).sum(axis=1) / 2 - df / 2 * np.log(squares))
-    return chance @ left, chance @ squares / df
+    return chance @ left, chance @ squares / df, chance @ odds
 
 
 def single_effect(score: Floats, information: Floats, variances: Floats) -> Floats:
@@ -119,16 +122,17 @@ def shrunk_moments(items: Floats, target: Floats) -> Moments:
     variances = axes**2 @ (shrunk - floor) + floor
     effects, rest = np.zeros((N_EFFECTS, n_columns)), seen.copy()
     for _ in range(N_SWEEPS):
-        left, noise = ridge(signal, rest, unseen, df)
+        left, noise, _ = ridge(signal, rest, unseen, df)
         information = axes**2 @ (squares * left) / noise
         for effect in effects:
             rest += effect @ axes * lengths
             score = axes @ (lengths * left * rest) / noise
             effect[:] = single_effect(score, information, variances)
             rest -= effect @ axes * lengths
-    left, _ = ridge(signal, rest, unseen, df)
+    left, noise, odds = ridge(signal, rest, unseen, df)
     slopes = effects.sum(axis=0) + axes @ ((1 - left) * rest / lengths)
-    return Moments(axes, shrunk - floor, floor, slopes)
+    doubt = (1 - left) / squares @ shrunk + odds * (1 - (shrunk**1.5).sum() / explained)
+    return Moments(axes, shrunk - floor, floor, slopes, noise * (1 + doubt))
 
 
 # Keys from moments. `forced` marks the items that go in first and stay.

@@ -9,10 +9,10 @@ from .analysis.selection import validity_by_length as validity_by_length
 from .builders.selector import ItemSelector as ItemSelector
 from .builders.weighter import OptionWeighter as OptionWeighter
 from .correlation import correlation_matrix as correlation_matrix
+from .estimates.permutation import permutation_test as permutation_test
 from .estimates.reliability import effective_length as effective_length
 from .estimates.reliability import estimate_reliability as estimate_reliability
 from .estimates.reliability import reliability as reliability
-from .estimates.permutation import permutation_test as permutation_test
 from .estimates.shrinkage import regression_shrinkage as regression_shrinkage
 from .estimates.validity import estimate_validity as estimate_validity
 from .files.responses import read_responses as read_responses

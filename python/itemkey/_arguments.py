@@ -1,6 +1,5 @@
 """Checks on arguments. Each message names the argument, what arrived, and what would do."""
 
-import math
 import secrets
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
@@ -9,6 +8,9 @@ from statistics import NormalDist
 import numpy as np
 
 from . import _core
+
+LARGEST = 1e200
+"""Times the largest response, it still does not overflow."""
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
@@ -21,7 +23,7 @@ def count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
 
 
 def share(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
+    if not isinstance(value, Real) or not 0 < finite(name, value) < 1:
         raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
     return float(value)
 
@@ -32,7 +34,7 @@ def normal_reach(level: object) -> float:
 
 
 def finite(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not math.isfinite(value):
+    if not isinstance(value, Real) or not abs(value) <= LARGEST:  # type: ignore[operator]
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     return float(value)
 

@@ -8,14 +8,15 @@ from typing import Any
 class Population:
     """Responses `X`, with any criterion `y`.
 
-    A study gives `answers` and `blank` to each builder that takes them and has none of its own,
-    so one builder can serve populations that sat different tests.
+    A study gives `answers`, `blank` and `options` to each builder that takes them and has none
+    of its own, so one builder can serve populations that sat different tests.
     """
 
     X: Any
     y: Any = None
     answers: Any = None
     blank: object = None
+    options: Any = None
     synthetic: bool = False
     """Whether a model made these people up. A study's results then say so."""
 

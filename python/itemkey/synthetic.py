@@ -94,7 +94,14 @@ def exam(
         )
         choices[:, item] = (utility.argmax(axis=1) + 1) * (rng.random(n_people) >= omitting)
     criterion = validity * ability + np.sqrt(1 - validity**2) * error
-    return Population(choices, criterion, answers + 1, blank=0, synthetic=True)
+    return Population(
+        choices,
+        criterion,
+        answers + 1,
+        blank=0,
+        options=list(range(1, n_options + 1)),
+        synthetic=True,
+    )
 
 
 def claudy(test: str = "science", **changes: Any) -> Population:

@@ -16,7 +16,7 @@ BUILD = partial(plain.select_items, n_items=6, n_stages=3)
 
 
 def splits(n):
-    """Who builds each key, for three repeats with seed 0: nine thirds, then ten folds' complements."""
+    """The thirds and folds of three repeats with seed 0, seen from who builds each key."""
     built = []
 
     class Spy(DummyRegressor):

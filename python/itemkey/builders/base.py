@@ -21,6 +21,9 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     blank: object
     key_: Key
     n_features_in_: int
+    slope_: float | None
+    intercept_: float | None
+    apparent_validity_: float | None
 
     @abstractmethod
     def _bind(

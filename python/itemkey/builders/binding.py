@@ -18,7 +18,8 @@ from .base import KeyBuilder
 from .halves import halves
 from .weighter import OptionWeighter
 
-Rows, Floats = NDArray[np.uint32], NDArray[np.float64]
+Rows = NDArray[np.uint32]
+Floats = NDArray[np.float64]
 
 
 class Bound(NamedTuple):
@@ -26,6 +27,10 @@ class Bound(NamedTuple):
     table: Table
     used: NDArray[np.bool_]
     """Who has a criterion; everyone, if there is none."""
+
+    @property
+    def n_people(self) -> int:
+        return int(np.count_nonzero(self.used))
 
 
 def bind(builder: Any, X: Any, y: Any, n_jobs: int | None) -> Bound:

@@ -16,7 +16,7 @@ def halves(items: Sequence[Hashable], split: str = "1-2-2-1", content: Any = Non
     so that each area is divided as evenly as can be."""
     pattern = PATTERNS[choice("split", split, PATTERNS)]
     if content is None:
-        return [pattern[place % len(pattern)] for place in range(len(items))]
+        return [*pattern * (len(items) // 2 + 1)][: len(items)]
     areas = defaultdict(list)
     for place, area in enumerate(_areas(items, content)):
         areas[area].append(place)

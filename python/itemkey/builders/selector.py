@@ -17,6 +17,9 @@ from ..keys.rules import checked_scale
 from ..keys.storage import Layout
 from .base import KeyBuilder
 
+MOST_SHRUNK = 1000
+"""A longer key on many people would need a matrix too large to decompose."""
+
 
 class Settings(NamedTuple):
     method: str
@@ -136,6 +139,10 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             raise ValueError(f"items {table.items(both)} are in both include and exclude")
         if n_items is not None and len(include) > n_items:
             raise ValueError(f"include names {len(include)} items, but n_items is {n_items}")
+        if method == "shrunk" and (n_items or 0) > MOST_SHRUNK and table.n_people > 2 * MOST_SHRUNK:
+            raise ValueError(
+                f"n_items is past the limit of {MOST_SHRUNK:,} for 'shrunk': use 'staged'"
+            )
         scale = None if self.scale is None else checked_scale("scale", self.scale)
         try:
             ratings = _core.Ratings(*table.ratings(), scale, n_jobs)

@@ -97,7 +97,9 @@ class OptionWeighter(KeyBuilder):
         table = as_table(X, blank)
         y = None if y is None else people.criterion(y, table)
         builder, found = self._prepare(table, y, None, None)
-        key, history, line = builder.weigh([as_numbers(options) for options in found.options])
+        lists = dict(zip(map(id, found.options), found.options, strict=True))
+        numbers = {name: as_numbers(options) for name, options in lists.items()}
+        key, history, line = builder.weigh([numbers[id(options)] for options in found.options])
         columns = list(range(table.n_items))
         named, keyed = table.names is not None, any(found.right)
         layout = Layout(table.names or list(columns), columns, table.n_items, named, blank, keyed)
@@ -130,7 +132,7 @@ class OptionWeighter(KeyBuilder):
             raise ValueError(f"weights need at least 3 people, but n_samples={table.n_people}")
         if learns and not settings.against_criterion and table.n_items < 3:
             raise ValueError(
-                f"weighting against rest scores needs at least 3 items, but n_features={table.n_items}"
+                f"rest scores need at least 3 items, but X has n_features={table.n_items}"
             )
         found = find_options(table, self.answers, self.options, n_jobs)
         if not any(found.seen):
@@ -156,7 +158,9 @@ class OptionWeighter(KeyBuilder):
             else choice("against", self.against, ("rest", "criterion"))
         )
         if against == "criterion" and y is None:
-            raise ValueError("weighting against a criterion requires y to be passed, but y is None")
+            raise ValueError(
+                "against='criterion' requires y to be passed, but the target y is None"
+            )
         n_iter = count("n_iter", self.n_iter, most=10_000)
         if method in FIXED:
             refuse_foreign(
@@ -177,6 +181,7 @@ class OptionWeighter(KeyBuilder):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
+        tags.target_tags.required = self.against == "criterion" or self.method in BIODATA
         return tags
 
 

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 from .replicate import replicate
 from .score import score
 from .select import select
+from .simulate import simulate
 from .terminal import complain, tolerate_any_text
 from .weigh import weigh
 
@@ -23,7 +24,7 @@ app = App(
     exit_on_error=False,
     print_error=False,
 )
-for command in select, weigh, score, replicate:
+for command in select, weigh, score, simulate, replicate:
     app.command(command)
 
 

@@ -11,7 +11,8 @@ from .._arguments import RandomState, choice, count, refuse_foreign, seed, share
 from ..builders.binding import Bound
 from ..inputs import people
 
-METHODS = ("auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey", "apparent")
+AUTO = ("auto", "posterior", "blend")
+METHODS = (*AUTO, "darlington", "mosier", "holdout", "kfold", "loo", "tukey", "apparent")
 UNSPLIT = ("loo", "tukey", "apparent")
 MOST_REPEATS = 1_000_000
 
@@ -19,17 +20,27 @@ MOST_REPEATS = 1_000_000
 class Plan(NamedTuple):
     method: str
     n_repeats: int
+    """0 until `sized` chooses."""
     n_folds: int
     test_size: float
 
     @property
     def n_parts(self) -> int:
-        return {"auto": 3, "darlington": 3, "kfold": self.n_folds}.get(self.method, 2)
+        if self.method == "kfold":
+            return self.n_folds
+        return 3 if self.method in (*AUTO, "darlington") else 2
 
     @property
     def least_part(self) -> int:
         """A fold's correlation is one of many, and may rest on two people; others need three."""
         return 2 if self.method == "kfold" else 3
+
+    def sized(self, n_people: int, n_items: int) -> "Plan":
+        """Splits of a large sample agree with each other, and cost more, so it gets fewer."""
+        if self.n_repeats:
+            return self
+        small = n_people <= 1000 and n_people * n_items <= 10**6
+        return self._replace(n_repeats=100 if small else 10 if n_people <= 5000 else 3)
 
     def check_size(self, n: int, whose: str = "") -> None:
         if self.method in UNSPLIT:
@@ -59,7 +70,7 @@ def make_plan(method: object, n_repeats: object, n_folds: object, test_size: obj
         n_folds=None if name == "kfold" else n_folds,
         test_size=None if name == "holdout" else test_size,
     )
-    usual = 100 if name in ("auto", "darlington") else 1
+    usual = 0 if name in AUTO else 100 if name == "darlington" else 1
     repeats = usual if n_repeats is None else count("n_repeats", n_repeats, most=MOST_REPEATS)
     return Plan(
         name,
@@ -82,7 +93,9 @@ def plan_estimate(
     """The plan for one sample, whose splits the caller may have given or constrained."""
     plan, root = make_plan(method, n_repeats, n_folds, test_size), seed(random_state)
     if parts is not None:
-        if plan.method in UNSPLIT:
+        if plan.method == "auto":
+            plan = plan._replace(method="darlington")
+        if plan.method in (*AUTO, *UNSPLIT):
             refuse_foreign(plan.method, parts=parts)
         if groups is not None or test_size is not None:
             raise ValueError("parts already fixes the splits: leave out groups and test_size")
@@ -94,7 +107,8 @@ def plan_estimate(
         _check_parts(found, numbers)
         return found, Splitting(root, parts=numbers.ravel())
     left_out = " who have a criterion" * (not bound.used.all())
-    plan.check_size(np.count_nonzero(bound.used), left_out)
+    plan = plan.sized(n := bound.n_people, bound.table.n_items)
+    plan.check_size(n, left_out)
     if groups is None:
         return plan, Splitting(root)
     numbers = people.group_numbers(groups, bound.table, bound.used)
@@ -108,7 +122,8 @@ def plan_estimate(
 def _check_parts(plan: Plan, parts: NDArray[np.uint32]) -> None:
     if parts.max() >= plan.n_parts:
         raise ValueError(
-            f"method {plan.method!r} needs parts numbered 0 to {plan.n_parts - 1}, but parts holds {parts.max()}"
+            f"method {plan.method!r} needs parts numbered 0 to {plan.n_parts - 1}, "
+            f"but parts holds {parts.max()}"
         )
     size, repeat, part = _core.smallest_part(parts, plan.n_parts)
     if size < 2:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from .. import _core
-from .._arguments import RandomState, finite, threads
+from .._arguments import RandomState, finite, normal_reach, threads
 from .._display import Displayed, figures
 from ..builders.binding import bind_weighter
 from ..builders.halves import halves
@@ -42,7 +42,13 @@ class ReliabilityEstimate(Displayed):
     effective_length: float
     """How many times longer the baseline's test would have to be to reach `estimate`."""
     n_people: int
+    n_folds: int
     seed: int
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Limits for `estimate`, from Fisher's z for the held-out half scores' correlation."""
+        reach = normal_reach(level) / math.sqrt(max(self.n_people - self.n_folds - 2, 1))
+        return _core.split_half_limits(self.estimate, reach)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         names = ("estimate", "apparent", "baseline", "effective_length")
@@ -101,18 +107,21 @@ def estimate_reliability(
 ) -> ReliabilityEstimate:
     """The split-half reliability of `weighter`'s key among new people, by k-fold cross-validation.
 
-    The arguments are those of `estimate_validity` and `reliability`.
+    By default there are ten folds, or fewer if a fold would have under three people. The
+    arguments are those of `estimate_validity` and `reliability`.
     """
     n_jobs = threads(n_jobs)
     bound = bind_weighter(weighter, X, y, split, content, n_jobs)
+    if n_folds is None and parts is None and groups is None:
+        n_folds = min(10, max(bound.n_people // 3, 2))
     plan, splitting = plan_estimate(
         bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state
     )
     estimate, baseline, apparent = _core.cross_reliability(bound.core, plan, splitting, n_jobs)
     length = _core.effective_length(estimate, baseline)
     if math.isnan(length):
-        message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give no effective length: it is NaN"
+        message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give a NaN length"
         warnings.warn(message, stacklevel=2)
     return ReliabilityEstimate(
-        estimate, apparent, baseline, length, int(bound.used.sum()), splitting.seed
+        estimate, apparent, baseline, length, bound.n_people, plan.n_folds, splitting.seed
     )

@@ -1,18 +1,27 @@
 """How valid a key will be among new people."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._arguments import RandomState, share, threads
+from .._arguments import RandomState, normal_reach, threads
 from .._display import Displayed, figures
-from ..builders.binding import bind
-from .plans import plan_estimate
+from ..builders.binding import Bound, bind
+from .plans import Splitting, make_plan, plan_estimate
 
 CORRELATIONS = ("r_y1", "r_y2", "r_y3", "r_23", "r_13", "r_12")
+
+
+class Uncertainty(NamedTuple):
+    """About the final key's true validity, on the scale of Fisher's z."""
+
+    posterior: bool
+    centre: float
+    standard_error: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,18 +31,37 @@ class ValidityEstimate(Displayed):
     apparent: float
     """That key's validity among the people who built it."""
     method: str
+    """The method that was used. "auto" becomes "posterior", "blend" or "darlington"."""
     n_people: int
     n_left_out: int
     """How many people had no criterion."""
     n_repeats: int
     seed: int
     """As `random_state`, this gives the same result again."""
-    _six: list[float] | None = field(default=None)
+    _six: list[float] | None
+    _uncertainty: Uncertainty | Callable[[], Uncertainty] = field(compare=False)
 
     @property
     def correlations(self) -> pd.Series | None:
         """Formula 1's three validities and three intercorrelations, averaged over the splits."""
         return None if self._six is None else pd.Series(self._six, CORRELATIONS)
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Limits for the true validity of the key built on the whole sample.
+
+        They describe the key rather than the method, so they always come from "auto", which is run
+        now if it has not been. They are widened, if need be, to hold any estimate but "apparent".
+        """
+        quantile = normal_reach(level)
+        _, centre, error = self._uncertainty() if callable(self._uncertainty) else self._uncertainty
+        # A key that was built to predict is not truly negative, however unlucky its sample.
+        low, high = (
+            math.tanh(centre - quantile * error),
+            math.tanh(max(centre, 0) + quantile * error),
+        )
+        if self.method == "apparent":
+            return low, high
+        return min(low, self.estimate), max(high, self.estimate)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         splits = f", {self.n_repeats} splits" * (self.n_repeats > 1)
@@ -65,9 +93,12 @@ def estimate_validity(
     ----------
     builder : ItemSelector, OptionWeighter, or any scikit-learn regressor or pipeline
     method : str
-        "auto", "darlington", "mosier", "holdout", "kfold", "loo", "tukey" or "apparent".
+        "auto" takes the best that applies: "posterior" for an `ItemSelector`, else "blend", or
+        with `parts`, "darlington". The others are "mosier", "holdout", "kfold", "loo", "tukey"
+        and "apparent".
     n_repeats : int
-        How many random splits to average: by default 100 for "auto" and "darlington", else 1.
+        How many random splits to average: by default 100 for "darlington", as many or
+        for large samples fewer for "auto", and otherwise 1.
     n_folds : int, for "kfold"; 10 by default
     test_size : float, for "holdout"; 0.5 by default
     parts : array, repeats by people
@@ -83,19 +114,49 @@ def estimate_validity(
     plan, splitting = plan_estimate(
         bound, method, n_repeats, n_folds, test_size, parts, groups, random_state
     )
-    estimate, apparent, six = _core.estimate(bound.core, plan, splitting, n_jobs)
+    estimate, apparent, six, known = _core.estimate(bound.core, plan, splitting, n_jobs)
     if estimate is None:
         raise ValueError(
             "the criterion is constant in every held-out part: use fewer, larger parts"
         )
-    n = np.count_nonzero(bound.used)
+    n = bound.n_people
     return ValidityEstimate(
         estimate,
         apparent,
-        plan.method,
-        int(n),
-        len(bound.used) - int(n),
+        plan.method if known is None else "posterior" if known[0] else "blend",
+        n,
+        len(bound.used) - n,
         plan.n_repeats,
         splitting.seed,
         six,
+        Uncertainty(*known) if known else _Deferred(bound, splitting, n_jobs),
     )
+
+
+@dataclass
+class _Deferred:
+    """Runs "auto" when its uncertainty is first asked for."""
+
+    bound: Bound | None
+    splitting: Splitting
+    n_jobs: int | None
+    known: Uncertainty | None = None
+
+    def __call__(self) -> Uncertainty:
+        if self.known is None:
+            if self.bound is None:
+                raise ValueError(
+                    "a pickle holds no data: ask for the interval first, or use 'auto'"
+                )
+            seed, groups, _ = self.splitting
+            n = self.bound.n_people
+            if n < 9 or (groups is not None and groups.max() < 2):
+                raise ValueError("an interval needs at least 9 people, in at least 3 groups")
+            plan = make_plan("auto", None, None, None).sized(n, self.bound.table.n_items)
+            found = _core.estimate(self.bound.core, plan, Splitting(seed, groups), self.n_jobs)[3]
+            assert found is not None
+            self.known, self.bound = Uncertainty(*found), None
+        return self.known
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**self.__dict__, "bound": None}

@@ -21,7 +21,7 @@ Factor = tuple[NDArray[Any], list[Any]]
 """A column or array as places in a list of its values, -1 being a blank."""
 
 
-def as_table(X: Any, blank: Sequence[Label] = (), columns: Sequence[int] | None = None) -> Table:
+def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = None) -> Table:
     """`columns` picks some of a frame's columns, so that the rest may hold anything."""
     if isinstance(X, Table):
         return X
@@ -70,7 +70,7 @@ def _from_array(X: Any, blank: Sequence[Label]) -> Table:
         if hasattr(X, "nnz"):
             raise ValueError("sparse input is not supported: pass X.toarray()")
         if np.ma.is_masked(X):
-            X = np.where(X.mask, np.nan if X.dtype.kind in "biuf" else None, X.data)  # type: ignore[arg-type]
+            X = np.where(X.mask, np.nan if X.dtype.kind in "biuf" else None, X.data)
         # Left to itself, NumPy would turn a NaN among words into the word "nan".
         X = np.asarray(X, object if isinstance(X, list | tuple) else None)
     _check_shape(X.shape)

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?")
 
 def label(value: object) -> Label | None:
     """The response that `value` stands for, or None for a blank."""
-    if type(value) is int:
+    if type(value) is int and abs(value) < 2**53:
         return value
     if isinstance(value, bytes):
         value = value.decode()
@@ -29,9 +29,9 @@ def label(value: object) -> Label | None:
         return None
     if not isinstance(value, Real | np.bool_):
         raise NotAResponse(f"argument must be a string or a number, not {value!r}")
-    number = float(value)
-    if math.isinf(number):
-        raise ValueError("a response cannot be infinite")
+    number = math.inf if isinstance(value, int) and abs(value) > 1e100 else float(value)
+    if abs(number) > 1e100:
+        raise ValueError("a response is infinite or too large")
     return None if math.isnan(number) else int(number) if number.is_integer() else number
 
 

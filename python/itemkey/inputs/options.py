@@ -21,6 +21,9 @@ _UNCHOSEN = 255
 Codes = dict[Label, int]
 """The options that somebody gave to one item, and the code that the core has for each."""
 
+Answers = int | list[Label]
+"""One item's right answers. The usual lone number is kept bare, for speed."""
+
 
 @dataclass
 class Options:
@@ -36,11 +39,9 @@ class Options:
 
     def unordered(self) -> list[int]:
         """The items with no right answer whose options are words, in no known order."""
-        return [
-            item
-            for item, options in enumerate(self.options)
-            if not self.declared and not self.right[item] and not _have_an_order(options)
-        ]
+        if self.declared or any(self.right):
+            return []
+        return [item for item, options in enumerate(self.options) if not _have_an_order(options)]
 
 
 def find_options(table: Table, answers: Any, options: Any, n_jobs: int | None) -> Options:
@@ -50,26 +51,31 @@ def find_options(table: Table, answers: Any, options: Any, n_jobs: int | None) -
     if options is not None:
         valid = _declared(options, table)
     else:
-        valid = [table.orders.get(item, pool) for item, pool in enumerate(_pooled(seen, right))]
-    codes, bits, strays = [], [], []
+        valid = _pooled(seen, right)
+        for item, order in table.orders.items():
+            valid[item] = order
     # Items mostly repeat one another's options, so each pairing is worked out once.
-    known: dict[tuple[int, int], tuple[list[int], dict[Label, int]]] = {}
-    for item, (own, given) in enumerate(zip(valid, seen, strict=True)):
-        if (pair := (id(own), id(given))) not in known:
-            known[pair] = _match(table, item, own, given)
-        codes.append(known[pair][0])
-        places = {known[pair][1].get(identity(answer), 0) for answer in right[item]}
-        bits.append(sum(1 << place for place in places))
-        if 0 in places:
-            strays.append(item)
+    pairings = list(zip(map(id, valid), map(id, seen), strict=True))
+    firsts = dict(zip(reversed(pairings), range(table.n_items - 1, -1, -1), strict=True))
+    matched = {
+        pairings[item]: _match(table, item, valid[item], seen[item])
+        for item in sorted(firsts.values())
+    }
+    codes, places = zip(*map(matched.get, pairings), strict=True)
+    bits = [
+        own.get(answer, 1) if type(answer) is int else _bits(own, answer)
+        for own, answer in zip(places, right, strict=True)
+    ]
+    strays = [item for item, mask in enumerate(bits) if mask & 1]
     if strays:
         first = strays[0]
         raise ValueError(
             f"the answers to items {table.items(strays)} are not among their options: item "
-            f"{table.items([first])} has the answer {listing(right[first])} and the options "
-            f"{listing(valid[first])}. Use the data's coding, or declare unchosen options with options="
+            f"{table.items([first])} has the answer {listing(labels(right[first]))} and the "
+            f"options {listing(valid[first])}. Use the data's coding, or declare unchosen "
+            "options with options="
         )
-    return Options(choices, valid, codes, bits, declared, seen)
+    return Options(choices, valid, list(codes), bits, declared, seen)
 
 
 def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Codes]]:
@@ -117,7 +123,7 @@ def _check_number(table: Table, item: int, n_options: int) -> None:
 def _match(
     table: Table, item: int, options: list[Label], given: Codes
 ) -> tuple[list[int], dict[Label, int]]:
-    """Each option's code, and each option's place from 1."""
+    """Each option's code, and a bit for each option's place from 1."""
     _check_number(table, item, len(options))
     places = {identity(option): place for place, option in enumerate(options, 1)}
     if len(places) < len(options):
@@ -132,20 +138,31 @@ def _match(
                 "if it means no answer, declare it with blank="
             )
         codes[places[identity(response)] - 1] = code
-    return codes, places
+    return codes, {option: 1 << place for option, place in places.items()}
 
 
-def _pooled(seen: list[Codes], right: list[list[Label]]) -> list[list[Label]]:
+def _bits(bits: dict[Label, int], answers: Answers) -> int:
+    """Bit 0 stands for an answer that is not an option."""
+    return sum({bits.get(identity(answer), 1) for answer in _each(answers)})
+
+
+def _each(answers: Answers) -> list[Label]:
+    return [answers] if isinstance(answers, int) else answers
+
+
+def _pooled(seen: list[Codes], right: list[Answers]) -> list[list[Label]]:
     """Each item's options: those chosen on any item that shares its coding.
 
     Items share a coding if half of what one was given was also given to the other.
     """
-    kinds = {id(given): given for given in seen}
+    kinds = dict(zip(map(id, seen), seen, strict=True))
     spelled = {identity(response): response for given in kinds.values() for response in given}
     if len(kinds) == 1:
         return [in_order(spelled.values())] * len(seen)
     signs = [
-        frozenset(given).union(spelled[identity(a)] for a in answers if identity(a) in spelled)
+        frozenset(given).union(
+            spelled[identity(a)] for a in _each(answers) if identity(a) in spelled
+        )
         for given, answers in zip(seen, right, strict=True)
     ]
     pools: list[set[Label]] = []
@@ -173,15 +190,15 @@ def _have_an_order(options: Sequence[Label]) -> bool:
     return not words or words == list(ascii_uppercase[: len(options)])
 
 
-def _right_answers(answers: Any, table: Table) -> list[list[Label]]:
+def _right_answers(answers: Any, table: Table) -> list[Answers]:
     if answers is None:
         return [[]] * table.n_items
     if isinstance(answers, str) and len(answers) != table.n_items:
         raise ValueError(f"answers has {len(answers)} letters, but X has {table.n_items} items")
     given = _for_each_item("answers", list(answers) if isinstance(answers, str) else answers, table)
-    right = [[answer] if type(answer) is int else labels(answer) for answer in given]
-    if any(right) and not all(right):
-        lacking = [item for item, answer in enumerate(right) if not answer]
+    right = [answer if type(answer) is int else labels(answer) for answer in given]
+    if [] in right and right.count([]) < len(right):
+        lacking = [item for item, answer in enumerate(right) if answer == []]
         raise ValueError(f"answers is blank for items {table.items(lacking)}: leave them out of X")
     return right
 

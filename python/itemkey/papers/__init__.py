@@ -20,4 +20,4 @@ def replication(seed: int) -> Iterator[str]:
     yield from darlington.tables(seed)
     yield from claudy.tables(seed)
     seconds = time.perf_counter() - start
-    yield f"Took {seconds:.1f} seconds on {_core.threads(None)} threads, with {_core.VECTOR_LEVEL} kernels."
+    yield f"Took {seconds:.1f} seconds (threads: {_core.threads(None)}; {_core.VECTOR_LEVEL})."

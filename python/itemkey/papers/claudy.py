@@ -11,7 +11,7 @@ N_REPLICATIONS = 1000
 
 WEIGHTERS = {
     "number right": OptionWeighter("number_right"),
-    "guessing": OptionWeighter("formula", options=[1, 2, 3, 4]),
+    "guessing": OptionWeighter("formula"),
     "Guttman": OptionWeighter("guttman", omit="own"),
     "biserial": OptionWeighter("biserial", omit="own"),
     "proportion 25%": OptionWeighter("proportion", omit="own", upper=0.25),
@@ -58,7 +58,7 @@ PUBLISHED = {
 
 NOTES = """Reliabilities are split-half, in the sample that gave the weights and in a second one.
 Omits get their own weights, there are three iterations, and effective length comes from the mean
-reliabilities. The paper drew one pair of samples, so its figures carry their whole sampling error."""
+reliabilities. The paper drew one pair of samples, so its figures carry all their sampling error."""
 
 
 def tables(seed: int) -> Iterator[str]:

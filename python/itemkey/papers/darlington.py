@@ -29,9 +29,9 @@ PUBLISHED = {
 NOTES = """Method 1 takes the 50 most valid items. Method 2 takes 50 in three stages, after
 Darlington and Bishop: it is our reconstruction from one sentence. Each estimate rests on one split.
 The paper ran 50 replications a cell, so its own mean estimates err by about .01 to .02. The limit
-is (1 - rho^2) / sqrt(N). The paper does not say whether its standard error is the SD of the estimate
-or of its error, so both are shown. * The paper's .0647 contradicts its ratio: a true validity of
-.5643 makes the limit .0526, and the ratio 1.23. Its own limit is illegible in our copy."""
+is (1 - rho^2) / sqrt(N). The paper does not say whether its standard error is the SD of the
+estimate or of its error, so both are shown. * The paper's .0647 contradicts its ratio: a validity
+of .5643 makes the limit .0526, and the ratio 1.23. Its own limit is illegible in our copy."""
 
 
 def tables(seed: int) -> Iterator[str]:

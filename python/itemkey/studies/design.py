@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from .. import _core
 from .._arguments import count, several
 from ..builders.base import KeyBuilder
 from ..builders.binding import Bound
@@ -61,7 +60,7 @@ class Design(ABC):
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound: ...
 
     @abstractmethod
-    def _run(self, builder: _core.Builder, block: Replications, n_jobs: int | None) -> Records: ...
+    def _run(self, bound: Bound, block: Replications, n_jobs: int | None) -> Records: ...
 
     @abstractmethod
     def series(self) -> list[Series]:
@@ -85,7 +84,7 @@ class Design(ABC):
     def check(self, n_jobs: int | None) -> None:
         """Refuse bad data or settings before any replication runs."""
         for cell in self.cells():
-            n = np.count_nonzero(self.bound(cell, n_jobs).used)
+            n = self.bound(cell, n_jobs).n_people
             if self.N_SAMPLES * cell.sample_size > n:
                 samples = "a sample" if self.N_SAMPLES == 1 else "two separate samples"
                 raise ValueError(
@@ -102,7 +101,7 @@ class Design(ABC):
 
     def run(self, block: Block, n_jobs: int | None) -> Records:
         replications = Replications(self.seed, block.cell.sample_size, block.start, block.stop)
-        records = self._run(self.bound(block.cell, n_jobs).core, replications, n_jobs)
+        records = self._run(self.bound(block.cell, n_jobs), replications, n_jobs)
         return records.reshape(block.stop - block.start, -1)
 
     def __getstate__(self) -> dict[str, object]:
@@ -110,7 +109,7 @@ class Design(ABC):
 
 
 def _completed(builder: Any, population: Population) -> Any:
-    offered = {"answers": population.answers, "blank": population.blank}
+    offered = {name: getattr(population, name) for name in ("answers", "blank", "options")}
     lacking = {
         name: value
         for name, value in offered.items()

@@ -37,7 +37,10 @@ def _data(population: Population) -> list[object]:
     for run in runs if population.y is None else [*runs, people.criterion(population.y, table)]:
         digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
     described = [table.n_items, table.names, table.labels, table.orders]
-    return [digest.hexdigest(), _plain([*described, population.answers, population.blank])]
+    return [
+        digest.hexdigest(),
+        _plain([*described, population.answers, population.blank, population.options]),
+    ]
 
 
 def _plain(value: Any) -> Any:

@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+DELAY = 1
+"""Seconds before the bar appears, so that a short study is silent."""
+
 Progress = bool | Callable[[int, int], object]
 
 
@@ -15,8 +18,9 @@ def showing(progress: Progress, total: int) -> Iterator[Callable[[int], object]]
     elif progress and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
         from tqdm import tqdm
 
-        # The delay keeps a short study silent.
-        with tqdm(total=total, unit=" replications", unit_scale=True, delay=1, leave=False) as bar:
+        with tqdm(
+            total=total, unit=" replications", unit_scale=True, delay=DELAY, leave=False
+        ) as bar:
             yield lambda done: bar.update(done - bar.n)
     else:
         yield lambda done: None

@@ -39,7 +39,9 @@ def as_frame(design: Design, runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def _categorical(codes: Any, names: list[str]) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(codes, pd.Index(names), validate=False)
+    # Left to itself, pandas would take longer over the names' type than a small study takes.
+    categories: Any = pd.Index(names, dtype=object)
+    return pd.Categorical.from_codes(codes, categories, validate=False)
 
 
 @contextmanager

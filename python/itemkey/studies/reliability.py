@@ -44,8 +44,8 @@ class ReliabilityDesign(Design):
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
         return bind_weighter(builder, population.X, population.y, self.split, self.content, n_jobs)
 
-    def _run(self, builder: _core.Builder, block: Replications, n_jobs: int | None) -> Records:
-        return _core.reliability_study(builder, block, n_jobs)
+    def _run(self, bound: Bound, block: Replications, n_jobs: int | None) -> Records:
+        return _core.reliability_study(bound.core, block, n_jobs)
 
     def series(self) -> list[Series]:
         return [(0, None), (1, None), (2, None), (3, None), (0, 2), (1, 3)]
@@ -69,7 +69,7 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
             f"{COLUMNS[s]}_length": _length(*(m.mean for m in moments[s::2])) for s in (0, 1)
         }
         if any(math.isnan(length.value) for length in lengths.values()):
-            message = f"{cell.builder!r} has a mean reliability outside 0 to 1, so its effective length is NaN"
+            message = f"{cell.builder!r} has a NaN length: a mean reliability is not in (0, 1)"
             warnings.warn(message, stacklevel=4)
         yield with_errors(**means, **lengths)
 

@@ -40,7 +40,7 @@ class Schedule:
             for future in self._submit(workers):
                 pending.append(future)
                 # Enough are queued that no worker waits while the oldest is finished.
-                while pending and (len(pending) > 3 * workers.count() or pending[0].done()):
+                while pending and (len(pending) > 3 * workers.size() or pending[0].done()):
                     yield self._take(pending)
             while pending:
                 yield self._take(pending)
@@ -71,7 +71,7 @@ class Schedule:
     def _compute(self, gap: Block, workers: Workers) -> Iterator["Future[Finished]"]:
         cell, start, end = gap
         while start < end:
-            stop = min(start + self._size(cell, end - start, workers.count()), end)
+            stop = min(start + self._size(cell, end - start, workers.size()), end)
             n_records = stop - start if self._keep_records else max(GLIMPSE - start, 0)
             yield workers.submit(Job(Block(cell, start, stop), n_records, self._n_jobs))
             start = stop

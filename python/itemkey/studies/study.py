@@ -92,7 +92,7 @@ class Study(Displayed, Generic[D]):
     def records(self) -> pd.DataFrame:
         """A row for each replication (and method). If they went to a file, this reads it."""
         if self._path is not None:
-            return pd.read_parquet(self._path)
+            return pd.read_parquet(self._path).astype(self._kept.dtypes)
         if not self._complete:
             raise AttributeError("this study ran with keep_records=False, so it has only a summary")
         return self._kept

@@ -48,8 +48,9 @@ class ValidityDesign(Design):
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
         return bind(builder, population.X, population.y, n_jobs)
 
-    def _run(self, builder: _core.Builder, block: Replications, n_jobs: int | None) -> Records:
-        return _core.validity_study(builder, self.plans, self.averaged_keys, block, n_jobs)
+    def _run(self, bound: Bound, block: Replications, n_jobs: int | None) -> Records:
+        plans = [plan.sized(block.sample_size, bound.table.n_items) for plan in self.plans]
+        return _core.validity_study(bound.core, plans, self.averaged_keys, block, n_jobs)
 
     def series(self) -> list[Series]:
         others = range(1, 1 + len(self.plans) + self.averaged_keys)
@@ -71,7 +72,7 @@ class ValidityDesign(Design):
 
 class ValidityStudy(Study[ValidityDesign]):
     """`limit` is (1 - rho^2) / sqrt(N), the standard error of an ordinary correlation. `se` is the
-    SD of the estimate and `error_sd` that of its error; `se_ratio` and `rmse_ratio` are over `limit`."""
+    SD of the estimate and `error_sd` that of its error; The ratios are over `limit`."""
 
     TITLE = "Validity study"
 

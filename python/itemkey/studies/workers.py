@@ -38,7 +38,7 @@ def run_job(design: Design, job: Job) -> Finished:
 
 class Workers(NamedTuple):
     submit: Callable[[Job], "Future[Finished]"]
-    count: Callable[[], int]
+    size: Callable[[], int]
     """How many jobs can run at once; 0 if `submit` itself runs them."""
 
 

@@ -29,23 +29,27 @@ fn search<S: Lanes>(
 ) -> Option<f64> {
     // Thresholds with more and with fewer than `k` values above them, and those counts.
     let (mut low, mut high) = ((f64::NEG_INFINITY, -1.0), (f64::INFINITY, -1.0));
-    let mut stalls = 0;
     for _ in 0..48 {
         let count = count_above(simd, values, t);
         if count == k {
             return Some(t);
         }
         let end = if count > k { &mut low } else { &mut high };
-        stalls += i32::from(end.1 == count);
-        *end = (t, count);
+        let stalled = std::mem::replace(end, (t, count)).1 == count;
         let bracketed = low.1.min(high.1) >= 0.0;
-        if stalls >= 2 {
-            // Ties or a gap: draw the ends in to the values between them.
+        if stalled || (count - k).abs() == 1.0 {
+            // One value to go, ties or a gap: look at the values next to the ends.
             let (least, most) = extremes_within(simd, values, low.0, high.0);
-            if least == most {
+            if least == most || count == k + 1.0 {
+                return Some(least);
+            } else if count == k - 1.0 {
                 return Some(most);
             }
-            (t, stalls) = (least.midpoint(most).min(most.next_down()), 1);
+            t = match (bracketed, count > k) {
+                (true, _) => least.midpoint(most).min(most.next_down()),
+                (false, true) => least,
+                (false, false) => most.next_down(),
+            };
         } else if bracketed {
             t = low.0 + (high.0 - low.0) * ((low.1 - k) / (low.1 - high.1));
         } else {
@@ -70,15 +74,26 @@ fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
 #[inline(always)]
 fn extremes_within<S: Lanes>(simd: S, values: &[[f64; 8]], low: f64, high: f64) -> (f64, f64) {
     let (mut least, mut most) = (
-        f64x8::splat(simd, f64::INFINITY),
-        f64x8::splat(simd, f64::NEG_INFINITY),
+        [f64x8::splat(simd, f64::INFINITY); 2],
+        [f64x8::splat(simd, f64::NEG_INFINITY); 2],
     );
-    for vector in values {
-        let vector = f64x8::load_array_ref(simd, vector);
-        least = vector.simd_gt(low).select(least.min(vector), least);
-        most = vector.simd_le(high).select(most.max(vector), most);
+    // Two running results, so that each comparison need not wait for the last.
+    let (pairs, last) = (values.as_chunks::<2>().0, [values[values.len() - 1]; 2]);
+    for pair in pairs.iter().chain([&last]) {
+        for (side, vector) in pair.iter().enumerate() {
+            let vector = f64x8::load_array_ref(simd, vector);
+            least[side] = vector
+                .simd_gt(low)
+                .select(least[side].min(vector), least[side]);
+            most[side] = vector
+                .simd_le(high)
+                .select(most[side].max(vector), most[side]);
+        }
     }
-    (least.reduce_min(), most.reduce_max())
+    (
+        least[0].min(least[1]).reduce_min(),
+        most[0].max(most[1]).reduce_max(),
+    )
 }
 
 /// `Σ max(v - t, 0)`. With `t` from [`cut`], the `k` highest values sum to `k t` plus this.
@@ -103,9 +118,12 @@ pub fn best(squares: &mut [f64], k: usize, guess: f64) -> f64 {
     let t = cut(squares, k, guess, 0.8 * guess / k as f64).max(0.0);
     // Wide enough to hold every value whose root is within two ties of the threshold's.
     let margin = 1e-8 * t + 1e-13;
-    let sure = vectorized!(simd => count_above(simd, squares.as_chunks().0, t + margin)) as usize;
+    let count = |t: f64| vectorized!(simd => count_above(simd, squares.as_chunks().0, t)) as usize;
+    let sure = count(t + margin);
     if sure == k {
         return t;
+    } else if count((t - margin).next_down()) == k {
+        return (t - margin).next_down();
     }
     let mut doubtful: Vec<&mut f64> = squares
         .iter_mut()

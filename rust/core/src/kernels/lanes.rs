@@ -16,6 +16,14 @@ pub trait Lanes: Simd {
         top / bottom
     }
 
+    /// Adds `table[codes[8 × lane + k]]` to each lane of `sums[k]`, for codes below 16.
+    #[inline(always)]
+    fn add_looked_up(self, sums: &mut [f64x8<Self>; 8], table: &[f64; 16], codes: &[u8; 64]) {
+        for (k, sum) in sums.iter_mut().enumerate() {
+            *sum += self.look_up(table, &std::array::from_fn(|lane| codes[8 * lane + k]));
+        }
+    }
+
     /// `table[code]` for eight codes below 16.
     #[inline(always)]
     fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
@@ -32,7 +40,7 @@ impl Lanes for fearless_simd::Neon {}
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, f64x8, kernel, prelude::*};
+    use fearless_simd::{Avx2, Avx512, f64x8, kernel, prelude::*, u8x64, u64x8};
 
     impl super::Lanes for Avx2 {
         #[inline(always)]
@@ -70,20 +78,32 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
-            kernel!(
-                #[inline(always)]
-                fn permute(avx512: Avx512, low: __m512d, high: __m512d, codes: i64) -> __m512d {
-                    _mm512_permutex2var_pd(
-                        low,
-                        _mm512_cvtepu8_epi64(_mm_cvtsi64_si128(codes)),
-                        high,
-                    )
-                }
-            );
-            let low = f64x8::from_slice(self, &table[..8]);
-            let high = f64x8::from_slice(self, &table[8..]);
-            permute(self, low.into(), high.into(), i64::from_le_bytes(*codes)).simd_into(self)
+        fn add_looked_up(self, sums: &mut [f64x8<Self>; 8], table: &[f64; 16], codes: &[u8; 64]) {
+            // Only an index's low bits count, so a shift brings on the next eight codes.
+            let codes: u64x8<Self> = u8x64::load_array_ref(self, codes).bitcast();
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum += permute(self, table, codes >> (8 * k as u32));
+            }
         }
+
+        #[inline(always)]
+        fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
+            permute(self, table, u64x8::from_fn(self, |lane| codes[lane].into()))
+        }
+    }
+
+    #[inline(always)]
+    fn permute(simd: Avx512, table: &[f64; 16], indexes: u64x8<Avx512>) -> f64x8<Avx512> {
+        kernel!(
+            #[inline(always)]
+            fn pick(avx512: Avx512, low: __m512d, high: __m512d, indexes: __m512i) -> __m512d {
+                _mm512_permutex2var_pd(low, indexes, high)
+            }
+        );
+        let (low, high) = (
+            f64x8::from_slice(simd, &table[..8]),
+            f64x8::from_slice(simd, &table[8..]),
+        );
+        pick(simd, low.into(), high.into(), indexes.into()).simd_into(simd)
     }
 }

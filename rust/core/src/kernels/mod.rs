@@ -33,7 +33,7 @@ pub use scores::{ScoreScratch, add_fills, score_codes, score_sparse};
 pub use sums::{ColumnSums, Panel, Wanted, sum_codes, sum_floats};
 pub use tile::map_codes;
 pub use transpose::{transpose, transposed};
-pub use vectors::{Pair, add_scaled, any_below, dot, dots, extremes, sum};
+pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
 
 #[cfg(test)]
 mod tests;

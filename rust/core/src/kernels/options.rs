@@ -5,6 +5,7 @@
 use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
 
 use super::lanes::Lanes;
+use super::transpose::turn;
 use super::{inlined, vectorized};
 
 /// The least length of a table of weights. One this short is looked up within registers.
@@ -29,18 +30,25 @@ fn look_up<S: Lanes>(simd: S, worth: &[f64], codes: &[u8; 8]) -> f64x8<S> {
 }
 
 /// `totals[i] = Σ worth[codes[i]]` over some items' codes and tables of worth.
-pub fn total_worth<'a>(
-    items: impl Iterator<Item = (&'a [u8], &'a [f64])> + Clone,
-    totals: &mut [f64],
-) {
+pub fn total_worth(items: &[(&[u8], &[f64])], totals: &mut [f64]) {
+    if items.iter().any(|(_, worth)| worth.len() != TABLE_WIDTH) {
+        totals.fill(0.0);
+        for (codes, worth) in items {
+            totals
+                .iter_mut()
+                .zip(*codes)
+                .for_each(|(total, &code)| *total += worth[usize::from(code)]);
+        }
+        return;
+    }
     vectorized!(simd => for (block, totals) in totals.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let mut sums = [f64x8::splat(simd, 0.0); 8];
-        for (codes, worth) in items.clone() {
-            for (sum, codes) in sums.iter_mut().zip(codes.as_chunks::<64>().0[block].as_chunks().0) {
-                *sum += look_up(simd, worth, codes);
-            }
+        for (codes, worth) in items {
+            simd.add_looked_up(&mut sums, &worth.as_chunks().0[0], &codes.as_chunks().0[block]);
         }
-        sums.iter().zip(totals.as_chunks_mut().0).for_each(|(sum, totals)| sum.store_array(totals));
+        for (sum, totals) in turn(sums).iter().zip(totals.as_chunks_mut().0) {
+            sum.store_array(totals);
+        }
     })
 }
 
@@ -76,16 +84,24 @@ fn sum_options<S: Lanes, const K: usize>(
     first: u64,
     out: &mut [f64],
 ) {
-    let mut sums = [f64x8::splat(simd, 0.0); K];
-    for (codes, values) in codes.as_chunks::<8>().0.iter().zip(values.as_chunks().0) {
-        let codes = u64x8::from_fn(simd, |lane| u64::from(codes[lane]));
-        let values = f64x8::load_array_ref(simd, values);
-        for (sum, option) in sums.iter_mut().zip(first..) {
-            *sum = codes.simd_eq(option).select(*sum + values, *sum);
+    // Two sets of running sums, so that each addition need not wait for the last.
+    let mut sums = [[f64x8::splat(simd, 0.0); K]; 2];
+    for (codes, values) in codes
+        .as_chunks::<16>()
+        .0
+        .iter()
+        .zip(values.as_chunks::<16>().0)
+    {
+        for (side, sums) in sums.iter_mut().enumerate() {
+            let codes = u64x8::from_fn(simd, |lane| u64::from(codes[8 * side + lane]));
+            let values = f64x8::from_slice(simd, &values[8 * side..][..8]);
+            for (sum, option) in sums.iter_mut().zip(first..) {
+                *sum = codes.simd_eq(option).select(*sum + values, *sum);
+            }
         }
     }
-    for (out, sum) in out.iter_mut().zip(sums) {
-        *out = sum.reduce_sum();
+    for (place, out) in out.iter_mut().enumerate().take(K) {
+        *out = (sums[0][place] + sums[1][place]).reduce_sum();
     }
 }
 

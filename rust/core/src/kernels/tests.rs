@@ -303,7 +303,7 @@ fn option_kernels_agree() {
         option_sums(&codes, &values, &mut sums);
         add_worth(&codes, &worth, &values, &mut totals);
         let mut twice = vec![0.0; n];
-        total_worth([(&codes[..], &worth[..]); 2].into_iter(), &mut twice);
+        total_worth(&[(&codes[..], &worth[..]); 2], &mut twice);
         (0..n).for_each(|i| assert_eq!(twice[i], 2.0 * worth[usize::from(codes[i])]));
         for option in 0..n_options {
             let choosers = (0..n).filter(|&i| usize::from(codes[i]) == option + 1);

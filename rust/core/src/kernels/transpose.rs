@@ -42,6 +42,11 @@ fn turned<S: Simd>(simd: S, square: &Matrix<f64>, top: usize, left: usize) -> [f
     for (row, vector) in (top..).zip(&mut block) {
         *vector = f64x8::from_slice(simd, square.run(row, left, 8));
     }
+    turn(block)
+}
+
+#[inline(always)]
+pub fn turn<S: Simd>(mut block: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
     for _ in 0..3 {
         let before = block;
         for pair in 0..4 {

@@ -82,17 +82,6 @@ pub fn add_scaled(out: &mut [f64], scale: f64, values: &[f64]) {
     )
 }
 
-/// Whether any value is below its limit, for slices whose length is a multiple of 8.
-pub fn any_below(values: &[f64], limits: &[f64]) -> bool {
-    vectorized!(simd => {
-        let mut least = f64x8::splat(simd, 0.0);
-        for (value, limit) in values.as_chunks().0.iter().zip(limits.as_chunks().0) {
-            least = least.min(f64x8::load_array_ref(simd, value) - f64x8::load_array_ref(simd, limit));
-        }
-        least.simd_lt(0.0).any_true()
-    })
-}
-
 /// The least and the greatest of some numbers.
 pub fn extremes(values: &[f64]) -> (f64, f64) {
     vectorized!(simd => {

@@ -106,7 +106,7 @@ impl Responses {
                 vectorized!(for row in out.chunks_mut(sheet.n_items) {
                     for (cell, origin) in row.iter_mut().zip(&origins) {
                         usual &= cell.abs() <= LARGEST;
-                        *cell -= origin;
+                        *cell = flushed(*cell) - origin;
                     }
                 });
                 unusual.fetch_or(!usual, Relaxed);
@@ -126,6 +126,16 @@ impl Responses {
             origins,
             has_blanks,
         })
+    }
+}
+
+/// A response too small to square counts as 0.
+#[inline(always)]
+fn flushed(response: f64) -> f64 {
+    if response.abs() < LARGEST.recip() {
+        0.0
+    } else {
+        response
     }
 }
 
@@ -160,7 +170,7 @@ fn typical(sheet: &Sheet, item: usize) -> f64 {
         run.sort_unstable_by(|a, b| a.abs().total_cmp(&b.abs()));
         let usable = run.partition_point(|value| value.abs() <= LARGEST);
         if usable > 0 {
-            return run[(usable - 1) / 2];
+            return flushed(run[(usable - 1) / 2]);
         }
     }
     0.0

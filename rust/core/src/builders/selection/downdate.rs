@@ -6,10 +6,11 @@
 use super::evidence::Evidence;
 use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
-use super::products::{Mixture, Products, pair};
+use super::products::{Mixture, Products};
+use super::without::Without;
 use super::{Chooser, Selector};
-use crate::builders::{Builder, DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
-use crate::kernels::{Vector, any_below, columnwise, combine, dot, padded};
+use crate::builders::{Builder, DOWNDATE_TASK, LeftOut};
+use crate::kernels::{Vector, columnwise, combine, dot};
 use crate::responses::{Criterion, Responses};
 use crate::{Crew, Result};
 
@@ -21,8 +22,12 @@ pub fn leave_each_out(
     crew: &Crew,
 ) -> Result<()> {
     let products = Products::new(&selector.responses, rows, crew)?;
-    let totals = Moments::of(&selector.responses, criterion, rows);
-    let first = Downdater::new(selector, &products, &totals, crew)?;
+    let first = Downdater::new(
+        selector,
+        &products,
+        &Moments::of(&selector.responses, criterion, rows),
+        crew,
+    )?;
     let fresh = || first.clone();
     let tasks = rows
         .chunks(DOWNDATE_TASK)
@@ -45,11 +50,7 @@ pub fn leave_each_out(
 #[derive(Clone)]
 struct Downdater<'a> {
     selector: &'a Selector,
-    totals: &'a Moments,
-    /// The variances below which too few digits are left.
-    least: Vector,
-    moments: Moments,
-    stats: ItemStats,
+    without: Without,
     chooser: Chooser,
     key: LinearKey,
     rest: Rest<'a>,
@@ -59,12 +60,12 @@ impl<'a> Downdater<'a> {
     fn new(
         selector: &'a Selector,
         products: &'a Products,
-        totals: &'a Moments,
+        moments: &Moments,
         crew: &Crew,
     ) -> Result<Self> {
         let responses = &*selector.responses;
         let mut whole = ItemStats::new(responses);
-        whole.describe(totals);
+        whole.describe(moments);
         let zeros = Vector::zeros(products.n_columns());
         let mut rest = Rest {
             products,
@@ -79,46 +80,33 @@ impl<'a> Downdater<'a> {
         let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::new(responses.n_items()));
         chooser.choose(&selector.settings, &whole, &mut rest, &mut key, crew)?;
         rest.compare(&key, &whole);
-        let mut least = whole.variance.clone();
-        least
-            .iter_mut()
-            .for_each(|variance| *variance *= LEAST_REMAINDER);
         Ok(Self {
             selector,
-            totals,
-            stats: whole,
-            least,
-            moments: totals.clone(),
+            without: Without::new(whole, moments, responses.has_blanks()),
             chooser,
             key,
             rest,
         })
     }
 
-    /// None for a person who accounts for so much of some variance that too few digits are left.
+    /// None for a person who must be refitted.
     fn leave_out(&mut self, row: u32, criterion: f64, crew: &Crew) -> Result<Option<LeftOut>> {
         let Self {
             selector,
-            totals,
-            moments,
-            stats,
+            without,
+            chooser,
             key,
             rest,
-            ..
         } = self;
         (rest.absent, rest.asked) = (Some(row), 0);
-        let (values, answered) = rest.person.split_at_mut(padded(stats.n_items));
+        let (values, answered) = rest.person.split_at_mut(key.weights().len());
         selector.responses.person(row as usize, values, answered);
-        moments.downdate(totals, values, answered, criterion);
-        stats.describe(moments);
-        let lost = any_below(&stats.variance, &self.least);
-        if lost || moments.criterion_spread() <= LEAST_REMAINDER * totals.criterion_squares {
+        if !without.leave_out(values, answered, criterion) {
             return Ok(None);
         }
-        self.chooser
-            .choose(&selector.settings, stats, rest, key, crew)?;
+        chooser.choose(&selector.settings, &without.stats, rest, key, crew)?;
         rest.asked = rest.anchors.len();
-        let place = rest.compare(key, stats);
+        let place = rest.compare(key, &without.stats);
         let (anchor, score) = (&rest.anchors[place], dot(&rest.weights, &rest.person));
         let shared: f64 = rest
             .change
@@ -129,7 +117,7 @@ impl<'a> Downdater<'a> {
         let squares = anchor.squares + 2.0 * shared + rest.change.squares() - score * score;
         Ok(Some(LeftOut::new(
             score,
-            &pair(&rest.weights, squares, moments),
+            &without.pair(key.weights(), squares, selector.responses.has_blanks()),
         )))
     }
 }

@@ -11,6 +11,8 @@ use crate::kernels::{ColumnSums, Panel, ScoreScratch, Vector, vectorized};
 use crate::responses::{Of, Responses};
 use crate::{Crew, Result};
 
+const MOST_CACHED: usize = 1 << 17;
+
 /// A sample, as far as [`ItemStats`] does not describe it. Methods are written against this, so
 /// each serves both a list of people and a downdated whole.
 pub trait Evidence {
@@ -85,24 +87,28 @@ impl Evidence for People<'_> {
             whole,
         } = self.scratch;
         let (split, rows) = (self.split, self.split.rows(self.parts.clone()));
-        scores.resize(rows.len());
-        self.responses
-            .score(rows, key.weights(), &stats.mean, scores, scoring);
-        // Centring on someone's score, rather than the mean, keeps whole scores whole.
-        let first = scores[0];
-        vectorized!(scores.iter_mut().for_each(|score| *score -= first));
-        self.responses.clear(false, sums);
-        let (mut total, mut scores) = (0.0, &scores[..]);
-        if self.by_part {
-            for part in self.parts.clone() {
-                let (rows, panel) = (split.rows(part..part + 1), &mut panels[split.wrap(part)]);
-                total += self
-                    .responses
-                    .sum(rows, &scores[..rows.len()], false, sums, panel);
-                scores = &scores[rows.len()..];
+        let (responses, mut total, mut first) = (self.responses, 0.0, None);
+        responses.clear(false, sums);
+        // So many people stay in cache from being scored to being summed.
+        let chunk = (MOST_CACHED / stats.n_items).max(128);
+        for some in rows.chunks(chunk) {
+            scores.resize(some.len());
+            responses.score(some, key.weights(), &stats.mean, scores, scoring);
+            // Centring on someone's score, rather than the mean, keeps whole scores whole.
+            let first = *first.get_or_insert(scores[0]);
+            vectorized!(scores.iter_mut().for_each(|score| *score -= first));
+            if rows.len() > chunk {
+                whole.forget();
+            } else if self.by_part {
+                let mut scores = &scores[..];
+                for part in self.parts.clone() {
+                    let (rows, panel) = (split.rows(part..part + 1), &mut panels[split.wrap(part)]);
+                    total += responses.sum(rows, &scores[..rows.len()], false, sums, panel);
+                    scores = &scores[rows.len()..];
+                }
+                break;
             }
-        } else {
-            total = self.responses.sum(rows, scores, false, sums, whole);
+            total += responses.sum(some, scores, false, sums, whole);
         }
         stats.covariances(&sums.weighted, &sums.weighted_answered, total, out);
     }

@@ -8,6 +8,7 @@ mod products;
 mod settings;
 mod shrunk;
 mod staged;
+mod without;
 mod worker;
 
 use std::sync::{Arc, OnceLock};

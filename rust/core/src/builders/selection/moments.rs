@@ -1,5 +1,4 @@
-//! The sums that describe a sample's items. They add and subtract, so the whole sample is the sum
-//! of its parts, and leaving a person out takes one step.
+//! The sums that describe a sample's items. They add, so a sample is the sum of its parts.
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -88,23 +87,6 @@ impl Moments {
             columnwise!(simd, [weighted: ours.weighted_answered, count: ours.answered] <- [
                 more_weighted: theirs.weighted_answered, more: theirs.answered
             ] => [weighted + more_weighted + more * shift, count + more]);
-        }
-    }
-
-    /// Becomes `whole` without a person who has these cells and this criterion.
-    pub fn downdate(&mut self, whole: &Self, values: &[f64], answered: &[f64], criterion: f64) {
-        let y = criterion - whole.origin;
-        (self.n, self.origin) = (whole.n - 1.0, whole.origin);
-        (self.criterion_sum, self.criterion_squares) =
-            (whole.criterion_sum - y, whole.criterion_squares - y * y);
-        let (ours, whole) = (&mut self.sums, &whole.sums);
-        columnwise!(simd, [_: ours.weighted, _: ours.total, _: ours.squares] <- [
-            weighted: whole.weighted, total: whole.total, squares: whole.squares, x: values
-        ] => [weighted - x * y, total - x, squares - x * x]);
-        if self.has_blanks {
-            columnwise!(simd, [_: ours.weighted_answered, _: ours.answered] <- [
-                weighted: whole.weighted_answered, count: whole.answered, one: answered
-            ] => [weighted - one * y, count - one]);
         }
     }
 

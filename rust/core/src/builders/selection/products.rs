@@ -45,7 +45,11 @@ impl<'a> Mixture<'a> {
 
     /// The sum of squares of the score that the terms make.
     pub fn squares(&self) -> f64 {
-        quadratic(&self.terms, &self.weights)
+        if self.terms.is_empty() {
+            0.0
+        } else {
+            quadratic(&self.terms, &self.weights)
+        }
     }
 }
 

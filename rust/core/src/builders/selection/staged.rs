@@ -144,13 +144,20 @@ impl Staged {
     }
 
     fn rate_items(&mut self, stats: &ItemStats, key: &LinearKey, slope: f64, inverse_length: f64) {
+        let barred = -1.0;
+        if inverse_length == 0.0 {
+            return columnwise!(simd, [_: self.merit] <- [variance: stats.variance, covariance: stats.covariance, weight: key.weights()] => {
+                let free = variance.simd_gt(0.0) & weight.simd_eq(0.0);
+                [free.select(simd.quotient(covariance * covariance, variance), barred.simd_into(simd))]
+            });
+        }
         columnwise!(simd, [_: self.merit] <- [
             variance: stats.variance, covariance: stats.covariance, overlap: self.overlap, weight: key.weights()
         ] => {
             let (unique, gain) = (variance - overlap * (overlap * inverse_length), covariance - overlap * slope);
             let rating = unique.simd_gt(variance * TINY).select(simd.quotient(gain * gain, unique), 0.0.simd_into(simd));
             let free = variance.simd_gt(0.0) & weight.simd_eq(0.0);
-            [free.select(rating, (-1.0).simd_into(simd))]
+            [free.select(rating, barred.simd_into(simd))]
         })
     }
 

@@ -136,12 +136,11 @@ impl<'a> Weigher<'a> {
     pub fn score_halves(&mut self, sample: &Answers) -> [&[f64]; 2] {
         for (scores, items) in self.halves.iter_mut().zip(&self.items_by_half) {
             scores.resize(sample.padded_people());
-            total_worth(
-                items
-                    .iter()
-                    .map(|&item| (sample.item(item), self.table.row(item))),
-                scores,
-            );
+            let runs: Vec<_> = items
+                .iter()
+                .map(|&item| (sample.item(item), self.table.row(item)))
+                .collect();
+            total_worth(&runs, scores);
         }
         self.halves
             .each_ref()

@@ -3,7 +3,7 @@
 use super::super::Settings;
 use super::super::evidence::Evidence;
 use super::super::moments::ItemStats;
-use super::slopes::posterior_slopes;
+use super::slopes::posterior;
 use super::spectrum::{Spectrum, shrink_eigenvalues};
 use crate::kernels::{add_scaled, best, dot};
 use crate::{Crew, Result, TINY};
@@ -19,6 +19,8 @@ pub struct Belief {
     pub variances: Vec<f64>,
     /// With the standardised criterion.
     pub covariances: Vec<f64>,
+    /// As the same model has it, so that validities stay within 1.
+    criterion_variance: f64,
     scales: Vec<f64>,
     /// The items' covariance matrix is `floor` in every direction, and `excess` more along the axes.
     spectrum: Spectrum,
@@ -58,7 +60,10 @@ impl Belief {
         let (shrunk, floor) = shrink_eigenvalues(&values, pool.len(), df);
         let excess: Vec<f64> = shrunk.iter().map(|value| value - floor).collect();
         let mut variances = spectrum.diagonal(excess.iter().copied());
-        variances.iter_mut().for_each(|variance| *variance += floor);
+        // An item far narrower than the rest can vanish from every axis.
+        variances
+            .iter_mut()
+            .for_each(|variance| *variance = (*variance + floor).max(1e-30));
 
         // Criteria tend to lie along the items' main axes, so the prior grows with the root of the variance.
         let unseen = (pool.len() - shrunk.len()) as f64 * floor * floor.sqrt();
@@ -70,17 +75,21 @@ impl Belief {
         let product =
             |(&item, scale): (&u32, &f64)| stats.covariance[item as usize] * df.sqrt() * scale;
         let products: Vec<f64> = pool.iter().zip(&scales).map(product).collect();
-        let slopes = posterior_slopes(&spectrum, &priors, &variances, &products, df);
+        let fit = posterior(&spectrum, &priors, &variances, &products, df);
         let mut belief = Self {
             pool,
             variances,
             covariances: Vec::new(),
+            criterion_variance: 1.0,
             scales,
             spectrum,
             excess,
             floor,
         };
-        belief.covariances = belief.times(&slopes);
+        belief.covariances = belief.times(&fit.slopes);
+        let doubt = dot(&fit.doubts, &shrunk) + fit.odds * unseen / explained;
+        belief.criterion_variance =
+            dot(&belief.covariances, &fit.slopes) + fit.noise * (1.0 + doubt);
         Ok(Some(belief))
     }
 
@@ -120,7 +129,7 @@ impl Belief {
             .sum();
         let variance = dot(&self.times(&weights), &weights);
         if variance > TINY * apart {
-            dot(&weights, &self.covariances) / variance.sqrt()
+            dot(&weights, &self.covariances) / (variance * self.criterion_variance).sqrt()
         } else {
             0.0
         }

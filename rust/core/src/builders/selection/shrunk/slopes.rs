@@ -14,15 +14,24 @@ const EFFECT_SIZE: f64 = 0.02;
 const N_EFFECTS: usize = 5;
 const N_SWEEPS: usize = 2;
 
-/// The posterior mean slopes. The criterion has `df` for its sum of squares, and `products` with
+pub struct Posterior {
+    pub slopes: Vec<f64>,
+    /// The noise's variance, and along each axis the slopes' variance as a multiple of it.
+    pub noise: f64,
+    pub doubts: Vec<f64>,
+    /// The odds of R², by which the priors are multiplied.
+    pub odds: f64,
+}
+
+/// The criterion has `df` for its sum of squares, and `products` with
 /// the items. `priors` is the slopes' prior variance along each axis when R² is a half.
-pub fn posterior_slopes(
+pub fn posterior(
     spectrum: &Spectrum,
     priors: &[f64],
     variances: &[f64],
     products: &[f64],
     df: f64,
-) -> Vec<f64> {
+) -> Posterior {
     let lengths: Vec<f64> = spectrum
         .squares
         .iter()
@@ -41,7 +50,7 @@ pub fn posterior_slopes(
     );
     let mut effects = vec![(vec![0.0; products.len()], vec![0.0; rest.len()]); N_EFFECTS];
     for _ in 0..N_SWEEPS {
-        let (left, noise) = ridge.fit(&rest);
+        let (left, noise, _) = ridge.fit(&rest);
         let information = spectrum.diagonal(
             spectrum
                 .squares
@@ -63,13 +72,28 @@ pub fn posterior_slopes(
             add_scaled(&mut rest, -1.0, fitted);
         }
     }
-    let (left, _) = ridge.fit(&rest);
+    let (left, noise, odds) = ridge.fit(&rest);
     let mut slopes = spectrum
         .combine((0..rest.len()).map(|axis| (1.0 - left[axis]) * rest[axis] / lengths[axis]));
     effects
         .iter()
         .for_each(|effect| add_scaled(&mut slopes, 1.0, &effect.0));
-    slopes
+    let doubts = left
+        .iter()
+        .zip(&spectrum.squares)
+        .map(|(left, squares)| (1.0 - left) / squares)
+        .collect();
+    Posterior {
+        slopes,
+        noise,
+        doubts,
+        odds,
+    }
+}
+
+/// R² over 1 - R² at one step of the grid.
+fn odds(step: usize) -> f64 {
+    (step as f64 + 0.5) / (GRID as f64 - step as f64 - 0.5)
 }
 
 /// Ridges of every strength on the grid.
@@ -86,10 +110,7 @@ impl Ridge {
     fn new(squares: &[f64], priors: &[f64], unseen: f64, df: f64) -> Self {
         let mut left = Matrix::zeros(GRID, squares.len());
         let fill = |step| {
-            let (odds, row) = (
-                (step as f64 + 0.5) / (GRID as f64 - step as f64 - 0.5),
-                left.row_mut(step),
-            );
+            let (odds, row) = (odds(step), left.row_mut(step));
             for ((left, squares), prior) in row.iter_mut().zip(squares).zip(priors) {
                 *left = (1.0 + odds * squares * prior).recip();
             }
@@ -107,8 +128,8 @@ impl Ridge {
         }
     }
 
-    /// The shares left and the noise's variance, averaged over the strengths by marginal likelihood.
-    fn fit(&self, seen: &[f64]) -> (Vec<f64>, f64) {
+    /// The shares left, the noise's variance and the odds, averaged over the strengths by marginal likelihood.
+    fn fit(&self, seen: &[f64]) -> (Vec<f64>, f64, f64) {
         let seen: Vec<f64> = seen.iter().map(|seen| seen * seen).collect();
         let squares: Vec<f64> = (0..GRID)
             .map(|step| dot(self.left.row(step), &seen) + self.unseen)
@@ -121,6 +142,11 @@ impl Ridge {
         (
             combine_rows::<false>(&self.left, &chances),
             dot(&chances, &squares) / self.df,
+            chances
+                .iter()
+                .enumerate()
+                .map(|(step, chance)| chance * odds(step))
+                .sum(),
         )
     }
 }

@@ -1,0 +1,35 @@
+"""Print how many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]"""
+
+import platform
+import statistics
+import sys
+
+import itemkey as ik
+from benches.cases import CASES
+from benches.timing import best_times
+from itemkey import _core
+
+
+def main(parts: list[str]) -> None:
+    print(f"{platform.machine()}, {ik.VECTOR_LEVEL} kernels, threads: {_core.threads(None)}\n")
+    print(f"{'job':44}{'ms':>9}{'tuned NumPy':>13}{'plain NumPy':>13}  others")
+    over_tuned = []
+    for name, make in CASES.items():
+        if parts and not any(part in name for part in parts):
+            continue
+        case = make()
+        case.check()
+        times = best_times(case.calls)
+        ours = times.pop("itemkey")
+        over_tuned += [times["tuned"] / ours] if "tuned" in times else []
+        ratios = {
+            rival: f"{time / ours:,.{int(time < 100 * ours)}f}x" for rival, time in times.items()
+        }
+        row = f"{name:44}{ours * 1e3:9.3f}{ratios.pop('tuned', ''):>13}{ratios.pop('plain'):>13}"
+        print(row, *(f" {rival} {ratio}" for rival, ratio in ratios.items()), flush=True)
+    if over_tuned:
+        print(f"\n{statistics.geometric_mean(over_tuned):.1f}x tuned NumPy (geometric mean)")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

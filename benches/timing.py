@@ -1,0 +1,20 @@
+"""Timing on a machine that others may be using."""
+
+import time
+from collections.abc import Callable, Mapping
+
+
+def best_times(
+    calls: Mapping[str, Callable[[], object]], seconds: float = 0.1, rounds: int = 5
+) -> dict[str, float]:
+    """Each call's shortest time. They take turns, so that a slow spell falls on all alike."""
+    best = dict.fromkeys(calls, float("inf"))
+    for turn in range(rounds):
+        for name, call in calls.items():
+            if turn and best[name] > 10 * seconds:
+                continue
+            end = time.perf_counter() + seconds
+            while (start := time.perf_counter()) < end:
+                call()
+                best[name] = min(best[name], time.perf_counter() - start)
+    return best

@@ -1,0 +1,128 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Rows: TypeAlias = NDArray[np.uint32]
+_Scale: TypeAlias = tuple[float, float]
+_Line: TypeAlias = tuple[float, float, float]
+_Linear: TypeAlias = tuple[float, float, float, _Scale | None]
+_Weighted: TypeAlias = tuple[Sequence[float], Sequence[float], float]
+# Settings, plans and blocks are named tuples, read by attribute.
+_Fields: TypeAlias = tuple[Any, ...]
+
+__all__ = [
+    "TALLY_BITS",
+    "VECTOR_LEVEL",
+    "Builder",
+    "Choices",
+    "Key",
+    "Ratings",
+    "ResponseError",
+    "__version__",
+    "correlation_matrix",
+    "cross_reliability",
+    "draw",
+    "effective_length",
+    "estimate",
+    "permuted_estimates",
+    "power_sums",
+    "reliability_study",
+    "smallest_part",
+    "split_half_limits",
+    "threads",
+    "validity",
+    "validity_study",
+]
+__version__: str
+TALLY_BITS: int
+VECTOR_LEVEL: str
+
+class ResponseError(ValueError): ...
+
+@final
+class Ratings:
+    def __new__(
+        cls, values: NDArray[Any], blanks: Sequence[float], scale: _Scale | None, n_jobs: int | None
+    ) -> Ratings: ...
+    @property
+    def scales_differ(self) -> bool: ...
+
+@final
+class Choices:
+    @staticmethod
+    def pack(
+        values: NDArray[Any], blanks: Sequence[float], n_jobs: int | None
+    ) -> Choices | None: ...
+    @property
+    def origin(self) -> int: ...
+    @property
+    def seen(self) -> list[int]: ...
+
+@final
+class Key:
+    def __new__(cls, rules: Sequence[_Linear | _Weighted]) -> Key: ...
+    def rules(self) -> list[_Linear | _Weighted]: ...
+    def totals(
+        self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
+    ) -> tuple[_Floats, _Rows, int]: ...
+    def item_scores(
+        self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int], out: _Floats
+    ) -> None: ...
+    def reliability(
+        self,
+        values: NDArray[Any],
+        blanks: Sequence[float],
+        columns: Sequence[int],
+        halves: Sequence[int],
+    ) -> tuple[float, float, float]: ...
+
+@final
+class Builder:
+    @staticmethod
+    def selector(ratings: Ratings, y: _Floats, settings: _Fields) -> Builder: ...
+    @staticmethod
+    def weighter(
+        choices: Choices,
+        options: Sequence[Sequence[int]],
+        right: Sequence[int],
+        y: _Floats | None,
+        settings: _Fields,
+    ) -> Builder: ...
+    @staticmethod
+    def foreign(
+        build: Callable[[_Rows, _Floats], Callable[[_Rows], _Floats]], y: _Floats
+    ) -> Builder: ...
+    def varying(self) -> list[bool]: ...
+    def select(self) -> tuple[list[int], Key, _Line]: ...
+    def weigh(
+        self, options: Sequence[Sequence[float]]
+    ) -> tuple[Key, list[float], _Line | None]: ...
+
+def threads(n_jobs: int | None) -> int: ...
+def correlation_matrix(values: NDArray[Any], blanks: Sequence[float], out: _Floats) -> bool: ...
+def estimate(
+    builder: Builder, plan: _Fields, splitting: _Fields, n_jobs: int | None
+) -> tuple[float | None, float, list[float] | None, tuple[bool, float, float] | None]: ...
+def permuted_estimates(
+    builder: Builder, plan: _Fields, splitting: _Fields, n_permutations: int, n_jobs: int | None
+) -> _Floats: ...
+def cross_reliability(
+    builder: Builder, plan: _Fields, splitting: _Fields, n_jobs: int | None
+) -> tuple[float, float, float]: ...
+def validity_study(
+    builder: Builder,
+    plans: Sequence[_Fields],
+    averaged_keys: bool,
+    block: _Fields,
+    n_jobs: int | None,
+) -> _Floats: ...
+def reliability_study(builder: Builder, block: _Fields, n_jobs: int | None) -> _Floats: ...
+def draw(people: _Rows, n_samples: int, block: _Fields) -> _Rows: ...
+def validity(scores: _Floats, y: _Floats) -> float: ...
+def effective_length(reliability: float, baseline: float) -> float: ...
+def split_half_limits(reliability: float, reach: float) -> tuple[float, float]: ...
+def smallest_part(parts: _Rows, n_parts: int) -> tuple[int, int, int]: ...
+def power_sums(records: _Floats, series: Sequence[tuple[int, int | None]]) -> list[list[int]]: ...

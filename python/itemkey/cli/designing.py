@@ -1,0 +1,79 @@
+"""From the options of `itemkey simulate` to populations and builders."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .. import synthetic
+from .._arguments import choice
+from ..builders.selector import ItemSelector
+from ..builders.weighter import METHODS, OptionWeighter
+from ..population import Population
+from .loading import load_choices, load_ratings
+from .options import Columns, Reading
+
+SELECTORS: dict[str, dict[str, Any]] = {
+    "shrunk": {},
+    "optimal": {"weights": "optimal"},
+    "top": {"method": "staged", "n_stages": 1},
+    "staged": {"method": "staged"},
+}
+
+
+def design(
+    data: Sequence[str],
+    criterion: str | None,
+    answers: list[str] | None,
+    options: str | None,
+    builders: list[str] | None,
+    lengths: list[int] | None,
+    columns: Columns,
+    reading: Reading,
+) -> tuple[dict[str, Population], dict[str, Any]]:
+    if not data or len(set(data)) < len(data):
+        raise ValueError("name one or more populations, each once")
+    if answers and len(answers) not in (1, len(data)):
+        raise ValueError("give --answers once, or once for each population")
+    populations = {}
+    for name, right in zip(
+        data, answers * len(data) if answers else [None] * len(data), strict=False
+    ):
+        if name.startswith("synthetic:"):
+            populations[name] = _synthetic(name.removeprefix("synthetic:"))
+        elif right or reading.key_row:
+            sample = load_choices(Path(name), right, criterion, columns, reading, options)
+            populations[name] = Population(
+                sample.X, sample.y, sample.answers, options=sample.options
+            )
+        elif criterion:
+            sample = load_ratings(Path(name), criterion, columns, reading)
+            populations[name] = Population(sample.X, sample.y)
+        else:
+            raise ValueError(
+                "give --criterion to study validity, or --answers to study reliability"
+            )
+    kinds = {
+        (population.answers is None, population.y is None) for population in populations.values()
+    }
+    if len(kinds) > 1:
+        raise ValueError("the populations must all have ratings, or all have right answers")
+    if not kinds.pop()[0]:
+        if lengths:
+            raise ValueError("--n-items is for selecting items, not for weighting options")
+        names = builders or ["number_right", "guttman", "biserial", "shrunk"]
+        return populations, {n: OptionWeighter(choice("--builders", n, METHODS)) for n in names}
+    automatic: list[int | None] = [None]
+    return populations, {
+        f"{name} {length or ''}".strip(): ItemSelector(
+            "auto" if length is None else length, **SELECTORS[choice("--builders", name, SELECTORS)]
+        )
+        for name in builders or ["shrunk"]
+        for length in lengths or automatic
+    }
+
+
+def _synthetic(name: str) -> Population:
+    if choice("a synthetic population", name, ["interests", *synthetic.EXAMS]) == "interests":
+        return synthetic.interests()
+    return replace(synthetic.claudy(name), y=None)

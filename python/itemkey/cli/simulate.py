@@ -1,0 +1,143 @@
+"""`itemkey simulate`"""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from cyclopts import Group, Parameter
+
+from .options import RESULTS, SAMPLE, Columns, Reading, given
+
+T = TypeVar("T")
+DESIGN, RUNNING = Group("Design", sort_key=0.5), Group("Running", sort_key=1.5)
+Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=False, group=DESIGN)]
+
+
+def simulate(
+    *data: str,
+    criterion: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    answers: Annotated[list[str] | None, Parameter(group=SAMPLE, json_list=False)] = None,
+    options: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    sample_sizes: Several[int] = None,
+    builders: Several[str] = None,
+    n_items: Annotated[Several[int], Parameter(alias="-k")] = None,
+    estimates: Several[str] = None,
+    replications: Annotated[int, Parameter(group=DESIGN)] = 1000,
+    repeats: Annotated[int | None, Parameter(group=DESIGN)] = None,
+    averaged_keys: Annotated[bool, Parameter(group=DESIGN)] = False,
+    seed: Annotated[int, Parameter(group=DESIGN)] = 0,
+    output: Annotated[Path | None, Parameter(alias="-o", group=RESULTS)] = None,
+    records: Annotated[Path | None, Parameter(group=RESULTS)] = None,
+    plot: Annotated[Path | None, Parameter(group=RESULTS)] = None,
+    json: Annotated[bool, Parameter(group=RESULTS)] = False,
+    checkpoint: Annotated[Path | None, Parameter(group=RUNNING)] = None,
+    scheduler: Annotated[str | None, Parameter(group=RUNNING)] = None,
+    threads: Annotated[int | None, Parameter(group=RUNNING)] = None,
+    columns: Columns = Columns(),
+    reading: Reading = Reading(),
+) -> None:
+    """Draw many samples from a population, and see how keys and their estimates behave.
+
+    With a criterion this studies validity, and with answers alone, reliability.
+
+    Parameters
+    ----------
+    data
+        One or more populations: files, or synthetic:interests, synthetic:science,
+        synthetic:biology, synthetic:chemistry or synthetic:physics.
+    criterion
+        The column to predict.
+    answers
+        The right answers, once for all the files or once for each. Builders then weight options.
+    options
+        Every valid option, as in "A,B,C,D,E".
+    sample_sizes
+        By default, 84 and 168 for validity, and 300 for reliability.
+    builders
+        For selection: shrunk (the default), top, staged or optimal. For weights, the methods of
+        weigh.
+    n_items
+        Test lengths to cross with the selectors. By default, each sample chooses its own.
+    estimates
+        Estimates of validity, such as auto (the default), darlington, mosier, kfold or loo.
+    replications
+        For each population, builder and sample size.
+    repeats
+        The random splits that each estimate averages.
+    averaged_keys
+        Also find the true validity of Formula 1's three keys averaged.
+    seed
+        Another seed draws other samples.
+    output
+        Save the summary, with its Monte Carlo errors, as CSV.
+    records
+        Stream every replication to this Parquet file.
+    plot
+        Save a plot of the summary against the sample size, as PNG, SVG or PDF.
+    json
+        Print the summary as JSON.
+    checkpoint
+        A folder from which the same command resumes.
+    scheduler
+        The address of a Dask cluster to run on.
+    threads
+        By default, every core; on a cluster, one for each task.
+    """
+    from contextlib import nullcontext
+
+    from .._extras import require
+    from ..files.output import check_output, whole
+    from .terminal import say
+
+    outputs = [path for path in (output, records, plot) if path]
+    inputs: list[Any] = [
+        *data,
+        *(answers or []),
+        *filter(None, [columns.criterion_file, columns.wording]),
+    ]
+    for path in outputs:
+        check_output(path, inputs)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise ValueError("--output, --records and --plot each need a file of their own")
+    if plot:
+        require("matplotlib", "report")
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise ValueError("--plot needs a name that ends in .png, .svg or .pdf")
+    dask = scheduler and require("distributed", "dask")
+
+    from ..files.writing import write_csv
+    from ..studies.reliability import simulate_reliability
+    from ..studies.validity import simulate_validity
+    from .designing import design
+
+    populations, chosen = design(
+        data, criterion, answers, options, builders, n_items, columns, reading
+    )
+    first = next(iter(populations.values()))
+    validity = given(methods=estimates, n_repeats=repeats, averaged_keys=averaged_keys or None)
+    if validity and first.y is None:
+        raise ValueError("--estimates, --repeats and --averaged-keys need --criterion")
+    run: Any = simulate_reliability if first.y is None else simulate_validity
+    with dask.Client(scheduler) if dask else nullcontext() as client:
+        study = run(
+            chosen,
+            populations if len(populations) > 1 else first,
+            sample_sizes=sample_sizes or ([300] if first.y is None else [84, 168]),
+            n_replications=replications,
+            random_state=seed,
+            n_jobs=threads,
+            executor=client,
+            checkpoint=checkpoint,
+            keep_records=records or False,
+            **validity,
+        )
+    # A long study's figures are printed before any file has the chance to fail.
+    say(
+        study.summary().to_json(orient="records", indent=2, double_precision=15)
+        if json
+        else repr(study)
+    )
+    if output:
+        write_csv(study.summary(), output)
+    if plot:
+        with whole(plot) as scratch:
+            study.plot().savefig(scratch)

@@ -1,0 +1,33 @@
+"""The classical shrinkage formulas for multiple regression."""
+
+import math
+
+import pandas as pd
+
+from .._arguments import count, finite
+
+
+def regression_shrinkage(r: float, n_people: int, n_predictors: int) -> pd.Series:
+    """Shrunken values of the multiple correlation `r` of a least-squares equation.
+
+    "wherry" estimates the multiple correlation of the population's own equation, and overstates
+    what the sample's equation will do. "lord_nicholson", "stein_darlington" and "browne" estimate
+    the latter. None holds after item selection: use `estimate_validity` there.
+
+    >>> regression_shrinkage(0.6, n_people=100, n_predictors=10).round(2).to_dict()
+    {'wherry': 0.54, 'lord_nicholson': 0.46, 'stein_darlington': 0.45, 'browne': 0.48}
+    """
+    if not 0 <= finite("r", r) <= 1:
+        raise ValueError(f"r must be a multiple correlation, from 0 to 1, not {r!r}")
+    p = count("n_predictors", n_predictors)
+    n = count("n_people", n_people, least=p + 4)
+    error = (1 - r**2) * (n - 1) / (n - p - 1)
+    rho2 = max(1 - error, 0)
+    rho4 = max(rho2**2 - 2 * p * (1 - rho2) ** 2 / ((n - 1) * (n - p + 1)), 0)
+    squares = {
+        "wherry": rho2,
+        "lord_nicholson": 1 - error * (n + p + 1) / n,
+        "stein_darlington": 1 - error * (n - 2) / (n - p - 2) * (n + 1) / n,
+        "browne": ((n - p - 3) * rho4 + rho2) / ((n - 2 * p - 2) * rho2 + p),
+    }
+    return pd.Series({name: math.sqrt(max(square, 0)) for name, square in squares.items()})

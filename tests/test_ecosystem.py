@@ -1,0 +1,92 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import itemkey as ik
+from tests.samples import assert_close, choices, ratings
+
+TWO_ITEMS = ["estimators_overwrite_params", "estimators_fit_returns_self", "readonly_memmap_input"]
+TWO_ITEMS += ["fit_idempotent", "fit_check_is_fitted", "n_features_in"]
+
+
+def exceptions(builder):
+    if isinstance(builder, ik.ItemSelector):
+        return {"check_supervised_y_2d": "a criterion in one column is accepted without a warning"}
+    reason = "the check's data have two items, and rest scores need three"
+    return {} if builder.against else {f"check_{name}": reason for name in TWO_ITEMS}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@parametrize_with_checks(
+    [
+        ik.ItemSelector(),
+        ik.ItemSelector(1, "staged"),
+        ik.OptionWeighter(),
+        ik.OptionWeighter(against="criterion"),
+    ],
+    expected_failed_checks=exceptions,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def case(kind):
+    if kind == "selector":
+        X, y = ratings(150)
+        return ik.ItemSelector(5), pd.DataFrame(X).add_prefix("q"), y, {"n_items": [2, 8]}
+    X, answers, y = choices()
+    grid = {"method": ["biserial", "shrunk"]}
+    return ik.OptionWeighter(answers=answers, blank=0), pd.DataFrame(X).add_prefix("q"), y, grid
+
+
+@pytest.mark.parametrize("kind", ["selector", "weighter"])
+def test_model_selection_scores_the_validity(kind):
+    builder, X, y, grid = case(kind)
+    expected = ik.estimate_validity(builder, X, y, "kfold", parts=np.arange(150) // 50).estimate
+    assert_close(cross_val_score(builder, X, y, cv=KFold(3), n_jobs=2).mean(), expected)
+    search = GridSearchCV(builder, grid, n_jobs=2).fit(X, y)
+    assert_close(pickle.loads(pickle.dumps(search)).predict(X), search.best_estimator_.predict(X))
+
+
+@pytest.mark.parametrize("kind", ["selector", "weighter"])
+def test_a_pipeline_keeps_names_and_index(kind):
+    builder, X, y, _ = case(kind)
+    X = X.rename(index="p{}".format)
+    pipeline = make_pipeline(builder, LinearRegression()).set_output(transform="pandas").fit(X, y)
+    assert_close(pipeline.predict(X), builder.predict(X))
+    assert list(builder.feature_names_in_[builder.get_support()]) == builder.key_.items
+    scores = pipeline[:1].transform(X)
+    assert list(scores) == ["score"]
+    assert scores.index.equals(X.index)
+    with pytest.raises(ValueError, match="feature names should match"):
+        builder.predict(X.iloc[:, ::-1])
+
+
+def test_an_unfitted_builder_says_so():
+    with pytest.raises(NotFittedError):
+        ik.ItemSelector().transform(ratings()[0])
+
+
+def test_results_display_in_a_notebook_with_names_kept_as_text():
+    X, y = ratings()
+    selector = ik.ItemSelector(20, "staged").fit(pd.DataFrame(X).add_prefix("<b>"), y)
+    study = ik.simulate_validity({"<b>": selector}, X, y, sample_sizes=[30], n_replications=2)
+    for result in selector.key_, study:
+        assert "<td>&lt;b&gt;" in result._repr_html_()
+    assert "<th>estimate</th>" in ik.estimate_validity(selector, X, y)._repr_html_()
+
+
+def test_importing_loads_no_heavy_library():
+    code = (
+        "import sys, itemkey, itemkey.cli; print({'pandas', 'sklearn', 'numpy'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

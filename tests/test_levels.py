@@ -1,0 +1,42 @@
+"""Whole calls at each vector level. The kernels themselves are compared in Rust."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.samples import assert_close
+
+CODE = """
+import json, numpy as np, itemkey as ik
+from tests.samples import choices, ratings
+X, y = ratings(150, 70)
+blanks = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+chosen, answers, known = choices(300)
+found = []
+for items in X, blanks, blanks + np.sin(X):
+    found += list(ik.correlation_matrix(items).ravel())
+    for builder in ik.ItemSelector(9, "staged"), ik.ItemSelector(9):
+        for method in "auto", "loo":
+            result = ik.estimate_validity(builder, items, y, method, n_repeats=3, random_state=0)
+            found.append(result.estimate)
+for method in "biserial", "proportion", "shrunk":
+    found += list(ik.OptionWeighter(method, answers=answers, blank=0).fit_transform(chosen)[:, 0])
+print(json.dumps([ik.VECTOR_LEVEL, found]))
+"""
+
+
+def at(level):
+    environment, root = os.environ | {"ITEMKEY_SIMD": level}, Path(__file__).parents[1]
+    return json.loads(
+        subprocess.check_output([sys.executable, "-c", CODE], env=environment, cwd=root)
+    )
+
+
+def test_every_level_agrees_with_scalar():
+    name, scalar = at("scalar")
+    assert name == "scalar"
+    # A level that the processor lacks falls back to its best.
+    for level in "avx2", "best":
+        assert_close(at(level)[1], scalar, 1e-12)
