@@ -116,7 +116,12 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
         table = _from_numbers(values, blank)
     else:
         columns = [column.array for _, column in frame.items()]
-        table = _from_factors([_factor(column) for column in columns], blank)
+        if len(dtypes) == 1 and isinstance(columns[0], pd.arrays.ArrowStringArray):
+            # One call for all the columns: each costs as much as thousands of cells.
+            codes, words = _factor(type(columns[0])._concat_same_type(columns))
+            table = _from_factors([(codes.reshape(len(columns), -1).T, words)], blank)
+        else:
+            table = _from_factors([_factor(column) for column in columns], blank)
         for place, column in enumerate(columns):
             if isinstance(column, pd.Categorical) and column.ordered:
                 table.orders[place] = [r for r in labels(column.categories) if r not in blank]
@@ -126,6 +131,11 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
 
 def _from_columns(X: Any, blank: Sequence[Label]) -> Table:
     frame = nw.from_native(X, eager_only=True)
+    native = frame.to_native()
+    if frame.implementation.is_polars() and all(
+        kind.is_integer() or kind.is_float() for kind in set(native.dtypes)
+    ):
+        return _from_numbers(native.to_numpy(), blank)
     if all(dtype.is_numeric() and not dtype.is_decimal() for dtype in frame.schema.values()):
         # Arrow's columns would otherwise be copied across rows, one cell at a time.
         return _from_numbers(np.array([c.to_numpy() for c in frame.iter_columns()]).T, blank)
@@ -173,7 +183,7 @@ def _from_factors(factors: list[Factor], blank: Sequence[Label]) -> Table:
 
     def recode(codes: NDArray[Any], responses: list[Label | None]) -> NDArray[Any]:
         new = (missing if r is None else recoded.get(identity(r), missing) for r in responses)
-        return np.array([*new, missing], dtype).take(codes)
+        return np.array([*new, missing], dtype)[codes]
 
     parts = [recode(codes, responses) for (codes, _), responses in zip(factors, found, strict=True)]
     values = parts[0] if parts[0].ndim == 2 else np.array(parts).T

@@ -94,6 +94,3 @@ impl LeftOut {
 
 /// A downdate that leaves less than this share of a sum of squares has lost too many digits.
 const LEAST_REMAINDER: f64 = 1e-5;
-
-/// The people downdated in one task.
-const DOWNDATE_TASK: usize = 16;

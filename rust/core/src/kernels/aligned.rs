@@ -11,6 +11,8 @@ pub struct Aligned<T> {
 impl<T: Copy + Default> Aligned<T> {
     pub fn zeros(length: usize) -> Self {
         let mut cells = vec![T::default(); length + 64 / size_of::<T>()];
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&mut cells);
         let start = cells.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
         cells.truncate(start + length);
         Self { cells, start }
@@ -24,6 +26,25 @@ impl<T: Copy + Default> Aligned<T> {
         } else {
             *self = Self::zeros(length);
         }
+    }
+}
+
+/// Touching a large array's memory for the first time, 4 KB at a go, takes longer than filling it.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code)]
+fn ask_for_huge_pages<T>(cells: &mut [T]) {
+    const HUGE: usize = 1 << 21;
+    let (start, size) = (cells.as_mut_ptr().cast::<u8>(), size_of_val(cells));
+    if size >= 2 * HUGE {
+        let skipped = start.addr().wrapping_neg() % HUGE;
+        // SAFETY: the range lies within `cells`, and this advice changes no contents. A refusal is harmless.
+        unsafe {
+            libc::madvise(
+                start.wrapping_add(skipped).cast(),
+                (size - skipped) / HUGE * HUGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 

@@ -1,8 +1,8 @@
 //! From the caller's numbers to codes and floats.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{f64x8, prelude::*, u8x64};
 
-use super::{Matrix, vectorized};
+use super::{Matrix, Vector, columnwise, vectorized};
 
 /// The highest code. Products of codes this small cannot saturate.
 pub const TOP_CODE: u8 = 127;
@@ -125,4 +125,33 @@ pub fn code_ends(codes: &Matrix<u8>, ends: &mut [[[u8; 64]; 3]]) {
         found.1.store_array(answered);
         found.2.store_array(most);
     })
+}
+
+/// For each column: the least cell, the greatest, and the farthest that any is from a whole number.
+pub fn float_ends(cells: &Matrix<f64>) -> [Vector; 3] {
+    let (view, n, length) = (
+        cells.view(),
+        cells.rows() as u32,
+        cells.columns().next_multiple_of(8),
+    );
+    let mut ends = [
+        view.run(0, 0, length).into(),
+        view.run(0, 0, length).into(),
+        Vector::zeros(length),
+    ];
+    let [least, most, fraction] = &mut ends;
+    // Few rows at a time, so that the prefetcher can follow each.
+    for top in (0..n).step_by(16) {
+        let mut column = 0;
+        columnwise!(simd, [low: least, high: most, off: fraction] <- [] => {
+            let mut found = [low, high, off];
+            for row in top..n.min(top + 16) {
+                let x = f64x8::from_slice(simd, view.run(row, column, 8));
+                found = [found[0].min(x), found[1].max(x), found[2].max((x - x.round_ties_even()).abs())];
+            }
+            column += 8;
+            found
+        });
+    }
+    ends
 }

@@ -4,6 +4,7 @@ use fearless_simd::{f64x8, i32x8, prelude::*, u8x64, u64x8};
 
 use super::lanes::Lanes;
 use super::matrix::Rows;
+use super::transpose::turn;
 use super::{Aligned, Matrix, nonzero, vectorized};
 
 #[derive(Default)]
@@ -39,8 +40,8 @@ fn eight<'a, T: Copy>(cells: Rows<'a, T>, rows: &[u32; 8], length: usize) -> [&'
     runs
 }
 
-/// `out[i] = Σ weights[j] × cells[rows[i], j]`, reading only the columns that have weights.
-pub fn score_sparse<T: Copy + Default + Into<f64>>(
+/// `out[i] = Σ weights[j] × cells[rows[i], j]`, for weights that are padded with zeros.
+pub fn score_real<T: Copy + Default + Into<f64>>(
     cells: &Matrix<T>,
     rows: &[u32],
     weights: &[f64],
@@ -49,6 +50,22 @@ pub fn score_sparse<T: Copy + Default + Into<f64>>(
 ) {
     nonzero(weights, &mut scratch.columns);
     let (columns, view, length) = (&scratch.columns[..], cells.view(), cells.columns());
+    if length <= 8 * columns.len() {
+        let weights = &weights.as_chunks::<8>().0[..length.div_ceil(8)];
+        return vectorized!(simd => by_eights(rows, out, #[inline(always)] |rows| {
+            let (people, mut sums) = (eight(view, rows, 8 * weights.len()), [f64x8::splat(simd, 0.0); 8]);
+            for (place, weights) in weights.iter().enumerate() {
+                let weights = f64x8::load_array_ref(simd, weights);
+                for (sum, person) in sums.iter_mut().zip(people) {
+                    let cells = &person.as_chunks::<8>().0[place];
+                    *sum = f64x8::from_fn(simd, #[inline(always)] |lane| cells[lane].into()).mul_add(weights, *sum);
+                }
+            }
+            let [a, b, c, d, e, f, g, h] = turn(sums);
+            (((a + b) + (c + d)) + ((e + f) + (g + h))).to_array()
+        }));
+    }
+    // With few weights, it is quicker to pick out their columns.
     vectorized!(simd => by_eights(rows, out, #[inline(always)] |rows| {
         let (people, mut sums) = (eight(view, rows, length), f64x8::splat(simd, 0.0));
         for &column in columns {
@@ -94,7 +111,7 @@ pub fn score_codes(
         dense
     });
     if !scored {
-        score_sparse(codes, rows, weights, out, scratch);
+        score_real(codes, rows, weights, out, scratch);
     }
 }
 

@@ -123,7 +123,7 @@ impl Responses {
         scratch: &mut ScoreScratch,
     ) {
         match &self.floats {
-            Some(floats) => kernels::score_sparse(floats, rows, weights, out, scratch),
+            Some(floats) => kernels::score_real(floats, rows, weights, out, scratch),
             None => kernels::score_codes(&self.codes, rows, weights, out, scratch),
         }
         if self.has_blanks {

@@ -91,23 +91,30 @@ impl Responses {
         let origins: Vec<f64> = (0..sheet.n_items)
             .map(|item| typical(sheet, item))
             .collect();
-        let mut floats = Matrix::zeros(sheet.n_people, sheet.n_items);
+        let mut floats = Matrix::aligned(sheet.n_people, sheet.n_items);
+        let (p, stride) = (sheet.n_items, floats.stride());
         let unusual = AtomicBool::new(false);
         let blocks = floats
             .cells_mut()
-            .chunks_mut(sheet.block() * sheet.n_items)
+            .chunks_mut(sheet.block() * stride)
             .enumerate();
-        crew.each(
-            4 * sheet.n_people * sheet.n_items,
+        crew.share(
+            4 * sheet.n_people * p,
             blocks,
-            |(block, out)| {
-                sheet.floats(block * sheet.block(), out);
-                let mut usual = true;
-                vectorized!(for row in out.chunks_mut(sheet.n_items) {
-                    for (cell, origin) in row.iter_mut().zip(&origins) {
-                        usual &= cell.abs() <= LARGEST;
-                        *cell = flushed(*cell) - origin;
+            &mut Vec::new(),
+            Vec::new,
+            |read, (block, out), _| {
+                read.resize(out.len() / stride * p, 0.0);
+                sheet.floats(block * sheet.block(), read);
+                let usual = vectorized!({
+                    let mut usual = true;
+                    for (out, row) in out.chunks_mut(stride).zip(read.chunks(p)) {
+                        for ((out, &cell), origin) in out.iter_mut().zip(row).zip(&origins) {
+                            usual &= cell.abs() <= LARGEST;
+                            *out = flushed(cell) - origin;
+                        }
                     }
+                    usual
                 });
                 unusual.fetch_or(!usual, Relaxed);
                 Ok(())
@@ -181,11 +188,17 @@ fn mark_blanks(floats: &mut Matrix<f64>, origins: &[f64]) -> Result<Matrix<u8>> 
     let mut codes = Matrix::zeros(floats.rows(), floats.columns());
     for person in 0..floats.rows() {
         let row = floats.row_mut(person);
-        if let Some(item) = row
-            .iter()
-            .zip(origins)
-            .position(|(cell, origin)| (cell + origin).abs() > LARGEST)
-        {
+        let too_large = |(cell, origin): (&f64, &f64)| (cell + origin).abs() > LARGEST;
+        if vectorized!(
+            row.iter()
+                .zip(origins)
+                .fold(false, |any, pair| any | too_large(pair))
+        ) {
+            let item = row
+                .iter()
+                .zip(origins)
+                .take_while(|&pair| !too_large(pair))
+                .count();
             return Err(Error::Response {
                 person,
                 item,

@@ -1,7 +1,7 @@
 //! Which items are ratings, and on what scale.
 
 use super::{Of, Responses};
-use crate::kernels::vectorized;
+use crate::kernels::{float_ends, vectorized};
 use crate::{Error, Problem, Result};
 
 /// The lowest and highest valid rating.
@@ -51,19 +51,14 @@ impl Responses {
         let Some(floats) = &self.floats else {
             return self.code_spans();
         };
-        let mut spans = vec![Span::EMPTY; self.n_items()];
-        vectorized!(for row in 0..floats.rows() {
-            let codes = self.has_blanks.then(|| self.codes.row(row));
-            for (item, (span, cell)) in spans.iter_mut().zip(floats.row(row)).enumerate() {
-                let blank = codes.is_some_and(|codes| codes[item] == 0);
-                *span = span.with(if blank {
-                    f64::NAN
-                } else {
-                    cell + self.origins[item]
-                });
-            }
-        });
-        spans
+        // A blank's cell is 0, which stands for the origin, which is one of the item's answers.
+        let [least, most, fractions] = float_ends(floats);
+        let span = |(item, origin): (usize, &f64)| Span {
+            low: origin + least[item],
+            high: origin + most[item],
+            whole: fractions[item] == 0.0 && origin.fract() == 0.0,
+        };
+        self.origins.iter().enumerate().map(span).collect()
     }
 
     fn code_spans(&self) -> Vec<Span> {
@@ -84,19 +79,20 @@ impl Responses {
         let slack = 1e-12 * (high - low);
         let outside = |value: f64| value < low - slack || value > high + slack;
         let strays = |span: &Span| span.width() >= 0.0 && (outside(span.low) || outside(span.high));
-        let Some(item) = spans.iter().position(strays) else {
-            return Ok(());
-        };
-        let is_stray = |&row: &usize| {
-            self.cell(row, item, Of::Answered) > 0.0
-                && outside(self.cell(row, item, Of::Value) + self.origins[item])
-        };
-        let person = (0..self.n_people()).find(is_stray).unwrap_or_default();
-        Err(Error::Response {
-            person,
-            item,
-            problem: Problem::OutsideScale(low, high),
-        })
+        for item in (0..spans.len()).filter(|&item| strays(&spans[item])) {
+            let is_stray = |&row: &usize| {
+                self.cell(row, item, Of::Answered) > 0.0
+                    && outside(self.cell(row, item, Of::Value) + self.origins[item])
+            };
+            if let Some(person) = (0..self.n_people()).find(is_stray) {
+                return Err(Error::Response {
+                    person,
+                    item,
+                    problem: Problem::OutsideScale(low, high),
+                });
+            }
+        }
+        Ok(())
     }
 }
 

@@ -9,10 +9,13 @@ use super::moments::{ItemStats, Moments};
 use super::products::{Mixture, Products};
 use super::without::Without;
 use super::{Chooser, Selector};
-use crate::builders::{Builder, DOWNDATE_TASK, LeftOut};
+use crate::builders::{Builder, LeftOut};
 use crate::kernels::{Vector, columnwise, combine, dot};
 use crate::responses::{Criterion, Responses};
 use crate::{Crew, Result};
+
+/// The people downdated in one task.
+const DOWNDATE_TASK: usize = 16;
 
 pub fn leave_each_out(
     selector: &Selector,

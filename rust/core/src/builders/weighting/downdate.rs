@@ -3,15 +3,19 @@
 //! The weights follow from the tallies less one person. The others' scores are never formed: their
 //! variance follows from how often each two options were chosen together.
 
+use itemkey_algebra::{View, add_product};
+
 use super::outside::{Outside, Tallies};
 use super::{Weigher, Weighter};
-use crate::builders::{DOWNDATE_TASK, LEAST_REMAINDER, LeftOut};
+use crate::builders::{LEAST_REMAINDER, LeftOut};
 use crate::kernels::{Matrix, Pair, dot};
 use crate::responses::{Answers, Criterion};
 use crate::{Crew, Result};
 
 /// The most options in all whose joint counts are kept: 128 MB of them.
 const MOST_OPTIONS: usize = 4096;
+/// The people whose weights are multiplied by those counts at once.
+const BATCH: usize = 64;
 
 pub fn leave_each_out(
     weighter: &Weighter,
@@ -45,21 +49,59 @@ pub fn leave_each_out(
     let fresh = || {
         let mut weigher = Weigher::new(weighter);
         weigher.counts.clone_from(&counted.counts);
-        (weigher, vec![0.0; n_options])
+        weigher
     };
-    let tasks = out.chunks_mut(DOWNDATE_TASK).enumerate();
-    crew.share(
+    let (effort, tasks) = (
         rows.len() * n_options * n_options,
+        out.chunks_mut(BATCH).enumerate(),
+    );
+    crew.share(
+        effort,
         tasks,
         &mut fresh(),
         fresh,
-        |(weigher, flat), (task, out), crew| {
-            for (out, person) in out.iter_mut().zip(task * DOWNDATE_TASK..) {
-                *out = whole.leave_out(person, weigher, flat, crew)?;
+        |weigher, (task, out), crew| {
+            let (mut weights, mut products) = (
+                vec![0.0; out.len() * n_options],
+                vec![0.0; out.len() * n_options],
+            );
+            let people = (task * BATCH..).zip(weights.chunks_mut(n_options));
+            let pairs = people
+                .map(|(person, weights)| whole.weigh_without(person, weigher, weights, crew))
+                .collect::<Result<Vec<_>>>()?;
+            let joint = View::new(whole.joint.with_slack(), n_options, n_options);
+            add_product(
+                View::new(&weights, out.len(), n_options),
+                joint,
+                &mut products,
+            );
+            let across = weights
+                .chunks(n_options)
+                .zip(products.chunks(n_options))
+                .map(|(weights, products)| dot(weights, products));
+            for ((out, pending), across) in out.iter_mut().zip(pairs).zip(across) {
+                *out = pending.and_then(|pending| pending.finish(across));
             }
             Ok(())
         },
     )
+}
+
+/// A left-out person's score, and the others' scores but for how their items covary.
+struct Pending {
+    score: f64,
+    builders: Pair,
+    /// The sum of the items' own sums of squares.
+    apart: f64,
+}
+
+impl Pending {
+    /// None if the scores vary so little that too few digits are left.
+    fn finish(mut self, across: f64) -> Option<LeftOut> {
+        self.builders.squares[0] += 2.0 * across;
+        (self.builders.squares[0] > (LEAST_REMAINDER * self.apart).max(1e-12))
+            .then(|| LeftOut::new(self.score, &self.builders))
+    }
 }
 
 struct Whole {
@@ -95,14 +137,15 @@ fn joint_counts(sample: &Answers, starts: &[usize], crew: &Crew) -> Result<Matri
 }
 
 impl Whole {
-    /// None for a person who accounts for so much of some variance that too few digits are left.
-    fn leave_out(
+    /// Writes the centred weights end to end. None for a person who accounts for nearly all of the
+    /// criterion's variance.
+    fn weigh_without(
         &self,
         person: usize,
         weigher: &mut Weigher,
         flat: &mut [f64],
         crew: &Crew,
-    ) -> Result<Option<LeftOut>> {
+    ) -> Result<Option<Pending>> {
         let mut judge = Outside::new(&self.tallies, &self.sample, Some(person));
         if judge.squares <= LEAST_REMAINDER * self.tallies.squares {
             return Ok(None);
@@ -120,7 +163,7 @@ impl Whole {
 
         // Sums over everyone, with each item's weights centred so that the scores total 0.
         let (n, value) = (judge.n as f64, self.tallies.values[person]);
-        let (mut score, mut apart, mut across, mut products) = (0.0, 0.0, 0.0, 0.0);
+        let (mut score, mut apart, mut products) = (0.0, 0.0, 0.0);
         for (item, ends) in self.starts.windows(2).enumerate() {
             let (counts, weights) = (
                 &weigher.counts.row(item)[..ends[1] - ends[0]],
@@ -136,21 +179,22 @@ impl Whole {
                 let weight = weights[option] - mean;
                 flat[place] = weight;
                 apart += counts[option] * weight * weight;
-                across += weight * dot(&self.joint.row(place)[..ends[0]], &flat[..ends[0]]);
+
                 products += weight * self.tallies.sums.row(item)[option];
             }
             score += flat[ends[0] + choice(item)];
         }
-        let squares = apart + 2.0 * across - score * score * (n + 1.0) / n;
+        let squares = apart - score * score * (n + 1.0) / n;
         let builders = Pair {
             n,
             means: [-score / n, self.tallies.mean + judge.mean],
             squares: [squares, judge.squares],
             products: products - score * value * (n + 1.0) / n,
         };
-        Ok(
-            (squares > (LEAST_REMAINDER * apart).max(1e-12))
-                .then(|| LeftOut::new(score, &builders)),
-        )
+        Ok(Some(Pending {
+            score,
+            builders,
+            apart,
+        }))
     }
 }
