@@ -36,7 +36,7 @@ def features(y: Any) -> dict[str, Callable[[Any], object]]:
     weighter, outside = ik.OptionWeighter(blank=0), ik.OptionWeighter(blank=0, against="criterion")
     estimate = lambda builder, method, X: ik.estimate_validity(
         builder, X, y, method, random_state=0
-    )  # noqa: E731
+    )
     study = {
         "methods": ["darlington"],
         "sample_sizes": [150],

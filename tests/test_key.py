@@ -1,6 +1,5 @@
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,6 @@ import pytest
 
 import itemkey as ik
 from tests.samples import assert_close, choices, ratings
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def rated():

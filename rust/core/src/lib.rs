@@ -26,3 +26,7 @@ pub use error::{Error, Problem, Result};
 
 /// Below this, a quantity of order 1 is taken for rounding error.
 const TINY: f64 = 1e-9;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/architecture.md")]
+struct Architecture;

@@ -63,7 +63,7 @@ pub fn estimate(
     let six = mean_correlations(splits.iter().map(|split| split.0));
     let (formula, (crossed, variance)) = (
         formula_1(six),
-        cross_validate(bench, sample, (n_repeats / 3).clamp(1, 3), crew)?,
+        cross_validate(bench, sample, (n_repeats / 10).clamp(1, 3), crew)?,
     );
     let error_of = |r: f64| (1.0 - r * r) / n.sqrt();
     let (free, width) = match &appraiser {
