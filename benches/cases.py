@@ -140,7 +140,7 @@ def weights(n: int, p: int, method: str) -> Case:
 
 
 def correspondence(n: int, p: int) -> Case:
-    """Converged Guttman scores are close to the first dimension of multiple correspondence analysis."""
+    """Converged Guttman scores are close to a correspondence analysis's first dimension."""
     import prince
 
     population = ik.synthetic.exam(n, p, omit_rate=0, discrimination=1)

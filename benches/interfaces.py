@@ -34,9 +34,10 @@ def features(y: Any) -> dict[str, Callable[[Any], object]]:
     staged, shrunk = ik.ItemSelector(20, "staged", blank=0), ik.ItemSelector(blank=0)
     standardised = ik.ItemSelector(20, "staged", blank=0, standardize=True)
     weighter, outside = ik.OptionWeighter(blank=0), ik.OptionWeighter(blank=0, against="criterion")
-    estimate = lambda builder, method, X: ik.estimate_validity(
-        builder, X, y, method, random_state=0
-    )
+
+    def estimate(builder: Any, method: str, X: Any) -> object:
+        return ik.estimate_validity(builder, X, y, method, random_state=0)
+
     study = {
         "methods": ["darlington"],
         "sample_sizes": [150],

@@ -1,4 +1,4 @@
-"""Print how many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]"""
+"""How many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]"""
 
 import platform
 import statistics

@@ -10,8 +10,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,9 @@ STAGED = ik.ItemSelector(50, "staged")
 PLAN = {"methods": ["darlington"], "sample_sizes": [168], "n_repeats": 1, "random_state": 0}
 
 
-def with_threads(n: int, call: Callable[[], object]) -> None:
+def with_threads(n: int, job: Callable[[], object]) -> None:
     os.environ["OMP_NUM_THREADS"] = str(n)
-    call()
+    job()
 
 
 def threads() -> None:
@@ -58,6 +59,15 @@ def threads() -> None:
             f"{name:32}{times['1'] * 1e3:10.2f} ms {times['1'] / times['2']:6.2f}x on two threads"
         )
     del os.environ["OMP_NUM_THREADS"]
+    # Two cores of a shared host may not amount to two, whatever runs on them.
+    study = partial(ik.simulate_validity, STAGED, X, y, n_replications=15_000, n_jobs=1, **PLAN)
+    with ThreadPoolExecutor(2) as pool:
+        ways = {"in turn": map, "at once": pool.map}
+        times = best_times(
+            {name: lambda way=way: list(way(call, [study] * 2)) for name, way in ways.items()},
+            rounds=8,
+        )
+    print(f"{'control: two unrelated calls':46}{times['in turn'] / times['at once']:6.2f}x at once")
 
 
 def megabytes(field: str) -> float:
@@ -87,7 +97,8 @@ def measure(job: str, n: int, p: int) -> str:
     before, start = megabytes("VmRSS"), time.perf_counter()
     calls[job]()
     seconds, peak = time.perf_counter() - start, megabytes("VmHWM")
-    return f"{job:26}{n:>10,} x {p:<7,}{seconds:7.2f} s  input {X.nbytes / 2**20:4.0f} MB, {peak - before:4.0f} more, {peak:5.0f} in all"
+    memory = f"input {X.nbytes / 2**20:4.0f} MB, {peak - before:4.0f} more, {peak:5.0f} in all"
+    return f"{job:26}{n:>10,} x {p:<7,}{seconds:7.2f} s  {memory}"
 
 
 def growth() -> None:

@@ -1,4 +1,4 @@
-"""What users stored with format version 1. Every later release must open these files as they are."""
+"""What users stored with format version 1. Every later release must open these very files."""
 
 import shutil
 from pathlib import Path
@@ -32,6 +32,7 @@ def studies(folder):
 def test_a_version_1_key_opens_whole():
     key = ik.Key.load(FIXTURES / "key-v1.json")
     assert (key.items, key.blank) == (["calm", "iq", "q1", 7], [99])
+    assert ik.Key.from_frame(key.to_frame()).rules == key.rules
     people = pd.DataFrame({"calm": [2, 99], "iq": [110.5, None], "q1": ["B", None], 7: [1, 2]})
     assert list(key.score(people)) == [4 + 55.25 + 1 + 0.125, 2.5 + 50 - 0.5 + 3]
 

@@ -17,7 +17,7 @@ use crate::responses::{Choices, Ratings};
 use crate::running::{run, to_python};
 
 enum Kind {
-    Selector(Selector, Vec<Option<Scale>>),
+    Selector(Box<Selector>, Vec<Option<Scale>>),
     Weighter(Weighter),
     Foreign(Foreign),
 }
@@ -66,7 +66,7 @@ impl Builder {
 
     pub fn builder(&self) -> &dyn itemkey_core::builders::Builder {
         match &self.kind {
-            Kind::Selector(selector, _) => selector,
+            Kind::Selector(selector, _) => &**selector,
             Kind::Weighter(weighter) => weighter,
             Kind::Foreign(foreign) => foreign,
         }
@@ -140,7 +140,7 @@ impl Builder {
         };
         Self::new(
             Kind::Selector(
-                Selector::new(Arc::clone(&ratings.responses), settings),
+                Box::new(Selector::new(Arc::clone(&ratings.responses), settings)),
                 ratings.scales.clone(),
             ),
             Some(y),

@@ -14,8 +14,8 @@ pub fn pass<S: Simd, const O: usize, const I: usize>(
     mut step: impl FnMut([f64x8<S>; O], [f64x8<S>; I]) -> [f64x8<S>; O],
 ) {
     let length = outputs[0].len() / 8;
-    let (mut written, mut read): ([&mut [[f64; 8]]; O], [&[[f64; 8]]; I]) =
-        (std::array::from_fn(|_| Default::default()), [&[]; I]);
+    let mut written: [&mut [[f64; 8]]; O] = std::array::from_fn(|_| Default::default());
+    let mut read: [&[[f64; 8]]; I] = [&[]; I];
     for (vectors, output) in written.iter_mut().zip(outputs) {
         *vectors = &mut output.as_chunks_mut().0[..length];
     }
