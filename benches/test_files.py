@@ -1,5 +1,8 @@
 """Reading and scoring a large CSV, beside `pandas.read_csv` alone. The data are synthetic."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,3 +52,20 @@ def test_pandas_reads(benchmark, case):
     benchmark.group = path.stem
     frame = benchmark.pedantic(pd.read_csv, (path,), rounds=3)
     assert frame.shape == (N_PEOPLE, N_ITEMS + 1)
+
+
+@pytest.mark.parametrize("program", ["itemkey", "pandas"])
+def test_whole_process(benchmark, case, program):
+    """With starting Python and importing, and for itemkey, writing the scores."""
+    path, key, expected = case
+    key.save(saved := path.with_suffix(".json"))
+    output = path.with_name("scores.csv")
+    arguments = {
+        "itemkey": ["-m", "itemkey", "score", saved, path, "--id", "id", "-o", output],
+        "pandas": ["-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path],
+    }
+    benchmark.group = f"{path.stem}, whole process"
+    command = [sys.executable, *arguments[program]]
+    benchmark.pedantic(subprocess.run, (command,), {"check": True}, rounds=3)
+    if program == "itemkey":
+        assert np.array_equal(pd.read_csv(output)["score"], expected)

@@ -93,3 +93,36 @@ def test_an_items_name_is_never_taken_for_a_pattern(run):
     write("weights.csv", "item,response,weight\nq*,A,1\nq2,A,1\n")
     write("data.csv", "q1,q2\nA,A\n")
     assert "no column matches 'q*'" in run.error("score weights.csv data.csv")
+
+
+@pytest.mark.parametrize("command", ["weigh survey.csv --id id --criterion y", f"{SELECT} -k 4"])
+@pytest.mark.parametrize("recode", [{}, {1: 0, 2: 0, 3: 0, 4: 1, 5: 1}], ids=["five", "two"])
+def test_an_exported_table_scores_a_blank_sheet_as_its_key_does(run, command, recode):
+    frame = survey().replace(recode)
+    frame.to_csv("survey.csv")
+    run(f"{command} -o key.json --weights key.csv")
+    frame.iloc[0] = None
+    frame.to_csv("survey.csv")
+    scores = run("score key.csv survey.csv --id id")
+    assert scores == run("score key.json survey.csv --id id")
+    assert scores.splitlines()[1] == "000,,0"
+
+
+def test_a_table_can_say_what_a_blank_sheet_scores(run):
+    table = "item,response,weight,blank_sheet\nq,1,0,{}\nq,2,1,\nq,3,2,\n"
+    write("data.csv", "id,q\nx,\n")
+    write("weights.csv", table.format("Scored"))
+    assert run("score weights.csv data.csv --id id") == "id,score,answered\nx,0.0,0\n"
+    write("weights.csv", table.format("yes"))
+    assert "'scored' or 'unscored'" in run.error("score weights.csv data.csv")
+
+
+def test_mistakes_in_scoring_name_their_cause(run):
+    frame, _ = exam()
+    run(f"{WEIGH} -o key.json --weights key.csv")
+    assert read("key.csv").startswith("item,response,weight\n")
+    assert "exam.csv: it is not a key" in run.error("score exam.csv key.json")
+    assert "not saved as .xlsx" in run.error("score key.json exam.csv -o scores.xlsx")
+    frame.iloc[0, 0] = "E"
+    frame.to_csv("exam.csv")
+    assert "build the key with --options" in run.error("score key.json exam.csv")

@@ -135,3 +135,18 @@ def test_formulas_stay_text_in_the_exported_key(run):
     assert "\n'=1+1,1," in read("key.csv")
     assert "\n=" not in read("key.csv")
     assert run("score key.csv survey.csv") == run("score key.json survey.csv")
+
+
+def test_what_the_coding_cannot_show_is_said(run):
+    frame = survey().assign(year=[1, 2, 3, 4] * 30)
+    frame.iloc[0, 0] = 0
+    frame.to_csv("survey.csv")
+    assert "from 0 to 5" in run(f"{SELECT} -k 4")
+    assert "the items include 'year'" in run.warnings
+
+
+def test_settings_that_cannot_hold_are_named(run):
+    survey()
+    assert "-k is 11, but there are only 10" in run.error(f"{SELECT} -k 11")
+    assert "holds the ids" in run.error("select survey.csv --id id --criterion id")
+    assert "not saved as .xlsx" in run.error(f"{SELECT} --weights key.xlsx")

@@ -132,3 +132,24 @@ def test_a_biodata_key_is_judged_by_its_validity(run):
     assert "reliability" not in found
     scores = run.scores("key.json exam.csv")["score"]
     assert_close(found["validity"]["apparent"], np.corrcoef(scores, y)[0, 1])
+
+
+def test_letters_without_answers_are_not_taken_for_ratings(run):
+    exam()
+    command = "weigh exam.csv --id id --criterion y"
+    assert "give the right answers with --answers" in run.error(command)
+    assert "taken as ratings" in run(f"{command} --options A,B,C,D")
+    run(f"{command} --against criterion")
+
+
+def test_answers_marked_right_or_wrong_have_no_blank_code(run):
+    frame, answers = exam()
+    (frame[list(answers.index)] == list(answers)).astype(int).to_csv("exam.csv")
+    found = json.loads(run("weigh exam.csv --id id --answers 11111111 --json"))
+    assert found["items"][0]["difficulty"] == pytest.approx((frame["q1"] == answers["q1"]).mean())
+
+
+def test_an_error_in_the_answers_names_only_their_file(run):
+    _, answers = exam()
+    answers.rename({"q1": "other"}).to_csv("answers.csv")
+    assert run.error(WEIGH).startswith("itemkey: answers.csv: ")

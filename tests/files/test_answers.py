@@ -100,3 +100,23 @@ def test_weights(file: Save) -> None:
 def test_bad_weights(file: Save, rows: str, message: str) -> None:
     with pytest.raises(ValueError, match=message):
         files.read_weights(file(f"item,response,weight\n{rows}\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A\nBD\nC|D\n",
+        "Key\nA\nBD\nC|D\n",
+        ",q1,q2,q3\nkey,A,BD,C|D\n",
+        "Question,Correct option,Points\nq1,A,1\nq2,BD,1\nq3,C|D,1\n",
+    ],
+)
+def test_other_layouts_that_people_type(file: Save, text: str) -> None:
+    responses = files.read_responses(file(RESPONSES), id="id")
+    assert files.read_answers(file(text), responses) == ANSWERS
+
+
+@pytest.mark.parametrize(("name", "id"), [("Key", "id"), ("Correct", "id"), ("KEY", None)])
+def test_a_row_of_answers_is_not_a_person(file: Save, name: str, id: str | None) -> None:
+    with pytest.raises(ValueError, match=f"key_row='{name}'"):
+        files.read_responses(file(f"id,q1,q2\n{name},A,B\nx,B,A\n"), id=id)

@@ -78,3 +78,16 @@ def test_a_weightings_page_in_a_browser(run, browser):
     assert page.get_by_role("cell", name="number right").is_visible()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+@pytest.mark.parametrize("command", ["select -k 2", "weigh --items q1:q3"])
+def test_value_labels_stand_beside_their_codes(run, command):
+    labels = {1: "Never", 5: MARKUP}
+    frame = survey().astype(float)
+    pytest.importorskip("pyreadstat").write_sav(
+        frame, "survey.sav", variable_value_labels=dict.fromkeys(frame.columns[:-1], labels)
+    )
+    run(f"{command} --criterion y --report page.html".replace(" ", " survey.sav ", 1))
+    page = read("page.html")
+    assert "<td>1</td><td>Never</td>" in page
+    assert "<td>5</td><td>&lt;b&gt;x&lt;/b&gt;</td>" in page

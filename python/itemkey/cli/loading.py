@@ -54,8 +54,13 @@ def load_choices(
     columns: Columns,
     reading: Reading,
     options: str | None = None,
+    *,
+    ordered: bool = False,
 ) -> Sample:
-    """For weighting options. `answers` is a file or a string, unless the data hold a key row."""
+    """For weighting options. `answers` is a file or a string, unless the data hold a key row.
+
+    `ordered` says that, with no right answers, the weights will start from the options' order.
+    """
     if answers is not None and reading.key_row is not None:
         raise ValueError("give --answers or --key-row, not both")
     source, layout = answers, {}
@@ -85,6 +90,11 @@ def load_choices(
         files.check_booklets(X, blanks_are_omits=reading.blanks_are_omits)
         if reading.check and not valid:
             files.check_omit_codes(X, right.values())
+    elif not valid and ordered and (letters := _letters(X)):
+        raise ValueError(
+            f"the responses are letters ({listing(letters)}): give the right answers with "
+            "answers= or, if they are ratings, their order with options="
+        )
     used = {*X, X.index.name, None if y is None else y.name}
     unused = [] if columns.items else [name for name in header if name not in used]
     valid = valid or (_letter_sets(X) if right and reading.letter_sets is not False else None)
@@ -176,6 +186,12 @@ def _with_criterion(
 def _wording(X: pd.DataFrame, columns: Columns) -> dict[str, str]:
     found = files.read_wording(columns.wording, X.columns) if columns.wording else {}
     return {item: text for item, text in (X.attrs["wording"] | found).items() if item in X}
+
+
+def _letters(X: pd.DataFrame) -> list[str]:
+    """The responses, if all are letters. Their alphabetical order would be only a guess."""
+    seen = {value for _, column in X.items() for value in column.dropna().unique()}
+    return sorted(seen) if all(map(letter_set, seen)) else []
 
 
 def _letter_sets(X: pd.DataFrame) -> list[Option] | None:

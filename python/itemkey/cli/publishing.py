@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._extras import require
-from ..files.output import check_output, whole
+from ..files.output import check_text_output, whole
 from .options import Columns, Results
 from .terminal import say
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..keys.key import Key
     from ..report.findings import Findings
 
@@ -23,7 +21,7 @@ def check_results(
     inputs = [path for path in (data, answers, columns.criterion_file, columns.wording) if path]
     outputs = [path for path in (results.output, results.weights, results.report) if path]
     for path in outputs:
-        check_output(path, inputs)
+        check_text_output(path, inputs)
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError("--output, --weights and --report each need a file of their own")
     if results.seed < 0:
@@ -37,15 +35,16 @@ def publish(key: "Key", findings: "Findings", results: Results) -> None:
     """Everything is worked out before anything is written, so a failure leaves no files."""
     from ..files.writing import write_csv
     from ..report.page import render
+    from .tables import as_table
 
     summary = findings.summary()
     page = render(summary, findings.sections()) if results.report else ""
     if results.output and results.output.suffix.lower() == ".csv":
-        write_csv(_as_table(key), results.output)
+        write_csv(as_table(key), results.output)
     elif results.output:
         key.save(results.output)
     if results.weights:
-        write_csv(_as_table(key), results.weights)
+        write_csv(as_table(key), results.weights)
     if results.report:
         with whole(results.report) as scratch:
             scratch.write_text(page, encoding="utf-8", errors="replace")
@@ -55,10 +54,3 @@ def publish(key: "Key", findings: "Findings", results: Results) -> None:
         saved = results.output or results.weights
         last = f"The key is in {saved}." if saved else "To save the key, add -o key.json."
         say(f"{summary.text()}\n\n{last}")
-
-
-def _as_table(key: "Key") -> "pd.DataFrame":
-    try:
-        return key.to_frame(expand=True)
-    except ValueError:  # a continuous predictor has no responses to list
-        return key.to_frame()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..files.output import check_output
+from ..files.output import check_text_output
 from .options import Reading
 from .terminal import print_csv
 
@@ -33,7 +33,7 @@ def score(
         Print the scores as JSON.
     """
     if output:
-        check_output(output, [key, data])
+        check_text_output(output, [key, data])
 
     from ..files.writing import csv_text, write_csv
     from .scoring import load_key, score_file

@@ -1,9 +1,7 @@
 """Reading a file of responses as a key needs it."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from .. import files
@@ -11,9 +9,10 @@ from ..files.coding import ENOUGH
 from ..files.columns import find_columns
 from ..files.formats import reading as naming
 from ..keys.key import Key
-from ..keys.rules import Linear, Rule, Weighted
+from ..keys.rules import Linear, Weighted
 from .loading import blank_codes, listed, read
 from .options import Reading
+from .tables import from_table, takes_numbers
 
 
 def load_key(path: Path, reading: Reading) -> Key:
@@ -28,12 +27,7 @@ def load_key(path: Path, reading: Reading) -> Key:
             )
         return key
     weights = files.read_weights(path, decimal=reading.decimal, letter_sets=reading.letter_sets)
-    key = Key.from_frame(weights)
-    rules = list(key.rules.values())
-    # The table does not say that it is a rating scale, on which a blank sheet has no score.
-    if all(map(_has_even_steps, rules)) and any(map(_is_rating, rules)):
-        return Key._from_rules(rules, replace(key._layout, keyed=False))
-    return key
+    return from_table(weights)
 
 
 def score_file(key: Key, data: Path, reading: Reading) -> pd.DataFrame:
@@ -49,7 +43,7 @@ def score_file(key: Key, data: Path, reading: Reading) -> pd.DataFrame:
         options={
             i: rule.options if isinstance(rule, Weighted) else () for i, rule in rules.items()
         },
-        order=order and {item: order for item in rules if _takes_numbers(rules[item])},
+        order=order and {item: order for item in rules if takes_numbers(rules[item])},
     )
     X.columns = pd.Index(list(rules))
     with naming(data):
@@ -57,22 +51,10 @@ def score_file(key: Key, data: Path, reading: Reading) -> pd.DataFrame:
             files.check_booklets(X, blanks_are_omits=reading.blanks_are_omits)
         if len(X) >= ENOUGH and reading.check:  # the key itself judges items that have a scale
             files.check_codes(X, measures)
-        return key.score_frame(X)
-
-
-def _has_even_steps(rule: Rule) -> bool:
-    if isinstance(rule, Linear):
-        return True
-    steps = np.diff(rule.weights)
-    return len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0])
-
-
-def _is_rating(rule: Rule) -> bool:
-    """Unlike partial credit for A, B and C, it has numbers, or a mean for its blank."""
-    if isinstance(rule, Linear) or _takes_numbers(rule):
-        return True
-    return min(rule.weights) < rule.blank < max(rule.weights) and rule.blank not in rule.weights
-
-
-def _takes_numbers(rule: Rule) -> bool:
-    return isinstance(rule, Linear) or not any(isinstance(o, str) for o in rule.options)
+        try:
+            return key.score_frame(X)
+        except ValueError as error:
+            if "not one of the item's options" not in str(error):
+                raise
+            advice = "if it is valid, build the key with options=, or add its row to a table"
+            raise ValueError(f"{error}; {advice}") from None

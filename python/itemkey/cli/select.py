@@ -71,6 +71,8 @@ def select(
     X, y, words = sample.X, sample.y, sample.options
     if words and scale:
         raise ValueError("--order already fixes the scale: leave out --scale")
+    if n_items and n_items > X.shape[1]:
+        raise ValueError(f"-k is {n_items}, but there are only {X.shape[1]} items")
     settings = given(
         n_items=n_items,
         method=method,

@@ -7,8 +7,8 @@ import shlex
 import sys
 
 _ARGUMENTS = (
-    "against answers blank blanks_are_omits check decimal encoding header id items key_row "
-    "letter_sets omit options order scale separator sheet"
+    "against answers blank blanks_are_omits check decimal encoding fixed header id items "
+    "key_row letter_sets long omit options order scale separator sheet"
 )
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _ARGUMENT = re.compile(

@@ -77,14 +77,15 @@ def weigh(
     from ..report.weighing import Weighing
     from .loading import load_choices
 
-    sample = load_choices(data, answers, criterion, columns, reading, options)
-    X, y, seed = sample.X, sample.y, results.seed
     settings = given(method=method, against=against, omit=omit, n_iter=iterations, upper=upper)
+    by_rest = not is_criterion_keyed(OptionWeighter(**settings))
+    sample = load_choices(data, answers, criterion, columns, reading, options, ordered=by_rest)
+    X, y, seed = sample.X, sample.y, results.seed
     weighter = OptionWeighter(
         answers=sample.answers, blank=sample.blank, options=sample.options, **settings
     )
     reliability = validity = None
-    if not is_criterion_keyed(weighter):
+    if by_rest:
         # People without a criterion still show what each option is worth.
         key = weighter.fit(X).key_
         reliability = estimate_reliability(weighter, X, random_state=seed)

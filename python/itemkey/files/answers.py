@@ -21,7 +21,8 @@ from .text import Option, letter_set, option
 Answer = Option | set[Option]
 
 _ITEM = ["item", "question", "item id", "item name", "column", "variable", "name"]
-_ANSWER = ["key", "answer", "correct", "correct answer", "right answer", "answer key"]
+_ANSWER = ["key", "answer", "correct", "correct answer", "right answer", "answer key", "answers"]
+_ANSWER += ["correct option", "correct response", "right option", "solution"]
 _FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z]\w+$")
 
 
@@ -114,7 +115,8 @@ def _parts(string: str) -> list[str]:
 def _row(sheet: Sheet, row: int, id: str | None) -> dict[str, str]:
     check_unique(sheet.names, "items")
     cells = zip(sheet.names, sheet.row(row), strict=True)
-    return {name: text for name, text in cells if text and name.casefold() != (id or "").casefold()}
+    labels = (id or "").casefold(), "column 1"  # a first column without a name labels the row
+    return {name: text for name, text in cells if text and name.casefold() not in labels}
 
 
 def _table(sheet: Sheet, id: str | None, columns: list[str] | None) -> dict[str, str] | list[str]:
@@ -124,6 +126,8 @@ def _table(sheet: Sheet, id: str | None, columns: list[str] | None) -> dict[str,
         names, texts = sheet[item].tidied(), sheet[answer].tidied()
     elif not len(sheet):
         return _parts(sheet.names[0]) if len(sheet.names) == 1 else sheet.names
+    elif len(sheet.names) == 1 and len(sheet) > 1:
+        return ([] if answer else sheet.names) + sheet.columns[0].tidied()
     elif len(sheet) == 1:
         return _row(sheet, 0, id)
     elif len(sheet.names) == 2 and columns is not None:
@@ -175,8 +179,8 @@ def _by_item(typed: Mapping[str, str] | list[str], columns: list[str] | None) ->
     if isinstance(typed, list):
         if len(typed) != len(columns):
             raise ValueError(
-                f"there are {len(typed)} answers for {len(columns)} columns; "
-                "name the items with items="
+                f"there are {len(typed)} answers for {len(columns)} columns; name the items with "
+                "items=, and type the answers with nothing between them, or commas"
             )
         return dict(zip(columns, typed, strict=True))
     actual = {name.casefold(): name for name in columns} | {name: name for name in columns}
@@ -201,8 +205,11 @@ def _check_coding(right: Mapping[str, Iterable[Option]], seen: Mapping[str, list
     ]
     if foreign:
         name, answer = foreign[0]
+        alike = any(isinstance(value, str) == isinstance(answer, str) for value in pool)
         raise ValueError(
             f"the answers to items {listing(dict(foreign))} are in another coding than the "
             f"responses: {name!r} is keyed {show(answer)}, "
             f"but people chose {listing(sorted(seen[name], key=str))}"
+            + "; if it is valid, list every option with options="
+            * alike
         )

@@ -37,7 +37,9 @@ def read_workbook(path: Path, sheet: str | None, header: int | None) -> Sheet:
             check_shape(page.total_height, page.total_width, MAX_WORKBOOK_CELLS)
             rows = [list(map(_typed, row)) for row in page.to_python(skip_empty_area=False)]
     except calamine.CalamineError as error:
-        raise ValueError(f"it is not a readable workbook ({error})") from error
+        raise ValueError(
+            f"it is not a readable workbook ({error}); if it is text, rename it to end in .csv"
+        ) from error
     top = find_header(rows[: HEAD + (header or 0)], header)
     return replace(Sheet.of_rows(rows[top], rows[top + 1 :]), by_hand=True)
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import listing
-from .columns import pick_items
+from .columns import one_column, pick_items
 from .strays import HIGHEST, LOWEST
 from .text import letter_set
 
@@ -35,7 +36,10 @@ def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str
     else:
         shared = _sharing_range(alike) if len(responses) >= ENOUGH else list(alike)
     if len(shared) == len(kinds):
+        _warn_of_odd_names(list(columns))
         return list(columns)
+    if len(columns) == 1:
+        raise ValueError(one_column(*columns))
 
     # A rated criterion can share the items' coding, and a true-false item lack it: names tell.
     stem, count = Counter(map(_stem, shared or alike)).most_common(1)[0]
@@ -50,6 +54,14 @@ def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str
         f"the columns do not share one coding (see {listing(odd, 5)}); "
         f"name the items, probably with --items {spec}"
     )
+
+
+def _warn_of_odd_names(names: list[str]) -> None:
+    """Among `q1` to `q20`, a `year` of 1 to 4 is coded like an item, but is not named like one."""
+    odd = [name for name in names if _stem(name) == name and name[:1].isalpha()]
+    if 0 < 4 * len(odd) <= len(names):
+        message = f"the items include {listing(odd, 5)}; if they should not, name them with items="
+        warnings.warn(message, stacklevel=3)
 
 
 def _distinct(column: pd.Series) -> list[float | str]:

@@ -66,6 +66,11 @@ def comma_list(text: str) -> list[str]:
     return next(csv.reader([tidy(text)], skipinitialspace=True))
 
 
+def one_column(name: str) -> str:
+    """For a file whose lines were probably never cut into cells."""
+    return f"there is only the column {show(name)}: give separator=, or fixed= for fixed widths"
+
+
 def _find(columns: Sequence[str], name: str) -> str | None:
     if name in columns:
         return name
@@ -87,6 +92,8 @@ def _expand(columns: list[str], part: str) -> list[str]:
 
 
 def _absent(columns: Sequence[str], names: list[str]) -> ValueError:
+    if len(columns) == 1 and not columns[0].isidentifier():
+        return ValueError(f"no column matches {listing(names)}; {one_column(columns[0])}")
     close = get_close_matches(str(names[0]), columns, n=1, cutoff=0.8) if len(names) == 1 else []
     hint = f"did you mean {show(close[0])}?" if close else f"the columns are {listing(columns)}"
     return ValueError(f"no column matches {listing(names)}; {hint}")

@@ -12,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -98,6 +97,10 @@ def _lines(text: str) -> Iterator[str]:
 
 def _sniff(text: str) -> str:
     sample = "\n".join(line.rstrip("\r\n")[:20_000] for line in islice(_lines(text), 20))
+    if ";" not in sample and "\t" not in sample:
+        return ","
+    import clevercsv  # slow to load
+
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(_SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter else ","
 

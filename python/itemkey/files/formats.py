@@ -18,6 +18,7 @@ from .sheet import Sheet
 
 # Columns that Qualtrics adds, with what it writes below their names.
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+_SIGNATURES = {b"PK\3\4": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls", b"$FL2": ".sav", b"$FL3": ".zsav"}
 
 
 class Format(TypedDict, total=False):
@@ -30,15 +31,21 @@ class Format(TypedDict, total=False):
     fixed: Mapping[str, tuple[int, int]] | None
 
 
+class _FileError(ValueError):
+    """Its message names the file already, so a file that was open around it adds no name."""
+
+
 @contextmanager
 def reading(path: FilePath) -> Iterator[None]:
     """Report whatever is wrong with a file as one line that starts with its name."""
     try:
         yield
+    except _FileError:
+        raise
     except OSError as error:
-        raise ValueError(f"{path}: {error.strerror or error}") from error
+        raise _FileError(f"{path}: {error.strerror or error}") from error
     except (ValueError, LookupError, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
-        raise ValueError(f"{path}: {' '.join(str(error).splitlines())}") from error
+        raise _FileError(f"{path}: {' '.join(str(error).splitlines())}") from error
 
 
 def read_sheet(
@@ -52,7 +59,7 @@ def read_sheet(
 ) -> Sheet:
     path = Path(path)
     check_bytes(path.stat().st_size)
-    match path.suffix.lower():
+    match _suffix(path):
         case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
             return _without_qualtrics_rows(read_workbook(path, sheet, header))
         case ".sav" | ".zsav":
@@ -63,6 +70,14 @@ def read_sheet(
     if fixed:
         return read_fixed(text, fixed)
     return _without_qualtrics_rows(read_delimited(text, separator, header))
+
+
+def _suffix(path: Path) -> str:
+    """Downloads are often misnamed, so a file's first bytes overrule its name."""
+    if not path.is_file():  # a pipe can be read only once
+        return path.suffix.lower()
+    with path.open("rb") as file:
+        return _SIGNATURES.get(file.read(4), path.suffix.lower())
 
 
 def _without_qualtrics_rows(sheet: Sheet) -> Sheet:

@@ -30,6 +30,8 @@ def check_omit_codes(responses: pd.DataFrame, answers: Iterable[object]) -> None
     """
     right = {answer for each in answers for answer in several(each)}
     codes = {code for _, column in responses.items() for code in column.dropna().unique()}
+    if len(codes) <= 2 and len(right) == 1:  # marked already, as right or wrong
+        return
     # Were 0 an option like the rest, this is the chance that it would never be the answer.
     zero_is_odd = (1 - 1 / max(len(codes), 1)) ** responses.shape[1] < 0.01
     for code in sorted(codes - right, key=str):

@@ -9,6 +9,8 @@ from pathlib import Path
 
 FilePath = str | os.PathLike[str]
 
+_BINARY = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sav", ".zsav", ".parquet", ".pq"}
+
 
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse a place that `whole` would refuse, so that a command can stop before its work."""
@@ -21,6 +23,13 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
     if any(os.path.exists(source) and target.samefile(source) for source in inputs):
         raise ValueError(f"cannot write {path}: it is one of the inputs; choose another name")
+
+
+def check_text_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Also refuse a name such as `scores.xlsx`, under which no program would open text."""
+    check_output(path, inputs)
+    if (suffix := Path(path).suffix.lower()) in _BINARY:
+        raise ValueError(f"cannot write {path}: results are not saved as {suffix}; tables are .csv")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from .sheet import Rows, Sheet
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 _KEYS = ["KEY", "key", "Answer key", "Answer Key", "ANSWER KEY", "ANSWERS", "answers"]
+_KEYS += ["Answers", "Answer", "ANSWER", "answer key", "Correct", "CORRECT", "correct"]
 
 
 def person(index: pd.Index, row: int) -> str:
@@ -67,14 +68,26 @@ def _without_trailing(sheet: Sheet, empty: Rows) -> Sheet:
 
 def read_ids(sheet: Sheet, id: str | None, check: bool) -> pd.Index:
     if id is None:
+        first, has_ids = sheet.row(0)[0], len(sheet.columns[0].texts) == len(sheet) > 1
+        if check and has_ids and first.casefold() in ("key", "answer key"):
+            raise ValueError(
+                f"the row {first!r} seems to hold the right answers: give id={sheet.names[0]!r} "
+                f"and key_row={first!r}, or check=False if it is a person"
+            )
         return pd.RangeIndex(len(sheet))
     ids: pd.Index = pd.Index(
         sheet[id].tidied_array().to_pandas(), name=find_column(sheet.names, id)
     )
     if (missing := ids == "").any():
         raise ValueError(f"no {id!r} in rows {listing((np.flatnonzero(missing) + 1).tolist())}")
-    check_unique(ids, "ids")
-    if check and (keys := ids[ids.isin(_KEYS)].tolist()):
+    try:
+        check_unique(ids, "ids")
+    except ValueError as error:
+        is_long = ids.duplicated(keep=False).mean() > 0.9
+        raise ValueError(f"{error}{'; for a row per answer, give long=' * bool(is_long)}") from None
+    # Key is also a surname, so it counts only where a row of answers would be put.
+    keys = [*ids[ids.isin(_KEYS)], *(name for name in (ids[0], ids[-1]) if name == "Key")]
+    if check and keys:
         raise ValueError(
             f"the row {keys[0]!r} seems to hold the right answers: give key_row={keys[0]!r}, "
             "or check=False if it is a person"

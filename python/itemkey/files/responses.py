@@ -81,6 +81,8 @@ def read_responses(
 
         kept = find_columns(sheet.names, [keep] if isinstance(keep, str) else keep)
         items = items(sheet.names) if callable(items) else items
+        if index.name in kept:
+            raise ValueError(f"the column {index.name!r} holds the ids, so it has no values to use")
         names = sheet.names if items is None else pick_items(sheet.names, items)
         names = [name for name in names if name != index.name and name not in kept]
         cells = dict(zip(sheet.names, sheet.columns, strict=True))

@@ -44,12 +44,13 @@ class Cells(NamedTuple):
         """Most answers are one digit or letter, whose byte is a code already: no hashing."""
         _, offsets, data = texts.buffers()
         first, last = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
-        typed = data[first:last].to_pybytes()
-        if len(typed) < len(texts):
+        filled = padded = np.frombuffer(data[first:last], np.uint8)
+        if len(filled) < len(texts):
             padded = np.zeros(len(texts), np.uint8)
-            padded[lengths > 0] = np.frombuffer(typed, np.uint8)
-            typed = padded.tobytes()
-        used = bytes(byte for byte in range(128) if byte in typed)
+            padded[lengths > 0] = filled
+        typed = padded.tobytes()
+        possible = sorted({0, *range(int(filled.min()), int(filled.max()) + 1)})
+        used = bytes(byte for byte in possible if byte in typed)
         codes = typed.translate(bytes.maketrans(used, bytes(range(len(used)))))
         characters = [chr(byte) if byte else "" for byte in used]
         return cls(pa.array(characters), np.frombuffer(codes, np.uint8))

@@ -16,6 +16,9 @@ from .output import FilePath
 from .spelling import spell
 from .text import Option, option
 
+BLANK_SHEET, SCORED, UNSCORED = "blank_sheet", "scored", "unscored"
+"""An optional column that says whether someone who answered nothing has a score."""
+
 
 def read_weights(
     path: FilePath,
@@ -27,13 +30,18 @@ def read_weights(
     """Read an (item, response, weight) table for `Key.from_frame`.
 
     Responses are spelled as by `read_responses`. An empty one, returned as None, is no answer.
-    The further columns of a key with continuous predictors are read too.
+    The further columns of a key with continuous predictors are read too, as is `blank_sheet`.
     """
     with reading(path):
         sheet = read_sheet(path, **format)
         check_unique(sheet.names, "column names")
         sheet = sheet.without(sheet.empty_rows())
         linear = LINEAR_COLUMNS if set(LINEAR_COLUMNS) <= set(sheet.names) else []
+        if not {name.casefold() for name in sheet.names} & set(COLUMNS[1:]):
+            raise ValueError(
+                f"it is not a key: expected the columns {listing(COLUMNS)}, "
+                f"but found {listing(sheet.names, 5)}"
+            )
         cells = {name: sheet[name] for name in COLUMNS + linear}
         if not len(sheet):
             raise ValueError("there are no weights below the header")
@@ -47,7 +55,22 @@ def read_weights(
         listed = {item for item, r in zip(items, responses, strict=True) if r is not None}
         if not linear and (bare := [item for item in dict.fromkeys(items) if item not in listed]):
             raise ValueError(f"no response is named for items {listing(bare)}")
-    return pd.DataFrame({"item": items, "response": pd.Series(responses, dtype=object), **numbers})
+        said = (
+            {BLANK_SHEET: _blank_sheet(sheet[BLANK_SHEET].tidied())}
+            if BLANK_SHEET in sheet.names
+            else {}
+        )
+    spelled = pd.Series(responses, dtype=object)
+    return pd.DataFrame({"item": items, "response": spelled, **numbers, **said})
+
+
+def _blank_sheet(texts: list[str]) -> str:
+    found = {text.casefold() for text in texts if text}
+    if found not in ({SCORED}, {UNSCORED}):
+        raise ValueError(
+            f"{BLANK_SHEET} must be either {SCORED!r} or {UNSCORED!r}, not {listing(found)}"
+        )
+    return found.pop()
 
 
 def _responses(

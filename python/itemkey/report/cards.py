@@ -2,7 +2,10 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 
+import pandas as pd
+
 from ..analysis.items import ItemAnalysis
+from ..files.text import Option
 from .findings import Section
 
 MOST_PLOTS = 120
@@ -10,7 +13,10 @@ MOST_PLOTS = 120
 
 
 def cards(
-    analysis: ItemAnalysis, wording: Mapping[str, str], alerts: Mapping[Hashable, str]
+    analysis: ItemAnalysis,
+    wording: Mapping[str, str],
+    labels: Mapping[str, Mapping[Option, str]],
+    alerts: Mapping[Hashable, str],
 ) -> Iterator[Section]:
     limit = f" The first {MOST_PLOTS} items are plotted." * (len(analysis.items) > MOST_PLOTS)
     yield Section(
@@ -22,6 +28,9 @@ def cards(
     for place, (item, rows) in enumerate(options.groupby("item", sort=False)):
         table = rows[rows["count"] > 0].drop(columns=["item", "right"], errors="ignore")
         rights = rows.loc[table.index].get("right", [False] * len(table))
+        meanings = [labels.get(str(item), {}).get(response) for response in table["response"]]
+        if any(meanings):
+            table.insert(1, "label", pd.Series(meanings, table.index, object))
         table["response"] = [
             "(blank)" if response is None else f"{response}{' (key)' * right}"
             for response, right in zip(table["response"], rights, strict=True)

@@ -32,6 +32,10 @@ class Selecting:
             f"Items were chosen by the {self.selector.method} method on {validity.n_people:,} "
             f"people in {self.source}, and cross-validated by the {validity.method} method."
         ]
+        scales = {getattr(rule, "scale", None) for rule in self.selector.key_.rules.values()}
+        if len(scales) == 1 and (scale := scales.pop()) and not self.words:
+            # An undeclared blank code next to the scale, such as 0, shows only here.
+            notes.append(f"Ratings were taken to run from {scale[0]:g} to {scale[1]:g}.")
         if validity.n_left_out:
             notes.append(f"Left out for having no criterion: {validity.n_left_out:,} people.")
         facts = {
@@ -77,7 +81,8 @@ class Selecting:
             figure=frequency.plot(),
         )
         if analysis:
-            yield from cards(analysis, self.wording, {})
+            labels = {} if self.words else X.attrs.get("labels", {})
+            yield from cards(analysis, self.wording, labels, {})
 
     def _weights(self) -> pd.DataFrame:
         return self.selector.key_.to_frame().set_index("item")[["weight"]]

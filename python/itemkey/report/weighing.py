@@ -1,5 +1,6 @@
 """What `itemkey weigh` found."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -34,11 +35,13 @@ class Weighing:
         headlines, notes = {}, []
         if fit := self.reliability:
             headlines["reliability"] = Headline.of(fit, "baseline", "effective_length")
+            worth = f", so these weights are worth a test {fit.effective_length:.2f} times as long"
             notes.append(
                 f"Reliability is split-half. {self._baseline().capitalize()} gives "
-                f"{fit.baseline:.3f}, so these weights are worth a test "
-                f"{fit.effective_length:.2f} times as long."
+                f"{fit.baseline:.3f}{worth * math.isfinite(fit.effective_length)}."
             )
+        if self.weighter.answers is None and self.reliability:
+            notes.append("No right answers were given, so the responses were taken as ratings.")
         if self.validity and self.y is not None:
             headlines["validity"] = Headline.of(self.validity, "n_left_out", "method")
             notes.append(
@@ -85,7 +88,8 @@ class Weighing:
             + " Difficulty is the share who were right." * bool(self.weighter.answers),
             self._items(),
         )
-        yield from cards(self.analysis, self.wording, self._alerts())
+        meanings = self.X.attrs.get("labels", {})
+        yield from cards(self.analysis, self.wording, meanings, self._alerts())
 
     def _baseline(self) -> str:
         return "the options' order" if self.weighter.answers is None else "number right"
