@@ -118,3 +118,15 @@ def test_a_damaged_file_is_refused(change, message, tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(ValueError, match=message):
         ik.Key.load(path)
+
+
+def test_an_arrays_positions_are_not_taken_for_a_frames_names():
+    X, y = ratings()
+    key = ik.ItemSelector(5, "staged", exclude=[0]).fit(X, y).key_
+    for frame in pd.DataFrame(X, columns=range(1, 21)), pd.DataFrame(X).iloc[:, ::-1]:
+        assert np.array_equal(key.score(frame), key.score(X))
+
+
+def test_one_person_can_be_a_mapping(case):
+    key, frame = case
+    assert key.score(frame.iloc[3].to_dict()) == key.score(frame)[3]

@@ -45,7 +45,12 @@ class ResponseError(ValueError): ...
 @final
 class Ratings:
     def __new__(
-        cls, values: NDArray[Any], blanks: Sequence[float], scale: _Scale | None, n_jobs: int | None
+        cls,
+        values: NDArray[Any],
+        blanks: Sequence[float],
+        scale: _Scale | None,
+        exclude: Sequence[int],
+        n_jobs: int | None,
     ) -> Ratings: ...
     @property
     def scales_differ(self) -> bool: ...

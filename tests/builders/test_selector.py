@@ -124,3 +124,27 @@ def test_too_few_varying_items_is_an_error(method):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         ik.ItemSelector(**settings).fit(*ratings())
+
+
+@pytest.mark.parametrize("n_people", [150, 5000])
+@pytest.mark.parametrize("high", [5, 100, 1000])
+def test_wide_scales_and_large_samples_match_the_definition(n_people, high):
+    X, y = ratings(n_people, 300, high=high)
+    expected = plain.select_items(X, y, 60, 3).signs
+    assert staged(60).fit(X, y).key_.items == list(np.flatnonzero(expected))
+
+
+def test_other_columns_do_not_change_the_items_scale():
+    X, y = ratings(300)
+    frame = pd.DataFrame(X.astype(float)).add_prefix("q")
+    frame.loc[:4, "q3"] = 2.5
+    frame = frame.assign(smoking=np.arange(300) % 9 + 1, id=np.arange(300), name="x")
+    rules = staged(21, exclude=["id", "name"]).fit(frame, y).key_.rules
+    assert rules.pop("smoking").scale is None
+    assert {(abs(rule.weight), rule.scale) for rule in rules.values()} == {(1, (1, 5))}
+
+
+def test_an_endpoint_that_one_item_shows_is_valid_for_all():
+    X, y = ratings(high=4)
+    X[0, 0] = 5
+    assert {rule.scale for rule in staged(20).fit(X, y).key_.rules.values()} == {(1, 5)}

@@ -169,3 +169,11 @@ def test_bad_settings_are_named(settings, message):
 def test_rest_scores_need_three_items():
     with pytest.raises(ValueError, match="at least 3 items"):
         ik.OptionWeighter("guttman").fit(choices()[0][:, :2])
+
+
+def test_imputed_ratings_are_not_taken_for_options():
+    X = ratings()[0] / 2
+    assert_close(ik.OptionWeighter().fit_transform(X), ik.OptionWeighter().fit_transform(2 * X))
+    X[0, 0] = 1.31
+    with pytest.raises(ValueError, match=r"not a plain scale .*1\.31"):
+        ik.OptionWeighter().fit(X)

@@ -3,7 +3,7 @@ import pytest
 
 import itemkey as ik
 from tests import plain
-from tests.samples import assert_close, choices
+from tests.samples import assert_close, choices, ratings
 
 X, ANSWERS, _ = choices(700, 10)
 BISERIAL = ik.OptionWeighter("biserial", answers=ANSWERS, blank=0)
@@ -54,3 +54,14 @@ def test_the_estimate_pools_held_out_folds():
 def test_equal_scores_have_no_reliability():
     with pytest.raises(ValueError, match="everyone has the same score"):
         ik.reliability(KEY, X[[0] * 5])
+
+
+def test_blank_rating_sheets_are_left_out():
+    X, y = ratings()
+    key = ik.ItemSelector(6, "staged").fit(X, y).key_
+    assert ik.reliability(key, np.vstack([X, X * np.nan])) == ik.reliability(key, X)
+
+
+def test_a_criterion_that_the_weights_ignore_costs_no_people():
+    y = np.where(np.arange(700) < 30, np.arange(700), np.nan)
+    assert ik.estimate_reliability(BISERIAL, X, y, groups=np.arange(700) % 5).n_people == 700

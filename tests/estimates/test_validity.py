@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import ExtraTreeRegressor
 
 import itemkey as ik
 from tests import plain
@@ -166,6 +167,8 @@ def test_people_without_a_criterion_are_left_out_and_counted():
         ("darlington", {"parts": np.arange(90) % 4}, "parts numbered 0 to 2"),
         ("darlington", {"parts": np.arange(80) % 3}, "a column for each of X's 90 people"),
         ("darlington", {"groups": np.arange(90) % 2}, "at least 3 groups"),
+        ("darlington", {"groups": np.arange(90).clip(max=2)}, "leave only 1 of 90"),
+        ("mosier", {"parts": np.arange(90) % 2, "groups": np.arange(90) // 2}, "parts divides"),
         ("kfold", {"n_folds": 46}, "at least 92 people"),
         ("holdout", {"test_size": 0.01}, "leaves under 3"),
         ("loo", {"parts": np.arange(90) % 2}, "parts has no meaning"),
@@ -181,3 +184,46 @@ def test_bad_arguments_are_named(method, arguments, message):
 def test_a_classifier_is_no_builder():
     with pytest.raises(ValueError, match="not LogisticRegression"):
         ik.estimate_validity(LogisticRegression(), *ratings())
+
+
+def test_pandas_parts_are_matched_by_index():
+    X, y = ratings()
+    parts = pd.DataFrame([np.random.default_rng(seed).permutation(90) % 3 for seed in (0, 1)])
+    forms = (
+        parts.to_numpy(),
+        parts.iloc[:, ::-1],
+        [row.sort_values() for _, row in parts.iterrows()],
+    )
+    assert (
+        len(
+            {
+                ik.estimate_validity(STAGED, pd.DataFrame(X), y, parts=form).estimate
+                for form in forms
+            }
+        )
+        == 1
+    )
+
+
+def test_an_unseeded_regressor_repeats_and_leaves_global_state_alone():
+    forest, state = make_pipeline(ExtraTreeRegressor()), np.random.get_state()  # noqa: NPY002
+    assert (
+        len(
+            {
+                ik.estimate_validity(forest, *ratings(), "mosier", random_state=0).estimate
+                for _ in range(3)
+            }
+        )
+        == 1
+    )
+    assert np.random.get_state()[2] == state[2]  # noqa: NPY002
+
+
+def test_a_selector_in_a_pipeline_fills_a_blank_sheet_as_it_does_alone():
+    X, y = ratings()
+    X = np.where(np.arange(90)[:, None] == 0, np.nan, X)
+    found = [
+        ik.estimate_validity(b, X, y, "mosier", random_state=0).estimate
+        for b in (STAGED, make_pipeline(STAGED))
+    ]
+    assert_close(*found)

@@ -88,6 +88,7 @@ calls = [
     lambda: ik.simulate_validity(ik.ItemSelector(), X, y, sample_sizes=[999], n_replications=10**6),
     lambda: ik.estimate_validity(ik.ItemSelector(9, "staged"), X, y, "darlington", n_repeats=10**6),
     lambda: ik.estimate_validity(ik.OptionWeighter("biserial", n_iter=9999), X, y, "loo"),
+    lambda: ik.OptionWeighter(n_iter=9999).fit(X[:, :9].repeat(99, axis=0)),
     lambda: ik.permutation_test(ik.ItemSelector(), X, y, n_permutations=10**6),
 ]
 ik.ItemSelector, ik.OptionWeighter, ik.simulate_validity, ik.permutation_test
@@ -111,7 +112,7 @@ def test_ctrl_c_stops_endless_calls_and_leaves_the_interpreter_usable():
         timeout=120,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    assert (done.stdout.split(), done.stderr) == (["4"] * 4, "")
+    assert (done.stdout.split(), done.stderr) == (["4"] * 5, "")
 
 
 @pytest.mark.parametrize("terminal", [True, False])

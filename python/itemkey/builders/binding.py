@@ -1,6 +1,8 @@
 """Binding any builder to its data, so that the core can rerun it on any of the rows."""
 
+import zlib
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -14,6 +16,7 @@ from ..inputs import people
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import labels
 from ..inputs.table import Table
+from ..keys.key import FILLING
 from .base import KeyBuilder
 from .halves import halves
 from .weighter import OptionWeighter
@@ -80,16 +83,23 @@ class _Regression:
 
     def __init__(self, regressor: Any, X: Any) -> None:
         self.regressor, self.X = regressor, X
+        settings = regressor.get_params().items()
+        self.unseeded = [
+            name for name, value in settings if name.endswith("random_state") and value is None
+        ]
 
     def __call__(self, rows: Rows, known: Floats) -> Callable[[Rows], Floats]:
         if np.ptp(known) == 0:
             return lambda rows: np.zeros(len(rows))
-        order = rows.argsort()
-        fitted = clone(self.regressor).fit(self._take(rows[order]), known[order])
-        return lambda rows: self._predict(fitted, rows)
+        order, regressor = rows.argsort(), clone(self.regressor)
+        # Left unseeded, it would draw on NumPy's global state, and differ from run to run.
+        seed = zlib.crc32(rows[order].astype("<u4").tobytes())
+        regressor.set_params(**dict.fromkeys(self.unseeded, seed))
+        _filling(regressor.fit, self._take(rows[order]), known[order])
+        return lambda rows: self._predict(regressor, rows)
 
     def _predict(self, fitted: Any, rows: Rows) -> Floats:
-        scores = np.array(fitted.predict(self._take(rows)), float).ravel()
+        scores = np.array(_filling(fitted.predict, self._take(rows)), float).ravel()
         if len(scores) != len(rows) or not np.isfinite(scores).all():
             raise ValueError(
                 f"{type(fitted).__name__} did not predict one finite number for each person"
@@ -104,3 +114,9 @@ class _Regression:
             if column_names(self.X) is None
             else nw.from_native(self.X)[rows].to_native()
         )
+
+
+def _filling(method: Callable[..., Any], *arguments: Any) -> Any:
+    context = copy_context()
+    context.run(FILLING.set, True)
+    return context.run(method, *arguments)

@@ -145,7 +145,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             )
         scale = None if self.scale is None else checked_scale("scale", self.scale)
         try:
-            ratings = _core.Ratings(*table.ratings(), scale, n_jobs)
+            ratings = _core.Ratings(*table.ratings(exclude), scale, exclude, n_jobs)
         except _core.ResponseError:
             with table.naming_errors():
                 raise

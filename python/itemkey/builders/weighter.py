@@ -144,19 +144,17 @@ class OptionWeighter(KeyBuilder):
         uses_order = split or not settings.against_criterion or settings.method == "shrunk"
         if uses_order and (unordered := found.unordered()):
             raise ValueError(
-                f"items {table.items(unordered)} have no right answers, and words for options "
-                f"({listing(found.options[unordered[0]])}): give their order with options="
+                f"items {table.items(unordered)} have no right answers, and their responses are "
+                f"not a plain scale ({listing(found.options[unordered[0]])}): recode them, or "
+                "give their order with options="
             )
         return _core.Builder.weighter(found.choices, found.codes, found.right, y, settings), found
 
     def _settings(self, y: NDArray[np.float64] | None, split: list[int]) -> Settings:
         method = choice("method", self.method, METHODS)
-        usual = "criterion" if method in BIODATA else "rest"
-        against = (
-            usual
-            if self.against is None
-            else choice("against", self.against, ("rest", "criterion"))
-        )
+        if self.against is not None:
+            choice("against", self.against, ("rest", "criterion"))
+        against = "criterion" if self._needs_criterion() else "rest"
         if against == "criterion" and y is None:
             raise ValueError(
                 "against='criterion' requires y to be passed, but the target y is None"
@@ -178,10 +176,17 @@ class OptionWeighter(KeyBuilder):
         own_blank = choice("omit", self.omit, ("wrong", "own")) == "own"
         return Settings(method, upper, against == "criterion", n_iter, own_blank, split)
 
+    def _needs_criterion(self) -> bool:
+        return (
+            str(self.method) in BIODATA
+            if self.against is None
+            else str(self.against) == "criterion"
+        )
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
-        tags.target_tags.required = self.against == "criterion" or self.method in BIODATA
+        tags.target_tags.required = self._needs_criterion()
         return tags
 
 

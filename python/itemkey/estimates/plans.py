@@ -92,34 +92,49 @@ def plan_estimate(
 ) -> tuple[Plan, Splitting]:
     """The plan for one sample, whose splits the caller may have given or constrained."""
     plan, root = make_plan(method, n_repeats, n_folds, test_size), seed(random_state)
+    together = None if groups is None else people.group_numbers(groups, bound.table, bound.used)
     if parts is not None:
         if plan.method == "auto":
             plan = plan._replace(method="darlington")
         if plan.method in (*AUTO, *UNSPLIT):
             refuse_foreign(plan.method, parts=parts)
-        if groups is not None or test_size is not None:
-            raise ValueError("parts already fixes the splits: leave out groups and test_size")
+        if test_size is not None:
+            raise ValueError("parts already fixes the splits: leave out test_size")
         numbers = people.part_numbers(parts, bound.table, bound.used)
         found = plan._replace(n_repeats=len(numbers), n_folds=max(int(numbers.max()) + 1, 2))
         for name, given in (("n_repeats", n_repeats), ("n_folds", n_folds)):
             if given not in (None, getattr(found, name)):
                 raise ValueError(f"{name} is {given}, but parts has {getattr(found, name)}")
-        _check_parts(found, numbers)
-        return found, Splitting(root, parts=numbers.ravel())
+        _check_parts(found, numbers, together)
+        return found, Splitting(root, together, numbers.ravel())
     left_out = " who have a criterion" * (not bound.used.all())
     plan = plan.sized(n := bound.n_people, bound.table.n_items)
     plan.check_size(n, left_out)
-    if groups is None:
-        return plan, Splitting(root)
-    numbers = people.group_numbers(groups, bound.table, bound.used)
-    if (n_groups := int(numbers.max()) + 1) < plan.n_parts:
+    if together is not None and plan.method != "apparent":
+        check_groups(plan, together)
+    return plan, Splitting(root, together)
+
+
+def check_groups(plan: Plan, groups: NDArray[np.uint32]) -> None:
+    sizes, needs = np.sort(np.bincount(groups)), f"method {plan.method!r} needs"
+    if len(sizes) < plan.n_parts:
+        raise ValueError(f"{needs} at least {plan.n_parts} groups, not {len(sizes)}")
+    # At best, each of the largest groups has a part to itself, and all the others share the last.
+    if (rest := sizes[: 1 - plan.n_parts].sum()) < max(
+        plan.least_part, len(groups) / (4 * plan.n_parts)
+    ):
         raise ValueError(
-            f"method {plan.method!r} needs at least {plan.n_parts} groups, not {n_groups}"
+            f"{needs} {plan.n_parts} parts of like size, but the largest groups leave only {rest} of "
+            f"{len(groups)} people for the last"
         )
-    return plan, Splitting(root, groups=numbers)
 
 
-def _check_parts(plan: Plan, parts: NDArray[np.uint32]) -> None:
+def _check_parts(plan: Plan, parts: NDArray[np.uint32], groups: NDArray[np.uint32] | None) -> None:
+    if (
+        groups is not None
+        and (parts != parts[:, np.unique(groups, return_index=True)[1][groups]]).any()
+    ):
+        raise ValueError("parts divides people whom groups keeps together")
     if parts.max() >= plan.n_parts:
         raise ValueError(
             f"method {plan.method!r} needs parts numbered 0 to {plan.n_parts - 1}, "

@@ -12,6 +12,8 @@ from .._arguments import RandomState, finite, normal_reach, threads
 from .._display import Displayed, figures
 from ..builders.binding import bind_weighter
 from ..builders.halves import halves
+from ..builders.weighter import OptionWeighter
+from ..inputs.people import group_numbers
 from ..keys.key import Key
 from .plans import plan_estimate
 
@@ -61,17 +63,23 @@ def reliability(key: Key, X: Any, *, split: str = "1-2-2-1", content: Any = None
 
     `split` is "1-2-2-1" or "odd-even". `content` gives each item's area, as a sequence in the
     key's order or a mapping by name, and each area is then divided between the halves.
+    People who answered none of a rating scale have no score, and are left out.
     """
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
-    core, table, sheet = key._lay(X)
-    if len(key.items) < 2 or table.n_people < 3:
-        raise ValueError("a reliability needs at least 2 items and 3 people")
+    core, table, (values, blanks, columns) = key._lay(X)
     with table.naming_errors():
-        split_half, alpha, sem = core.reliability(*sheet, halves(key.items, split, content))
+        _, answered, n_silent = core.totals(values, blanks, columns)
+    if n_silent and not key._layout.keyed:
+        values = values[answered > 0]
+    if len(key.items) < 2 or len(values) < 3:
+        raise ValueError("a reliability needs at least 2 items and 3 people")
+    split_half, alpha, sem = core.reliability(
+        values, blanks, columns, halves(key.items, split, content)
+    )
     if math.isnan(alpha):
         raise ValueError("everyone has the same score, so the test has no reliability")
-    return Reliability(split_half, alpha, sem, table.n_people, len(key.items))
+    return Reliability(split_half, alpha, sem, len(values), len(key.items))
 
 
 def effective_length(reliability: float, baseline: float) -> float:
@@ -107,13 +115,18 @@ def estimate_reliability(
 ) -> ReliabilityEstimate:
     """The split-half reliability of `weighter`'s key among new people, by k-fold cross-validation.
 
-    By default there are ten folds, or fewer if a fold would have under three people. The
+    By default there are ten folds, or fewer for a few people or groups. The
     arguments are those of `estimate_validity` and `reliability`.
     """
     n_jobs = threads(n_jobs)
+    if isinstance(weighter, OptionWeighter) and not weighter._needs_criterion():
+        y = None
     bound = bind_weighter(weighter, X, y, split, content, n_jobs)
-    if n_folds is None and parts is None and groups is None:
-        n_folds = min(10, max(bound.n_people // 3, 2))
+    if n_folds is None and parts is None:
+        n_groups = (
+            10 if groups is None else int(group_numbers(groups, bound.table, bound.used).max()) + 1
+        )
+        n_folds = max(min(10, n_groups, bound.n_people // 3), 2)
     plan, splitting = plan_estimate(
         bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state
     )

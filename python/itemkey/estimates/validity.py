@@ -11,7 +11,7 @@ from .. import _core
 from .._arguments import RandomState, normal_reach, threads
 from .._display import Displayed, figures
 from ..builders.binding import Bound, bind
-from .plans import Splitting, make_plan, plan_estimate
+from .plans import Splitting, check_groups, make_plan, plan_estimate
 
 CORRELATIONS = ("r_y1", "r_y2", "r_y3", "r_23", "r_13", "r_12")
 
@@ -150,9 +150,10 @@ class _Deferred:
                 )
             seed, groups, _ = self.splitting
             n = self.bound.n_people
-            if n < 9 or (groups is not None and groups.max() < 2):
-                raise ValueError("an interval needs at least 9 people, in at least 3 groups")
             plan = make_plan("auto", None, None, None).sized(n, self.bound.table.n_items)
+            plan.check_size(n, ", to give an interval")
+            if groups is not None:
+                check_groups(plan, groups)
             found = _core.estimate(self.bound.core, plan, Splitting(seed, groups), self.n_jobs)[3]
             assert found is not None
             self.known, self.bound = Uncertainty(*found), None

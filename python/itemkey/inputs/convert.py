@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arguments import listing
-from .labels import Label, identity, in_order, label, labels
+from .labels import Label, NotAResponse, identity, in_order, label, labels
 from .table import BLANK, Table
 
 MOST_PEOPLE, MOST_ITEMS = 50_000_000, 1_000_000
@@ -35,7 +35,12 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
         repeated = [name for name, times in Counter(map(str, names)).items() if times > 1]
         raise ValueError(f"X has duplicate column names: {listing(repeated)}")
     _check_shape((len(X), len(names)))
-    table = _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_columns(X, blank)
+    try:
+        table = _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_columns(X, blank)
+    except NotAResponse as error:
+        raise NotAResponse(
+            f"item {listing([names[error.column]])} is unreadable: {error}"
+        ) from None
     table.names = names
     return table
 
@@ -46,7 +51,9 @@ def column_names(X: Any) -> list[Hashable] | None:
         return None
     if isinstance(X, pd.DataFrame):
         return list(X.columns.tolist())
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise ValueError("X is a lazy frame: collect it first")
     return list(frame.columns) if isinstance(frame, nw.DataFrame) else None
 
 
@@ -118,7 +125,7 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
         columns = [column.array for _, column in frame.items()]
         if len(dtypes) == 1 and isinstance(columns[0], pd.arrays.ArrowStringArray):
             # One call for all the columns: each costs as much as thousands of cells.
-            codes, words = _factor(type(columns[0])._concat_same_type(columns))
+            codes, words = _factor(type(columns[0])._concat_same_type(columns))  # type: ignore[attr-defined]
             table = _from_factors([(codes.reshape(len(columns), -1).T, words)], blank)
         else:
             table = _from_factors([_factor(column) for column in columns], blank)
@@ -160,7 +167,9 @@ def _factor(column: Any) -> Factor:
     if isinstance(column, pd.Categorical):
         return column.codes, column.categories.tolist()
     try:
-        codes, values = pd.factorize(column)
+        codes, values = (
+            pd.factorize(column) if isinstance(column, np.ndarray) else column.factorize()
+        )
     except TypeError:  # Something cannot be hashed, and `label` will say what.
         return np.arange(len(column)), list(column)
     return codes, values.tolist()
@@ -168,7 +177,13 @@ def _factor(column: Any) -> Factor:
 
 def _from_factors(factors: list[Factor], blank: Sequence[Label]) -> Table:
     """Recode columns, or one whole array, against a single list of labels."""
-    found = [[label(value) for value in values] for _, values in factors]
+    found: list[list[Label | None]] = []
+    try:
+        for _, values in factors:
+            found.append([label(value) for value in values])
+    except NotAResponse as error:
+        error.column = len(found)
+        raise
     distinct = {response for responses in found for response in responses if response is not None}
     spellings = {identity(response): response for response in reversed(in_order(distinct))}
     for code in blank:
@@ -183,8 +198,8 @@ def _from_factors(factors: list[Factor], blank: Sequence[Label]) -> Table:
 
     def recode(codes: NDArray[Any], responses: list[Label | None]) -> NDArray[Any]:
         new = (missing if r is None else recoded.get(identity(r), missing) for r in responses)
-        return np.array([*new, missing], dtype)[codes]
+        return np.asarray(np.array([*new, missing], dtype)[codes])
 
     parts = [recode(codes, responses) for (codes, _), responses in zip(factors, found, strict=True)]
-    values = parts[0] if parts[0].ndim == 2 else np.array(parts).T
-    return Table(values, []) if dtype == "f8" else Table(values, [BLANK], known)
+    cells = parts[0] if parts[0].ndim == 2 else np.array(parts).T
+    return Table(cells, []) if dtype == "f8" else Table(cells, [BLANK], known)

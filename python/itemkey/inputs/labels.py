@@ -38,6 +38,8 @@ def label(value: object) -> Label | None:
 class NotAResponse(ValueError, TypeError):
     """Bad input is a ValueError here, and scikit-learn expects this kind to be a TypeError."""
 
+    column = 0
+
 
 def identity(response: Label) -> Label:
     """What two spellings of one option share: a single letter is the same in either case."""

@@ -38,7 +38,7 @@ class Options:
     seen: list[Codes]
 
     def unordered(self) -> list[int]:
-        """The items with no right answer whose options are words, in no known order."""
+        """The items with no right answer whose options are words in no known order, or uneven fractions."""
         if self.declared or any(self.right):
             return []
         return [item for item, options in enumerate(self.options) if not _have_an_order(options)]
@@ -187,7 +187,13 @@ def _pooled(seen: list[Codes], right: list[Answers]) -> list[list[Label]]:
 
 def _have_an_order(options: Sequence[Label]) -> bool:
     words = [str(identity(option)) for option in options if isinstance(option, str)]
-    return not words or words == list(ascii_uppercase[: len(options)])
+    if words:
+        return words == list(ascii_uppercase[: len(options)])
+    # Averaged or imputed ratings are not options that anyone chose.
+    return (
+        all(type(option) is int for option in options)
+        or len({*np.diff(np.array(options, float)).round(9)}) < 2
+    )
 
 
 def _right_answers(answers: Any, table: Table) -> list[Answers]:
@@ -234,6 +240,7 @@ def _for_each_item(name: str, given: Any, table: Table) -> list[Any]:
         return [by_place[item] for item in range(table.n_items)]
     if isinstance(given, set | frozenset):
         raise ValueError(f"{name} is a set, which has no order: give a list, or a mapping by item")
+    given = given.to_pylist() if hasattr(given, "to_pylist") else given
     values = given.tolist() if isinstance(given, np.ndarray) and given.ndim else several(given)
     if len(values) != table.n_items:
         raise ValueError(f"{name} has {len(values)} entries, but X has {table.n_items} items")

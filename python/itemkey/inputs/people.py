@@ -43,8 +43,10 @@ def group_numbers(groups: Any, table: Table, used: NDArray[np.bool_]) -> NDArray
 
 def part_numbers(parts: Any, table: Table, used: NDArray[np.bool_]) -> NDArray[np.uint32]:
     """The parts of the people `used`, with a row for each repeat."""
-    if isinstance(parts, pd.Series):
-        parts = _for_each_person("parts", parts, table)
+    if isinstance(parts, pd.Series | pd.DataFrame):
+        parts = [parts] if parts.ndim == 1 else [row for _, row in parts.T.items()]
+    if isinstance(parts, list | tuple) and any(isinstance(row, pd.Series) for row in parts):
+        parts = [_for_each_person("parts", row, table) for row in parts]
     numbers = np.atleast_2d(parts)
     if numbers.ndim != 2 or numbers.shape[1] != table.n_people or not len(numbers):
         raise ValueError(

@@ -60,14 +60,14 @@ class Table:
             raise ValueError(f"{name} names items that X does not have: {listing(absent)}")
         return [known[str(item)] for item in items]
 
-    def numbers(self, items: Sequence[int] | None = None) -> NDArray[Any]:
-        """The values, with ratings in place of the codes of `items` (by default, of all)."""
+    def numbers(self, items: Sequence[int]) -> NDArray[Any]:
+        """The values, with ratings in place of the codes of `items`."""
         if self.labels is None:
             return self.values
         numbers = np.where(self.values == BLANK, np.nan, self.values)
         words = np.array([*(isinstance(label, str) for label in self.labels), False])
         ratings = np.array([*(0 if isinstance(r, str) else r for r in self.labels), np.nan])
-        for item in range(self.n_items) if items is None else items:
+        for item in items:
             codes = self.values[:, item]
             if (found := words[codes]).any():
                 cell = self.cell(int(found.argmax()), item)
@@ -75,9 +75,11 @@ class Table:
             numbers[:, item] = ratings[codes]
         return numbers
 
-    def ratings(self) -> tuple[NDArray[Any], list[float]]:
+    def ratings(self, ignored: Sequence[int] = ()) -> tuple[NDArray[Any], list[float]]:
         """Numbers and blank codes, for a method that takes every response as a number."""
-        return self.numbers(), self.blanks if self.labels is None else []
+        if self.labels is None:
+            return self.values, self.blanks
+        return self.numbers(sorted({*range(self.n_items)} - {*ignored})), []
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:

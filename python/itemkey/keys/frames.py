@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from itertools import zip_longest
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -27,7 +28,7 @@ def write(rules: Rules, expand: bool) -> pd.DataFrame:
             weights = zip([*rule.options, None], [*rule.weights, rule.blank], strict=True)
             rows.extend((item, response, weight) for response, weight in weights)
     columns = [*COLUMNS, *LINEAR_COLUMNS][: max(map(len, rows))]
-    frame = pd.DataFrame(rows, columns=columns, dtype=object)
+    frame = pd.DataFrame(dict(zip(columns, zip_longest(*rows), strict=True)), dtype=object)
     frame = frame.astype(dict.fromkeys(columns[2:], float))
     return frame.assign(item=frame["item"].infer_objects())
 

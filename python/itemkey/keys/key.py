@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -21,6 +22,9 @@ from ..inputs.table import Table
 from . import frames, storage
 from .rules import Linear, Rule, Rules, Weighted
 from .storage import Layout
+
+FILLING = ContextVar("filling", default=False)
+"""Set while an estimate runs a pipeline, whose keys must then score even a wholly blank sheet."""
 
 
 class Laid(NamedTuple):
@@ -139,7 +143,7 @@ class Key(Displayed):
         except _core.ResponseError:
             with table.naming_errors():
                 raise
-        if n_silent and not (self._layout.keyed or fill):
+        if n_silent and not (self._layout.keyed or fill or FILLING.get()):
             scores[answered == 0] = np.nan
             first = table.person(int(answered.argmin()))
             message = (
@@ -167,8 +171,8 @@ class Key(Displayed):
 
     def _find_items(self, X: Any) -> tuple[Table, list[int]]:
         layout = self._layout
-        if type(X) is not np.ndarray and isinstance(X, pd.Series):
-            X = X.to_frame().T
+        if type(X) is not np.ndarray and isinstance(X, pd.Series | Mapping):
+            X = pd.Series(X).to_frame().T
         names = column_names(X)
         if names is None:
             table = as_table(X, layout.blank)
@@ -177,7 +181,9 @@ class Key(Displayed):
         wanted = set(map(str, layout.items))
         picked = [place for place, name in enumerate(names) if str(name) in wanted]
         found = {str(names[place]): column for column, place in enumerate(picked)}
-        if len(found) == len(wanted):
+        # An array's positions are not names, unless the frame is numbered just as the array was.
+        by_name = layout.named or {*map(str, range(layout.n_columns))} <= {*map(str, names)}
+        if by_name and len(found) == len(wanted):
             return as_table(X, layout.blank, picked), [found[str(item)] for item in layout.items]
         if layout.named:
             absent = [item for item in layout.items if str(item) not in found]

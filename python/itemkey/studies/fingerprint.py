@@ -58,8 +58,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [_plain(entry) for entry in value]
     name = getattr(value, "__name__", None) or repr(value)
-    if name == "<lambda>" or " at 0x" in name:
+    if name == "<lambda>" or " at 0x" in name or getattr(value, "__closure__", None):
         raise ValueError(
-            f"a checkpoint cannot tell {value!r} from another: use a named function or a seed"
+            f"a checkpoint cannot tell {value!r} from another: use plain values and top-level functions"
         )
     return name

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use itemkey_core::responses::{self, Responses, Scale, Sheet, pool_scales, scales_differ};
+use itemkey_core::responses::{self, Responses, Scale, Sheet, Span, scales_differ};
 use numpy::{
     Element, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyReadwriteArray2, PyUntypedArray,
     PyUntypedArrayMethods,
@@ -68,17 +68,19 @@ impl Ratings {
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         scale: Option<Scale>,
+        exclude: Vec<usize>,
         n_jobs: Option<usize>,
     ) -> PyResult<Self> {
         with_sheet(values, &blanks, |sheet| {
             run(values.py(), n_jobs, |crew| {
                 let responses = Responses::new(&sheet, crew)?;
-                let spans = responses.spans();
+                let mut spans = responses.spans();
+                exclude.iter().for_each(|&item| spans[item] = Span::EMPTY);
                 let scales = match scale {
                     Some(scale) => responses
                         .check_scale(&spans, scale)
                         .map(|()| vec![Some(scale); spans.len()])?,
-                    None => pool_scales(&spans),
+                    None => responses.scales(&spans),
                 };
                 Ok(Self {
                     responses: Arc::new(responses),

@@ -127,7 +127,7 @@ pub fn code_ends(codes: &Matrix<u8>, ends: &mut [[[u8; 64]; 3]]) {
     })
 }
 
-/// For each column: the least cell, the greatest, and the farthest that any is from a whole number.
+/// For each column: the least cell, the greatest, and how many are not whole numbers.
 pub fn float_ends(cells: &Matrix<f64>) -> [Vector; 3] {
     let (view, n, length) = (
         cells.view(),
@@ -147,7 +147,7 @@ pub fn float_ends(cells: &Matrix<f64>) -> [Vector; 3] {
             let mut found = [low, high, off];
             for row in top..n.min(top + 16) {
                 let x = f64x8::from_slice(simd, view.run(row, column, 8));
-                found = [found[0].min(x), found[1].max(x), found[2].max((x - x.round_ties_even()).abs())];
+                found = [found[0].min(x), found[1].max(x), x.simd_eq(x.round_ties_even()).select(found[2], found[2] + 1.0)];
             }
             column += 8;
             found

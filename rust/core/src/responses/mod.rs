@@ -9,7 +9,7 @@ mod sheet;
 pub use choices::{Answers, Choices};
 pub use criterion::Criterion;
 pub use pack::LARGEST;
-pub use scales::{Scale, Span, pool_scales, scales_differ};
+pub use scales::{Scale, Span, scales_differ};
 pub use sheet::Sheet;
 
 use crate::kernels::{

@@ -176,7 +176,11 @@ fn typical(sheet: &Sheet, item: usize) -> f64 {
         sheet.column(item, first, run);
         run.sort_unstable_by(|a, b| a.abs().total_cmp(&b.abs()));
         let usable = run.partition_point(|value| value.abs() <= LARGEST);
-        if usable > 0 {
+        // Measured from a whole answer, whole answers stay whole.
+        let mut whole = run[..usable].iter().filter(|value| value.fract() == 0.0);
+        if let Some(&value) = whole.nth(whole.clone().count().saturating_sub(1) / 2) {
+            return value;
+        } else if usable > 0 {
             return flushed(run[(usable - 1) / 2]);
         }
     }

@@ -8,7 +8,7 @@ use crate::{Error, Problem, Result};
 pub type Scale = (f64, f64);
 
 /// The responses that an item was given. With none, `low` is above `high`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub low: f64,
     pub high: f64,
@@ -16,7 +16,7 @@ pub struct Span {
 }
 
 impl Span {
-    const EMPTY: Self = Self {
+    pub const EMPTY: Self = Self {
         low: f64::INFINITY,
         high: f64::NEG_INFINITY,
         whole: true,
@@ -41,6 +41,10 @@ impl Span {
         }
     }
 
+    fn is_within(&self, (low, high): Scale) -> bool {
+        low <= self.low && self.high <= high
+    }
+
     pub fn width(&self) -> f64 {
         self.high - self.low
     }
@@ -56,7 +60,11 @@ impl Responses {
         let span = |(item, origin): (usize, &f64)| Span {
             low: origin + least[item],
             high: origin + most[item],
-            whole: fractions[item] == 0.0 && origin.fract() == 0.0,
+            // A few imputed or averaged answers do not make a rating continuous.
+            whole: 4.0 * fractions[item] <= floats.rows() as f64
+                && [least[item], most[item], *origin]
+                    .iter()
+                    .all(|end| end.fract() == 0.0),
         };
         self.origins.iter().enumerate().map(span).collect()
     }
@@ -73,18 +81,64 @@ impl Responses {
         self.ends.iter().zip(&self.origins).map(span).collect()
     }
 
-    /// Fails at the first response outside a declared scale.
-    pub fn check_scale(&self, spans: &[Span], (low, high): Scale) -> Result<()> {
+    /// The people whose answer to an item lies outside a scale.
+    fn outside(&self, item: usize, (low, high): Scale) -> impl Iterator<Item = usize> {
         // A float, less its origin and back again, may be off in its last place.
         let slack = 1e-12 * (high - low);
-        let outside = |value: f64| value < low - slack || value > high + slack;
-        let strays = |span: &Span| span.width() >= 0.0 && (outside(span.low) || outside(span.high));
-        for item in (0..spans.len()).filter(|&item| strays(&spans[item])) {
-            let is_stray = |&row: &usize| {
-                self.cell(row, item, Of::Answered) > 0.0
-                    && outside(self.cell(row, item, Of::Value) + self.origins[item])
+        (0..self.n_people()).filter(move |&row| {
+            let response = self.cell(row, item, Of::Value) + self.origins[item];
+            self.cell(row, item, Of::Answered) > 0.0
+                && !(low - slack..=high + slack).contains(&response)
+        })
+    }
+
+    /// Each item's scale, pooled over the items that share a coding; none for a continuous predictor.
+    ///
+    /// Where most items span the very same ratings, one with many answers beyond them is no rare
+    /// sighting of an endpoint, but another coding, and is pooled apart.
+    pub fn scales(&self, spans: &[Span]) -> Vec<Option<Scale>> {
+        let (mut usual, mut lead) = (Span::EMPTY, 0);
+        for span in spans.iter().filter(|span| span.whole) {
+            (usual, lead) = if lead == 0 || usual == *span {
+                (*span, lead + 1)
+            } else {
+                (usual, lead - 1)
             };
-            if let Some(person) = (0..self.n_people()).find(is_stray) {
+        }
+        let sharing = spans.iter().filter(|&span| *span == usual).count();
+        let scale = (usual.low, usual.high);
+        let is_foreign = |&item: &usize| {
+            spans[item].whole
+                && !spans[item].is_within(scale)
+                && self.outside(item, scale).nth(9).is_some()
+        };
+        let dominant = usual.width() > 0.0
+            && sharing >= 3
+            && 2 * sharing
+                > spans
+                    .iter()
+                    .filter(|span| span.whole && span.width() >= 0.0)
+                    .count();
+        let foreign: Vec<usize> = (0..if dominant { spans.len() } else { 0 })
+            .filter(is_foreign)
+            .collect();
+        let mut own = spans.to_vec();
+        let others: Vec<Span> = foreign
+            .iter()
+            .map(|&item| std::mem::replace(&mut own[item], Span::EMPTY))
+            .collect();
+        let mut scales = pool_scales(&own);
+        foreign
+            .iter()
+            .zip(pool_scales(&others))
+            .for_each(|(&item, scale)| scales[item] = scale);
+        scales
+    }
+
+    /// Fails at the first response outside a declared scale.
+    pub fn check_scale(&self, spans: &[Span], (low, high): Scale) -> Result<()> {
+        for item in (0..spans.len()).filter(|&item| !spans[item].is_within((low, high))) {
+            if let Some(person) = self.outside(item, (low, high)).next() {
                 return Err(Error::Response {
                     person,
                     item,
@@ -96,12 +150,10 @@ impl Responses {
     }
 }
 
-/// Each item's scale, pooled over the items that share a coding; none for a continuous predictor.
-///
 /// One item in a small sample often misses an endpoint, so spans of up to 11 whole numbers are
 /// merged where they overlap. A wider scale, such as 0 to 100, shows itself by three items that
 /// reach the very same ends, which IQ and age do not. An item alone in its coding has no scale.
-pub fn pool_scales(spans: &[Span]) -> Vec<Option<Scale>> {
+fn pool_scales(spans: &[Span]) -> Vec<Option<Scale>> {
     let mut ends: Vec<Scale> = spans
         .iter()
         .filter(|span| span.whole && span.width() > 0.0)
@@ -126,7 +178,7 @@ pub fn pool_scales(spans: &[Span]) -> Vec<Option<Scale>> {
         .collect();
     wide.sort_unstable_by(|a, b| (b.1 - b.0).total_cmp(&(a.1 - a.0)));
     let scale_of = |span: &Span| {
-        let holds = |scale: &&Scale| span.whole && scale.0 <= span.low && span.high <= scale.1;
+        let holds = |scale: &&Scale| span.whole && span.is_within(**scale);
         let scales = if span.width() > 10.0 { &wide } else { &narrow };
         scales.iter().find(holds).copied()
     };

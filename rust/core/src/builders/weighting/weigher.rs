@@ -80,6 +80,7 @@ impl<'a> Weigher<'a> {
         }
         let keyed = items.iter().any(|item| item.right != 0);
         for iteration in 0..settings.n_iter {
+            crew.check()?;
             self.score_halves(sample);
             let [totals, second] = &mut self.halves;
             if let Some(history) = history.as_mut().filter(|_| iteration > 0) {
