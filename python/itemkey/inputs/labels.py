@@ -53,4 +53,7 @@ def labels(values: object) -> list[Label]:
 
 def in_order(responses: Iterable[Label]) -> list[Label]:
     """Numbers by size, and then words, whatever order they came in."""
-    return sorted(responses, key=lambda r: (isinstance(r, str), identity(r), r))
+    ordered = list(responses)
+    has_words = str in map(type, ordered)
+    ordered.sort(key=(lambda r: (isinstance(r, str), identity(r), r)) if has_words else None)
+    return ordered

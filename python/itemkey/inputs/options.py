@@ -54,20 +54,20 @@ def find_options(table: Table, answers: Any, options: Any, n_jobs: int | None) -
         valid = _pooled(seen, right)
         for item, order in table.orders.items():
             valid[item] = order
-    # Items mostly repeat one another's options, so each pairing is worked out once.
-    pairings = list(zip(map(id, valid), map(id, seen), strict=True))
-    firsts = dict(zip(reversed(pairings), range(table.n_items - 1, -1, -1), strict=True))
-    matched = {
-        pairings[item]: _match(table, item, valid[item], seen[item])
-        for item in sorted(firsts.values())
-    }
-    codes, places = zip(*map(matched.get, pairings), strict=True)
+    codes, places = [], []
+    last: tuple[object, object] = (None, None)
+    for item, (own, given) in enumerate(zip(valid, seen, strict=True)):
+        # Items mostly repeat their neighbours' options.
+        if own is not last[0] or given is not last[1]:
+            last, matched = (own, given), _match(table, item, own, given)
+        codes.append(matched[0])
+        places.append(matched[1])
     bits = [
         own.get(answer, 1) if type(answer) is int else _bits(own, answer)
         for own, answer in zip(places, right, strict=True)
     ]
-    strays = [item for item, mask in enumerate(bits) if mask & 1]
-    if strays:
+    if any(mask & 1 for mask in set(bits)):
+        strays = [item for item, mask in enumerate(bits) if mask & 1]
         first = strays[0]
         raise ValueError(
             f"the answers to items {table.items(strays)} are not among their options: item "
@@ -75,7 +75,7 @@ def find_options(table: Table, answers: Any, options: Any, n_jobs: int | None) -
             f"options {listing(valid[first])}. Use the data's coding, or declare unchosen "
             "options with options="
         )
-    return Options(choices, valid, list(codes), bits, declared, seen)
+    return Options(choices, valid, codes, bits, declared, seen)
 
 
 def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Codes]]:
@@ -156,9 +156,9 @@ def _pooled(seen: list[Codes], right: list[Answers]) -> list[list[Label]]:
     Items share a coding if half of what one was given was also given to the other.
     """
     kinds = dict(zip(map(id, seen), seen, strict=True))
-    spelled = {identity(response): response for given in kinds.values() for response in given}
     if len(kinds) == 1:
-        return [in_order(spelled.values())] * len(seen)
+        return [in_order(seen[0])] * len(seen)
+    spelled = {identity(response): response for given in kinds.values() for response in given}
     signs = [
         frozenset(given).union(
             spelled[identity(a)] for a in _each(answers) if identity(a) in spelled
@@ -202,6 +202,8 @@ def _right_answers(answers: Any, table: Table) -> list[Answers]:
     if isinstance(answers, str) and len(answers) != table.n_items:
         raise ValueError(f"answers has {len(answers)} letters, but X has {table.n_items} items")
     given = _for_each_item("answers", list(answers) if isinstance(answers, str) else answers, table)
+    if {*map(type, given)} == {int}:
+        return given
     right = [answer if type(answer) is int else labels(answer) for answer in given]
     if [] in right and right.count([]) < len(right):
         lacking = [item for item, answer in enumerate(right) if answer == []]

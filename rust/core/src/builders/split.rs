@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::kernels::vectorized;
+use crate::kernels::{labelled, vectorized};
+
+/// Up to this many parts, a vector pass for each is quicker than one plain pass for all.
+const FEW_PARTS: usize = 12;
 
 /// The parts stand in a ring, so any run of them, such as all but one, is a single slice.
 #[derive(Default)]
@@ -21,17 +24,12 @@ impl Split {
         self.version += 1;
         self.starts.clear();
         self.starts.resize(2 * n_parts + 1, 0);
-        self.ring.resize(2 * n, 0);
+        self.ring.resize(2 * n + 16, 0);
         let (starts, ring) = (&mut self.starts[..], &mut self.ring[..]);
-        if n_parts <= 3 {
-            // A pass for each part, with no branch or counter in memory to wait for.
+        if n_parts <= FEW_PARTS {
             for part in 0..n_parts {
-                let mut next = starts[part];
-                for (&row, &label) in rows.iter().zip(labels) {
-                    ring[next] = row;
-                    next += usize::from(label as usize == part);
-                }
-                starts[part + 1] = next;
+                starts[part + 1] =
+                    starts[part] + labelled(rows, labels, part as u32, &mut ring[starts[part]..]);
             }
         } else {
             labels
@@ -54,13 +52,17 @@ impl Split {
     pub fn deal(&mut self, rows: &[u32], n_parts: usize) {
         self.version += 1;
         self.starts.clear();
-        self.ring.clear();
-        for part in 0..n_parts {
-            self.starts.push(self.ring.len());
-            self.ring
-                .extend(rows[part..].chunks(n_parts).map(|hand| hand[0]));
+        self.ring.resize(2 * rows.len(), 0);
+        let (each, over) = (rows.len() / n_parts, rows.len() % n_parts);
+        self.starts
+            .extend((0..n_parts).map(|part| part * each + part.min(over)));
+        for (part, &start) in self.starts.iter().enumerate() {
+            let hand = &mut self.ring[start..start + each + usize::from(part < over)];
+            hand.iter_mut()
+                .enumerate()
+                .for_each(|(turn, row)| *row = rows[turn * n_parts + part]);
         }
-        self.ring.extend_from_within(..);
+        self.ring.copy_within(..rows.len(), rows.len());
         self.starts.extend_from_within(..);
         self.starts.push(rows.len());
         self.starts[n_parts..]
@@ -90,13 +92,9 @@ impl Split {
         part + 1..part + self.n_parts()
     }
 
-    /// Where a run of parts lies in [`Self::ring`].
+    /// Where a run of parts lies in the ring.
     pub fn span(&self, parts: Range<usize>) -> Range<usize> {
         self.starts[parts.start]..self.starts[parts.end]
-    }
-
-    pub fn ring(&self) -> &[u32] {
-        &self.ring
     }
 
     pub fn rows(&self, parts: Range<usize>) -> &[u32] {
@@ -109,7 +107,7 @@ pub fn smallest_part(labels: &[u32], n_people: usize, n_parts: usize) -> (usize,
     let mut sizes = vec![0; n_parts];
     let smallest = |(row, labels): (usize, &[u32])| {
         sizes.fill(0);
-        if n_parts <= 3 {
+        if n_parts <= FEW_PARTS {
             for (size, part) in sizes.iter_mut().zip(0..) {
                 *size = vectorized!(
                     labels

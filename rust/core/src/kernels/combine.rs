@@ -72,19 +72,3 @@ pub fn quadratic(terms: &[Term], weights: &[f64]) -> f64 {
         total.reduce_sum()
     })
 }
-
-/// Replaces `places` with those of the values that are anything but positive zero.
-pub fn nonzero(values: &[f64], places: &mut Vec<u32>) {
-    places.clear();
-    vectorized!(simd => for (values, first) in values.chunks(64).zip((0..).step_by(64)) {
-        let mut bits = 0;
-        for (place, vector) in values.as_chunks().0.iter().enumerate() {
-            bits |= f64x8::load_array_ref(simd, vector).to_bits().simd_gt(0).to_bitmask() << (8 * place);
-        }
-        places.extend((0..bits.count_ones()).map(|_| {
-            let place = first + bits.trailing_zeros();
-            bits &= bits - 1;
-            place
-        }));
-    })
-}

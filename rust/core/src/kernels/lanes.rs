@@ -10,6 +10,10 @@ pub trait Lanes: Simd {
         sum + codes.pairwise_dot_product(signed).pairwise_widening_add()
     }
 
+    /// Asks for the cache line that holds `cells[place]`, which need not exist.
+    #[inline(always)]
+    fn prefetch<T>(self, _cells: &[T], _place: usize) {}
+
     /// `top / bottom`, to within the last place or two. It is anything if `bottom` is 0.
     #[inline(always)]
     fn quotient(self, top: f64x8<Self>, bottom: f64x8<Self>) -> f64x8<Self> {
@@ -42,7 +46,19 @@ mod x86 {
 
     use fearless_simd::{Avx2, Avx512, f64x8, kernel, prelude::*, u8x64, u64x8};
 
+    kernel!(
+        #[inline(always)]
+        fn prefetch(avx2: Avx2, address: *const i8) {
+            _mm_prefetch::<_MM_HINT_T0>(address);
+        }
+    );
+
     impl super::Lanes for Avx2 {
+        #[inline(always)]
+        fn prefetch<T>(self, cells: &[T], place: usize) {
+            prefetch(self, cells.as_ptr().wrapping_add(place).cast());
+        }
+
         #[inline(always)]
         fn dot4(self, sum: Self::i32s, codes: Self::u8s, signed: Self::u8s) -> Self::i32s {
             kernel!(
@@ -57,6 +73,17 @@ mod x86 {
     }
 
     impl super::Lanes for Avx512 {
+        #[inline(always)]
+        fn prefetch<T>(self, cells: &[T], place: usize) {
+            kernel!(
+                #[inline(always)]
+                fn prefetch(avx512: Avx512, address: *const i8) {
+                    _mm_prefetch::<_MM_HINT_T0>(address);
+                }
+            );
+            prefetch(self, cells.as_ptr().wrapping_add(place).cast());
+        }
+
         #[inline(always)]
         fn dot4(self, sum: Self::i32s, codes: Self::u8s, signed: Self::u8s) -> Self::i32s {
             kernel!(

@@ -1,5 +1,6 @@
 //! The storage that kernels read.
 
+use super::lanes::Lanes;
 use super::{Aligned, vectorized};
 
 /// The most cells that a kernel reads at once.
@@ -22,12 +23,34 @@ pub struct Rows<'a, T> {
     stride: u32,
 }
 
-impl<'a, T> Rows<'a, T> {
+impl<'a, T: Copy> Rows<'a, T> {
     /// `length` cells from a given one on, which may run past the end of its row.
     #[inline(always)]
     pub fn run(self, row: u32, column: usize, length: usize) -> &'a [T] {
         let start = row as usize * (self.stride & u32::MAX >> 1) as usize + column as u32 as usize;
         &self.cells[start..start + length as u32 as usize]
+    }
+
+    #[inline(always)]
+    pub fn stride(self) -> usize {
+        self.stride as usize
+    }
+
+    /// Whether the matrix is too large for the second cache, so that reading it means waiting.
+    #[inline(always)]
+    pub fn is_distant(self) -> bool {
+        size_of_val(self.cells) > 1 << 20
+    }
+
+    /// Asks for runs that will soon be read. The processor cannot foresee rows taken from a list.
+    #[inline(always)]
+    pub fn prefetch<S: Lanes>(self, simd: S, rows: &[u32], column: usize, length: usize) {
+        for &row in rows {
+            let start = row as usize * self.stride as usize + column;
+            for place in (start..start + length).step_by(64 / size_of::<T>()) {
+                simd.prefetch(self.cells, place);
+            }
+        }
     }
 }
 

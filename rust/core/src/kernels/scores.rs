@@ -15,9 +15,18 @@ pub struct ScoreScratch {
 
 /// Calls `score` on eight rows at a time, the last row repeated to make up the number.
 #[inline(always)]
-fn by_eights(rows: &[u32], out: &mut [f64], score: impl Fn(&[u32; 8]) -> [f64; 8]) {
+fn by_eights<S: Lanes, T: Copy>(
+    simd: S,
+    cells: Rows<T>,
+    rows: &[u32],
+    out: &mut [f64],
+    score: impl Fn(&[u32; 8]) -> [f64; 8],
+) {
     let ((eights, rest), (out, out_rest)) = (rows.as_chunks(), out.as_chunks_mut());
-    for (rows, out) in eights.iter().zip(out) {
+    for (place, (rows, out)) in eights.iter().zip(out).enumerate() {
+        if let Some(ahead) = eights.get(place + 2).filter(|_| cells.is_distant()) {
+            cells.prefetch(simd, ahead, 0, cells.stride().min(1024 / size_of::<T>()));
+        }
         *out = score(rows);
     }
     if !rest.is_empty() {
@@ -52,7 +61,7 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
     let (columns, view, length) = (&scratch.columns[..], cells.view(), cells.columns());
     if length <= 8 * columns.len() {
         let weights = &weights.as_chunks::<8>().0[..length.div_ceil(8)];
-        return vectorized!(simd => by_eights(rows, out, #[inline(always)] |rows| {
+        return vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
             let (people, mut sums) = (eight(view, rows, 8 * weights.len()), [f64x8::splat(simd, 0.0); 8]);
             for (place, weights) in weights.iter().enumerate() {
                 let weights = f64x8::load_array_ref(simd, weights);
@@ -66,7 +75,7 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
         }));
     }
     // With few weights, it is quicker to pick out their columns.
-    vectorized!(simd => by_eights(rows, out, #[inline(always)] |rows| {
+    vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
         let (people, mut sums) = (eight(view, rows, length), f64x8::splat(simd, 0.0));
         for &column in columns {
             let cells = f64x8::from_fn(simd, #[inline(always)] |person| people[person][column as usize].into());
@@ -89,14 +98,19 @@ pub fn score_codes(
     let signs = &mut *scratch.signs;
     let scored = vectorized!(simd => {
         let (mut used, mut odd) = (0, u64x8::splat(simd, 0));
-        signs[length - 64..].fill(0);
-        for (signs, weights) in signs.as_chunks_mut::<8>().0.iter_mut().zip(weights.as_chunks().0) {
-            let weights = f64x8::load_array_ref(simd, weights);
-            // Adding this leaves a whole number in the low bits.
-            let whole = (weights + 1.5 / f64::EPSILON).to_bits();
-            signs.iter_mut().zip(whole.as_slice()).for_each(|(sign, &whole)| *sign = whole as u8);
-            used += weights.abs().simd_gt(0.0).to_bitmask().count_ones() as usize;
-            odd |= (weights * weights).to_bits() ^ weights.abs().to_bits();
+        signs[length - 32..].fill(0);
+        for (signs, weights) in signs.as_chunks_mut::<32>().0.iter_mut().zip(weights.as_chunks::<32>().0) {
+            let mut whole = [odd; 4];
+            for (whole, weights) in whole.iter_mut().zip(weights.as_chunks().0) {
+                let weights = f64x8::load_array_ref(simd, weights);
+                // Adding this leaves a whole number in the low bits.
+                *whole = (weights + 1.5 / f64::EPSILON).to_bits();
+                odd |= (weights * weights).to_bits() ^ weights.abs().to_bits();
+            }
+            let (low, high) = whole[0].narrow(whole[1]).narrow(whole[2].narrow(whole[3])).split();
+            let bytes = low.narrow(high);
+            used += bytes.simd_gt(0).to_bitmask().count_ones() as usize;
+            bytes.store_array(signs);
         }
         let dense = odd.simd_eq(0).all_true() && codes.columns() <= 64 * used;
         match length {
@@ -120,6 +134,8 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
     let (width, view, length) = (S::u8s::LEN, codes.view(), signs.len() as u32 as usize);
     let signs = &signs[..length];
     by_eights(
+        simd,
+        view,
         rows,
         out,
         #[inline(always)]

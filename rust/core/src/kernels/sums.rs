@@ -4,11 +4,11 @@
 //! all the multiplying and every sum is an exact integer. Six digits keep 46 bits, which errs no
 //! more than adding floats does; small whole weights, such as test scores, need one or two.
 
-use fearless_simd::{f64x4, prelude::*, u8x32, u64x4};
+use fearless_simd::{f64x8, prelude::*, u8x32, u8x64, u64x8};
 
 use super::lanes::Lanes;
 use super::tile::{Cell, Line, flush_row, map_codes, tile};
-use super::{Matrix, Vector, padded, vectorized};
+use super::{Matrix, Vector, inlined, padded, vectorized};
 
 /// Rows and strips at a time. They fit the first cache, and two digits' sums fit 32 bits.
 const BLOCK: usize = 128;
@@ -142,8 +142,8 @@ pub fn sum_codes(
     let (mut weight_sum, mut start) = (0.0, 0);
     for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
         let quads = rows.len().div_ceil(4);
-        let digits = &mut panel.digits[..quads];
-        let (precision, sum) = vectorized!(simd => cut_digits(simd, weights, digits));
+        let (precision, sum) = vectorized!(simd => cut_digits(simd, weights, &mut panel.digits));
+        let digits = &panel.digits[..quads];
         weight_sum += sum;
         for column in (0..width).step_by(64 * GROUP) {
             let span = column..(column + 64 * GROUP).min(width);
@@ -200,13 +200,18 @@ fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (P
     const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
     /// Adding this and flipping the same bits turns unsigned digits into signed ones.
     const BIAS: u64 = 0x8080_8080_8080;
-    let (quads, rest) = weights.as_chunks::<4>();
+    let (eights, rest) = weights.as_chunks::<8>();
     let last = std::array::from_fn(|place| rest.get(place).copied().unwrap_or(0.0));
-    let quad = |place: usize| f64x4::load_array_ref(simd, quads.get(place).unwrap_or(&last));
-    let (mut largest, mut fractions) = (u64x4::splat(simd, 0), u64x4::splat(simd, 0));
-    for quad in (0..digits.len()).map(quad) {
-        largest = largest.max(quad.abs().to_bits());
-        fractions |= ((quad + ROUND) - ROUND - quad).abs().to_bits();
+    let eight = inlined(
+        #[inline(always)]
+        |place: usize| f64x8::load_array_ref(simd, eights.get(place).unwrap_or(&last)),
+    );
+    let digits = &mut digits.as_chunks_mut::<2>().0[..weights.len().div_ceil(8)];
+    let (mut largest, mut fractions) = (u64x8::splat(simd, 0), u64x8::splat(simd, 0));
+    for place in 0..digits.len() {
+        let weights = eight(place);
+        largest = largest.max(weights.abs().to_bits());
+        fractions |= ((weights + ROUND) - ROUND - weights).abs().to_bits();
     }
     let (largest, whole) = (largest.reduce_max(), fractions.simd_eq(0).all_true());
     let (precision, unit) = match f64::from_bits(largest) {
@@ -221,12 +226,14 @@ fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (P
         u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8),
         unit.recip(),
     );
-    let mut sum = u64x4::splat(simd, 0);
-    for (place, digits) in digits.iter_mut().enumerate() {
-        let whole = (quad(place) * scale + ROUND).to_bits() - ROUND.to_bits();
+    let mut sum = u64x8::splat(simd, 0);
+    for (place, [first, second]) in digits.iter_mut().enumerate() {
+        let whole = (eight(place) * scale + ROUND).to_bits() - ROUND.to_bits();
         sum += whole;
-        let signed: u8x32<S> = ((whole + BIAS) ^ BIAS).bitcast();
-        signed.swizzle_dyn(by_digit).store_array(digits);
+        let signed: u8x64<S> = ((whole + BIAS) ^ BIAS).bitcast();
+        let (low, high) = signed.split();
+        low.swizzle_dyn(by_digit).store_array(first);
+        high.swizzle_dyn(by_digit).store_array(second);
     }
     (precision, sum.reduce_sum() as i64 as f64 * unit)
 }

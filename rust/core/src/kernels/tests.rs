@@ -290,6 +290,23 @@ fn the_best_are_those_that_a_stable_sort_gives() {
 }
 
 #[test]
+fn labelled_rows_agree() {
+    everywhere(|rng, n, _| {
+        let (rows, labels): (_, Vec<u32>) = (
+            rows(rng, n),
+            (0..n).map(|_| rng.random_range(0..3)).collect(),
+        );
+        let mut found = vec![0; n + 16];
+        let count = labelled(&rows, &labels, 1, &mut found);
+        assert!(
+            found[..count]
+                .iter()
+                .eq((0..n).filter(|&i| labels[i] == 1).map(|i| &rows[i]))
+        );
+    });
+}
+
+#[test]
 fn option_kernels_agree() {
     everywhere(|rng, n, p| {
         let (n, n_options) = (n.next_multiple_of(64), p.min(20));

@@ -89,6 +89,9 @@ impl Cell for u8 {
             |row: u32| &view.run(row, column, 64 * strips).as_chunks::<64>().0[..strips],
         );
         for (quad, &[a, b, c, d]) in quads.iter().enumerate() {
+            if let Some(ahead) = quads.get(quad + 4).filter(|_| view.is_distant()) {
+                view.prefetch(simd, ahead, column, 64 * strips);
+            }
             let (a, b, c, d) = (run(a), run(b), run(c), run(d));
             for strip in 0..strips {
                 interleave(
@@ -157,9 +160,21 @@ impl Cell for f64 {
     }
 
     #[inline(always)]
-    fn lay<S: Lanes>(_: S, cells: &Matrix<f64>, rows: &[u32], column: usize, lines: &mut [Line]) {
+    fn lay<S: Lanes>(
+        simd: S,
+        cells: &Matrix<f64>,
+        rows: &[u32],
+        column: usize,
+        lines: &mut [Line],
+    ) {
         let (view, strips) = (cells.view(), lines.len() / rows.len());
         for (depth, &row) in rows.iter().enumerate() {
+            view.prefetch(
+                simd,
+                rows.get(depth + 2..depth + 3).unwrap_or_default(),
+                column,
+                strips * LINE / 8,
+            );
             let runs = view
                 .run(row, column, strips * LINE / 8)
                 .as_chunks::<{ LINE / 8 }>()

@@ -2,6 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*, u8x16, u8x64};
 
+use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::{Matrix, inlined, vectorized};
 
@@ -9,10 +10,14 @@ use super::{Matrix, inlined, vectorized};
 ///
 /// Each of them is written up to a multiple of 64, or to `stride` if that comes first.
 pub fn transpose(from: Rows<u8>, rows: &[u32], columns: usize, to: &mut [u8], stride: usize) {
-    vectorized!(simd => for (rows, top) in rows.chunks(64).zip((0..).step_by(64)) {
+    vectorized!(simd => for top in (0..rows.len()).step_by(64) {
+        let (rows, ahead) = rows[top..].split_at(64.min(rows.len() - top));
         let mut whole = [rows[0]; 64];
         whole[..rows.len()].copy_from_slice(rows);
         for left in (0..columns).step_by(16) {
+            if left % 64 == 0 && from.is_distant() {
+                from.prefetch(simd, &ahead[..64.min(ahead.len())], left, 65);
+            }
             let mut block = [u8x64::splat(simd, 0); 16];
             for (vector, &[a, b, c, d]) in block.iter_mut().zip(whole.as_chunks().0) {
                 let run = inlined(#[inline(always)] |row| u8x16::from_slice(simd, from.run(row, left, 16)));
@@ -26,6 +31,7 @@ pub fn transpose(from: Rows<u8>, rows: &[u32], columns: usize, to: &mut [u8], st
             }
             for (column, vector) in (left..columns).zip(&block) {
                 let out = &mut to[column * stride + top..];
+                simd.prefetch(out, 128);
                 match stride - top {
                     64.. => vector.store_slice(&mut out[..64]),
                     short => out[..short].copy_from_slice(&vector.as_slice()[..short]),

@@ -105,8 +105,10 @@ impl Responses {
                 (usual, lead - 1)
             };
         }
-        let sharing = spans.iter().filter(|&span| *span == usual).count();
-        let scale = (usual.low, usual.high);
+        let (sharing, scale) = (
+            spans.iter().filter(|&span| *span == usual).count(),
+            (usual.low, usual.high),
+        );
         let is_foreign = |&item: &usize| {
             spans[item].whole
                 && !spans[item].is_within(scale)
@@ -122,6 +124,9 @@ impl Responses {
         let foreign: Vec<usize> = (0..if dominant { spans.len() } else { 0 })
             .filter(is_foreign)
             .collect();
+        if foreign.is_empty() {
+            return pool_scales(spans);
+        }
         let mut own = spans.to_vec();
         let others: Vec<Span> = foreign
             .iter()

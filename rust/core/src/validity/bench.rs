@@ -86,7 +86,8 @@ impl<'a> Bench<'a> {
 
     fn take_up_split(&mut self) {
         self.present = None;
-        self.checks = !(1..1 << 20).contains(&self.builder.effort(self.split.ring().len() / 2));
+        self.checks =
+            !(1..1 << 20).contains(&self.builder.effort(self.split.span(self.split.all()).len()));
         self.criterion
             .gather(self.split.rows(self.split.all()), &mut self.known);
         self.known.extend_from_within(..);
@@ -102,10 +103,9 @@ impl<'a> Bench<'a> {
 
     /// Scores the people in `parts` into one of the three slots, and pairs that with their criterion.
     pub(super) fn validate(&mut self, parts: Range<usize>, slot: usize) -> Result<Pair> {
-        let (span, scores) = (self.split.span(parts), &mut self.scores[slot]);
+        let (span, scores) = (self.split.span(parts.clone()), &mut self.scores[slot]);
         scores.resize(span.len(), 0.0);
-        self.worker
-            .score(&self.split.ring()[span.clone()], scores)?;
+        self.worker.score(self.split.rows(parts), scores)?;
         Ok(Pair::of(scores, &self.known[span]))
     }
 

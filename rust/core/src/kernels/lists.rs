@@ -1,0 +1,40 @@
+//! Lists of the places or rows that meet a condition.
+
+use fearless_simd::{f64x8, prelude::*, u32x16};
+
+use super::vectorized;
+
+/// Replaces `places` with those of the values that are anything but positive zero.
+pub fn nonzero(values: &[f64], places: &mut Vec<u32>) {
+    places.clear();
+    vectorized!(simd => for (values, first) in values.chunks(64).zip((0..).step_by(64)) {
+        let mut bits = 0;
+        for (place, vector) in values.as_chunks().0.iter().enumerate() {
+            bits |= f64x8::load_array_ref(simd, vector).to_bits().simd_gt(0).to_bitmask() << (8 * place);
+        }
+        places.extend((0..bits.count_ones()).map(|_| {
+            let place = first + bits.trailing_zeros();
+            bits &= bits - 1;
+            place
+        }));
+    })
+}
+
+/// Writes the rows that have this label to the start of `out`, and returns their number.
+/// `out` needs room for 16 more than that.
+pub fn labelled(rows: &[u32], labels: &[u32], label: u32, out: &mut [u32]) -> usize {
+    let ((rows, last_rows), (labels, last_labels)) = (rows.as_chunks(), labels.as_chunks());
+    vectorized!(simd => {
+        let mut count = 0;
+        for (rows, labels) in rows.iter().zip(labels) {
+            let wanted = u32x16::load_array_ref(simd, labels).simd_eq(label);
+            u32x16::load_array_ref(simd, rows).compress(wanted).store_slice(&mut out[count..count + 16]);
+            count += wanted.to_bitmask().count_ones() as usize;
+        }
+        for (&row, &own) in last_rows.iter().zip(last_labels) {
+            out[count] = row;
+            count += usize::from(own == label);
+        }
+        count
+    })
+}
