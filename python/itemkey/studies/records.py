@@ -35,13 +35,18 @@ def as_frame(design: Design, runs: Sequence[Run]) -> pd.DataFrame:
             np.tile(np.arange(each, dtype="i1"), len(numbers)), methods
         )
     columns |= design.columns(np.concatenate([records for _, _, records in runs]))
-    return pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
+    frame.columns = _names(list(columns))
+    return frame
 
 
 def _categorical(codes: Any, names: list[str]) -> "pd.Categorical[str]":
-    # Left to itself, pandas would take longer over the names' type than a small study takes.
-    categories: Any = pd.Index(names, dtype=object)
-    return pd.Categorical.from_codes(codes, categories, validate=False)
+    return pd.Categorical.from_codes(codes, _names(names), validate=False)
+
+
+def _names(names: list[str]) -> Any:
+    """Left to work out their type, pandas takes long enough to show in a small study."""
+    return pd.Index(names, dtype=object)
 
 
 @contextmanager

@@ -92,7 +92,8 @@ class Study(Displayed, Generic[D]):
     def records(self) -> pd.DataFrame:
         """A row for each replication (and method). If they went to a file, this reads it."""
         if self._path is not None:
-            return pd.read_parquet(self._path).astype(self._kept.dtypes)
+            frame = pd.read_parquet(self._path).astype(self._kept.dtypes)
+            return frame.set_axis(self._kept.columns, axis=1)
         if not self._complete:
             raise AttributeError("this study ran with keep_records=False, so it has only a summary")
         return self._kept

@@ -62,12 +62,13 @@ pub fn quadratic(terms: &[Term], weights: &[f64]) -> f64 {
         while let Some(first) = rest.first() {
             // Rows past these columns count twice, in place of their mirror images.
             let column = first.number / 32 * 32;
-            let share = |term: &Term| if term.number < column + 32 { 1.0 } else { 2.0 };
-            let sums = tile::<_, false>(simd, rest.iter().map(|term| (term.row, share(term) * term.weight)), column);
-            for (sum, weights) in sums.iter().zip(weights[column..].as_chunks().0) {
-                total = sum.mul_add(f64x8::load_array_ref(simd, weights), total);
+            let (within, past) = rest.split_at(rest.partition_point(|term| term.number < column + 32));
+            let once = tile::<_, false>(simd, within.iter().map(|term| (term.row, term.weight)), column);
+            let twice = tile::<_, false>(simd, past.iter().map(|term| (term.row, term.weight)), column);
+            for ((once, twice), weights) in once.into_iter().zip(twice).zip(weights[column..].as_chunks().0) {
+                total = twice.mul_add(2.0, once).mul_add(f64x8::load_array_ref(simd, weights), total);
             }
-            rest = &rest[rest.partition_point(|term| term.number < column + 32)..];
+            rest = past;
         }
         total.reduce_sum()
     })

@@ -55,6 +55,14 @@ impl Responses {
         self.origins[item]
     }
 
+    /// Whether each item varies, if packing has shown it.
+    pub fn varying(&self) -> Option<Vec<bool>> {
+        let varies = |&(least, most): &(u8, u8)| least < most;
+        self.floats
+            .is_none()
+            .then(|| self.ends.iter().map(varies).collect())
+    }
+
     /// A copy of some people's responses to some items.
     #[must_use]
     pub fn subset(&self, rows: &[u32], items: &[u32]) -> Self {

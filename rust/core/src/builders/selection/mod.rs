@@ -79,6 +79,13 @@ impl Selector {
 
     /// Whether each item varies among the people who have a criterion.
     pub fn varying(&self, criterion: &Criterion) -> Vec<bool> {
+        if let Some(varying) = self
+            .responses
+            .varying()
+            .filter(|_| criterion.people().len() == self.responses.n_people())
+        {
+            return varying;
+        }
         let mut stats = ItemStats::new(&self.responses);
         stats.describe(&Moments::of(&self.responses, criterion, criterion.people()));
         stats.variance[..self.responses.n_items()]

@@ -37,6 +37,8 @@ pub struct RestScores<'a> {
     /// The item's range of weights, and its rest scores' SD, which is 0 if they are constant.
     reach: f64,
     sd: f64,
+    /// The rest scores' slope on the totals.
+    slope: f64,
 }
 
 impl<'a> RestScores<'a> {
@@ -64,6 +66,7 @@ impl<'a> RestScores<'a> {
             item: 0,
             reach: 0.0,
             sd: 0.0,
+            slope: 1.0,
         }
     }
 
@@ -103,7 +106,7 @@ impl<'a> RestScores<'a> {
             kernels::cut(
                 &rest[band.clone()],
                 rank - band.start,
-                ranking.totals[rank - 1],
+                self.slope * ranking.totals[rank - 1],
                 spacing,
             ),
             band,
@@ -141,6 +144,7 @@ impl Judge for RestScores<'_> {
         let varies = squares > (1e-12 * (self.total_squares + own)).max(n * TINY * TINY);
         (self.item, self.reach) = (item, high - low);
         self.sd = if varies { (squares / n).sqrt() } else { 0.0 };
+        self.slope = 1.0 + 0.5 * shared / self.total_squares.max(TINY);
         let scale = if varies { self.sd.recip() } else { 0.0 };
         totals.iter_mut().for_each(|total| *total *= scale);
     }
