@@ -5,6 +5,7 @@ mod estimates;
 mod foreign;
 mod formulas;
 mod key;
+mod plans;
 mod responses;
 mod running;
 

@@ -134,6 +134,7 @@ impl<'a> Weighing<'a> {
 
     pub fn fit_rows(&mut self, rows: &[u32], crew: &Crew) -> Result<()> {
         self.weigher.weighter.gather(rows, &mut self.sample);
+        crew.check()?;
         if let Some(criterion) = self.criterion {
             criterion.gather(rows, &mut self.known);
         }
