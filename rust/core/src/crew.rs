@@ -107,7 +107,11 @@ impl<'a> Crew<'a> {
             let report = if start.elapsed() < Duration::from_micros(300) {
                 match reports.try_recv() {
                     Ok(report) => report,
-                    Err(TryRecvError::Empty) => continue,
+                    Err(TryRecvError::Empty) => {
+                        // On a busy machine, the helper may be waiting for this very core.
+                        std::thread::yield_now();
+                        continue;
+                    }
                     Err(TryRecvError::Disconnected) => return outcome,
                 }
             } else {
