@@ -89,7 +89,9 @@ def oldest() -> None:
         install: list[str | Path] = ["uv", "pip", "install", "--quiet", "--python", python]
         module(*install, "--resolution", "lowest-direct", "--editable", ".[all]")
         module(*install, "--group", "test")
-        run(python, "-m", "pytest", "--quiet", "-W", "ignore::DeprecationWarning")
+        # Old libraries warn of changes that the newest, which the other tasks use, have made.
+        quiet = ["-W", "ignore::DeprecationWarning", "-W", "ignore::FutureWarning"]
+        run(python, "-m", "pytest", "--quiet", *quiet)
 
 
 if __name__ == "__main__":

@@ -54,8 +54,11 @@ def threads() -> None:
         "small call": lambda: STAGED.fit(X[:168], y[:168]),
     }
     for name, job in jobs.items():
-        times = best_times({str(n): partial(with_threads, n, job) for n in (1, 2)}, seconds=0.1, rounds=8)
-        print(f"{name:32}{times['1'] * 1e3:10.2f} ms {times['1'] / times['2']:6.2f}x on two threads"
+        times = best_times(
+            {str(n): partial(with_threads, n, job) for n in (1, 2)}, seconds=0.1, rounds=8
+        )
+        print(
+            f"{name:32}{times['1'] * 1e3:10.2f} ms {times['1'] / times['2']:6.2f}x on two threads"
         )
     del os.environ["OMP_NUM_THREADS"]
     # Two cores of a shared host may not amount to two, whatever runs on them.

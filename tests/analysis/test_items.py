@@ -41,7 +41,7 @@ def test_a_rating_scale_is_judged_by_its_key_without_blank_sheets():
     assert_close(found.alpha, alpha(key.item_scores(X[1:]).to_numpy()))
     counts = found.options.set_index(["item", "response"])["count"]
     item = next(item for item in key.items if item != "measure")
-    assert counts[item][[1, 5]].tolist() == [X[item].eq(1).sum(), X[item].eq(5).sum()]
+    assert counts[item].loc[[1, 5]].tolist() == [X[item].eq(1).sum(), X[item].eq(5).sum()]
     assert counts["measure", "any"] == len(X) - 1
     assert found.flags.empty
 

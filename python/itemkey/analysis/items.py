@@ -45,7 +45,8 @@ class ItemAnalysis(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         title = f"{len(self.items)} items among {self.n_people:,} people: alpha {self.alpha:.4f}"
-        return title, self.items.dropna(axis=1, how="all").reset_index().fillna(math.nan)
+        table = self.items.dropna(axis=1, how="all").reset_index()
+        return title, table.map(lambda cell: math.nan if cell is None else cell)
 
 
 def analyze_items(
