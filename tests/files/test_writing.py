@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from itemkey import files
+from itemkey._output import whole
 
 
 def test_formulas_stay_text_and_read_back(tmp_path: Path) -> None:
@@ -28,12 +29,12 @@ def test_weights_read_back(tmp_path: Path) -> None:
 
 def test_a_failed_write_leaves_the_old_file(tmp_path: Path) -> None:
     (path := tmp_path / "out").write_text("old")
-    with suppress(KeyboardInterrupt), files.whole(path) as scratch:
+    with suppress(KeyboardInterrupt), whole(path) as scratch:
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
-    with files.whole(path) as scratch:
+    with whole(path) as scratch:
         scratch.write_text("new")
     assert path.read_text() == "new"
 
@@ -47,10 +48,10 @@ def test_refused_outputs(tmp_path: Path) -> None:
         (".", "folder"),
         ("a/b", "no folder"),
     ]:
-        with pytest.raises(ValueError, match=message), files.whole(tmp_path / name, [source]):
+        with pytest.raises(ValueError, match=message), whole(tmp_path / name, [source]):
             pass
 
 
 def test_output_does_not_import_pandas() -> None:
-    code = "import sys, itemkey.files.output; sys.exit('pandas' in sys.modules)"
+    code = "import sys, itemkey._output; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._extras import require
-from ..files.output import check_text_output, whole
+from .._output import check_text_output, whole
 from .options import Columns, Results
 from .terminal import say
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..files.output import check_text_output
+from .._output import check_text_output
 from .options import Reading
 from .terminal import print_csv
 

@@ -85,7 +85,7 @@ def simulate(
     from contextlib import nullcontext
 
     from .._extras import require
-    from ..files.output import check_output, whole
+    from .._output import check_output, whole
     from .terminal import say
 
     outputs = [path for path in (output, records, plot) if path]

@@ -7,8 +7,6 @@ from .criterion import join_criterion as join_criterion
 from .criterion import take_criterion as take_criterion
 from .omits import check_booklets as check_booklets
 from .omits import check_omit_codes as check_omit_codes
-from .output import check_output as check_output
-from .output import whole as whole
 from .responses import read_responses as read_responses
 from .strays import check_codes as check_codes
 from .weights import read_weights as read_weights

@@ -9,9 +9,9 @@ from typing import Unpack
 import pandas as pd
 
 from .._arguments import listing, show
+from .._output import FilePath
 from .columns import Items, check_unique, pick_items
 from .formats import Format, read_sheet, reading
-from .output import FilePath
 from .people import find_row
 from .responses import arrange
 from .sheet import Sheet

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import listing, several, show
+from .._output import FilePath
 from .columns import find_column
 from .formats import reading
-from .output import FilePath
 from .people import person
 from .responses import read_responses
 from .strays import far_codes, stray_error

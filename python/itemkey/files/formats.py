@@ -10,10 +10,10 @@ from typing import TypedDict
 
 import pyarrow as pa
 
+from .._output import FilePath
 from .binary import read_parquet, read_spss, read_workbook
 from .delimited import read_delimited, read_fixed, read_text
 from .limits import check_bytes
-from .output import FilePath
 from .sheet import Sheet
 
 # Columns that Qualtrics adds, with what it writes below their names.

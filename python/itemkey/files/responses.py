@@ -6,11 +6,11 @@ from typing import Any, Self, Unpack
 import pandas as pd
 
 from .._arguments import several
+from .._output import FilePath
 from ..inputs.labels import label
 from .columns import ItemChooser, Items, check_unique, find_columns, pick_items
 from .formats import Format, read_sheet, reading
 from .numbers import decimal_mark
-from .output import FilePath
 from .people import find_row, only_people, read_ids
 from .reshape import split_strings, widen
 from .sheet import Sheet

@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arguments import listing
+from .._output import FilePath
 from ..keys.frames import COLUMNS, LINEAR_COLUMNS
 from .columns import check_unique
 from .formats import Format, read_sheet, reading
 from .numbers import decimal_mark
-from .output import FilePath
 from .spelling import spell
 from .text import Option, option
 

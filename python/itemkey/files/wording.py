@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from .._arguments import listing
+from .._output import FilePath
 from .formats import read_sheet, reading
-from .output import FilePath
 
 
 def read_wording(path: FilePath, items: Iterable[str]) -> dict[str, str]:

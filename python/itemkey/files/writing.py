@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from .output import FilePath, whole
+from .._output import FilePath, whole
 from .text import FORMULA, NUMBER
 
 

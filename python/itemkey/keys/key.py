@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing
 from .._display import Displayed
-from ..files.output import FilePath, whole
+from .._output import FilePath, whole
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import Label, identity, labels
 from ..inputs.table import Table

@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from ..files.output import FilePath, whole
+from .._output import FilePath, whole
 from .design import Block, Cell, Design, Records
 from .fingerprint import fingerprint
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..files.output import FilePath, whole
+from .._output import FilePath, whole
 from .design import Cell, Design, Records
 
 Run = tuple[Cell, int, Records]

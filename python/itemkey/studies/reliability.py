@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import RandomState
+from .._output import FilePath
 from ..builders.binding import Bound, bind_weighter
-from ..files.output import FilePath
 from ..population import Population
 from . import plots
 from .design import (

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import RandomState, choice, count, seed, threads
 from .._display import Displayed
-from ..files.output import FilePath
+from .._output import FilePath
 from .checkpoint import Checkpoint, first_header
 from .design import Cell, Design, Replications
 from .progress import Progress, showing

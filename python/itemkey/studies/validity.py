@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import RandomState, several
+from .._output import FilePath
 from ..builders.binding import Bound, bind
 from ..estimates.plans import Plan, make_plan
-from ..files.output import FilePath
 from ..population import Population
 from . import plots
 from .design import (
