@@ -124,8 +124,8 @@ def check_groups(plan: Plan, groups: NDArray[np.uint32]) -> None:
         plan.least_part, len(groups) / (4 * plan.n_parts)
     ):
         raise ValueError(
-            f"{needs} {plan.n_parts} parts of like size, but the largest groups leave only {rest} of "
-            f"{len(groups)} people for the last"
+            f"{needs} {plan.n_parts} parts of like size, but the largest groups leave only "
+            f"{rest} of {len(groups)} people for the last"
         )
 
 

@@ -38,7 +38,7 @@ class Options:
     seen: list[Codes]
 
     def unordered(self) -> list[int]:
-        """The items with no right answer whose options are words in no known order, or uneven fractions."""
+        """Unkeyed items whose options are words in no known order, or uneven fractions."""
         if self.declared or any(self.right):
             return []
         return [item for item, options in enumerate(self.options) if not _have_an_order(options)]

@@ -60,6 +60,7 @@ def _plain(value: Any) -> Any:
     name = getattr(value, "__name__", None) or repr(value)
     if name == "<lambda>" or " at 0x" in name or getattr(value, "__closure__", None):
         raise ValueError(
-            f"a checkpoint cannot tell {value!r} from another: use plain values and top-level functions"
+            f"a checkpoint cannot tell {value!r} from another: "
+            "use plain values and top-level functions"
         )
     return name
