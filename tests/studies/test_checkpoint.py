@@ -1,12 +1,17 @@
 import errno
+import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import itemkey as ik
 from itemkey.studies import design, schedule
@@ -111,3 +116,29 @@ def test_a_full_disk_is_a_clear_error_that_loses_no_finished_file(tmp_path, monk
     computed.clear()
     run(checkpoint=tmp_path)
     assert sum(computed) == 4 * 200
+
+
+@given(st.data())
+def test_a_garbled_archive_is_redone_or_refused(tmp_path_factory, data):
+    """These have valid checksums, as if another program had written them."""
+    folder, plan = (
+        tmp_path_factory.mktemp("garbled"),
+        {"builders": BUILDERS["top"], "sample_sizes": [30]},
+    )
+    expected = run(1, checkpoint=folder, **plan)
+    (path,) = folder.iterdir()
+    with ZipFile(path) as archive:
+        header, records = json.loads(archive.read("header.json")), archive.read("records.f64")
+    junk = data.draw(st.sampled_from([None, 2, -1.5, "x", [], [0, 0], {}, {"a": 1}]))
+    if data.draw(st.booleans()):
+        record = data.draw(st.sampled_from([header, header["study"]]))
+        record[data.draw(st.sampled_from(list(record)))] = junk
+    else:
+        records = data.draw(
+            st.sampled_from([b"", records[:8], records[:-1], records * 2, b"\xff" * len(records)])
+        )
+    with ZipFile(path, "w") as archive:
+        archive.writestr("header.json", json.dumps(header))
+        archive.writestr("records.f64", records)
+    with suppress(ValueError):
+        assert_same(run(1, checkpoint=folder, random_state=7, **plan), expected)

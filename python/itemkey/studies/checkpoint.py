@@ -28,6 +28,7 @@ class Checkpoint:
     def __init__(self, folder: FilePath, design: Design) -> None:
         self._folder, self._cells = Path(folder), design.cells()
         self._study = fingerprint(design)
+        self._width = 1 + max(column for column, _ in design.series())
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -46,13 +47,11 @@ class Checkpoint:
             if block.start < block.stop and (stored := _open(path)):
                 header, data = stored
                 self._check(header)
-                size = stop - start
-                if (
-                    header.get("block") == [number, start, stop]
-                    and data
-                    and not len(data) % (8 * size)
-                ):
-                    records = np.frombuffer(data, "<f8").reshape(size, -1)
+                size = 8 * (stop - start) * self._width
+                if header.get("block") != [number, start, stop] or len(data) != size:
+                    continue
+                records = np.frombuffer(data, "<f8").reshape(-1, self._width)
+                if (np.abs(records) <= 1).all():
                     yield block, records[block.start - start : block.stop - start].astype(float)
                     reached = block.stop
 
