@@ -30,14 +30,16 @@ fn tile<'a, S: Lanes, const SQUARED: bool>(
     sums
 }
 
-/// `out = Σ weight × row`, the cells being `SQUARED` if asked.
+/// `out += Σ weight × row`, the cells being `SQUARED` if asked.
 pub fn combine<'a, const SQUARED: bool>(
     rows: impl Iterator<Item = (&'a [f64], f64)> + Clone,
     out: &mut [f64],
 ) {
     vectorized!(simd => for (place, out) in out.as_chunks_mut::<32>().0.iter_mut().enumerate() {
         let sums = tile::<_, SQUARED>(simd, rows.clone(), 32 * place);
-        sums.iter().zip(out.as_chunks_mut().0).for_each(|(sum, out)| sum.store_array(out));
+        for (&sum, out) in sums.iter().zip(out.as_chunks_mut().0) {
+            (sum + f64x8::load_array_ref(simd, out)).store_array(out);
+        }
     })
 }
 

@@ -42,7 +42,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
                 *sum = f64x8::load_array_ref(simd, a).mul_add(f64x8::load_array_ref(simd, b), *sum);
             }
         }
-        let mut sum = tail(simd, a, 0.0) * tail(simd, b, 0.0);
+        let whole = a.len().is_multiple_of(8);
+        let mut sum = if whole { f64x8::splat(simd, 0.0) } else { tail(simd, a, 0.0) * tail(simd, b, 0.0) };
         for (a, b) in a_short.as_chunks().0.iter().zip(b_short.as_chunks().0) {
             sum = f64x8::load_array_ref(simd, a).mul_add(f64x8::load_array_ref(simd, b), sum);
         }

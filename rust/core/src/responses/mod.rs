@@ -51,6 +51,11 @@ impl Responses {
         self.has_blanks
     }
 
+    /// Whether every cell is a whole number, with no blank to fill.
+    pub fn are_whole(&self) -> bool {
+        self.floats.is_none() && !self.has_blanks
+    }
+
     pub fn origin(&self, item: usize) -> f64 {
         self.origins[item]
     }

@@ -154,7 +154,7 @@ impl Rest<'_> {
     fn compare(&mut self, key: &LinearKey, stats: &ItemStats) -> usize {
         self.products.weigh_columns(key, stats, &mut self.weights);
         if self.absent.is_none() {
-            let (weights, mut products) = (self.weights.clone(), self.sums.clone());
+            let (weights, mut products) = (self.weights.clone(), Vector::zeros(self.sums.len()));
             self.change.weights = weights.clone();
             self.change.find_terms(self.products);
             combine::<false>(
@@ -180,12 +180,12 @@ impl Evidence for Rest<'_> {
     fn overlap(&mut self, stats: &ItemStats, key: &LinearKey, out: &mut [f64]) {
         let place = self.compare(key, stats);
         let (anchor, person) = (&self.anchors[place].products, &self.person);
-        combine::<false>(
-            self.change.terms.iter().map(|term| (term.row, term.weight)),
-            &mut self.sums,
-        );
         let score = dot(&self.weights, person);
-        columnwise!(simd, [change: self.sums] <- [anchor: anchor, cell: person] => [change + anchor - cell * score]);
+        columnwise!(simd, [_: self.sums] <- [anchor: anchor, cell: person] => [anchor - cell * score]);
+        if !self.change.terms.is_empty() {
+            let changes = self.change.terms.iter().map(|term| (term.row, term.weight));
+            combine::<false>(changes, &mut self.sums);
+        }
         let (weighted, answered) = self.sums.split_at(out.len());
         // The scores' total matters only where nobody is blank.
         stats.covariances(

@@ -77,6 +77,13 @@ impl Selector {
         Ok(Selection { items, key, fit })
     }
 
+    /// Whether every score is a sum of whole numbers.
+    fn has_exact_scores(&self) -> bool {
+        self.settings.weights == Weights::Unit
+            && !self.settings.standardize
+            && self.responses.are_whole()
+    }
+
     /// Whether each item varies among the people who have a criterion.
     pub fn varying(&self, criterion: &Criterion) -> Vec<bool> {
         if let Some(varying) = self

@@ -142,6 +142,9 @@ impl Worker for Selecting<'_> {
         self.selector
             .responses
             .score(rows, weights, mean, out, &mut self.scratch.scoring);
+        if self.selector.has_exact_scores() {
+            return Ok(());
+        }
         // Items that cancel leave rounding error near 0, where it would pass for variation.
         let lift = 16.0 * (dots(weights, [], variance).1 / n_people).sqrt();
         vectorized!(out.iter_mut().for_each(|score| *score += lift));
