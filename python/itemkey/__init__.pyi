@@ -12,10 +12,10 @@ from .codebook.book import Codebook as Codebook
 from .correlation import correlation_matrix as correlation_matrix
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
+from .estimates.consistency import reliability as reliability
 from .estimates.permutation import permutation_test as permutation_test
 from .estimates.reliability import effective_length as effective_length
 from .estimates.reliability import estimate_reliability as estimate_reliability
-from .estimates.reliability import reliability as reliability
 from .estimates.shrinkage import regression_shrinkage as regression_shrinkage
 from .estimates.validity import estimate_validity as estimate_validity
 from .files.responses import read_responses as read_responses

@@ -1,6 +1,7 @@
 """Checks on arguments. Each message names the argument, what arrived, and what would do."""
 
 import secrets
+from collections import Counter
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from statistics import NormalDist
@@ -28,7 +29,7 @@ def share(name: str, value: object) -> float:
     return float(value)
 
 
-def normal_reach(level: object) -> float:
+def normal_quantile(level: object) -> float:
     """How many standard errors either side of an estimate give this confidence."""
     return -NormalDist().inv_cdf((1 - share("level", level)) / 2)
 
@@ -58,11 +59,16 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def refuse_foreign(method: str, **parameters: object) -> None:
+def refuse_unused(method: str, **parameters: object) -> None:
     """Refuse any of `parameters` that was given, since `method` would silently ignore it."""
     for name, value in parameters.items():
         if value is not None:
             raise ValueError(f"{name} has no meaning for method {method!r}: leave it out")
+
+
+def check_unique(values: Iterable[str], what: str) -> None:
+    if repeated := [value for value, times in Counter(values).items() if times > 1]:
+        raise ValueError(f"duplicate {what}: {listing(repeated)}")
 
 
 def seed(random_state: RandomState) -> int:

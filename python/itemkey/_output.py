@@ -17,7 +17,7 @@ _FORMATS = """.csv .tsv .json .html .htm .xml .md .parquet .pq .feather .arrow .
 def check_output(
     path: FilePath, inputs: Iterable[FilePath] = (), suffixes: Sequence[str] = ()
 ) -> None:
-    """Refuse what `whole` would refuse, so that a command can stop before its work.
+    """Refuse what `atomic_write` would refuse, so that a command can stop before its work.
 
     `suffixes` are those of the format to be written, so that a name cannot promise another.
     """
@@ -34,7 +34,7 @@ def check_output(
 
 
 @contextmanager
-def whole(
+def atomic_write(
     path: FilePath, inputs: Iterable[FilePath] = (), suffixes: Sequence[str] = ()
 ) -> Iterator[Path]:
     """Yield a scratch path to write to, which becomes `path` only if the block succeeds."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from itemkey import files
-from itemkey._output import whole
+from itemkey._output import atomic_write
 
 
 def test_formulas_stay_text_and_read_back(tmp_path: Path) -> None:
@@ -29,12 +29,12 @@ def test_weights_read_back(tmp_path: Path) -> None:
 
 def test_a_failed_write_leaves_the_old_file(tmp_path: Path) -> None:
     (path := tmp_path / "out").write_text("old")
-    with suppress(KeyboardInterrupt), whole(path) as scratch:
+    with suppress(KeyboardInterrupt), atomic_write(path) as scratch:
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
-    with whole(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text("new")
     assert path.read_text() == "new"
 
@@ -48,7 +48,7 @@ def test_refused_outputs(tmp_path: Path) -> None:
         (".", "folder"),
         ("a/b", "no folder"),
     ]:
-        with pytest.raises(ValueError, match=message), whole(tmp_path / name, [source]):
+        with pytest.raises(ValueError, match=message), atomic_write(tmp_path / name, [source]):
             pass
 
 

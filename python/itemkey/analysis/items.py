@@ -14,7 +14,7 @@ from .._display import Displayed
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
 from ..builders.weighter import OptionWeighter
 from ..codebook.book import Codebook
-from ..estimates.reliability import reliability
+from ..estimates.consistency import reliability
 from ..inputs.subgroups import read_subgroups, stacked
 from ..keys.key import Key
 from ..keys.norms import Scored

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from .. import _core
-from .._arguments import choice, count, refuse_foreign, several
+from .._arguments import choice, count, refuse_unused, several
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
 from ..codebook.book import Codebook, Coding
 from ..codebook.census import Floats
@@ -18,7 +18,7 @@ from ..codebook.ratings import Ratings, read_ratings
 from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS
 from ..inputs.labels import Label
-from ..inputs.people import Focus, check_one_criterion, each_criterion
+from ..inputs.people import NamedCriterion, check_one_criterion, each_criterion
 from ..inputs.table import Table
 from ..keys.key import Key
 from ..keys.rules import Linear, Rule
@@ -281,8 +281,11 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         table, declared = declare(X, y, self.codebook, self.blank, self.check, scale=self.scale)
         rest = choice("against", self.against, ("criterion", "rest")) == "rest"
         judged, targets = 0, each_criterion(y) or ([] if rest and y is None else [y])
-        if type(y) is Focus and not rest:
-            judged, targets = [*y.columns].index(y.name), [Focus(y.columns, n) for n in y.columns]
+        if type(y) is NamedCriterion and not rest:
+            judged, targets = (
+                [*y.columns].index(y.name),
+                [NamedCriterion(y.columns, n) for n in y.columns],
+            )
         criteria = [read_criterion(target, table, declared) for target in targets]
         method, n_stages, n_items, weights = self._method(rest, len(targets))
         include, exclude = (
@@ -300,7 +303,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         packed = ratings.packed
         for place, target in enumerate(targets):
             criteria[place] = known = criteria[place].among(packed.answered)
-            if type(target) is Focus and not varies(known.values):
+            if type(target) is NamedCriterion and not varies(known.values):
                 raise ValueError(f"the criterion {target.name!r} must vary among 3 or more people")
             if declared.check and (suspects := packed.following(known.values)):
                 check_no_copy(ratings.table, known.values, sorted({*suspects} - {*exclude}))
@@ -342,7 +345,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         method = choice("method", self.method, ("shrunk", "staged"))
         weights = choice("weights", self.weights, ("unit", "whole", "validity", "optimal"))
         if method == "shrunk":
-            refuse_foreign(method, n_stages=self.n_stages)
+            refuse_unused(method, n_stages=self.n_stages)
         elif weights in ("optimal", "whole"):
             raise ValueError(f"weights={weights!r} needs method='shrunk'")
         elif n_criteria > 1:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import choice, count, flag, listing, refuse_foreign, share
+from .._arguments import choice, count, flag, listing, refuse_unused, share
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
 from ..codebook.book import Codebook, Coding
 from ..codebook.booklets import check_booklets
@@ -373,7 +373,7 @@ class OptionWeighter(KeyBuilder):
         n_iter = count("n_iter", self.n_iter, most=10_000)
         own_blank = choice("omit", self.omit, ("wrong", "own")) == "own"
         if method in FIXED:
-            refuse_foreign(
+            refuse_unused(
                 method,
                 against=(against == "criterion") or None,
                 n_iter=(n_iter != 3) or None,
@@ -386,7 +386,7 @@ class OptionWeighter(KeyBuilder):
         if against == "criterion" and n_iter not in (1, 3):
             raise ValueError("n_iter has no meaning against a criterion, which needs one pass")
         if method not in GROUPED:
-            refuse_foreign(method, upper=self.upper)
+            refuse_unused(method, upper=self.upper)
         upper: float | None = 0.25
         if self.upper is not None:
             upper = share("upper", self.upper)

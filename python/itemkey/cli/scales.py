@@ -40,7 +40,7 @@ def scales(
     if output:
         check_output(output, [key, data, *filter(None, [reading.codebook])], [".json", ".csv"])
 
-    from ..estimates.reliability import ScaleReliabilities, reliability
+    from ..estimates.consistency import ScaleReliabilities, reliability
     from ..files.formats import reading as naming
     from ..files.source import Source
     from ..keys.key import Key

@@ -97,7 +97,7 @@ def simulate(
     from contextlib import nullcontext
 
     from .._extras import require
-    from .._output import check_output, whole
+    from .._output import atomic_write, check_output
     from .terminal import say
 
     outputs = [path for path in (output, records, plot) if path]
@@ -164,5 +164,5 @@ def simulate(
     if output:
         write_csv(study.summary(), output)
     if plot:
-        with whole(plot) as scratch:
+        with atomic_write(plot) as scratch:
             study.plot().savefig(scratch)

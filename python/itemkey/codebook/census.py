@@ -69,6 +69,5 @@ def pack_numbers(
         table = replace(table, values=table.ratings(ignored)[0], blanks=[], labels=None)
     try:
         return table, _core.Ratings(table.values, table.blanks, ignored, n_jobs)
-    except _core.ResponseError:
-        with table.naming_errors():
-            raise
+    except _core.ResponseError as error:
+        raise table.explained(error) from None

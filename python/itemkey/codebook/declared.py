@@ -12,7 +12,7 @@ from .._arguments import checked_scale, flag, listing, several, show
 from ..errors import Argument, InputError
 from ..inputs.convert import as_table
 from ..inputs.labels import Label, identity, in_order, labels, natural_order, split_shared
-from ..inputs.people import Focus, each_criterion
+from ..inputs.people import NamedCriterion, each_criterion
 from ..inputs.table import Table
 from .entry import Entry, Scale
 
@@ -81,7 +81,7 @@ def declare(
     declared.blank += [code for code in not_shown if code not in declared.blank]
     table = as_table(X, declared.blank)
     if by_column or codebook is not None:
-        named = y.columns if type(y) is Focus else [own.name for own in each_criterion(y)]
+        named = y.columns if type(y) is NamedCriterion else [own.name for own in each_criterion(y)]
         criteria = ["y", *named, str(getattr(y, "name", None))]
         own = {} if codebook is None else _take_codebook(codebook, table, criteria, declared)
         if by_column:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, choice, count, refuse_foreign, seed, share
+from .._arguments import RandomState, choice, count, refuse_unused, seed, share
 from ..builders.binding import Bound
 from ..codebook.repeats import repeated_people
 from ..errors import Argument
@@ -60,7 +60,7 @@ class Splitting(NamedTuple):
 
 def make_plan(method: object, n_repeats: object, n_folds: object, test_size: object) -> Plan:
     name = choice("method", method, METHODS)
-    refuse_foreign(
+    refuse_unused(
         name,
         n_repeats=n_repeats if name in UNSPLIT else None,
         n_folds=None if name == "kfold" else n_folds,
@@ -93,7 +93,7 @@ def plan_estimate(
         if plan.method == "auto":
             plan = plan._replace(method="darlington")
         if plan.method in (*AUTO, *UNSPLIT):
-            refuse_foreign(plan.method, parts=parts)
+            refuse_unused(plan.method, parts=parts)
         if test_size is not None:
             raise ValueError("parts already fixes the splits: leave out test_size")
         numbers = people.part_numbers(parts, bound.table, bound.used)
@@ -106,7 +106,7 @@ def plan_estimate(
     left_out = " who have a criterion and answers" * (not bound.used.all())
     plan.check_size(bound.n_people, left_out)
     if plan.method == "apparent":
-        refuse_foreign(plan.method, groups=groups)
+        refuse_unused(plan.method, groups=groups)
     elif together is None:
         outcome = "so duplicates are kept together; remove them, or name the people with "
         together = repeated_people(bound.table, bound.y, bound.used, outcome, Argument("groups"))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, normal_reach, threads
+from .._arguments import RandomState, normal_quantile, threads
 from .._display import Displayed, figures
 from .._typing import Builder, MatrixLike, VectorLike
 from ..builders.binding import Bound, bind
@@ -106,7 +106,7 @@ class ValidityEstimate(Displayed):
         low, high : float
             The lower and upper limits.
         """
-        quantile = normal_reach(level)
+        quantile = normal_quantile(level)
         held = None if self.method == "apparent" else self.estimate
         return _core.validity_limits(self._known().uncertainty, quantile, held)
 

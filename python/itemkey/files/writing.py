@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from .._output import FilePath, whole
+from .._output import FilePath, atomic_write
 from .text import FORMULA, NUMBER
 
 
@@ -70,7 +70,7 @@ def write_csv(
     [3.5, 4.0]
     """
     text = csv_text(frame, index=index)
-    with whole(path, inputs, [".csv"]) as scratch:
+    with atomic_write(path, inputs, [".csv"]) as scratch:
         # Excel reads accents rightly only after a byte-order mark.
         scratch.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 

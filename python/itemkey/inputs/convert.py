@@ -1,6 +1,5 @@
 """From a NumPy array, or a pandas, polars or Arrow frame, to a table."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import listing
+from .._arguments import check_unique
 from ..errors import InputError
 from .labels import Label, NotAResponse, TooLarge, identity, in_order, label, labels
 from .table import BLANK, Table
@@ -36,9 +35,7 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
     if columns is not None and columns != list(range(len(names))):
         X = X.iloc[:, columns] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, columns]
         names = [names[column] for column in columns]
-    if len(set(map(str, names))) < len(names):
-        repeated = [name for name, times in Counter(map(str, names)).items() if times > 1]
-        raise ValueError(f"X has duplicate column names: {listing(repeated)}")
+    check_unique(map(str, names), "column names")
     _check_shape((len(X), len(names)))
     try:
         table = _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_columns(X, blank)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ Label = int | float | str
 
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 """What programs write for a missing value."""
+
+Spelling = TypeVar("Spelling")
 
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{1,17})?", re.ASCII)
 
@@ -54,6 +57,11 @@ class TooLarge(NotAResponse):
 def identity(response: Label) -> Label:
     """What two spellings of one option share: a single letter is the same in either case."""
     return response.upper() if isinstance(response, str) and len(response) == 1 else response
+
+
+def fold(value: Spelling) -> Spelling:
+    """What spellings that differ only in case have in common."""
+    return cast(Spelling, value.casefold()) if isinstance(value, str) else value
 
 
 def labels(values: object) -> list[Label]:

@@ -19,14 +19,14 @@ MOST_CRITERIA = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Focus:
+class NamedCriterion:
     """One of several criteria. It stands for that one, except to a builder that can use all."""
 
     columns: dict[str, Any]
     name: str
 
 
-def each_criterion(y: Any) -> list[Focus]:
+def each_criterion(y: Any) -> list[NamedCriterion]:
     """Empty unless `y` has several columns."""
     if isinstance(y, list) and y and isinstance(y[0], list | tuple | np.ndarray):
         y = np.array(y, object)
@@ -44,7 +44,7 @@ def each_criterion(y: Any) -> list[Focus]:
             f"y may hold up to {MOST_CRITERIA} criteria, each with a name of its own, but has "
             f"{shape[1]:,} columns: {listing(columns)}"
         )
-    return [Focus(columns, name) for name in columns]
+    return [NamedCriterion(columns, name) for name in columns]
 
 
 def check_one_criterion(y: Any) -> None:
@@ -57,7 +57,9 @@ def criterion(y: Any, table: Table, blank: Sequence[Label] = ()) -> NDArray[np.f
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
     check_one_criterion(y)
-    name, y = (f"the criterion {y.name!r}", y.columns[y.name]) if type(y) is Focus else ("y", y)
+    name, y = (
+        (f"the criterion {y.name!r}", y.columns[y.name]) if type(y) is NamedCriterion else ("y", y)
+    )
     values = for_each_person(name, y, table)
     if values.dtype != np.float64:
         if values.dtype.kind in "cmM":

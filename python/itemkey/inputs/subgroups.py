@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._arguments import listing, several, show
 from .convert import column_names
-from .labels import NOT_AVAILABLE, Label, in_order, label
+from .labels import NOT_AVAILABLE, Label, fold, in_order, label
 from .people import for_each_person
 from .table import Table
 
@@ -44,9 +44,7 @@ def categories(values: NDArray[Any]) -> tuple[NDArray[np.intp], list[Label]]:
     codes, seen = pd.factorize(values)
     spellings: dict[Hashable, Label] = {}
     found = [
-        None
-        if own is None or _folded(own) in NOT_AVAILABLE
-        else spellings.setdefault(_folded(own), own)
+        None if own is None or fold(own) in NOT_AVAILABLE else spellings.setdefault(fold(own), own)
         for own in (bool(v) if isinstance(v, bool | np.bool_) else label(v) for v in seen)
     ]
     labels = in_order(spellings.values())
@@ -58,7 +56,7 @@ def read_subgroups(
     given: Any, table: Table, used: NDArray[np.bool_], reference: object
 ) -> dict[Hashable, Subgroups]:
     """By variable. `reference` names a group, or one for each of some variables."""
-    wanted, found = {_folded(label(own)): own for own in several(reference)}, {}
+    wanted, found = {fold(label(own)): own for own in several(reference)}, {}
     unmatched = dict(wanted)
     for name, values in variables("subgroups", given, table).items():
         codes, labels = categories(values[used])
@@ -67,9 +65,9 @@ def read_subgroups(
                 f"{show(name)} must divide people into 2 to {MOST_SUBGROUPS} subgroups, not "
                 f"{len(labels):,}" + "; put a measure such as age into bands" * (len(labels) > 1)
             )
-        named = [place for place, own in enumerate(labels) if _folded(own) in wanted]
+        named = [place for place, own in enumerate(labels) if fold(own) in wanted]
         for place in named:
-            unmatched.pop(_folded(labels[place]), None)
+            unmatched.pop(fold(labels[place]), None)
         found[name] = Subgroups(codes, labels, named[0] if named else None)
     if unmatched:
         groups = listing(own for each in found.values() for own in each.labels)
@@ -80,7 +78,3 @@ def read_subgroups(
 def stacked(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     """The tables of several variables, under their names; or the table of one."""
     return pd.concat(tables, names=["variable"]) if len(tables) > 1 else next(iter(tables.values()))
-
-
-def _folded(own: Label | None) -> Hashable:
-    return own.casefold() if isinstance(own, str) else own

@@ -1,7 +1,6 @@
 """People by items, as one array of numbers."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -141,13 +140,9 @@ class Table:
             return self.values, self.blanks
         return self.numbers(sorted({*range(self.n_items)} - {*ignored})), []
 
-    @contextmanager
-    def naming_errors(self) -> Iterator[None]:
-        """Put the person and the item into the core's complaint about a response."""
-        try:
-            yield
-        except _core.ResponseError as error:
-            problem, row, item = error.args
-            if "infinite" in problem:
-                raise self.refusal("infinite", row, item, problem) from None
-            raise self.unknown(row, item, problem) from None
+    def explained(self, error: _core.ResponseError) -> InputError:
+        """The core's complaint about a response, with the person and the item put in."""
+        problem, row, item = error.args
+        if "infinite" in problem:
+            return self.refusal("infinite", row, item, problem)
+        return self.unknown(row, item, problem)

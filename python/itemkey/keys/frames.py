@@ -14,7 +14,16 @@ import pandas as pd
 from .._arguments import count, listing, show
 from ..codebook.forms import Design
 from ..inputs.convert import MOST_ITEMS, column_names
-from ..inputs.labels import Label, from_cell, in_order, label, natural_order, split_shared, to_cell
+from ..inputs.labels import (
+    Label,
+    fold,
+    from_cell,
+    in_order,
+    label,
+    natural_order,
+    split_shared,
+    to_cell,
+)
 from .layout import Layout, Part, Parts
 from .norms import checked_norms
 from .rules import Linear, Rule, Weighted, checked_linear, checked_link, checked_weighted
@@ -187,8 +196,7 @@ def _figures(rows: list[Row], column: str) -> list[float]:
 
 def _said(rows: list[Row], column: str) -> Label | None:
     """The one value that a column has in those of the rows that fill it."""
-    found = {label(row.get(column)) for row in rows} - {None}
-    found = {value.casefold() if isinstance(value, str) else value for value in found}
+    found = {fold(label(row.get(column))) for row in rows} - {None}
     if len(found) > 1:
         raise ValueError(f"the weights disagree on {column}: {listing(sorted(found, key=str))}")
     return found.pop() if found else None

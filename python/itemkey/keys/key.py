@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing, show
 from .._display import Displayed
-from .._output import FilePath, whole
+from .._output import FilePath, atomic_write
 from .._typing import Array, Codes, MatrixLike, PerItem, Sheets
 from ..codebook.booklets import ENOUGH, check_booklets
 from ..codebook.census import take_census
@@ -198,7 +198,7 @@ class Key(Displayed):
             The file to write.
         """
         text = storage.dumps(self._parts())
-        with whole(path, suffixes=[".json"]) as scratch:
+        with atomic_write(path, suffixes=[".json"]) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
     @property
@@ -447,8 +447,10 @@ class Key(Displayed):
         """
         key, table, sheet = self._lay(X)
         scores = np.empty((table.n_people, len(self._layout.items)))
-        with table.naming_errors():
+        try:
             key.item_scores(*sheet, scores)
+        except _core.ResponseError as error:
+            raise table.explained(error) from None
         if self._layout.prorated:
             fills, blanks = self._blank_worth, table.blank(np.s_[:, sheet[2]])
             answered = (~blanks).sum(axis=1).clip(1)
@@ -468,9 +470,8 @@ class Key(Displayed):
         (key, table, sheet), layout = self._lay(X), self._layout
         try:
             scores, answered, n_silent = key.totals(*sheet)
-        except _core.ResponseError:
-            with table.naming_errors():
-                raise
+        except _core.ResponseError as error:
+            raise table.explained(error) from None
         shown = sem = None
         if layout.design:
             shown = self._shown(X, table, sheet[2])

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._core import __version__
 from .._extras import require
-from .._output import FilePath, whole
+from .._output import FilePath, atomic_write
 from .findings import Findings, Section, Summary, cell, heading, shown
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Report:
         path : str or path
             The HTML file to write.
         """
-        with whole(path, suffixes=[".html", ".htm"]) as scratch:
+        with atomic_write(path, suffixes=[".html", ".htm"]) as scratch:
             scratch.write_text(self.html, encoding="utf-8", errors="replace")
 
     def __repr__(self) -> str:

@@ -11,8 +11,9 @@ from .._arguments import listing, show
 from ..analysis.items import ItemAnalysis, analyze_items
 from ..analysis.scoring import compare_scoring, is_criterion_keyed
 from ..builders.weighter import OptionWeighter
-from ..estimates.reliability import Reliability, ReliabilityEstimate, estimate_reliability
-from ..estimates.reliability import reliability as fixed_reliability
+from ..estimates.consistency import Reliability
+from ..estimates.consistency import reliability as fixed_reliability
+from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
 from ..estimates.validity import ValidityEstimate, estimate_validity
 from ..inputs.labels import Label, in_order
 from ..inputs.people import check_one_criterion

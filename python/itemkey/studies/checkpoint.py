@@ -17,7 +17,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 
-from .._output import FilePath, whole
+from .._output import FilePath, atomic_write
 from .records import LARGEST_FIGURE, Block, Cell, Column, Failure, Floats, Layout, Records
 
 FORMAT, VERSION = "itemkey checkpoint", 2
@@ -81,7 +81,7 @@ class Checkpoint:
         header = {"format": FORMAT, "version": VERSION, "study": self._study, "block": place}
         path = self._folder.path / "cell{}-{}-{}.zip".format(*place)
         try:
-            with whole(path) as scratch, ZipFile(scratch, "w") as archive:
+            with atomic_write(path) as scratch, ZipFile(scratch, "w") as archive:
                 archive.writestr("header.json", json.dumps(header | {"failures": records.failures}))
                 archive.writestr("records.f64", records.values.astype("<f8", copy=False).tobytes())
         except ValueError as error:

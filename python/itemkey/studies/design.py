@@ -11,7 +11,7 @@ import cloudpickle
 import numpy as np
 from sklearn.base import clone
 
-from .._arguments import count, normal_reach, several, share
+from .._arguments import count, normal_quantile, several, share
 from .._typing import MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
 from ..builders.binding import Bound
@@ -135,7 +135,7 @@ class Design(ABC):
             if not records_failures:
                 raise failures[-1].as_error(cell) from error
 
-        quantile = self.level and normal_reach(self.level)
+        quantile = self.level and normal_quantile(self.level)
         replications = Replications(self.seed, cell.sample_size, start, stop, quantile, failed)
         values = self._run(cell, replications, n_jobs).reshape(stop - start, -1)
         return Records(block, values, sorted(failures, key=lambda failure: failure.replication))

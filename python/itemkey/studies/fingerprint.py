@@ -106,7 +106,9 @@ def _data(population: Population, settings: _Settings) -> list[object]:
     step = max(2**20 // table.n_items, 1)
     runs = [table.values[start : start + step] for start in range(0, table.n_people, step)]
     y = population.y
-    criteria = [] if y is None else [y, *y.columns.values()] if type(y) is people.Focus else [y]
+    criteria = (
+        [] if y is None else [y, *y.columns.values()] if type(y) is people.NamedCriterion else [y]
+    )
     for run in [*runs, *(_criterion(own, table) for own in criteria)]:
         digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
     if table.orders:
@@ -119,7 +121,7 @@ def _data(population: Population, settings: _Settings) -> list[object]:
 
 def _criterion(y: Any, table: Table) -> Floats:
     """The builders have accepted it, so any word in it is a code for a blank."""
-    y = y.columns[y.name] if type(y) is people.Focus else y
+    y = y.columns[y.name] if type(y) is people.NamedCriterion else y
     texts = [] if np.asarray(y).dtype.kind in "biuf" else pd.unique(np.ravel(y)).tolist()
     words = [
         text.strip() for text in texts if isinstance(text, str) and isinstance(label(text), str)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._output import FilePath, check_output, whole
+from .._output import FilePath, atomic_write, check_output
 from .records import Cell, Layout, Records
 
 _DIGEST = b"itemkey records"
 
 
 class _Unrelated(Exception):
-    """Carries an OSError of the study's past `whole`, which would blame it on the file."""
+    """Carries an OSError of the study's past `atomic_write`, which would blame it on the file."""
 
 
 class RecordsFile:
@@ -43,7 +43,7 @@ class RecordsFile:
             digest.update(records.values.tobytes())
 
         try:
-            with whole(self._path) as scratch:
+            with atomic_write(self._path) as scratch:
                 try:
                     yield append
                 except OSError as error:

@@ -17,7 +17,7 @@ from ..builders.source import Source
 from ..codebook.repeats import repeated_people
 from ..errors import Argument
 from ..estimates.plans import Plan, make_plan
-from ..inputs.people import Focus
+from ..inputs.people import NamedCriterion
 from ..population import Population
 from . import plots
 from .design import (
@@ -74,7 +74,7 @@ class ValidityDesign(Design):
             check_undrawn(size, n_people, whose, ", or ", Argument("truth", "population"))
 
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
-        is_joint = isinstance(builder, ItemSelector) and type(population.y) is Focus
+        is_joint = isinstance(builder, ItemSelector) and type(population.y) is NamedCriterion
         if is_joint and any(map(callable, self.methods.values())):
             raise ValueError("a method that is a function is given one criterion, not several")
         return bind(builder, population.X, population.y, n_jobs)

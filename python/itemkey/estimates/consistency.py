@@ -1,0 +1,236 @@
+"""A fixed key's internal consistency: split-half reliability, alpha and the standard error."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _core
+from .._arguments import show
+from .._display import Displayed, figures
+from .._typing import MatrixLike, PerItem
+from ..builders.halves import halves
+from ..keys.key import Key
+from ..keys.norms import Scored
+
+LEAST_FOR_FORM = 10
+"""People, for a form to have a reliability of its own."""
+
+
+@dataclass(frozen=True, repr=False)
+class Reliability(Displayed):
+    """What `reliability` found, for a key of one scale.
+
+    Attributes
+    ----------
+    split_half : float
+        The correlation of the half scores, stepped up by Spearman and Brown's formula.
+    alpha : float
+        Cronbach's alpha.
+    sem : float
+        The standard error of measurement: the scores' SD times the root of 1 - alpha.
+    n_people : int
+        How many people were used.
+    n_items : int
+        The length of the key.
+    n_left_out : int
+        How many more people answered nothing.
+    forms : DataFrame or None
+        For a key with forms, a row for each: `n_people`, `n_items`, `mean`, `split_half`, `alpha`
+        and `sem`, all on the common scale.
+
+    Examples
+    --------
+    >>> import itemkey as ik
+    >>> exam = ik.synthetic.exam(n_people=500, n_items=20)
+    >>> key = ik.OptionWeighter("number_right", answers=exam.answers, blank=0).fit(exam.X).key_
+    >>> found = ik.reliability(key, exam.X)
+    >>> round(found.split_half, 2), round(found.alpha, 2), round(found.sem, 2)
+    (0.6, 0.63, 2.05)
+    """
+
+    split_half: float
+    alpha: float
+    sem: float
+    n_people: int
+    n_items: int
+    n_left_out: int
+    forms: pd.DataFrame | None = field(default=None, compare=False)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        title = f"Reliability of {self.n_items} items among {self.n_people:,} people"
+        if self.forms is not None and len(self.forms):
+            return f"{title}: alpha {self.alpha:.4f}", self.forms.reset_index()
+        return title, figures(split_half=self.split_half, alpha=self.alpha, sem=self.sem)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ScaleReliabilities(Displayed):
+    """What `reliability` found, for a key of several scales.
+
+    `result[name]` is one scale's `Reliability`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each scale: `n_people`, `n_items`, `mean`, `sd`, `split_half`, `alpha` and `sem`.
+    correlations : DataFrame of shape (n_scales, n_scales)
+        The correlations of the scales' scores.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import itemkey as ik
+    >>> X = pd.DataFrame({"a": [1, 2, 3, 4], "b": [4, 4, 1, 2], "c": [2, 1, 4, 4]})
+    >>> key = ik.Key.from_signs({"one": ["a", "-b"], "two": ["a", "c"]}, scale=(1, 4))
+    >>> ik.reliability(key, X).alpha.round(2).to_dict()
+    {'one': 0.87, 'two': 0.87}
+    """
+
+    table: pd.DataFrame
+    correlations: pd.DataFrame
+    _scales: dict[str, Reliability]
+
+    def __getitem__(self, scale: str) -> Reliability:
+        return self._scales[scale]
+
+    @property
+    def alpha(self) -> pd.Series:
+        """Each scale's alpha."""
+        return self.table["alpha"]
+
+    @property
+    def corrected(self) -> pd.DataFrame:
+        """The correlations over the roots of both alphas, as if the scales had no error.
+
+        Items that two scales share inflate them.
+        """
+        roots = np.sqrt(self.alpha.where(self.alpha > 0).to_numpy())
+        return self.correlations.div(np.outer(roots, roots)).mask(np.eye(len(roots), dtype=bool), 1)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        table = pd.concat([self.table, self.correlations], axis=1)
+        return "Scales, and their correlations", table.reset_index(allow_duplicates=True)
+
+
+def reliability(
+    key: Key,
+    X: MatrixLike,
+    *,
+    split: str = "1-2-2-1",
+    content: PerItem | None = None,
+    blanks_are_omits: bool = False,
+) -> Reliability | ScaleReliabilities:
+    """Find how consistently a fixed key scores people.
+
+    Among the people who built the key, the figures are too high: use `estimate_reliability` there.
+
+    Parameters
+    ----------
+    key : Key
+        A builder's `key_`, or an existing key.
+    X : array or data frame of shape (n_people, n_items)
+        The responses. People who answered nothing are left out.
+    split : {"1-2-2-1", "odd-even"}
+        The pattern in which items are dealt into two halves.
+    content : sequence in the key's order, or mapping by item, optional
+        Each item's content area. Each area is then divided between the halves.
+    blanks_are_omits : bool
+        Says that everyone saw every item of a test with right answers, though the blanks suggest
+        that people had different booklets.
+
+    Returns
+    -------
+    Reliability or ScaleReliabilities
+        The split-half reliability, alpha and the standard error of measurement, by scale if the key
+        has scales. For a key with forms, the figures are those of an average form, and `forms` has
+        each one's.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import itemkey as ik
+    >>> X = pd.DataFrame({"a": [1, 2, 3, 4], "b": [4, 4, 1, 2], "c": [2, 1, 4, 4]})
+    >>> key = ik.Key.from_signs(["a", "-b", "c"], scale=(1, 4))
+    >>> round(ik.reliability(key, X).alpha, 2)
+    0.93
+    """
+    if not isinstance(key, Key):
+        raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
+    X, found, scores = key._read(X), {}, {}
+    for name, own in {name: key[name] for name in key.scales}.items() or [("", key)]:
+        scored = own._scored(X, True, False, blanks_are_omits)
+        used = scored.answered > 0
+        if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
+            scale = f" on the scale {show(name)}" * bool(name)
+            raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")
+        divided, forms = halves(own.items, split, content), None
+        if scored.sem is None:
+            split_half, alpha, sem = own._reliability(X, used, divided)
+        else:
+            split_half, alpha, sem, forms = _by_form(own, X, scored, divided)
+        if math.isnan(alpha):
+            if not name:
+                raise ValueError("everyone has the same score, so the test has no reliability")
+            split_half = math.nan
+        counts = n_people, len(divided), len(used) - n_people
+        found[name] = Reliability(split_half, alpha, sem, *counts, forms)
+        if not name:
+            return found[name]
+        scores[name] = np.where(used, scored.scores, np.nan)
+    rows = [
+        (
+            r.n_people,
+            r.n_items,
+            np.nanmean(own),
+            np.nanstd(own, ddof=1),
+            r.split_half,
+            r.alpha,
+            r.sem,
+        )
+        for r, own in zip(found.values(), scores.values(), strict=True)
+    ]
+    names = ["n_people", "n_items", "mean", "sd", "split_half", "alpha", "sem"]
+    table = pd.DataFrame(rows, pd.Index(found, name="scale"), names)
+    return ScaleReliabilities(table, pd.DataFrame(scores).corr().set_axis(table.index), found)
+
+
+def _by_form(
+    key: Key, X: Any, scored: Scored, divided: list[int]
+) -> tuple[float, float, float, pd.DataFrame]:
+    """Split-half, alpha and the standard error over all forms, and a table of each one's."""
+    core, _, (values, blanks, columns) = key._lay(X)
+    design, shown, used = key._layout.design, scored.shown, scored.answered > 0
+    assert design is not None and shown is not None and scored.sem is not None  # noqa: PT018
+    forms, rules, pair = _core.Forms(shown), core.rules(), []
+
+    def part(places: Any) -> tuple[_core.Key, list[int]]:
+        return _core.Key([rules[place] for place in places]), [columns[place] for place in places]
+
+    for half in np.equal.outer([0, 1], divided):
+        own, found = part(np.flatnonzero(half))
+        totals = own.totals(values, blanks, found)[0]
+        pair.append(forms.equate(core, key._layout.links, half.tolist(), totals)[0][used])
+    r, error = _core.validity(*pair), np.mean(scored.sem[used] ** 2)
+
+    taken = pd.Series(forms.taken + 1)
+    if design.column:
+        codes, names = design.taken(X)
+        taken = pd.Series(pd.Categorical(names, list(design.forms))[codes])
+    rows = {}
+    for name, people in taken.where(used).groupby(taken.where(used), observed=True).indices.items():
+        if len(people) >= LEAST_FOR_FORM:
+            places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
+            own, found = part(places)
+            halved = [divided[place] for place in places]
+            split_half, alpha, _ = own.reliability(values[people], blanks, found, halved)
+            scores = scored.scores[people]
+            sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
+            label = name if design.column else int(name)  # type: ignore[call-overload]
+            rows[label] = len(people), len(places), scores.mean(), split_half, alpha, sem
+    figures = ["n_people", "n_items", "mean", "split_half", "alpha", "sem"]
+    table = pd.DataFrame(rows.values(), pd.Index(rows, name="form"), figures)
+    variance = scored.scores[used].var(ddof=1) or math.nan
+    return 2 * r / (1 + abs(r)), float(1 - error / variance), math.sqrt(error), table
