@@ -15,7 +15,7 @@ SITE = ROOT / "site"
 OUTSIDE = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "CITATION.cff": "CITATION.cff"}
 MENU = {
     "Tutorials": "selecting shortening weighting simulating",
-    "Guides": "validating biodata scoring analysis large-studies codebook files choosing psych",
+    "Guides": "building validating scoring analysis files codebook large-studies choosing psych",
     "Reference": "command-line methods formats performance architecture",
 }
 
