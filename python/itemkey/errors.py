@@ -52,7 +52,7 @@ class InputError(_Message, ValueError):
     Attributes
     ----------
     kind : str
-        What is wrong, such as "stray_code". docs/codebook.md lists the kinds.
+        What is wrong, such as "stray_code". docs/codebook.md lists the commonest kinds.
     item : hashable or None
         The column at fault.
     person : hashable or None

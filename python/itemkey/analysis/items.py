@@ -39,7 +39,7 @@ class ItemAnalysis(Displayed):
         `blank_rate` and `probable_answer`.
     options : DataFrame
         A row for each option, a blank being None: `right`, `count`, `share`, `mean_rest`, `rest_r`
-        and `weight`.
+        and `weight`. A predictor with no scale, or over 11 points, has the one response "any".
     traces : DataFrame
         The share who gave each response, in groups of people with similar rest scores.
     alpha : float
@@ -51,7 +51,7 @@ class ItemAnalysis(Displayed):
     dif : DataFrame or None
         With subgroups, differential item functioning: whether groups differ on an item, among
         people with like totals. It has a row for each item and group, with `delta` (or `smd`),
-        `se`, `p` and `ets_class`.
+        `se`, `p` and `ets_class`. `n` counts those of the group who could be matched.
 
     Examples
     --------

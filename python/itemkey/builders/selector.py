@@ -76,7 +76,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         valid items.
     weights : {"unit", "whole", "optimal", "validity"}
         +1 or -1; whole numbers from -3 to 3; regression weights; or each standardised item's own
-        validity. "whole" and "optimal" need "shrunk".
+        validity. "whole" and "optimal" need "shrunk". An automatic length may drop items whose
+        whole weights round to 0.
     standardize : "auto" or bool
         Whether items are divided by their SDs. "auto" does so if the widest column's range is over
         ten times the narrowest's.

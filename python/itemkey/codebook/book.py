@@ -126,7 +126,8 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         Parameters
         ----------
         frame : data frame
-            A row for each item. Only the column `item` is needed.
+            A row for each item. Only the column `item` is needed, and unknown columns are passed
+            over. Options and blank codes may be listed with `|` or with commas.
 
         Returns
         -------

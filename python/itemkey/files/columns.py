@@ -49,7 +49,8 @@ def pick_items(columns: Iterable[str], items: Items) -> list[str]:
         All the columns' names, in the file's order.
     items : str, list of str or compiled regular expression
         A list of parts, or one string with commas between them. A part is a name, a range in the
-        file's order (`q1:q20`), or a pattern (`q_*`).
+        file's order (`q1:q20`), or a pattern (`q_*`). Quote a name that holds a comma. Case is
+        ignored, unless it tells two columns apart.
 
     Returns
     -------

@@ -82,9 +82,11 @@ def read_responses(
     find : bool
         Without `items`, whether to keep only the columns that `find_items` takes for items.
     keep : str or list of str
-        Columns that are not items, such as a criterion. They follow the items.
+        Columns that are not items, such as a criterion. They follow the items, and one `blank` or
+        `order` for all the items passes them by.
     blank : code, list of codes, or mapping of those by column, optional
-        What means no answer.
+        What means no answer. If no items are named, a code is refused where it would erase a real
+        score, such as 0 points.
     order : list of str, or mapping of those by column, optional
         Ratings in words, lowest first, which become 1, 2 and so on.
     options : list, or mapping of those by column, optional
