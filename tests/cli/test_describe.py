@@ -23,7 +23,7 @@ def test_a_described_file_gives_the_same_key(run):
     assert run(f"{study} --codebook book.csv") == run(f"{study} --answers answers.csv")
 
 
-def test_doubts_are_said_and_settled_in_the_codebook(run):
+def test_assumptions_are_said_and_settled_in_the_codebook(run):
     frame = survey()
     frame.iloc[::9, 2] = np.nan
     frame.to_csv("survey.csv")
@@ -32,7 +32,9 @@ def test_doubts_are_said_and_settled_in_the_codebook(run):
     frame.fillna(99).assign(q_total=frame.iloc[:, 4:8].sum(axis=1)).to_csv("survey.csv")
     found = json.loads(run(f"{DESCRIBE} --items 'q*' -o book.csv --json"))
     assert {row["blank"] for row in found["items"]} == {"99"}
-    assert ["99" in found["doubts"][0], "'q_total' is a total" in found["doubts"][1]] == [True] * 2
+    assert ["99" in found["assumptions"][0], "'q_total' is a total" in found["assumptions"][1]] == [
+        True
+    ] * 2
     run(f"{SELECT} -k 10 --codebook book.csv -o key.json")
     assert run("score key.json survey.csv") == expected
     assert run("score expected.json survey.csv --codebook book.csv") == expected

@@ -5,19 +5,21 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from .._output import check_output
-from .options import RESULTS, SAMPLE, Columns, Reading
-from .terminal import say, worded
+import itemkey as ik
+
+from .options import RESULTS, Columns, InSample, Output, Reading
+from .publishing import check_outputs, print_summary, with_source
+from .terminal import worded
 
 
 def describe(
     data: Path,
     /,
     *,
-    answers: Annotated[str | None, Parameter(group=SAMPLE)] = None,
-    criterion: Annotated[str | None, Parameter(group=SAMPLE)] = None,
-    options: Annotated[str | None, Parameter(group=SAMPLE)] = None,
-    output: Annotated[Path | None, Parameter(alias="-o", group=RESULTS)] = None,
+    answers: InSample = None,
+    criterion: InSample = None,
+    options: InSample = None,
+    output: Annotated[Output, Parameter(group=RESULTS)] = None,
     json: Annotated[bool, Parameter(group=RESULTS)] = False,
     columns: Columns = Columns(),
     reading: Reading = Reading(),
@@ -39,34 +41,24 @@ def describe(
     json
         Print the description as JSON.
     """
-    if output:
-        inputs = data, answers, columns.criterion_file, columns.wording, reading.codebook
-        check_output(output, [path for path in inputs if path], [".csv"])
-
-    from json import dumps
+    check_outputs([data, answers, reading.codebook, *columns.files], output=(output, ".csv"))
 
     from ..codebook.draft import draft
-    from ..files.writing import write_csv
-    from ..report.findings import aligned
-    from .loading import load_choices
+    from ..report.findings import Section, Summary
+    from .loading import DataFile
 
-    sample = load_choices(data, answers, criterion, columns, reading, options)
-    book, doubts = draft(
-        sample.X, sample.codebook, sample.answers, reading.check, reading.blanks_are_omits
-    )
-    table, notes = book.to_frame(), [worded(doubt) for doubt in doubts]
+    sample = DataFile(data, reading, columns, criterion).choices(answers, options)
+    book, warnings = draft(sample.X, sample.codebook, sample.answers, **reading.checks)
+    table, assumptions = book.to_frame(), [worded(warning) for warning in warnings]
     if output:
-        write_csv(table, output)
-    if json:
-        record = {
-            "n_people": len(sample.X),
-            "n_items": len(book),
-            "items": table.to_dict("records"),
-        }
-        print(dumps(record | {"doubts": notes, "source": sample.source.record()}, indent=2))
-        return
-    last = (
-        f"The codebook is in {output}." if output else "To save the codebook, add -o codebook.csv."
-    )
-    rows = aligned(table.dropna(axis=1, how="all").set_index("item"))
-    say("\n\n".join(filter(None, ["\n".join(sample.source.lines()), rows, "\n".join(notes), last])))
+        ik.files.write_csv(table, output)
+    items = table.set_index("item")
+    facts = {
+        "n_people": len(sample.X),
+        "n_items": len(book),
+        "items": items,
+        "assumptions": assumptions,
+    }
+    tables = [Section("", table=items.dropna(axis=1, how="all"))]
+    summary = with_source(Summary("", {}, [], facts, tables, assumptions), sample.X)
+    print_summary(summary, json, output, "codebook.csv")

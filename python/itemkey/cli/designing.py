@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from itertools import cycle, product
 from typing import Any
 
 from .. import synthetic
@@ -11,7 +10,7 @@ from .._arguments import choice
 from ..builders.selector import ItemSelector
 from ..builders.weighter import METHODS, OptionWeighter
 from ..population import Population
-from .loading import Sample, blank_codes, listed, load_choices, load_ratings, read_codebook
+from .loading import DataFile, listed
 from .options import Columns, Forms, Reading
 
 SELECTORS: dict[str, dict[str, Any]] = {
@@ -23,76 +22,54 @@ SELECTORS: dict[str, dict[str, Any]] = {
 }
 
 
-def design(
-    data: Sequence[str],
-    criterion: str | None,
-    answers: list[str] | None,
-    options: str | None,
-    builders: list[str] | None,
-    lengths: list[int] | None,
-    columns: Columns,
-    reading: Reading,
-    forms: Forms,
+def load_populations(
+    files: Sequence[DataFile], answers: list[str] | None, options: str | None, forms: Forms
 ) -> tuple[dict[str, Population], dict[str, Any]]:
-    if not data or len(set(data)) < len(data):
+    """With them come any settings for weighters."""
+    names = [str(file.path) for file in files]
+    if not names or len(set(names)) < len(names):
         raise ValueError("name one or more populations, each once")
-    if answers and len(answers) not in (1, len(data)):
+    if answers and len(answers) not in (1, len(names)):
         raise ValueError("give --answers once, or once for each population")
-    are_synthetic = all(name.startswith("synthetic:") for name in data)
+    reading, columns = files[0].reading, files[0].columns
+    are_synthetic = all(name.startswith("synthetic:") for name in names)
     if are_synthetic and (options or (columns, reading, forms) != (Columns(), Reading(), Forms())):
         raise ValueError("a synthetic population takes no options for reading a file")
     if columns.wording:
         raise ValueError("--wording has no meaning for a study")
-    populations = {}
-    settings: dict[str, Any] = {}
-    for name, right in zip(
-        data, answers * len(data) if answers else [None] * len(data), strict=False
-    ):
+    populations, settings = {}, {}
+    for name, file, right in zip(names, files, cycle(answers or [None])):
         if name.startswith("synthetic:"):
             populations[name] = _synthetic(name.removeprefix("synthetic:"))
-        elif right or reading.key_row or any(e.answers for e in read_codebook(reading).values()):
-            sample = load_choices(
-                Path(name), right, criterion, columns, reading, options, (), forms
-            )
-            settings = sample.design | {
-                "blank": blank_codes(reading) if forms.not_shown is not None else None
-            }
-            populations[name] = _population(sample, reading, options or reading.order)
+            continue
+        if right or reading.key_row or any(entry.answers for entry in file.book.values()):
+            sample, valid = file.choices(right, options, forms), listed(options or reading.order)
+            settings = sample.settings | {"blank": None if forms.not_shown is None else file.blank}
         elif forms != Forms():
             raise ValueError("a study of forms needs --answers")
-        elif criterion:
-            sample = load_ratings(Path(name), criterion, columns, reading)
-            populations[name] = _population(sample, reading)
+        elif file.criterion:
+            sample, valid = file.ratings(), []
         else:
-            raise ValueError(
-                "give --criterion to study validity, or --answers to study reliability"
-            )
-    kinds = {
-        (population.answers is None, population.y is None) for population in populations.values()
-    }
-    if len(kinds) > 1:
+            raise ValueError("give --criterion to study validity, or --answers for reliability")
+        # No more is declared than was typed, since a checkpoint knows a study by its declarations.
+        own: Any = {"codebook": sample.codebook} if reading.codebook else {"options": valid or None}
+        populations[name] = Population(sample.X, sample.y, sample.answers, **own)
+    if len({(each.answers is None, each.y is None) for each in populations.values()}) > 1:
         raise ValueError("the populations must all have ratings, or all have right answers")
-    if not kinds.pop()[0]:
-        if lengths:
-            raise ValueError("--n-items is for selecting items, not for weighting options")
-        names = builders or ["number_right", "guttman", "biserial", "shrunk"]
-        weighter = partial(
-            OptionWeighter,
-            check=reading.check,
-            blanks_are_omits=reading.blanks_are_omits,
-            **settings,
-        )
-        return populations, {n: weighter(method=choice("--builders", n, METHODS)) for n in names}
-    automatic: list[int | None] = [None]
-    return populations, {
-        f"{name} {length or ''}".strip(): ItemSelector(
-            "auto" if length is None else length,
-            check=reading.check,
-            **SELECTORS[choice("--builders", name, SELECTORS)],
-        )
-        for name in builders or ["shrunk"]
-        for length in lengths or automatic
-    }
+    return populations, settings
+
+
+def selectors(names: list[str] | None, lengths: list[Any] | None, check: bool) -> dict[str, Any]:
+    found = {}
+    for name, k in product(names or ["shrunk"], lengths or ["auto"]):
+        settings = SELECTORS[choice("--builders", name, SELECTORS)]
+        found[f"{name} {k}" if lengths else name] = ItemSelector(k, check=check, **settings)
+    return found
+
+
+def weighters(names: list[str] | None, settings: dict[str, Any]) -> dict[str, Any]:
+    names = names or ["number_right", "guttman", "biserial", "shrunk"]
+    return {name: OptionWeighter(choice("--builders", name, METHODS), **settings) for name in names}
 
 
 def methods(estimates: Sequence[str]) -> dict[str, dict[str, object]]:
@@ -110,13 +87,6 @@ def methods(estimates: Sequence[str]) -> dict[str, dict[str, object]]:
                 f"--estimates takes a number only as in kfold:5 or holdout:0.3, not {name!r}"
             ) from None
     return found
-
-
-def _population(sample: Sample, reading: Reading, options: str | None = None) -> Population:
-    """It declares no more than was typed, since a checkpoint knows a study by its declarations."""
-    if reading.codebook:
-        return Population(sample.X, sample.y, sample.answers, codebook=sample.codebook)
-    return Population(sample.X, sample.y, sample.answers, options=listed(options))
 
 
 def _synthetic(name: str) -> Population:

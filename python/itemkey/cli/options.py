@@ -10,6 +10,8 @@ READING, RESULTS = Group("Reading the data", sort_key=2), Group("Results", sort_
 SAMPLE = Group("Items and criterion", sort_key=0)
 
 Names = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
+InSample = Annotated[str | None, Parameter(group=SAMPLE)]
+Output = Annotated[Path | None, Parameter(alias="-o")]
 Estimate = Literal[
     "auto", "posterior", "blend", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"
 ]
@@ -75,6 +77,10 @@ class Reading:
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
 
+    @property
+    def checks(self) -> dict[str, Any]:
+        return {"check": self.check, "blanks_are_omits": self.blanks_are_omits}
+
 
 @Parameter(name="*", group=SAMPLE)
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +110,10 @@ class Columns:
     criterion_id: str | None = None
     wording: Path | None = None
 
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.criterion_file, self.wording]
+
 
 @Parameter(name="*", group=RESULTS)
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +135,7 @@ class Results:
         Another seed splits the people differently, for the estimates. The key is the same.
     """
 
-    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    output: Output = None
     weights: Path | None = None
     norms: Annotated[bool, Parameter(negative="--no-norms")] = True
     report: Path | None = None

@@ -1,36 +1,35 @@
-"""What `select`, `weigh` and `validate` print and save."""
+"""What the commands print and save."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import itemkey as ik
 
 from .._extras import require
 from .._output import check_output
-from ..errors import InputError
-from .options import Columns, Results
+from .options import Results
 from .terminal import say
 
 if TYPE_CHECKING:
-    from ..files.source import Source
-    from ..keys.key import Key
-    from ..report.findings import Findings
+    from ..report.findings import Findings, Summary
 
 
-def check_results(
-    results: Results, data: Path, columns: Columns, *others: Path | str | None
-) -> None:
-    """Stop before the work if its results could not be saved."""
-    inputs = [path for path in (data, *others, columns.criterion_file, columns.wording) if path]
-    outputs = [path for path in (results.output, results.weights, results.report) if path]
-    formats = [".json", ".csv"], [".csv"], [".html", ".htm"]
-    for path, suffixes in zip(
-        (results.output, results.weights, results.report), formats, strict=True
-    ):
+def check_outputs(inputs: Sequence[Path | str | None], **outputs: tuple[Path | None, str]) -> None:
+    """Stop before the work if its results could not be saved. Each comes with its suffixes."""
+    named = {flag: path.resolve() for flag, (path, _) in outputs.items() if path}
+    for path, suffixes in outputs.values():
         if path:
-            check_output(path, inputs, suffixes)
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise ValueError("--output, --weights and --report each need a file of their own")
+            check_output(path, filter(None, inputs), suffixes.split())
+    if len(set(named.values())) < len(named):
+        raise ValueError(f"--{' and --'.join(named)} each need a file of their own")
+
+
+def check_results(results: Results, *inputs: Path | str | None) -> None:
+    key, weights = (results.output, ".json .csv"), (results.weights, ".csv")
+    check_outputs(inputs, output=key, weights=weights, report=(results.report, ".html .htm"))
     if results.seed < 0:
         raise ValueError(f"--seed must be 0 or more, not {results.seed}")
     if results.report:
@@ -38,44 +37,53 @@ def check_results(
         require("matplotlib", "report")
 
 
-def publish(key: "Key", findings: "Findings", source: "Source", results: Results) -> None:
+def publish(key: "ik.Key", findings: "Findings", X: Any, results: Results) -> None:
     """Everything is worked out before anything is written, so a failure leaves no files."""
     from ..report.page import Report
 
-    summary = findings.summary()
-    notes, facts = [*source.lines(), *summary.notes], summary.facts | {"source": source.record()}
-    saved = results.output or results.weights
+    summary, saved = with_source(findings.summary(), X), results.output or results.weights
     if saved and results.norms:
         try:
-            key = key.with_norms(findings.X, check=False, blanks_are_omits=True)
-        except InputError as error:
+            key = key.with_norms(X, check=False, blanks_are_omits=True)
+        except ik.InputError as error:
             if error.kind != "no_norms":
                 raise
-            notes.append(f"The key has no norms: {error}.")
-    summary = replace(summary, notes=notes, facts=facts)
+            summary.notes.append(f"The key has no norms: {error}.")
     page = Report(summary, findings.sections()) if results.report else None
     for path in filter(None, [results.output, results.weights]):
         save_key(key, path)
     if page and results.report:
         page.save(results.report)
-    if results.json:
-        print(json.dumps(summary.record(), indent=2, allow_nan=False))
-    else:
-        say(f"{summary.text()}\n\n{where_saved(saved)}")
+    print_summary(summary, results.json, saved)
 
 
-def where_saved(path: Path | None) -> str:
-    return f"The key is in {path}." if path else "To save the key, add -o key.json."
+def source_of(X: Any) -> "ik.files.Source":
+    return ik.files.Source(**X.attrs["source"])
 
 
-def save_key(key: "Key", path: Path) -> None:
+def with_source(summary: "Summary", X: Any) -> "Summary":
+    """Every summary says what was read."""
+    source = source_of(X)
+    facts = summary.facts | {"source": source.record()}
+    return replace(summary, notes=[*source.lines(), *summary.notes], facts=facts)
+
+
+def print_summary(
+    summary: "Summary", as_json: bool, saved: Path | None, example: str = "key.json"
+) -> None:
+    if as_json:
+        return print(json.dumps(summary.record(), indent=2, allow_nan=False))
+    what = Path(example).stem
+    last = f"The {what} is in {saved}." if saved else f"To save the {what}, add -o {example}."
+    return say(f"{summary.text()}\n\n{last}")
+
+
+def save_key(key: "ik.Key", path: Path) -> None:
     """A table has a row for each rating, unless a continuous predictor has none to list."""
-    from ..files.writing import write_csv
-
     if path.suffix.lower() != ".csv":
         return key.save(path)
     try:
         table = key.to_frame(expand=True)
     except ValueError:
         table = key.to_frame()
-    return write_csv(table, path)
+    return ik.files.write_csv(table, path)

@@ -1,12 +1,12 @@
 """`itemkey score`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
+import itemkey as ik
 
-from .._output import check_output
-from .options import Reading
+from .options import Output, Reading
+from .publishing import check_outputs, source_of
 from .terminal import complain, print_csv
 
 
@@ -15,7 +15,7 @@ def score(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     cut: str | None = None,
     cut_on: Literal["score", "percentile", "t_score"] = "score",
     form: str | None = None,
@@ -47,21 +47,18 @@ def score(
     json
         Print the scores as JSON.
     """
-    if output:
-        check_output(output, [key, data, *filter(None, [reading.codebook])], [".csv"])
+    check_outputs([key, data, reading.codebook], output=(output, ".csv"))
 
-    from ..files.source import Source
-    from ..files.writing import csv_text, write_csv
     from .scoring import load_key, read_cut, rounded, score_file, with_design
 
     loaded = with_design(load_key(key, reading, scale), form, not_shown)
     exact = score_file(loaded, data, reading, cut=read_cut(cut), cut_on=cut_on)
     scores = rounded(exact, loaded, raw=not json)
     if output:
-        write_csv(scores, output)
-        complain(" ".join(Source(**exact.attrs["source"]).lines()))
+        ik.files.write_csv(scores, output)
+        complain(" ".join(source_of(exact).lines()))
     if json:
         table = scores.reset_index(names="id") if reading.id else scores
         print(table.to_json(orient="records", double_precision=15))
     elif not output:
-        print_csv(csv_text(scores))
+        print_csv(ik.files.csv_text(scores))

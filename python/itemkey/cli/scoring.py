@@ -9,15 +9,14 @@ import pandas as pd
 
 from .. import files
 from .._arguments import show
-from ..errors import Argument, InputError
+from ..errors import InputError
 from ..files.columns import comma_list, find_columns
 from ..files.formats import reading as naming
 from ..files.weights import read_signs
 from ..keys.key import Key
 from ..keys.rules import Linear, Rule, Weighted
-from .loading import blank_codes, check_blanks_differ, listed, not_shown_codes, read, read_codebook
+from .loading import DataFile, check_blanks_differ, listed, not_shown_codes
 from .options import Reading
-from .select import advising_order
 from .terminal import complain
 
 
@@ -69,13 +68,12 @@ def read_for(key: Key, data: Path, reading: Reading) -> tuple[Key, pd.DataFrame]
     rules, designs = _rules(key), [*filter(None, key._designs)]
     not_shown = [code for design in designs for code in design.not_shown]
     forms = list({design.column: None for design in designs if design.column})
-    book, order = read_codebook(reading), listed(reading.order)
-    key = key.with_blank(blank_codes(reading)).with_blank({i: e.blank for i, e in book.items()})
+    file = DataFile(data, reading)
+    book, order = file.book, listed(reading.order)
+    key = key.with_blank(file.blank).with_blank({i: e.blank for i, e in book.items()})
     rated = [i for i, rule in rules.items() if isinstance(rule, Linear) or rule.takes_numbers]
     words = {i: book[i].options for i in rated if i in book and str in map(type, book[i].options)}
-    X = read(
-        data,
-        reading,
+    X = file.read(
         items=lambda names: find_columns(names, rules),
         keep=forms,
         # The two kinds of blank must reach the key apart.
@@ -94,19 +92,14 @@ def read_for(key: Key, data: Path, reading: Reading) -> tuple[Key, pd.DataFrame]
 
 def score_file(key: Key, data: Path, reading: Reading, **cut: Any) -> pd.DataFrame:
     key, X = read_for(key, data, reading)
-    rules = _rules(key)
-    with naming(data), advising_order():
+    with naming(data):
         try:
-            scores = key.score_frame(
-                X, check=reading.check, blanks_are_omits=reading.blanks_are_omits, **cut
-            )
+            scores = key.score_frame(X, **reading.checks, **cut)
         except InputError as error:
-            if error.kind != "unknown_response" or isinstance(rules[str(error.item)], Linear):
+            if error.kind != "unknown_response" or isinstance(_rules(key)[str(error.item)], Linear):
                 raise
-            advice = "; if it is valid, build the key with ", Argument("options")
-            raise InputError(
-                error.kind, *error.args[1:], *advice, ", or add its row to a table"
-            ) from None
+            advice = "; if it is valid, build the key with --options, or add its row to a table"
+            raise InputError(*error.args, advice) from None
     scores.attrs["source"] = X.attrs["source"]
     return scores
 

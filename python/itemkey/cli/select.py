@@ -1,19 +1,20 @@
 """`itemkey select`"""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from ..errors import Argument, InputError
-from .options import SAMPLE, Columns, Estimate, Names, Reading, Results, given
+import itemkey as ik
+
+from .options import Columns, Estimate, InSample, Names, Reading, Results, given
+from .publishing import check_results, publish
 
 if TYPE_CHECKING:
-    from ..builders.selector import ItemSelector
     from .loading import Sample
 
 _QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
@@ -67,10 +68,7 @@ class Selection:
     reverse: str | None = None
     direction: Literal["codebook"] | None = None
 
-    def selector(self, sample: "Sample", reading: Reading, **more: object) -> "ItemSelector":
-        from .. import files
-        from ..builders.selector import ItemSelector
-
+    def selector(self, sample: "Sample", reading: Reading, **more: object) -> "ik.ItemSelector":
         X = sample.X
         if reading.order and self.scale:
             raise ValueError("--order already fixes the scale: leave out --scale")
@@ -83,20 +81,19 @@ class Selection:
             weights=self.item_weights,
             standardize=self.standardize,
             scale=self.scale,
-            include=self.include and files.pick_items(X.columns, self.include),
-            exclude=self.exclude and files.pick_items(X.columns, self.exclude),
+            include=self.include and ik.files.pick_items(X.columns, self.include),
+            exclude=self.exclude and ik.files.pick_items(X.columns, self.exclude),
             content=self.content and _areas(X.columns, self.content),
             per_content=self.per_content and _quotas(self.per_content),
             direction=self._signs(X.columns) or self.direction,
             codebook=sample.codebook,
             check=reading.check,
         )
-        return ItemSelector(**settings | given(**more))
+        return ik.ItemSelector(**settings | given(**more))
 
     def _signs(self, items: Iterable[str]) -> dict[str, int]:
-        from ..files import pick_items
-
-        forward, reverse = (pick_items(items, p) if p else [] for p in (self.forward, self.reverse))
+        forward = ik.files.pick_items(items, self.forward) if self.forward else []
+        reverse = ik.files.pick_items(items, self.reverse) if self.reverse else []
         if both := [item for item in forward if item in reverse]:
             raise ValueError(f"item {both[0]!r} is in both --forward and --reverse")
         if self.direction and (forward or reverse):
@@ -105,14 +102,12 @@ class Selection:
 
 
 def _areas(items: Iterable[str], typed: list[str]) -> dict[str, list[str]]:
-    from ..files import pick_items
-
     areas: dict[str, list[str]] = {}
     for part in typed:
         name, _, own = map(str.strip, part.partition("="))
         if not (name and own):
             raise ValueError(f"--content names an area and its items, as in a=A1:A5; not {part!r}")
-        areas.setdefault(name, []).extend(pick_items(items, own))
+        areas.setdefault(name, []).extend(ik.files.pick_items(items, own))
     return areas
 
 
@@ -124,22 +119,11 @@ def _quotas(typed: str) -> object:
     return quotas.get(None, quotas)
 
 
-@contextmanager
-def advising_order() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if error.kind != "word":
-            raise
-        advice = "; if the ratings are words, list them from lowest to highest with "
-        raise InputError(error.kind, *error.args[1:], advice, Argument("order")) from None
-
-
 def select(
     data: Path,
     /,
     *,
-    criterion: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    criterion: InSample = None,
     against: Literal["criterion", "rest"] | None = None,
     covariates: Names = None,
     selection: Selection = Selection(),
@@ -163,29 +147,25 @@ def select(
     estimate
         How the key is cross-validated. By default, auto.
     """
-    from .publishing import check_results, publish
-
-    check_results(results, data, columns, reading.codebook)
-
+    check_results(results, data, reading.codebook, *columns.files)
     if not criterion and against != "rest":
         raise ValueError("give --criterion, or --against rest for the most reliable short form")
 
     from ..files.columns import comma_list
     from ..report.selecting import fit_selector
-    from .loading import blank_codes, load_ratings
+    from .loading import DataFile
 
-    sample, held = None, None
-    criteria = comma_list(criterion) if criterion and "," in criterion else criterion
-    if criteria != criterion:
+    file, sample, held = DataFile(data, reading, columns, criterion, covariates or ()), None, None
+    if criterion and "," in criterion:
         with suppress(ValueError):  # One column's name may hold a comma.
-            sample = load_ratings(data, criterion, columns, reading, covariates or ())
-    sample = sample or load_ratings(data, criteria, columns, reading, covariates or ())
+            sample = file.ratings()
+        file = replace(file, criterion=comma_list(criterion))
+    sample = sample or file.ratings()
     X = sample.X
     if covariates:
         others = sample.take(covariates, labelled=True)
         X, held = X.assign(**{str(n): c for n, c in others.items()}), list(others.columns)
-    blank = held and blank_codes(reading)  # The codebook has them for the items alone.
+    blank = held and file.blank  # The codebook has them for the items alone.
     selector = selection.selector(sample, reading, against=against, covariates=held, blank=blank)
-    with advising_order():
-        found = fit_selector(selector, X, sample.y, estimate or "auto", results.seed)
-    publish(selector.key_, found, sample.source, results)
+    found = fit_selector(selector, X, sample.y, estimate or "auto", results.seed)
+    publish(selector.key_, found, X, results)

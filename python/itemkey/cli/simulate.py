@@ -1,11 +1,19 @@
 """`itemkey simulate`"""
 
+import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from .options import RESULTS, SAMPLE, Columns, Forms, Reading, given
+import itemkey as ik
+
+from .._extras import require
+from .._output import atomic_write
+from .options import RESULTS, SAMPLE, Columns, Forms, InSample, Output, Reading, given
+from .publishing import check_outputs, source_of
+from .terminal import say
 
 T = TypeVar("T")
 DESIGN, RUNNING = Group("Design", sort_key=0.5), Group("Running", sort_key=1.5)
@@ -14,9 +22,9 @@ Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=F
 
 def simulate(
     *data: str,
-    criterion: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    criterion: InSample = None,
     answers: Annotated[list[str] | None, Parameter(group=SAMPLE, json_list=False)] = None,
-    options: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    options: InSample = None,
     sample_sizes: Several[int] = None,
     builders: Several[str] = None,
     n_items: Annotated[Several[int], Parameter(alias="-k")] = None,
@@ -27,7 +35,7 @@ def simulate(
     averaged_keys: Annotated[bool, Parameter(group=DESIGN)] = False,
     intervals: Annotated[bool, Parameter(group=DESIGN)] = False,
     seed: Annotated[int, Parameter(group=DESIGN)] = 0,
-    output: Annotated[Path | None, Parameter(alias="-o", group=RESULTS)] = None,
+    output: Annotated[Output, Parameter(group=RESULTS)] = None,
     records: Annotated[Path | None, Parameter(group=RESULTS)] = None,
     plot: Annotated[Path | None, Parameter(group=RESULTS)] = None,
     json: Annotated[bool, Parameter(group=RESULTS)] = False,
@@ -93,39 +101,26 @@ def simulate(
     threads
         By default, every core; on a cluster, one for each task.
     """
-    import logging
-    from contextlib import nullcontext
-
-    from .._extras import require
-    from .._output import atomic_write, check_output
-    from .terminal import say
-
-    outputs = [path for path in (output, records, plot) if path]
-    inputs: list[Any] = [
-        *data,
-        *(answers or []),
-        *filter(None, [columns.criterion_file, columns.wording, reading.codebook]),
-    ]
-    for path in outputs:
-        check_output(path, inputs, [".csv"] if path is output else [])
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise ValueError("--output, --records and --plot each need a file of their own")
+    inputs = [*data, *(answers or []), reading.codebook, *columns.files]
+    check_outputs(inputs, output=(output, ".csv"), records=(records, ""), plot=(plot, ""))
     if plot:
         require("matplotlib", "report")
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise ValueError("--plot needs a name that ends in .png, .svg or .pdf")
     dask = scheduler and require("distributed", "dask")
 
-    from ..files.source import Source
-    from ..files.writing import write_csv
-    from ..studies.reliability import simulate_reliability
-    from ..studies.validity import simulate_validity
-    from .designing import design, methods
+    from .designing import load_populations, methods, selectors, weighters
+    from .loading import DataFile
 
-    populations, chosen = design(
-        data, criterion, answers, options, builders, n_items, columns, reading, forms
-    )
+    files = [DataFile(name, reading, columns, criterion) for name in data]
+    populations, settings = load_populations(files, answers, options, forms)
     first = next(iter(populations.values()))
+    if first.answers is None:
+        chosen = selectors(builders, n_items, reading.check)
+    elif n_items:
+        raise ValueError("--n-items is for selecting items, not for weighting options")
+    else:
+        chosen = weighters(builders, settings)
     validity = given(
         methods=estimates and methods(estimates),
         n_repeats=repeats,
@@ -134,7 +129,7 @@ def simulate(
     )
     if validity and first.y is None:
         raise ValueError("--estimates, --repeats, --truth and --averaged-keys need --criterion")
-    run: Any = simulate_reliability if first.y is None else simulate_validity
+    run: Any = ik.simulate_reliability if first.y is None else ik.simulate_validity
     if dask:
         logging.disable(logging.ERROR)  # It would log a lost scheduler at length.
     with dask.Client(scheduler) if dask else nullcontext() as client:
@@ -153,16 +148,13 @@ def simulate(
             **validity,
         )
     # A long study's figures are printed before any file has the chance to fail.
-    read = [
-        p.X.attrs["source"] for name, p in populations.items() if not name.startswith("synthetic:")
-    ]
-    say(
-        study.summary().to_json(orient="records", indent=2, double_precision=15)
-        if json
-        else "\n\n".join([repr(study), *("\n".join(Source(**source).lines()) for source in read)])
-    )
+    if json:
+        say(study.summary().to_json(orient="records", indent=2, double_precision=15))
+    else:
+        sources = [source_of(each.X) for each in populations.values() if not each.synthetic]
+        say("\n\n".join([repr(study), *("\n".join(source.lines()) for source in sources)]))
     if output:
-        write_csv(study.summary(), output)
+        ik.files.write_csv(study.summary(), output)
     if plot:
         with atomic_write(plot) as scratch:
             study.plot().savefig(scratch)

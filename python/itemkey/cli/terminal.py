@@ -33,6 +33,9 @@ def complain(problem: object, prefix: str = "") -> None:
 
 def worded(problem: object) -> str:
     """An error or warning, with flags for the arguments that it names."""
+    if isinstance(problem, InputError) and problem.kind == "word":
+        advice = "if the ratings are words, list them from lowest to highest with --order"
+        return f"{problem.worded(_flag)}; {advice}"
     if isinstance(problem, InputError | InputWarning):
         return problem.worded(_flag)
     return str(problem)

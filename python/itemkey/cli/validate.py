@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+import itemkey as ik
+
 from .options import SAMPLE, Columns, Forms, Names, Reading, Results, given
-from .select import Selection, advising_order
-from .weigh import Method, weighter_for
+from .publishing import check_results, publish
+from .select import Selection
+from .weigh import Method
 
 WEIGHTING = Parameter(group=Group("Weighting options, in place of selecting items"))
 
@@ -71,9 +74,7 @@ def validate(
     options
         Every valid option, as in "A,B,C,D,E".
     """
-    from .publishing import check_results, publish
-
-    check_results(results, data, columns, answers, reading.codebook, applicants)
+    check_results(results, data, answers, applicants, reading.codebook, *columns.files)
     is_weighed = any([answers, weigh, options, reading.key_row, forms != Forms()])
     is_short_form = against == "rest" and selection != Selection() and not is_weighed
     is_weighed |= against is not None and not is_short_form
@@ -81,18 +82,17 @@ def validate(
         raise ValueError("give the settings for selecting items or for weighting options, not both")
 
     from ..report.validating import Validating
-    from ..validation.validate import validate
-    from .loading import load_choices, load_ratings
+    from .loading import DataFile
     from .scoring import read_for
 
-    named = [covariates, subgroups, groups and [groups]]
-    keep = [name for names in named for name in names or ()]
+    keep = [name for names in (covariates, subgroups, groups and [groups]) for name in names or ()]
+    file = DataFile(data, reading, columns, criterion, keep)
     if is_weighed:
-        sample = load_choices(data, answers, criterion, columns, reading, options, keep, forms)
-        settings = given(method=weigh, against=against, n_items=selection.n_items)
-        builder = weighter_for(sample, reading, **settings)
+        sample = file.choices(answers, options, forms)
+        settings = sample.settings | given(method=weigh, against=against, n_items=selection.n_items)
+        builder = ik.OptionWeighter(answers=sample.answers, codebook=sample.codebook, **settings)
     else:
-        sample = load_ratings(data, criterion, columns, reading, keep)
+        sample = file.ratings()
         builder = selection.selector(sample, reading, against=against)
     arguments = given(
         covariates=covariates and sample.take(covariates),
@@ -103,10 +103,9 @@ def validate(
         success=success,
         criterion_reliability=criterion_reliability,
     )
-    with advising_order():
-        if applicants:
-            key, alike = builder.fit(sample.X, sample.y).key_, replace(reading, key_row=None)
-            arguments["applicants"] = read_for(key, applicants, alike)[1]
-        found = validate(builder, sample.X, sample.y, random_state=results.seed, **arguments)
+    if applicants:
+        key, alike = builder.fit(sample.X, sample.y).key_, replace(reading, key_row=None)
+        arguments["applicants"] = read_for(key, applicants, alike)[1]
+    found = ik.validate(builder, sample.X, sample.y, random_state=results.seed, **arguments)
     assert found.key is not None
-    publish(found.key, Validating(found, sample.X), sample.source, results)
+    publish(found.key, Validating(found), sample.X, results)

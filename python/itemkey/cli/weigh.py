@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from .options import SAMPLE, Columns, Estimate, Forms, Names, Reading, Results, given
+import itemkey as ik
 
-if TYPE_CHECKING:
-    from ..builders.weighter import OptionWeighter
-    from .loading import Sample
+from .options import SAMPLE, Columns, Estimate, Forms, InSample, Names, Reading, Results, given
+from .publishing import check_results, publish
 
 Method = Literal[
     "shrunk",
@@ -30,9 +29,9 @@ def weigh(
     data: Path,
     /,
     *,
-    answers: Annotated[str | None, Parameter(group=SAMPLE)] = None,
-    criterion: Annotated[str | None, Parameter(group=SAMPLE)] = None,
-    options: Annotated[str | None, Parameter(group=SAMPLE)] = None,
+    answers: InSample = None,
+    criterion: InSample = None,
+    options: InSample = None,
     subgroups: Annotated[Names, Parameter(group=SAMPLE)] = None,
     method: Method | None = None,
     against: Literal["rest", "criterion"] | None = None,
@@ -79,37 +78,22 @@ def weigh(
     estimate
         How the validity is cross-validated. By default, auto.
     """
-    from .publishing import check_results, publish
-
-    check_results(results, data, columns, answers, reading.codebook)
+    check_results(results, data, answers, reading.codebook, *columns.files)
     if estimate and not criterion:
         raise ValueError("--estimate is for the validity, which needs --criterion")
 
     from ..analysis.scoring import is_criterion_keyed
-    from ..builders.weighter import OptionWeighter
     from ..report.weighing import Weighing
-    from .loading import load_choices
+    from .loading import DataFile
 
-    settings = given(
-        method=method, against=against, omit=omit, n_iter=iterations, upper=upper, monotone=monotone
-    )
-    settings |= given(n_items=n_items)
-    if criterion is None and is_criterion_keyed(OptionWeighter(**settings)):
+    settings = given(method=method, against=against, n_items=n_items, omit=omit)
+    settings |= given(n_iter=iterations, upper=upper, monotone=monotone)
+    weighter = ik.OptionWeighter(**settings)
+    if criterion is None and is_criterion_keyed(weighter):
         raise ValueError("weighting against a criterion needs --criterion")
-    sample = load_choices(
-        data, answers, criterion, columns, reading, options, subgroups or (), forms
-    )
-    weighter = weighter_for(sample, reading, **settings)
+    file = DataFile(data, reading, columns, criterion, subgroups or ())
+    sample = file.choices(answers, options, forms)
+    weighter.set_params(answers=sample.answers, codebook=sample.codebook, **sample.settings)
     compared = sample.take(subgroups, labelled=True) if subgroups else None
     found = Weighing.fit(weighter, sample.X, sample.y, estimate or "auto", results.seed, compared)
-    publish(weighter.key_, replace(found, unused=sample.unused), sample.source, results)
-
-
-def weighter_for(sample: "Sample", reading: Reading, **settings: Any) -> "OptionWeighter":
-    from ..builders.weighter import OptionWeighter
-
-    settings |= {
-        "check": reading.check,
-        "blanks_are_omits": reading.blanks_are_omits,
-    } | sample.design
-    return OptionWeighter(answers=sample.answers, codebook=sample.codebook, **settings)
+    publish(weighter.key_, replace(found, unused=sample.unused), sample.X, results)

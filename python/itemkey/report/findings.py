@@ -96,10 +96,6 @@ class Section:
 
 
 class Findings(Protocol):
-    @property
-    def X(self) -> Any:
-        """The responses that the key was built on."""
-
     def summary(self) -> Summary: ...
 
     def sections(self) -> Iterator[Section]:

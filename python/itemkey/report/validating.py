@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -22,7 +22,6 @@ EXPECTANCY = "Expectancy table"
 @dataclass(frozen=True)
 class Validating:
     found: "Validation"
-    X: Any = None
 
     def summary(self) -> Summary:
         found, validity = self.found, self.found.validity
