@@ -53,3 +53,9 @@ def test_a_criterion_keys_items_are_judged_by_the_criterion():
     page = ik.make_report(ik.OptionWeighter(against="criterion"), X, y).html
     assert "criterion r" in rows(page, "Items")
     assert "alpha if deleted" not in rows(page, "Items")
+
+
+def test_a_joint_keys_methods_say_how_it_was_built():
+    X, y = samples.ratings(150, 4)
+    page = ik.make_report(ik.OptionWeighter(against="criterion", n_items=3), X, y).html
+    assert "departures from that. Items were added one at a time." in page

@@ -20,15 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEARNED = ("guttman", "biserial", "proportion", "shrunk")
-DECLARATIONS: tuple[str, ...] = (
-    "answers",
-    "blank",
-    "options",
-    "codebook",
-    "check",
-    "blanks_are_omits",
-)
-DECLARATIONS += ("not_shown", "form", "equivalent_groups")
+DECLARATIONS = ["answers", "blank", "options", "codebook", "check", "blanks_are_omits"]
+DECLARATIONS += ["not_shown", "form", "equivalent_groups"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -130,13 +123,13 @@ def compare_scoring(
     check_one_criterion(y)
     if methods is None:
         fixed = FIXED if weighter._has_answers() else ()
-        names = [*fixed, *LEARNED, *(BIODATA if is_criterion_keyed(weighter) else ())]
+        names = [*fixed, *LEARNED, *(BIODATA if weighter._needs_criterion() else ())]
     else:
         names = [choice("methods", name, METHODS) for name in several(methods)]
     root, rows, skipped = seed(random_state), {}, {}
     for name in dict.fromkeys([*names, weighter.method]):
         try:
-            rows[name] = _judge(_like(weighter, name), X, y, root, is_criterion_keyed(weighter))
+            rows[name] = _judge(_like(weighter, name), X, y, root, weighter._needs_criterion())
         except ValueError as error:
             if methods is not None or name == weighter.method:
                 raise
@@ -145,17 +138,13 @@ def compare_scoring(
     return ScoringComparison(table, skipped)
 
 
-def is_criterion_keyed(weighter: OptionWeighter) -> bool:
-    return weighter.against == "criterion" if weighter.against else weighter.method in BIODATA
-
-
 def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
     if method == weighter.method:
         return weighter
     shared = {name: getattr(weighter, name) for name in DECLARATIONS}
     if method in FIXED:
         return OptionWeighter(method, **shared)
-    against = "criterion" if is_criterion_keyed(weighter) else "rest"
+    against = "criterion" if weighter._needs_criterion() else "rest"
     return OptionWeighter(method, **shared, against=against, omit=weighter.omit)
 
 

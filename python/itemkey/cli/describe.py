@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import itemkey as ik
 
 from .options import RESULTS, Columns, InSample, Output, Reading
-from .publishing import check_outputs, print_summary, with_source
+from .publishing import add_source, check_outputs, print_findings
 from .terminal import worded
 
 
@@ -44,7 +44,7 @@ def describe(
     check_outputs([data, answers, reading.codebook, *columns.files], output=(output, ".csv"))
 
     from ..codebook.draft import draft
-    from ..report.findings import Section, Summary
+    from ..report.findings import Findings, Section
     from .loading import DataFile
 
     sample = DataFile(data, reading, columns, criterion).choices(answers, options)
@@ -60,5 +60,6 @@ def describe(
         "assumptions": assumptions,
     }
     tables = [Section("", table=items.dropna(axis=1, how="all"))]
-    summary = with_source(Summary("", {}, [], facts, tables, assumptions), sample.X)
-    print_summary(summary, json, output, "codebook.csv")
+    findings = Findings("", {}, [], facts, tables, assumptions)
+    add_source(findings, sample.X)
+    print_findings(findings, json, output, "codebook.csv")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from .options import Results
 from .terminal import say
 
 if TYPE_CHECKING:
-    from ..report.findings import Findings, Summary
+    from ..report.findings import Findings
 
 
 def check_outputs(inputs: Sequence[Path | str | None], **outputs: tuple[Path | None, str]) -> None:
@@ -41,41 +40,41 @@ def publish(key: "ik.Key", findings: "Findings", X: Any, results: Results) -> No
     """Everything is worked out before anything is written, so a failure leaves no files."""
     from ..report.page import Report
 
-    summary, saved = with_source(findings.summary(), X), results.output or results.weights
+    add_source(findings, X)
+    saved = results.output or results.weights
     if saved and results.norms:
         try:
             key = key.with_norms(X, check=False, blanks_are_omits=True)
         except ik.InputError as error:
             if error.kind != "no_norms":
                 raise
-            summary.notes.append(f"The key has no norms: {error}.")
-    page = Report(summary, findings.sections()) if results.report else None
+            findings.notes.append(f"The key has no norms: {error}.")
+    page = Report(findings) if results.report else None
     for path in filter(None, [results.output, results.weights]):
         save_key(key, path)
     if page and results.report:
         page.save(results.report)
-    print_summary(summary, results.json, saved)
+    print_findings(findings, results.json, saved)
 
 
 def source_of(X: Any) -> "ik.files.Source":
     return ik.files.Source(**X.attrs["source"])
 
 
-def with_source(summary: "Summary", X: Any) -> "Summary":
-    """Every summary says what was read."""
-    source = source_of(X)
-    facts = summary.facts | {"source": source.record()}
-    return replace(summary, notes=[*source.lines(), *summary.notes], facts=facts)
+def add_source(findings: "Findings", X: Any) -> None:
+    """Every command says what it read."""
+    findings.notes = [*source_of(X).lines(), *findings.notes]
+    findings.facts["source"] = source_of(X).record()
 
 
-def print_summary(
-    summary: "Summary", as_json: bool, saved: Path | None, example: str = "key.json"
+def print_findings(
+    findings: "Findings", as_json: bool, saved: Path | None, example: str = "key.json"
 ) -> None:
     if as_json:
-        return print(json.dumps(summary.record(), indent=2, allow_nan=False))
+        return print(json.dumps(findings.record(), indent=2, allow_nan=False))
     what = Path(example).stem
     last = f"The {what} is in {saved}." if saved else f"To save the {what}, add -o {example}."
-    return say(f"{summary.text()}\n\n{last}")
+    return say(f"{findings.text()}\n\n{last}")
 
 
 def save_key(key: "ik.Key", path: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import itemkey as ik
 
 from .options import Output, Reading
-from .publishing import check_outputs, print_summary, save_key, with_source
+from .publishing import add_source, check_outputs, print_findings, save_key
 
 
 def scales(
@@ -37,7 +37,7 @@ def scales(
 
     from ..estimates.consistency import ScaleReliabilities
     from ..files.formats import reading as naming
-    from ..report.findings import Section, Summary
+    from ..report.findings import Findings, Section
     from .scoring import load_key, read_for
 
     loaded, X = read_for(load_key(key, reading, scale), data, reading)
@@ -55,4 +55,6 @@ def scales(
     titles = {"corrected": "Correlations, corrected for unreliability"}
     tables = [Section(titles.get(name, name.capitalize()), table=t) for name, t in facts.items()]
     title = f"A key of {len(loaded.items)} items, among {len(X):,} people"
-    print_summary(with_source(Summary(title, {}, [], facts, tables), X), json, output)
+    findings = Findings(title, {}, [], facts, tables)
+    add_source(findings, X)
+    print_findings(findings, json, output)

@@ -152,7 +152,7 @@ def select(
         raise ValueError("give --criterion, or --against rest for the most reliable short form")
 
     from ..files.columns import comma_list
-    from ..report.selecting import fit_selector
+    from ..report.selecting import SelectorRun
     from .loading import DataFile
 
     file, sample, held = DataFile(data, reading, columns, criterion, covariates or ()), None, None
@@ -167,5 +167,5 @@ def select(
         X, held = X.assign(**{str(n): c for n, c in others.items()}), list(others.columns)
     blank = held and file.blank  # The codebook has them for the items alone.
     selector = selection.selector(sample, reading, against=against, covariates=held, blank=blank)
-    found = fit_selector(selector, X, sample.y, estimate or "auto", results.seed)
-    publish(selector.key_, found, X, results)
+    run = SelectorRun(selector, X, sample.y, estimate or "auto", results.seed)
+    publish(selector.key_, run.findings(), X, results)

@@ -81,7 +81,7 @@ def validate(
     if is_weighed and replace(selection, n_items=None) != Selection():
         raise ValueError("give the settings for selecting items or for weighting options, not both")
 
-    from ..report.validating import Validating
+    from ..report.validating import validation_findings
     from .loading import DataFile
     from .scoring import read_for
 
@@ -108,4 +108,4 @@ def validate(
         arguments["applicants"] = read_for(key, applicants, alike)[1]
     found = ik.validate(builder, sample.X, sample.y, random_state=results.seed, **arguments)
     assert found.key is not None
-    publish(found.key, Validating(found), sample.X, results)
+    publish(found.key, validation_findings(found), sample.X, results)

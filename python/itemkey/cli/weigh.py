@@ -1,6 +1,5 @@
 """`itemkey weigh`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -82,18 +81,21 @@ def weigh(
     if estimate and not criterion:
         raise ValueError("--estimate is for the validity, which needs --criterion")
 
-    from ..analysis.scoring import is_criterion_keyed
-    from ..report.weighing import Weighing
+    from .._arguments import listing
+    from ..report.weighing import WeighterRun
     from .loading import DataFile
 
     settings = given(method=method, against=against, n_items=n_items, omit=omit)
     settings |= given(n_iter=iterations, upper=upper, monotone=monotone)
     weighter = ik.OptionWeighter(**settings)
-    if criterion is None and is_criterion_keyed(weighter):
+    if criterion is None and weighter._needs_criterion():
         raise ValueError("weighting against a criterion needs --criterion")
     file = DataFile(data, reading, columns, criterion, subgroups or ())
     sample = file.choices(answers, options, forms)
     weighter.set_params(answers=sample.answers, codebook=sample.codebook, **sample.settings)
     compared = sample.take(subgroups, labelled=True) if subgroups else None
-    found = Weighing.fit(weighter, sample.X, sample.y, estimate or "auto", results.seed, compared)
-    publish(weighter.key_, replace(found, unused=sample.unused), sample.X, results)
+    run = WeighterRun(weighter, sample.X, sample.y, estimate or "auto", results.seed, compared)
+    findings = run.findings()
+    if sample.unused:
+        findings.notes.append(f"Left out for having no right answer: {listing(sample.unused)}.")
+    publish(weighter.key_, findings, sample.X, results)

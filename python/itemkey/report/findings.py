@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -22,64 +22,19 @@ MOST_WORDING = 60
 """Characters, in a terminal."""
 
 
-@dataclass(frozen=True)
 class Headline:
-    estimate: float
-    interval: tuple[float, float]
-    apparent: float
-    details: dict[str, Any]
-    is_learned: bool
-    """A key that learned nothing from the sample has one figure, and nothing to flatter it."""
+    """An estimate, with the names of any further figures of its own that programs are given."""
 
-    @classmethod
-    def of(
-        cls, result: ValidityEstimate | ReliabilityEstimate, *details: str, is_learned: bool = True
-    ) -> Self:
+    def __init__(
+        self, result: ValidityEstimate | ReliabilityEstimate, *details: str, is_learned: bool = True
+    ) -> None:
+        self.estimate, self.apparent = result.estimate, result.apparent
+        # A key that learned nothing from the sample has one figure, and nothing to flatter it.
+        self.is_learned = is_learned
         low, high = result.confidence_interval(LEVEL)
-        more = {name: getattr(result, name) for name in ("n_people", *details)}
-        return cls(result.estimate, (low, high), result.apparent, more, is_learned)
-
-    @property
-    def bounds(self) -> str:
-        return f"{LEVEL:.0%} interval {self.interval[0]:.3f} to {self.interval[1]:.3f}"
-
-
-@dataclass(frozen=True)
-class Summary:
-    title: str
-    headlines: dict[str, Headline]
-    """By what they measure: validity or reliability."""
-    notes: list[str]
-    facts: dict[str, Any]
-    """For programs."""
-    tables: "list[Section]"
-    """For the terminal."""
-    alerts: list[str] = field(default_factory=list)
-
-    def text(self) -> str:
-        lines = []
-        for name, figure in self.headlines.items():
-            honest = f"Cross-validated {name}" if figure.is_learned else name.capitalize()
-            apparent = f"Apparent {name}"
-            lines.append(f"{honest:<29}{figure.estimate:6.3f}  ({figure.bounds})")
-            if figure.is_learned:
-                lines.append(f"{apparent:<29}{figure.apparent:6.3f}  (in this sample; it flatters)")
-        blocks = [self.title, "\n".join(lines), "\n".join(self.notes)]
-        for part in self.tables:
-            told = [
-                part.title,
-                fill(part.text, 100),
-                "" if part.table is None else aligned(part.table),
-            ]
-            blocks.append("\n".join(filter(None, told)))
-        return "\n\n".join(filter(None, [*blocks, "\n".join(self.alerts)]))
-
-    def record(self) -> dict[str, Any]:
-        record = dict(self.facts)
-        for name, figure in self.headlines.items():
-            fields = {each: getattr(figure, each) for each in ("estimate", "interval", "apparent")}
-            record[name] = fields | figure.details
-        return {name: _plain(value) for name, value in record.items()}
+        self.bounds = f"{LEVEL:.0%} interval {low:.3f} to {high:.3f}"
+        more = {name: getattr(result, name) for name in ("apparent", "n_people", *details)}
+        self.record = {"estimate": result.estimate, "interval": (low, high), **more}
 
 
 @dataclass(frozen=True)
@@ -95,11 +50,36 @@ class Section:
     references: list[str] = field(default_factory=list)
 
 
-class Findings(Protocol):
-    def summary(self) -> Summary: ...
+@dataclass
+class Findings:
+    title: str
+    headlines: dict[str, Headline]
+    """By what they measure: validity or reliability."""
+    notes: list[str]
+    facts: dict[str, Any]
+    """For programs."""
+    tables: list[Section]
+    """For the terminal."""
+    alerts: list[str] = field(default_factory=list)
+    sections: Callable[[], Iterable[Section]] = tuple
+    """Runs the further analyses, which only the page shows."""
 
-    def sections(self) -> Iterator[Section]:
-        """The further analyses, which only the page shows."""
+    def text(self) -> str:
+        lines = []
+        for name, figure in self.headlines.items():
+            honest = f"Cross-validated {name}" if figure.is_learned else name.capitalize()
+            apparent = f"Apparent {name}"
+            lines.append(f"{honest:<29}{figure.estimate:6.3f}  ({figure.bounds})")
+            if figure.is_learned:
+                lines.append(f"{apparent:<29}{figure.apparent:6.3f}  (in this sample; it flatters)")
+        blocks = [self.title, "\n".join(lines), "\n".join(self.notes)]
+        for part in self.tables:
+            table = "" if part.table is None else aligned(part.table)
+            blocks.append("\n".join(filter(None, [part.title, fill(part.text, 100), table])))
+        return "\n\n".join(filter(None, [*blocks, "\n".join(self.alerts)]))
+
+    def record(self) -> Any:
+        return _plain(self.facts | {name: each.record for name, each in self.headlines.items()})
 
 
 def coding_notes(codebook: Codebook, items: Iterable[Hashable]) -> list[str]:
@@ -124,7 +104,7 @@ def wording_of(codebook: Codebook, X: Any) -> dict[str, str]:
     return {**getattr(X, "attrs", {}).get("wording", {}), **declared}
 
 
-def worded(items: pd.DataFrame, wording: dict[str, str]) -> pd.DataFrame:
+def with_wording(items: pd.DataFrame, wording: dict[str, str]) -> pd.DataFrame:
     texts = [wording.get(str(item), "") for item in items.index]
     return items.assign(wording=texts) if any(texts) else items
 

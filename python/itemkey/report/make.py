@@ -7,8 +7,8 @@ from .._typing import MatrixLike, VectorLike
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from .page import Report
-from .selecting import fit_selector
-from .weighing import Weighing
+from .selecting import SelectorRun
+from .weighing import WeighterRun
 
 
 def make_report(
@@ -51,7 +51,7 @@ def make_report(
     """
     root = seed(random_state)
     if isinstance(builder, OptionWeighter):
-        return Report.of(Weighing.fit(clone(builder), X, y, estimate, root, subgroups))
+        return Report(WeighterRun(clone(builder), X, y, estimate, root, subgroups).findings())
     if not isinstance(builder, ItemSelector):
         raise ValueError(
             f"builder must be an ItemSelector or an OptionWeighter, not {type(builder).__name__}; "
@@ -59,4 +59,4 @@ def make_report(
         )
     if subgroups is not None:
         raise ValueError("for an ItemSelector, give subgroups to validate instead")
-    return Report.of(fit_selector(clone(builder), X, y, estimate, root))
+    return Report(SelectorRun(clone(builder), X, y, estimate, root).findings())

@@ -59,11 +59,6 @@ def is_learned(builder: object) -> bool:
 def building(builder: object) -> str:
     if isinstance(builder, OptionWeighter):
         if builder.method == "shrunk" and builder._needs_criterion():
-            return (
-                "All options were weighted together by ridge regression (Hoerl & Kennard, 1970). "
-                "Its weights are shrunk: drawn toward zero, so that accidents count less."
-            )
-        if builder.method == "shrunk" and builder._needs_criterion():
             return JOINT + " Items were added one at a time." * (builder.n_items is not None)
         name = builder.method.replace("_", " ")
         return WEIGHTS.get(builder.method, f"Options were weighted by the {name} method.")

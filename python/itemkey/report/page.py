@@ -3,17 +3,16 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from .._core import __version__
 from .._extras import require
 from .._output import FilePath, atomic_write
-from .findings import Findings, Section, Summary, cell, heading, shown
+from .findings import Findings, cell, heading, shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,12 +38,15 @@ class Report:
     >>> report.save("validation.html")
     """
 
-    def __init__(self, summary: Summary, sections: Iterable[Section]) -> None:
-        self.html, self._text = _render(summary, sections), summary.text()
-
-    @classmethod
-    def of(cls, findings: Findings) -> Self:
-        return cls(findings.summary(), findings.sections())
+    def __init__(self, findings: Findings) -> None:
+        jinja = require("jinja2", "report")
+        environment = jinja.Environment(
+            autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        environment.filters.update(cell=cell, heading=heading, image=_image, flat=_flat)
+        template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+        self.html: str = template.render(findings=findings, version=__version__)
+        self._text = findings.text()
 
     def save(self, path: FilePath) -> None:
         """Write the page, whole or not at all.
@@ -62,20 +64,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, the page's styles cannot touch the notebook's.
-        style = "width: 100%; height: 50rem; border: 0"
-        return (
-            f'<iframe sandbox title="Report" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
-        )
-
-
-def _render(summary: Summary, sections: Iterable[Section]) -> str:
-    jinja = require("jinja2", "report")
-    environment = jinja.Environment(
-        autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(cell=cell, heading=heading, image=_image, flat=_flat)
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    return str(template.render(summary=summary, sections=sections, version=__version__))
+        style, page = "width: 100%; height: 50rem; border: 0", escape(self.html)
+        return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,39 +12,38 @@ from ..analysis.items import analyze_items
 from ..analysis.selection import selection_frequency, validity_by_length
 from ..builders.selector import ItemSelector
 from ..builders.source import Source
-from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
+from ..estimates.reliability import estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..keys.key import Key
 from ..keys.rules import Linear
 from ..validation.validate import validate
 from .cards import cards
-from .findings import Headline, Section, Summary, coding_notes, criterion_name, worded, wording_of
+from .findings import (
+    Findings,
+    Headline,
+    Section,
+    coding_notes,
+    criterion_name,
+    with_wording,
+    wording_of,
+)
 from .methods import building, estimating, methods
 from .scores import criterion_correlations, distribution, weak
 
 
-def fit_selector(selector: ItemSelector, X: Any, y: Any, estimate: str, seed: int) -> "Selecting":
-    wording = wording_of(selector.fit(X, y).codebook_, X)
-    validity = reliability = None
-    if y is not None:
-        validity = estimate_validity(selector, X, y, estimate, random_state=seed)
-    if selector.against == "rest":
-        reliability = estimate_reliability(selector, X, random_state=seed)
-    return Selecting(selector, X, y, validity, reliability, wording, seed)
+class SelectorRun:
+    """Fits a selector, and estimates how well its key will do."""
 
+    def __init__(self, selector: ItemSelector, X: Any, y: Any, estimate: str, seed: int) -> None:
+        self.selector, self.X, self.y, self.seed = selector.fit(X, y), X, y, seed
+        self.wording, self.reliability = wording_of(selector.codebook_, X), None
+        self.validity: Any = None  # With several criteria, it has an estimate for each.
+        if y is not None:
+            self.validity = estimate_validity(selector, X, y, estimate, random_state=seed)
+        if selector.against == "rest":
+            self.reliability = estimate_reliability(selector, X, random_state=seed)
 
-@dataclass(frozen=True)
-class Selecting:
-    selector: ItemSelector
-    X: Any
-    y: Any
-    validity: Any
-    """None, an estimate, or one for each scale."""
-    reliability: ReliabilityEstimate | None
-    wording: dict[str, str]
-    seed: int
-
-    def summary(self) -> Summary:
+    def findings(self) -> Findings:
         selector, key, validity = self.selector, self.selector.key_, self.validity
         own, items = getattr(self.y, "name", None), self._weights()
         n_people, covariates = len(self.X) - selector.n_left_out_, several(selector.covariates)
@@ -54,7 +52,7 @@ class Selecting:
         if n_left_out := selector.n_left_out_:
             lacking = "no answers" if self.reliability else "no criterion or no answers"
             notes.append(f"Left out for having {lacking}: {n_left_out:,} people.")
-        headlines, tables = {}, [Section("", table=worded(items, self.wording))]
+        headlines, tables = {}, [Section("", table=with_wording(items, self.wording))]
         facts = {
             "method": selector.method,
             "criterion": key.scales or own,
@@ -64,12 +62,12 @@ class Selecting:
             "items": tables[0].table,
         }
         if self.reliability:
-            headlines["reliability"] = Headline.of(self.reliability, "n_left_out")
+            headlines["reliability"] = Headline(self.reliability, "n_left_out")
         if key.scales:
             facts["validities"] = table = self._validities()
             tables.insert(0, Section("Cross-validated validity", table=table))
         elif validity:
-            headlines["validity"] = Headline.of(validity, "n_left_out", "method")
+            headlines["validity"] = Headline(validity, "n_left_out", "method")
         if covariates:
             notes.append(f"Items were chosen for what they add to {listing(covariates)}.")
         if covariates and not key.scales and isinstance(self.X, pd.DataFrame):
@@ -79,16 +77,11 @@ class Selecting:
             facts["gain"] = gain.incremental.estimate
             notes[-1] += f" Among new people, the key adds {facts['gain']:.3f} to R squared."
         aim = f"to predict {listing(key.scales) if key.scales else criterion_name(own)}"
-        return Summary(
-            f"A key of {len(items)} of {selector.n_features_in_ - len(covariates)} items, "
-            + ("for the most reliable short form" if self.reliability else aim),
-            headlines,
-            notes,
-            facts,
-            tables,
-        )
+        aim = "for the most reliable short form" if self.reliability else aim
+        title = f"A key of {len(items)} of {selector.n_features_in_ - len(covariates)} items, {aim}"
+        return Findings(title, headlines, notes, facts, tables, sections=self._sections)
 
-    def sections(self) -> Iterator[Section]:
+    def _sections(self) -> Iterator[Section]:
         selector, key = self.selector, self.selector.key_
         frequency = selection_frequency(selector, self.X, self.y, random_state=self.seed)
         table = self._weights().assign(selected=frequency.table["frequency"])
@@ -118,13 +111,11 @@ class Selecting:
                 f"({chance:.2f}) in its weight's direction, though it may still help by cancelling "
                 "what is irrelevant in the others."
             )
-        yield Section("The key", text, worded(table, self.wording))
+        yield Section("The key", text, with_wording(table, self.wording))
         if not key.scales:
-            kind = (
-                "alpha" + ", which understates the reliability of items chosen to differ" * is_plain
-            )
+            caveat = ", which understates the reliability of items chosen to differ" * is_plain
             alpha = analysis.alpha if analysis else math.nan
-            yield distribution(scores.sum(axis=1).to_numpy(), alpha, kind)
+            yield distribution(scores.sum(axis=1).to_numpy(), alpha, f"alpha{caveat}")
         if is_plain:
             yield self._lengths()
         yield Section(

@@ -1,31 +1,31 @@
 """What `itemkey weigh` found."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Self, cast
+from collections.abc import Hashable, Iterator
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from .._arguments import listing, show
-from ..analysis.items import ItemAnalysis, analyze_items
-from ..analysis.scoring import compare_scoring, is_criterion_keyed
+from ..analysis.items import analyze_items
+from ..analysis.scoring import compare_scoring
 from ..builders.weighter import OptionWeighter
 from ..estimates.consistency import Reliability
 from ..estimates.consistency import reliability as fixed_reliability
-from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
-from ..estimates.validity import ValidityEstimate, estimate_validity
-from ..inputs.labels import Label, in_order
+from ..estimates.reliability import estimate_reliability
+from ..estimates.validity import estimate_validity
+from ..inputs.labels import in_order
 from ..inputs.people import check_one_criterion
 from .cards import cards
 from .findings import (
+    Findings,
     Headline,
     Section,
-    Summary,
     coding_notes,
     criterion_name,
     heading,
-    worded,
+    with_wording,
     wording_of,
 )
 from .methods import building, estimating, is_learned, methods
@@ -33,54 +33,43 @@ from .scores import criterion_correlations, distribution, weak
 
 WEAK = 0.15
 """An item-rest correlation."""
+MANTEL_HAENSZEL = "the Mantel-Haenszel procedure (Holland & Thayer, 1988)"
+STANDARDISED = "standardised mean differences (Dorans & Kulick, 1986)"
 
 
-@dataclass(frozen=True)
-class Weighing:
-    weighter: OptionWeighter
-    X: Any
-    y: Any
-    reliability: ReliabilityEstimate | None
-    validity: ValidityEstimate | None
-    analysis: ItemAnalysis
-    wording: dict[str, str]
-    answers: dict[Hashable, list[Label]]
-    seed: int
-    unused: Sequence[str] = ()
+class WeighterRun:
+    """Fits a weighter, estimates how well its key will do, and analyses the items."""
 
-    @classmethod
-    def fit(
-        cls, weighter: OptionWeighter, X: Any, y: Any, estimate: str, seed: int, subgroups: Any
-    ) -> Self:
+    def __init__(
+        self, weighter: OptionWeighter, X: Any, y: Any, estimate: str, seed: int, subgroups: Any
+    ) -> None:
         check_one_criterion(y)
-        by_rest = not is_criterion_keyed(weighter)
+        self.weighter, self.X, self.y, self.seed = weighter, X, y, seed
+        by_rest = not weighter._needs_criterion()
         # People without a criterion still show what each option is worth.
         book = weighter.fit(X, None if by_rest else y).codebook_
-        reliability = estimate_reliability(weighter, X, random_state=seed) if by_rest else None
-        validity = None
+        self.reliability = estimate_reliability(weighter, X, random_state=seed) if by_rest else None
+        self.validity = None
         if y is not None:
-            validity = estimate_validity(weighter, X, y, estimate, random_state=seed)
-        answers = {item: in_order(e.answers) for item, e in book.items() if e.answers}
+            self.validity = estimate_validity(weighter, X, y, estimate, random_state=seed)
+        self.answers = {item: in_order(e.answers) for item, e in book.items() if e.answers}
         names = "answers", "codebook", "check", "blanks_are_omits", "equivalent_groups"
         declared = {name: getattr(weighter, name) for name in names}
-        analysis = analyze_items(X, key=weighter.key_, subgroups=subgroups, **declared)
-        wording = wording_of(book, X)
-        return cls(weighter, X, y, reliability, validity, analysis, wording, answers, seed)
+        self.analysis = analyze_items(X, key=weighter.key_, subgroups=subgroups, **declared)
+        self.wording = wording_of(book, X)
 
-    def summary(self) -> Summary:
+    def findings(self) -> Findings:
         n_people, n_items = self.analysis.n_people, len(self.analysis.items)
         name, learned = getattr(self.y, "name", None), is_learned(self.weighter)
         headlines, notes = {}, []
         if fit := self.reliability:
             details = "baseline", "effective_length"
-            headlines["reliability"] = Headline.of(fit, *details, is_learned=learned)
+            headlines["reliability"] = Headline(fit, *details, is_learned=learned)
             worth = f", so these weights are worth a test {fit.effective_length:.2f} times as long"
-            baseline = (
-                f" {self._baseline().capitalize()} gives "
-                f"{fit.baseline:.3f}{worth * math.isfinite(fit.effective_length)}."
-            )
-            is_baseline = self.weighter.method == "number_right"
-            notes.append(f"Reliability is split-half.{baseline * (not is_baseline)}")
+            worth *= math.isfinite(fit.effective_length)
+            notes.append("Reliability is split-half.")
+            if self.weighter.method != "number_right":
+                notes[-1] += f" {self._baseline().capitalize()} gives {fit.baseline:.3f}{worth}."
         if not self.answers and self.reliability:
             notes.append("No right answers were given, so the responses were taken as ratings.")
             notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
@@ -88,16 +77,10 @@ class Weighing:
             notes.append(f"Turned round, as running against the others: {listing(turned, 50)}.")
         if self.analysis.n_left_out:
             notes.append(f"Left out for answering nothing: {self.analysis.n_left_out:,} people.")
-        if self.validity:
-            headlines["validity"] = Headline.of(
-                self.validity, "n_left_out", "method", is_learned=learned
-            )
-            notes.append(
-                f"Validity is against {criterion_name(name)}, among the {self.validity.n_people:,} "
-                f"people who have it."
-            )
-        if self.unused:
-            notes.append(f"Left out for having no right answer: {listing(self.unused)}.")
+        if found := self.validity:
+            headlines["validity"] = Headline(found, "n_left_out", "method", is_learned=learned)
+            among = f"among the {found.n_people:,} people who have it"
+            notes.append(f"Validity is against {criterion_name(name)}, {among}.")
         facts = {
             "method": self.weighter.method,
             "criterion": name,
@@ -118,9 +101,10 @@ class Weighing:
         if forms := [*self._forms()]:
             facts["forms"] = forms[0].table
         tables = [*forms, Section("", table=self._items()), *self._dif()]
-        return Summary(title, headlines, notes, facts, tables, [*self._alerts().values()])
+        alerts = [*self._alerts().values()]
+        return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
 
-    def sections(self) -> Iterator[Section]:
+    def _sections(self) -> Iterator[Section]:
         scores, answered, _ = self.weighter._totals(self.X, fill=True)
         reliability = self.reliability.estimate if self.reliability else math.nan
         yield distribution(scores[answered > 0], reliability, "the split-half reliability")
@@ -143,19 +127,21 @@ class Weighing:
         yield self._judged_items()
         yield from self._dif()
         yield from cards(self.analysis, self.wording, self.X, self._alerts())
-        yield methods(
-            building(self.weighter),
-            "People were ranked by the other items."
-            * (is_learned(self.weighter) and bool(self.reliability)),
-            "Reliability was split-half, stepped up by the Spearman-Brown formula"
-            f"{', among people held out by cross-validation' * is_learned(self.weighter)}."
-            * bool(self.reliability),
-            estimating(self.validity) * is_learned(self.weighter),
-            *(
-                f"Differential item functioning was judged by {self._dif_method()}."
-                for _ in self._dif()
-            ),
-        )
+        yield methods(*self._methods())
+
+    def _methods(self) -> Iterator[str]:
+        yield building(self.weighter)
+        split_half = "Reliability was split-half, stepped up by the Spearman-Brown formula"
+        if self.reliability and is_learned(self.weighter):
+            yield "People were ranked by the other items."
+            yield f"{split_half}, among people held out by cross-validation."
+        elif self.reliability:
+            yield f"{split_half}."
+        if is_learned(self.weighter):
+            yield estimating(self.validity)
+        if self.analysis.dif is not None:
+            how = MANTEL_HAENSZEL if self.answers else STANDARDISED
+            yield f"Differential item functioning was judged by {how}."
 
     def _judged_items(self) -> Section:
         items = self._items()
@@ -185,16 +171,14 @@ class Weighing:
         if self.weighter.key_._layout.design:
             found = fixed_reliability(self.weighter.key_, self.X, blanks_are_omits=True)
             table = cast(Reliability, found).forms
-            tie = (
-                "groups taken as equivalent" if self.weighter.equivalent_groups else "common items"
-            )
+            is_random = self.weighter.equivalent_groups
+            link = "groups taken as equivalent" if is_random else "common items"
+            numbered = " Forms are numbered as they first appear." * (self.weighter.form is None)
             yield Section(
                 "Forms",
-                f"Scores are on one scale, through {tie}, and each item's figures come from those "
+                f"Scores are on one scale, through {link}, and each item's figures come from those "
                 "who saw it. The reliability above is an average form's. Those below, for forms "
-                "that enough people took, are not cross-validated."
-                + " Forms are numbered as they first appear."
-                * (self.weighter.form is None),
+                f"that enough people took, are not cross-validated.{numbered}",
                 None if table is None or table.empty else table,
             )
 
@@ -206,35 +190,24 @@ class Weighing:
                 f"scores. A negative {'delta' if self.answers else 'smd'} means that the group "
                 "scores lower on the item. Class A is slight or unproven, B moderate and C large. "
                 "A B or C is a reason to read the item, and in a small group an A clears nothing.",
-                table.assign(
-                    note=table["ets_class"].isin(["B", "C"]).map({True: "review", False: ""})
-                ),
+                table.assign(note=np.where(table["ets_class"].isin(["B", "C"]), "review", "")),
             )
-
-    def _dif_method(self) -> str:
-        if self.answers:
-            return "the Mantel-Haenszel procedure (Holland & Thayer, 1988)"
-        return "standardised mean differences (Dorans & Kulick, 1986)"
 
     def _baseline(self) -> str:
         if self.answers:
             return "number right"
-        return (
-            "the sum with reversed items turned"
-            if self.weighter.reversed_
-            else "the options' order"
-        )
+        is_turned = self.weighter.reversed_
+        return "the sum with reversed items turned" if is_turned else "the options' order"
 
     def _items(self) -> pd.DataFrame:
         items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
         if self.answers:
             items.insert(0, "key", [self.answers[item] for item in items.index])
-        return worded(items, self.wording)
+        return with_wording(items, self.wording)
 
     def _alerts(self) -> dict[Hashable, str]:
         return {
-            item: f"Item {show(item)} may be miskeyed: it is keyed "
-            f"{listing(self.answers[item])}, "
+            item: f"Item {show(item)} may be miskeyed: it is keyed {listing(self.answers[item])}, "
             f"but high scorers favour {show(answer)}."
             for item, answer in self.analysis.flags.items()
         }

@@ -22,7 +22,7 @@ from ..inputs.subgroups import read_subgroups, stacked
 from ..keys.key import Key
 from ..report.methods import building, is_learned
 from ..report.page import Report
-from ..report.validating import Validating
+from ..report.validating import validation_findings
 from . import prediction
 from .folds import Folds
 from .inputs import set_aside
@@ -124,7 +124,7 @@ class Validation(Displayed):
         Report
             It shows itself in a notebook.
         """
-        report = Report.of(Validating(self))
+        report = Report(validation_findings(self))
         if path is not None:
             report.save(path)
         return report
