@@ -113,3 +113,10 @@ def test_dif_leaves_out_blank_ratings_and_grades_no_constant_item():
     dif = ik.analyze_items(ratings, key=key, subgroups=SEX, reference="m").dif
     assert dif.loc["q0", "n"] <= 80 < dif.loc["q2", "n"]
     assert pd.isna(dif.loc["q1", "ets_class"])
+
+
+@pytest.mark.parametrize(("lone", "outcome"), [(1, "succeeded"), (0, "did not succeed")])
+def test_a_missing_auc_is_explained(lone, outcome):
+    with pytest.warns(ik.InputWarning, match=f"only one person {outcome}, so there is no AUC"):
+        found = ik.validate(SELECTOR, X, np.where(np.arange(200) == 7, lone, 1 - lone))
+    assert np.isnan(found.auc)

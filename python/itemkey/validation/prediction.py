@@ -1,6 +1,7 @@
 """How well the scores predict: the gain over covariates, expectancies, hits and corrections."""
 
 import math
+import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,12 +11,12 @@ from scipy.stats import rankdata
 
 from .._arguments import share
 from .._display import Displayed, figures
+from ..errors import InputWarning
 from .folds import Folds
 from .sample import (
     UNDEFINED,
     Figure,
     Floats,
-    Limits,
     Sample,
     around,
     basis,
@@ -66,7 +67,7 @@ class Incremental(Displayed):
     _df: int
     _is_valid: bool
 
-    def confidence_interval(self, level: float = 0.95) -> Limits:
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """Give limits for the true gain of the key built on the whole sample.
 
         Parameters
@@ -79,17 +80,16 @@ class Incremental(Displayed):
         low, high : float
             The lower and upper limits.
         """
-        reach = self._partialled.correlation_reach(self._df - 2, share("level", level))
-        _, low, high = around(self.partial_r if self._is_valid else max(self.partial_r, 0), reach)
+        margin = self._partialled.correlation_margin(self._df - 2, share("level", level))
+        _, low, high = around(self.partial_r if self._is_valid else max(self.partial_r, 0), margin)
         least, most = max(low, -high, 0), max(high, -low)
         return min((1 - self.baseline) * least**2, self.estimate), (1 - self.baseline) * most**2
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         low, high = self.confidence_interval()
         table = figures(gain=self.estimate, low=low, high=high, covariates_alone=self.baseline)
-        return f"Gain in R squared: {self.n_people:,} people", table.assign(
-            partial_r=self.partial_r
-        )
+        table["partial_r"] = self.partial_r
+        return f"Gain in R squared: {self.n_people:,} people", table
 
 
 def incremental(
@@ -146,6 +146,9 @@ def _auc(sample: Sample, succeeded: Floats) -> Figure:
     """With DeLong's variance, on the logit scale."""
     ranks, influence, variance = rankdata(sample.scores), np.zeros(len(succeeded)), 0.0
     if (fewer := min(succeeded.sum(), len(succeeded) - succeeded.sum())) < 2:
+        outcome = "succeeded" if succeeded.sum() == 1 else "did not succeed"
+        message = f"only one person {outcome}, so there is no AUC: it needs two of each outcome"
+        warnings.warn(InputWarning("lone_outcome", message), stacklevel=4)
         return UNDEFINED
     for own in succeeded == 0, succeeded == 1:
         beaten, n = (ranks[own] - rankdata(sample.scores[own])) / (~own).sum(), own.sum()
@@ -153,7 +156,7 @@ def _auc(sample: Sample, succeeded: Floats) -> Figure:
         influence[own] = (beaten - auc) / n * (2 * succeeded[own] - 1)
     if not variance:
         return auc, math.nan, math.nan
-    half = sample.reach(influence, fewer - 1) * math.sqrt(variance) / (auc * (1 - auc))
+    half = sample.critical_value(influence, fewer - 1) * math.sqrt(variance) / (auc * (1 - auc))
     return auc, expit(logit(auc) - half), expit(logit(auc) + half)
 
 
@@ -188,7 +191,6 @@ def sd_ratio(sample: Sample, own: Floats, applicants: Floats, shrinkage: float) 
         raise ValueError("applicants must hold at least 10 people, and their scores must vary")
     ratio = shrinkage * float(own.std(ddof=1) / applicants.std(ddof=1))
     squares = [(s - s.mean()) ** 2 / s.var() - 1 for s in (sample.scores, applicants)]
-    half = (
-        sample.reach(squares[0], math.inf) * math.sqrt(sum(s.var() / len(s) for s in squares)) / 2
-    )
+    error = math.sqrt(sum(s.var() / len(s) for s in squares)) / 2
+    half = sample.critical_value(squares[0], math.inf) * error
     return ratio, ratio * math.exp(-half), ratio * math.exp(half)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
-Limits = tuple[float, float]
 Figure = tuple[float, float, float]
 """An estimate, and its lower and upper limits."""
 
@@ -46,13 +45,13 @@ class Sample:
         return len(self.y) if self.clusters is None else len(np.unique(self.clusters))
 
     def design_effect(self, influence: Floats) -> float:
-        """How many times clusters raise a figure's variance, given each person's pull on it."""
+        """How many times clusters raise a figure's variance, given each person's influence."""
         if self.clusters is None or not influence.any():
             return 1.0
         totals, n = np.bincount(self.clusters, influence), self.n_independent
         return max(float(totals @ totals / (influence @ influence)) * n / max(n - 1, 1), 1.0)
 
-    def reach(self, influence: Floats, df: float, level: float = 0.95) -> float:
+    def critical_value(self, influence: Floats, df: float, level: float = 0.95) -> float:
         """How many of a figure's textbook standard errors lie between it and each limit."""
         student = stdtrit(min(df, self.n_independent - 1), (1 + level) / 2)
         return float(student) * math.sqrt(self.inflation * self.design_effect(influence))
@@ -62,20 +61,19 @@ class Sample:
         if not (n := float(among.sum())):
             return UNDEFINED
         rate = float(happened @ among) / n
-        pull = self.reach(among * (happened - rate), math.inf, level) ** 2 / n
-        half = math.sqrt(max(pull * (rate * (1 - rate) + pull / 4), 0))
-        low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
+        k = self.critical_value(among * (happened - rate), math.inf, level) ** 2 / n
+        half = math.sqrt(max(k * (rate * (1 - rate) + k / 4), 0))
+        low, high = ((rate + k / 2 + side) / (1 + k) for side in (-half, half))
         return rate, max(low, 0.0), min(high, 1.0)
 
-    def correlation_reach(self, df: int, level: float = 0.95) -> float:
+    def correlation_margin(self, df: int, level: float = 0.95) -> float:
         """Half the interval of the scores' correlation with y, on the scale of Fisher's z."""
         a, b = standardised(self.scores), standardised(self.y)
         r = float(a @ b) / len(a)
         influence = (a * b - r * (a * a + b * b) / 2) / max(1 - r * r, 1e-12) / len(a)
         # Fisher's variance is too small for skewed scores.
-        return self.reach(influence, df, level) * math.sqrt(
-            max(float(influence @ influence), 1 / df)
-        )
+        variance = max(float(influence @ influence), 1 / df)
+        return self.critical_value(influence, df, level) * math.sqrt(variance)
 
     @property
     def correlation(self) -> float:
@@ -97,8 +95,8 @@ def fisher(r: float) -> float:
     return math.atanh(min(max(r, -1 + 1e-12), 1 - 1e-12))
 
 
-def around(r: float, reach: float) -> Figure:
-    return r, math.tanh(fisher(r) - reach), math.tanh(fisher(r) + reach)
+def around(r: float, margin: float) -> Figure:
+    return r, math.tanh(fisher(r) - margin), math.tanh(fisher(r) + margin)
 
 
 def basis(predictors: Floats) -> Floats:

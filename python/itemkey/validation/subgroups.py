@@ -35,21 +35,14 @@ def compare(
     line = basis(np.column_stack([np.ones(len(codes)), sample.scores]))
     errors = residuals(sample.y, line)
     rates = [sample.rate(passed, own, level) for own in members]
-    rows = [
-        [
-            *(
-                (0, math.nan, math.nan)
-                if group == reference
-                else _d(sample, own, members[reference])
-            ),
-            *sample.rate(passed, own),
-            *((1, math.nan, math.nan) if group == best else _ratio(rates[group], rates[best])),
-            *_validity(sample.take(codes == group)),
-            *_mean_residual(sample, line, errors, own),
-        ]
-        for group, own in enumerate(members)
-    ]
-    table = frame(dict(zip(subgroups.labels, rows, strict=True)), "group", COLUMNS)
+    rows = {}
+    for group, (label, own) in enumerate(zip(subgroups.labels, members, strict=True)):
+        d = (0, math.nan, math.nan) if group == reference else _d(sample, own, members[reference])
+        ratio = (1, math.nan, math.nan) if group == best else _ratio(rates[group], rates[best])
+        validity = _validity(sample.take(codes == group))
+        residual = _mean_residual(sample, line, errors, own)
+        rows[label] = [*d, *sample.rate(passed, own), *ratio, *validity, *residual]
+    table = frame(rows, "group", COLUMNS)
     table.insert(0, "n", sizes)
     return table, _cleary(sample, members, line)
 
@@ -57,7 +50,7 @@ def compare(
 def _validity(group: Sample) -> Figure:
     if len(group.y) < 4 or not (np.ptp(group.y) and np.ptp(group.scores)):
         return UNDEFINED
-    return around(group.correlation, group.correlation_reach(len(group.y) - 3))
+    return around(group.correlation, group.correlation_margin(len(group.y) - 3))
 
 
 def _d(sample: Sample, own: Floats, other: Floats) -> Figure:
@@ -69,7 +62,7 @@ def _d(sample: Sample, own: Floats, other: Floats) -> Figure:
         return UNDEFINED
     d = (a - b) / math.sqrt(squares / (n + m - 2))
     error = math.sqrt(1 / n + 1 / m + d * d / (2 * (n + m)))
-    half = sample.reach(first / n - second / m, n + m - 2) * error
+    half = sample.critical_value(first / n - second / m, n + m - 2) * error
     return d, d - half, d + half
 
 
@@ -94,7 +87,7 @@ def _mean_residual(sample: Sample, line: Floats, errors: Floats, own: Floats) ->
     mean = float(errors @ own / n)
     weights = residuals(own / n, line)
     error = math.sqrt(weights @ weights * (errors @ errors) / max(len(own) - 2, 1))
-    half = sample.reach(weights * errors, len(own) - 2) * error
+    half = sample.critical_value(weights * errors, len(own) - 2) * error
     return mean, mean - half, mean + half
 
 

@@ -107,9 +107,8 @@ class Validation(Displayed):
 
         It is None unless the criterion has two values.
         """
-        return (
-            None if self.classification is None else float(self.classification["estimate"]["auc"])
-        )
+        table = self.classification
+        return None if table is None else float(table["estimate"]["auc"])
 
     def report(self, path: FilePath | None = None) -> Report:
         """Put all these figures on one page. This needs the `report` extra.
@@ -251,9 +250,8 @@ def validate(
     if covariates is not None or applicants is not None:
         folds = Folds(_core.fold_scores(bound.core, splitting, n_jobs))
     if covariates is not None:
-        others = read_covariates(
-            covariates, bound.table, used, key.blank if key else [], getattr(builder, "check", True)
-        )
+        blank, check = key.blank if key else [], getattr(builder, "check", True)
+        others = read_covariates(covariates, bound.table, used, blank, check)
         gain = prediction.incremental(sample, folds, others, estimate)
     if applicants is not None:
         if own is None:
