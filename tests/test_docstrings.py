@@ -54,7 +54,8 @@ def test_the_index_lists_every_class_that_is_returned():
     returned = [getattr(thing, "fget", thing) for thing in EVERYTHING.values()]
     annotations = [inspect.get_annotations(f).get("return") for f in returned]
     for public in CLASSES:
-        fields = inspect.get_annotations(public.thing)
+        # A builder's fields are its parameters, which hold only what the user gave.
+        fields = {} if hasattr(public.thing, "fit") else inspect.get_annotations(public.thing)
         annotations += [fields[name] for name in fields if public.is_shown(name)]
     found = {each for a in annotations for each in within(a) if inspect.isclass(each)}
     ours = {each for each in found if each.__module__.startswith("itemkey")}

@@ -11,8 +11,8 @@ _Line: TypeAlias = tuple[float, float, float]
 _Link: TypeAlias = tuple[float, float, float]
 _Linear: TypeAlias = tuple[float, float, float, _Scale | None]
 _Weighted: TypeAlias = tuple[Sequence[float], Sequence[float], float]
-# Settings, plans and blocks are named tuples, read by attribute.
-_Fields: TypeAlias = tuple[Any, ...]
+# Settings, plans and blocks are records, read by attribute.
+_Fields: TypeAlias = object
 
 __all__ = [
     "MOST_ITEMS",

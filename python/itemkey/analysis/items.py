@@ -18,6 +18,7 @@ from ..estimates.consistency import reliability
 from ..inputs.subgroups import read_subgroups, stacked
 from ..keys.key import Key
 from ..keys.norms import Scored
+from ..keys.scale import ScaleKey
 from . import plots
 from .dif import dif
 from .options import as_options, probable_answers
@@ -207,7 +208,7 @@ def analyze_items(
     if keyed := weighter._has_answers():
         scorer = weighter.fit(X).key_
     elif key is not None:
-        scorer = key = key._filled(X)
+        scorer = key = Key({"": key._only.mean_filled(X)})
         if not key._layout.design and (not_shown is not None or form is not None):
             raise ValueError("the key knows no forms: build it with not_shown= or form=")
     else:
@@ -215,7 +216,7 @@ def analyze_items(
             "items are scored by their right answers or by a key: give answers= or key="
         )
     key = key or scorer
-    found = (scorer if scorer._layout.design else key)._scored(X, True, check, blanks_are_omits)
+    found = (scorer if scorer._layout.design else key)._only.score(X, True, check, blanks_are_omits)
     analysis, scored = _analyze(scorer, key, X, found, keyed), found.answered > 0
     if found.shown is not None:
         alpha = cast(float, reliability(scorer, X, blanks_are_omits=True).alpha)
@@ -251,7 +252,7 @@ def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemA
         links = [scorer._layout.links[place] for place in order.tolist()]
     listed, numbering = zip(*map(as_options, rules.values()), strict=True)
     scores, places = (
-        Key._from_rules(each, key._layout)._lay(X)
+        ScaleKey.from_rules(each, key._layout).align(X)
         for each in ([scoring[item] for item in rules], numbering)
     )
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")

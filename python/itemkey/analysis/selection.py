@@ -12,7 +12,7 @@ from .. import _core
 from .._arguments import RandomState, count, seed, several
 from .._display import Displayed
 from .._typing import MatrixLike, VectorLike
-from ..builders.selector import ItemSelector, possible_lengths
+from ..builders.selector import ItemSelector
 from ..estimates.validity import estimate_validity
 from . import plots
 
@@ -153,8 +153,7 @@ def validity_by_length(
     """
     own = len(_fitted(selector, X, y).key_.items)
     if lengths is None:
-        core, settings, _, ratings, *_ = selector._prepare(X, y, None)
-        least, most = possible_lengths(core, settings, ratings.table)
+        least, most = selector._prepare(X, y, None).lengths()
         spread = np.geomspace(least, min(max(3 * own, N_LENGTHS), most), N_LENGTHS)
         lengths = {*spread.round().astype(int).tolist(), own}
     root, rows = seed(random_state), {}
@@ -211,7 +210,8 @@ def selection_frequency(
     """
     fitted = _fitted(selector, X, y)
     builder = clone(selector).set_params(n_items=len(fitted.key_.items))
-    _, settings, _, (table, packed, scales, _), _, criterion = builder._prepare(X, y, None)
+    prepared = builder._prepare(X, y, None)
+    (table, packed, scales, _), criterion = prepared.ratings, prepared.target
     # One of each pair of neighbours on the criterion, so that a rare outcome is in every half.
     ranked = np.argsort(criterion, kind="stable")[: np.count_nonzero(~np.isnan(criterion))]
     firsts = np.arange(0, len(ranked), 2)
@@ -221,7 +221,7 @@ def selection_frequency(
         known = np.full(table.n_people, np.nan)
         known[half] = criterion[half]
         if np.ptp(criterion[half]):
-            keys = _core.Builder.selector(packed, known, settings).select(scales)
+            keys = _core.Builder.selector(packed, known, prepared.settings).select(scales)
             times[[item for columns, *_ in keys for item in columns]] += 1
     index = pd.Index(table.names or range(table.n_items), name="item")
     found = pd.DataFrame({"frequency": times / n_resamples, "in_key": fitted.get_support()}, index)

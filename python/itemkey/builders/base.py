@@ -2,7 +2,6 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +21,10 @@ from ..inputs.convert import as_table
 from ..inputs.labels import split_shared
 from ..inputs.people import each_criterion
 from ..inputs.table import Table
-from ..keys.key import FILLING, Key
+from ..keys.key import Key, Totals
 from ..keys.layout import Layout
-from ..keys.unseen import admitting
+from ..keys.scale import IN_ESTIMATE
+from ..keys.unseen import extended
 
 Figure = float | NDArray[np.float64]
 """An array if there are several criteria."""
@@ -52,7 +52,6 @@ class Bound(NamedTuple):
 class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     """`transform` gives test scores, `predict` the criterion, and `score` the validity."""
 
-    blank: object
     check: bool
     key_: Key
     n_features_in_: int
@@ -81,15 +80,16 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return Codebook(self._coding.entries())
 
     def _learn_columns(self, X: Any, table: Table) -> None:
-        if table.names is None:
-            self.n_features_in_ = table.n_items
-            self.__dict__.pop("feature_names_in_", None)
-        else:
+        self.n_features_in_ = table.n_items
+        # scikit-learn takes longer than a small fit to find that an array has no names.
+        if table.names is not None:
             validate_data(self, X, skip_check_array=True)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
-    def _calibrate(self, line: Any, *criteria: Criterion | None) -> None:
+    def _calibrate(self, line: Any, criteria: list[Criterion]) -> None:
         self.slope_, self.intercept_, self.apparent_validity_ = line or (None, None, None)
-        self._criterion_codes = [None if y is None else y.codes for y in criteria] or [None]
+        self._criterion_codes = [y.codes for y in criteria] or [{}]
 
     def _fitted_key(self, X: Any = None) -> Key:
         if not hasattr(self, "key_"):
@@ -182,52 +182,31 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         ]
         return sum(validities) / len(validities)
 
-    def _totals(
-        self, X: Any, fill: bool = False
-    ) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
+    def _totals(self, X: Any, fill: bool = False) -> Totals:
         self._fitted_key(X)
         return self._admitting(X, fill)
 
-    def _admitting(
-        self, X: Any, fill: bool
-    ) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
+    def _admitting(self, X: Any, fill: bool) -> Totals:
         """As the key scores, but a likely response that the sample lacked is no error: whether a
         rare option falls in a test fold must not decide whether a cross-validation runs."""
-        key, unseen = self.key_, []
+        key, declared, unseen = self.key_, self._coding.declared, []
         while True:
             try:
                 totals = key._totals(X, fill, self.check, getattr(self, "blanks_are_omits", False))
                 break
             except InputError as error:
-                if error.kind != "unknown_response" or not (wider := self._admit(key, error)):
+                fixed = {*declared.scales, *declared.options}
+                if error.kind != "unknown_response" or not (wider := extended(key, error, fixed)):
                     raise
                 key = wider
                 unseen.append(error.value)
-        if unseen and not FILLING.get():
+        if unseen and not IN_ESTIMATE.get():
             message = (
                 f"the responses {listing(dict.fromkeys(unseen))} are new to their items, and were "
                 "scored like their neighbours; if they mean no answer, declare them with "
             )
             warnings.warn(InputWarning("unseen_response", message, Argument("blank")), stacklevel=4)
         return totals
-
-    def _admit(self, key: Key, error: InputError) -> Key | None:
-        if key.scales:
-            wider = {name: self._admit(key[name], error) for name in key.scales}
-            parts = {name: own or key[name] for name, own in wider.items()}
-            return Key.from_scales(parts) if any(wider.values()) else None
-        layout, declared, rules = key._layout, self._coding.declared, list(key.rules.values())
-        names = list(map(str, layout.items))
-        if str(error.item) not in names and error.item not in layout.columns:
-            return None
-        by_name = str(error.item) in names
-        place = names.index(str(error.item)) if by_name else layout.columns.index(error.item)  # type: ignore[arg-type]
-        if layout.columns[place] in {*declared.scales, *declared.options}:
-            return None
-        if (rule := admitting(rules[place], error.value, layout.keyed)) is None:  # type: ignore[arg-type]
-            return None
-        rules[place] = rule
-        return Key._from_rules(rules, layout)
 
     def get_support(self, indices: bool = False) -> NDArray[np.bool_ | np.intp]:
         """Say which columns the key uses.
@@ -273,10 +252,10 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def lay_out(table: Table, declared: Declared, columns: list[int], keyed: bool) -> Layout:
+def make_layout(table: Table, declared: Declared, columns: list[int], keyed: bool) -> Layout:
     """Where a key on these columns will find them again."""
     names, shared, own = table.names, declared.blank, declared.own_blank
-    items: list[Hashable] = [*columns] if names is None else [names[column] for column in columns]
+    items = columns if names is None else [names[column] for column in columns]
     if own:
         shared, own = split_shared([[*shared, *own.get(column, ())] for column in columns])
     return Layout(items, columns, table.n_items, names is not None, shared, keyed, own)

@@ -13,7 +13,8 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from ..inputs.convert import column_names
 from ..inputs.table import Table
-from ..keys.key import FILLING, Key
+from ..keys.key import Key
+from ..keys.scale import IN_ESTIMATE
 from .halves import halves
 from .source import Rows, Source
 
@@ -49,7 +50,7 @@ class Foreign:
     def _scorer(self, rows: Rows, known: Floats | None) -> Scorer:
         order = rows.argsort()
         rows, known = rows[order], None if known is None else known[order]
-        built = _filling(self._build, self.source.take(rows), known, rows)
+        built = _in_estimate(self._build, self.source.take(rows), known, rows)
         if isinstance(built, Key) and built.scales:
             raise ValueError(f"a builder must return one scale, such as key[{built.scales[0]!r}]")
         scorer: Scorer = built.score if isinstance(built, Key) else getattr(built, "predict", built)
@@ -112,7 +113,7 @@ def _fit(regressor: Any, unseeded: list[str], X: Any, y: Floats | None, rows: Ro
 
 
 def _scores(scorer: Scorer, X: Any) -> Floats:
-    scores = np.array(_filling(scorer, X), float)
+    scores = np.array(_in_estimate(scorer, X), float)
     if scores.ndim == 2 and scores.shape[1] in (1, X.shape[-1]):
         scores = scores.sum(axis=1)
     if scores.shape != X.shape[:1] or not np.isfinite(scores).all():
@@ -120,7 +121,7 @@ def _scores(scorer: Scorer, X: Any) -> Floats:
     return scores
 
 
-def _filling(function: Callable[..., Any], *arguments: object) -> Any:
+def _in_estimate(function: Callable[..., Any], *arguments: object) -> Any:
     context = copy_context()
-    context.run(FILLING.set, True)
+    context.run(IN_ESTIMATE.set, True)
     return context.run(function, *arguments)

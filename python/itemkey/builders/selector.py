@@ -1,6 +1,8 @@
 """Selecting items, against criteria or for a short form."""
 
-from typing import Any, Literal, NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -21,39 +23,79 @@ from ..inputs.labels import Label
 from ..inputs.people import NamedCriterion, check_one_criterion, each_criterion
 from ..inputs.table import Table
 from ..keys.key import Key
-from ..keys.rules import Linear, Rule
-from .base import Bound, KeyBuilder, lay_out
+from ..keys.rules import Linear
+from ..keys.scale import ScaleKey
+from .base import Bound, KeyBuilder, make_layout
 from .constraints import Quotas, quota_lengths, read_content, read_directions, read_quotas
 from .halves import PATTERNS, numbered
 
 
-class Settings(NamedTuple):
+@dataclass(slots=True)
+class Settings:
+    """As the core reads them."""
+
     method: str
     n_stages: int
     n_items: int | None
     weights: str
-    standardize: bool
-    include: list[int]
-    exclude: list[int]
     against_rest: bool
-    directions: list[int] | None
-    quotas: Quotas | None
-    halving: tuple[tuple[int, ...], list[int]] | None
-    covariates: list[Floats] | None
-    criteria: list[Floats] | None
-    judged: int
+    standardize: bool
+    include: Sequence[int] = ()
+    exclude: Sequence[int] = ()
+    directions: list[int] | None = None
+    quotas: Quotas | None = None
+    halving: tuple[tuple[int, ...], list[int]] | None = None
+    covariates: list[Floats] | None = None
+    criteria: list[Floats] | None = None
+    """None if the target is the only criterion."""
+    judged: int = 0
 
 
-class Prepared(NamedTuple):
+@dataclass(slots=True)
+class Prepared:
     core: _core.Builder
     settings: Settings
     declared: Declared
     ratings: Ratings
     criteria: list[Criterion]
-    builders: Floats
+    target: Floats
     """What the core is bound to: NaN for anyone who does not help to build the key."""
 
+    def lengths(self) -> tuple[int, int]:
+        """The shortest and the longest key that the settings allow. It is an error if none."""
+        settings, table = self.settings, self.ratings.table
+        usable, fewest = self.core.varying(), 1 + settings.against_rest
+        if constant := [item for item in settings.include if not usable[item]]:
+            raise ValueError(f"include names items that do not vary: {table.items(constant)}")
+        for item in settings.exclude:
+            usable[item] = False
+        shortest, longest = len(settings.include), sum(usable)
+        if longest < (settings.n_items or fewest):
+            raise ValueError(
+                f"n_items is {settings.n_items or 'auto'}, but only {longest} of X's items "
+                f"(n_features={table.n_items}) vary"
+                + " and are not excluded"
+                * bool(settings.exclude)
+            )
+        if settings.quotas:
+            shortest, longest = quota_lengths(
+                settings.quotas, usable, [*settings.include], settings.n_items
+            )
+        return max(shortest, fewest), longest
 
+    def oriented(self) -> _core.Builder:
+        """Holds every part's short form to the signs of the whole sample's, which owe nothing to
+        the criterion. Else parts would differ on which end is high, and validities would cancel."""
+        table, packed, settings = self.ratings.table, self.ratings.packed, self.settings
+        whole = _core.Builder.selector(packed, stand_in(table, packed.answered, []), settings)
+        columns, key, _ = whole.select(self.ratings.scales)[0]
+        directions = np.array(settings.directions or [0] * table.n_items)
+        directions[columns] = np.sign([rule[0] for rule in key.rules()])
+        settings = replace(settings, directions=directions.tolist())
+        return _core.Builder.selector(packed, self.target, settings)
+
+
+@dataclass(eq=False, repr=False)
 class ItemSelector(RegressorMixin, KeyBuilder):
     """Choose the items whose sum best predicts a criterion, or is most reliable.
 
@@ -157,42 +199,23 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     ['play', 'play', 'play', 'work', 'work', 'work']
     """
 
-    def __init__(
-        self,
-        n_items: int | Literal["auto"] = "auto",
-        method: str = "shrunk",
-        *,
-        against: str = "criterion",
-        n_stages: int | None = None,
-        weights: str = "unit",
-        standardize: bool | Literal["auto"] = "auto",
-        scale: PerItem | None = None,
-        blank: Codes | None = None,
-        include: Names | None = None,
-        exclude: Names | None = None,
-        content: PerItem | None = None,
-        per_content: int | PerItem | None = None,
-        direction: PerItem | None = None,
-        covariates: Names | None = None,
-        codebook: Codebook | None = None,
-        check: bool = True,
-    ) -> None:
-        self.n_items = n_items
-        self.method = method
-        self.against = against
-        self.n_stages = n_stages
-        self.weights = weights
-        self.standardize = standardize
-        self.scale = scale
-        self.blank = blank
-        self.include = include
-        self.exclude = exclude
-        self.content = content
-        self.per_content = per_content
-        self.direction = direction
-        self.covariates = covariates
-        self.codebook = codebook
-        self.check = check
+    n_items: int | Literal["auto"] = "auto"
+    method: str = "shrunk"
+    _: KW_ONLY
+    against: str = "criterion"
+    n_stages: int | None = None
+    weights: str = "unit"
+    standardize: bool | Literal["auto"] = "auto"
+    scale: PerItem | None = None
+    blank: Codes | None = None
+    include: Names | None = None
+    exclude: Names | None = None
+    content: PerItem | None = None
+    per_content: int | PerItem | None = None
+    direction: PerItem | None = None
+    covariates: Names | None = None
+    codebook: Codebook | None = None
+    check: bool = True
 
     def fit(self, X: MatrixLike, y: VectorLike | MatrixLike | None = None) -> Self:
         """Build the key, on everyone who answered anything and has a value of any criterion.
@@ -209,34 +232,37 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         ItemSelector
             Itself, now with a `key_`.
         """
-        core, settings, declared, ratings, criteria, builders = self._prepare(X, y, None)
-        table, _, scales, ranked = ratings
-        found = core.select(scales)
-        n_chosen = len(found[0][0] if len(found) == 1 else {i for own in found for i in own[0]})
-        if settings.include or settings.quotas or n_chosen < (settings.n_items or 2):
-            possible_lengths(core, settings, table)
+        prepared = self._prepare(X, y, None)
+        settings, declared, criteria = prepared.settings, prepared.declared, prepared.criteria
+        table, _, scales, ranked = prepared.ratings
+        found = prepared.core.select(scales)
+        # The core builds what it can, so a key of full length shows that the length was possible.
+        if settings.include or settings.quotas or len(found[0][0]) < (settings.n_items or 2):
+            prepared.lengths()
+            n_chosen = len({item for columns, _, _ in found for item in columns})
             if n_chosen < (settings.n_items or 1):
                 raise ValueError(f"the covariates explain all but {n_chosen} of the items wholly")
+        keys, lines = [], []
+        for columns, core, line in found:
+            scale = ScaleKey(core, make_layout(table, declared, columns, False))
+            keys.append(Key({"": _in_words(scale, ranked) if ranked else scale}))
+            lines.append(line)
+        if len(keys) > 1:
+            names = [own.name for own in each_criterion(y)]
+            self.key_ = Key.from_scales(dict(zip(names, keys, strict=True)))
+            self._calibrate([*np.array(lines).T], criteria)
+        else:
+            self.key_ = keys[0]
+            self._calibrate(lines[0] if criteria else None, criteria)
         self._learn_columns(X, table)
         self._coding = Coding(
             table.names, table.n_items, declared, scales, ranked, settings.exclude
         )
-        keys = []
-        for columns, chosen, _ in found:
-            key = Key(chosen, layout := lay_out(table, declared, columns, False), None)
-            if ranked:
-                rules = map(_in_words, key.rules.values(), map(ranked.get, columns))
-                key = Key._from_rules(list(rules), layout)
-            keys.append(key)
-        if len(keys) > 1:
-            names = [own.name for own in each_criterion(y)]
-            self.key_ = Key.from_scales(dict(zip(names, keys, strict=True)))
-            self._calibrate([*np.array([own[2] for own in found]).T], *criteria)
-        else:
-            self.key_ = keys[0]
-            self._calibrate(found[0][2] if criteria else None, *criteria)
-        is_plain = criteria and builders is criteria[0].values
-        self.n_left_out_ = criteria[0].n_left_out if is_plain else _core.extent(builders)[2]
+        self.n_left_out_ = (
+            criteria[0].n_left_out
+            if settings.criteria is None
+            else _core.extent(prepared.target)[2]
+        )
         return self
 
     # In place of the regressor's R squared.
@@ -259,15 +285,12 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         elif y is None:
             raise ValueError("this requires y to be passed, but the target y is None")
         check_one_criterion(y)
-        core, settings, _, ratings, criteria, builders = self._prepare(
-            X, y, n_jobs, True, split, content
-        )
-        longest = possible_lengths(core, settings, ratings.table)[1]
+        prepared = self._prepare(X, y, n_jobs, True, split, content)
+        settings, target, longest = prepared.settings, prepared.target, prepared.lengths()[1]
         if split and (settings.n_items or longest) < 2:
             raise ValueError("a split-half reliability needs at least 2 items")
-        if settings.against_rest and criteria:
-            core = _core.Builder.selector(ratings.packed, builders, _oriented(settings, ratings))
-        return Bound(core, ratings.table, ~np.isnan(builders), builders if criteria else None)
+        core = prepared.oriented() if settings.against_rest and y is not None else prepared.core
+        return Bound(core, prepared.ratings.table, ~np.isnan(target), None if y is None else target)
 
     def _prepare(
         self,
@@ -280,105 +303,100 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     ) -> Prepared:
         """A key that `is_judged` against a criterion is built only on people who have that one."""
         table, declared = declare(X, y, self.codebook, self.blank, self.check, scale=self.scale)
-        rest = choice("against", self.against, ("criterion", "rest")) == "rest"
-        judged, targets = 0, each_criterion(y) or ([] if rest and y is None else [y])
-        if type(y) is NamedCriterion and not rest:
-            judged, targets = (
-                [*y.columns].index(y.name),
-                [NamedCriterion(y.columns, n) for n in y.columns],
-            )
-        criteria = [read_criterion(target, table, declared) for target in targets]
-        method, n_stages, n_items, weights = self._method(rest, len(targets))
-        include, exclude = (
-            _places(table, "include", self.include),
-            _places(table, "exclude", self.exclude),
-        )
-        if held := _places(table, "covariates", self.covariates):
-            exclude = sorted({*exclude, *held})
-        if include and (both := sorted({*include} & {*exclude})):
-            other = "covariates" if both[0] in held else "exclude"
-            raise ValueError(f"items {table.items(both)} are in both include and {other}")
-        if n_items is not None and len(include) > n_items:
-            raise ValueError(f"include names {len(include)} items, but n_items is {n_items}")
-        ratings = read_ratings(table, declared, exclude, include, n_jobs)
-        packed = ratings.packed
-        for place, target in enumerate(targets):
-            criteria[place] = known = criteria[place].among(packed.answered)
-            if type(target) is NamedCriterion and not varies(known.values):
-                raise ValueError(f"the criterion {target.name!r} must vary among 3 or more people")
+        settings = self._settings()
+        given = _each_criterion(y, settings)
+        held = self._place_items(table, settings)
+        ratings = read_ratings(table, declared, [*settings.exclude], settings.include, n_jobs)
+        packed, criteria = ratings.packed, []
+        for own in given:
+            criteria.append(known := read_criterion(own, table, declared).among(packed.answered))
+            if type(own) is NamedCriterion and not varies(known.values):
+                raise ValueError(f"the criterion {own.name!r} must vary among 3 or more people")
             if declared.check and (suspects := packed.following(known.values)):
-                check_no_copy(ratings.table, known.values, sorted({*suspects} - {*exclude}))
+                check_no_copy(
+                    ratings.table, known.values, sorted({*suspects} - {*settings.exclude})
+                )
+        rest = settings.against_rest
         if criteria and (is_judged or (len(criteria) == 1 and not rest)):
-            builders = criteria[judged].values
+            target = criteria[settings.judged].values
         else:
-            builders = stand_in(table, packed.answered, [] if rest else criteria)
-        is_alone = len(criteria) == 1 and builders is criteria[0].values
-        quotas, halving, directions = None, None, None
+            target = stand_in(table, packed.answered, [] if rest else criteria)
+        if len(criteria) != 1 or target is not criteria[0].values:
+            settings.criteria = [known.values for known in criteria]
+        if isinstance(self.standardize, str):
+            settings.standardize = packed.scales_differ
         if self.per_content is not None:
-            quotas = read_quotas(self.per_content, read_content(self.content, table, declared))
+            areas = read_content(self.content, table, declared)
+            settings.quotas = read_quotas(self.per_content, areas)
         elif self.content is not None:
             raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
         if split is not None:
             areas = read_content(self.content if content is None else content, table, declared)
-            halving = PATTERNS[choice("split", split, PATTERNS)], numbered(areas)
+            settings.halving = PATTERNS[choice("split", split, PATTERNS)], numbered(areas)
         if rest or self.direction is not None:
-            directions = read_directions(self.direction, table, declared, rest)
-        settings = Settings(
-            method,
-            n_stages,
-            n_items,
-            weights,
-            packed.scales_differ if _is_auto(self.standardize) else bool(self.standardize),
-            include,
-            exclude,
-            rest,
-            directions,
-            quotas,
-            halving,
-            covariate_columns(X, held, table, declared, criteria) if held else None,
-            None if is_alone else [known.values for known in criteria],
-            judged,
-        )
-        core = _core.Builder.selector(packed, builders, settings)
-        return Prepared(core, settings, declared, ratings, criteria, builders)
+            settings.directions = read_directions(self.direction, table, declared, rest)
+        if held:
+            settings.covariates = covariate_columns(X, held, table, declared, criteria)
+        core = _core.Builder.selector(packed, target, settings)
+        return Prepared(core, settings, declared, ratings, criteria, target)
 
-    def _method(self, rest: bool, n_criteria: int) -> tuple[str, int, int | None, str]:
+    def _settings(self) -> Settings:
+        """Those that do not depend on the data."""
+        rest = choice("against", self.against, ("criterion", "rest")) == "rest"
         method = choice("method", self.method, ("shrunk", "staged"))
         weights = choice("weights", self.weights, ("unit", "whole", "validity", "optimal"))
         if method == "shrunk":
             refuse_unused(method, n_stages=self.n_stages)
         elif weights in ("optimal", "whole"):
             raise ValueError(f"weights={weights!r} needs method='shrunk'")
-        elif n_criteria > 1:
-            raise ValueError("several criteria need method='shrunk'")
         if rest and (method != "shrunk" or weights != "unit" or several(self.covariates)):
             raise ValueError("a short form has unit weights, and takes no method or covariates")
-        if rest and n_criteria > 1:
-            raise ValueError("a short form has one scale, and so at most one criterion")
         n_stages = 3 if self.n_stages is None else count("n_stages", self.n_stages, most=MOST_ITEMS)
         n_items = (
             None if _is_auto(self.n_items) else count("n_items", self.n_items, 1 + rest, MOST_ITEMS)
         )
         if not (isinstance(self.standardize, (bool, np.bool_)) or _is_auto(self.standardize)):
             raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
-        return method, n_stages, n_items, weights
+        return Settings(method, n_stages, n_items, weights, rest, bool(self.standardize))
+
+    def _place_items(self, table: Table, settings: Settings) -> list[int]:
+        """Sets the columns to include and to exclude, and returns those of the covariates."""
+        include = settings.include = _places(table, "include", self.include)
+        settings.exclude = _places(table, "exclude", self.exclude)
+        if held := _places(table, "covariates", self.covariates):
+            settings.exclude = sorted({*settings.exclude, *held})
+        if include and (both := sorted({*include} & {*settings.exclude})):
+            other = "covariates" if both[0] in held else "exclude"
+            raise ValueError(f"items {table.items(both)} are in both include and {other}")
+        if settings.n_items and len(include) > settings.n_items:
+            raise ValueError(
+                f"include names {len(include)} items, but n_items is {settings.n_items}"
+            )
+        return held
 
 
-def _oriented(settings: Settings, ratings: Ratings) -> Settings:
-    """Holds every part's short form to the signs of the whole sample's, which owe nothing to the
-    criterion. Else parts would differ on which end is high, and their validities would cancel."""
-    table, packed, scales, _ = ratings
-    whole = _core.Builder.selector(packed, stand_in(table, packed.answered, []), settings)
-    columns, key, _ = whole.select(scales)[0]
-    directions = np.array(settings.directions or [0] * table.n_items)
-    directions[columns] = np.sign([rule[0] for rule in key.rules()])
-    return settings._replace(directions=directions.tolist())
+def _each_criterion(y: Any, settings: Settings) -> list[Any]:
+    """All that the key is built for. If `y` is one of several, it is the one that is judged."""
+    if settings.against_rest:
+        if each_criterion(y):
+            raise ValueError("a short form has one scale, and so at most one criterion")
+        return [] if y is None else [y]
+    given = each_criterion(y) or [y]
+    if type(y) is NamedCriterion:
+        given = [NamedCriterion(y.columns, name) for name in y.columns]
+        settings.judged = [*y.columns].index(y.name)
+    if len(given) > 1 and settings.method != "shrunk":
+        raise ValueError("several criteria need method='shrunk'")
+    return given
 
 
-def _in_words(rule: Rule, words: list[Label] | None) -> Rule:
-    """The rule for ratings as they were typed, from the rule for their ranks."""
-    listed = rule.spelled_out() if words and isinstance(rule, Linear) else None
-    return listed._replace(options=tuple(words)) if words and listed else rule
+def _in_words(scale: ScaleKey, ranked: dict[int, list[Label]]) -> ScaleKey:
+    """The key for ratings as they were typed, from the key for their ranks."""
+    rules = scale.rules
+    for place, (rule, column) in enumerate(zip(rules, scale.layout.columns, strict=True)):
+        if column in ranked and isinstance(rule, Linear) and (listed := rule.spelled_out()):
+            rules[place] = listed._replace(options=tuple(ranked[column]))
+    return ScaleKey.from_rules(rules, scale.layout)
 
 
 def _is_auto(value: object) -> bool:
@@ -387,23 +405,3 @@ def _is_auto(value: object) -> bool:
 
 def _places(table: Table, name: str, items: object) -> list[int]:
     return [] if items is None else sorted(set(table.places(name, several(items))))
-
-
-def possible_lengths(builder: _core.Builder, settings: Settings, table: Table) -> tuple[int, int]:
-    """The shortest and the longest key that the settings allow. It is an error if none."""
-    usable, fewest = builder.varying(), 1 + settings.against_rest
-    if constant := [item for item in settings.include if not usable[item]]:
-        raise ValueError(f"include names items that do not vary: {table.items(constant)}")
-    for item in settings.exclude:
-        usable[item] = False
-    shortest, longest = len(settings.include), sum(usable)
-    if longest < (settings.n_items or fewest):
-        raise ValueError(
-            f"n_items is {settings.n_items or 'auto'}, but only {longest} of X's items "
-            f"(n_features={table.n_items}) vary{' and are not excluded' * bool(settings.exclude)}"
-        )
-    if settings.quotas:
-        shortest, longest = quota_lengths(
-            settings.quotas, usable, settings.include, settings.n_items
-        )
-    return max(shortest, fewest), longest

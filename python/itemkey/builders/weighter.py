@@ -1,5 +1,6 @@
 """Weighting answer options."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,10 +20,11 @@ from ..codebook.numbers import Numbers, set_numbers_aside
 from ..errors import Argument, InputError
 from ..inputs.convert import as_table
 from ..inputs.table import Table
-from ..keys.key import Key, as_numbers
-from ..keys.rules import Linear
+from ..keys.key import Key
+from ..keys.rules import Linear, as_numbers
+from ..keys.scale import ScaleKey
 from ..keys.unseen import with_nearest
-from .base import Bound, KeyBuilder, lay_out
+from .base import Bound, KeyBuilder, make_layout
 from .halves import halves
 
 FIXED = ("number_right", "formula")
@@ -37,16 +39,19 @@ class Joint(NamedTuple):
     numbers: list[tuple[int, NDArray[np.float64]]]
 
 
-class Settings(NamedTuple):
+@dataclass(slots=True)
+class Settings:
+    """As the core reads them."""
+
     method: str
-    upper: float | None
-    """None makes the two values of the criterion the two groups."""
     against_criterion: bool
     n_iter: int
     own_blank: bool
     monotone: bool
     find_directions: bool
     halves: list[int]
+    upper: float | None
+    """None makes the two values of the criterion the two groups."""
     joint: Joint | None = None
     forms: _core.Forms | None = None
     equivalent: bool = False
@@ -63,6 +68,7 @@ class Prepared(NamedTuple):
     design: Design | None
 
 
+@dataclass(eq=False, repr=False)
 class OptionWeighter(KeyBuilder):
     """Give each option of each item a weight, so that a wrong answer can earn part of the credit.
 
@@ -191,42 +197,23 @@ class OptionWeighter(KeyBuilder):
     array([ 6,  8, 30])
     """
 
-    def __init__(
-        self,
-        method: str = "shrunk",
-        *,
-        answers: PerItem | None = None,
-        blank: Codes | None = None,
-        not_shown: Codes | None = None,
-        form: str | None = None,
-        equivalent_groups: bool = False,
-        options: PerItem | None = None,
-        against: str | None = None,
-        n_items: int | None = None,
-        n_iter: int = 3,
-        omit: str = "wrong",
-        upper: float | None = None,
-        monotone: bool | None = None,
-        codebook: Codebook | None = None,
-        check: bool = True,
-        blanks_are_omits: bool = False,
-    ) -> None:
-        self.method = method
-        self.answers = answers
-        self.blank = blank
-        self.not_shown = not_shown
-        self.form = form
-        self.equivalent_groups = equivalent_groups
-        self.options = options
-        self.against = against
-        self.n_items = n_items
-        self.n_iter = n_iter
-        self.omit = omit
-        self.upper = upper
-        self.monotone = monotone
-        self.codebook = codebook
-        self.check = check
-        self.blanks_are_omits = blanks_are_omits
+    method: str = "shrunk"
+    _: KW_ONLY
+    answers: PerItem | None = None
+    blank: Codes | None = None
+    not_shown: Codes | None = None
+    form: str | None = None
+    equivalent_groups: bool = False
+    options: PerItem | None = None
+    against: str | None = None
+    n_items: int | None = None
+    n_iter: int = 3
+    omit: str = "wrong"
+    upper: float | None = None
+    monotone: bool | None = None
+    codebook: Codebook | None = None
+    check: bool = True
+    blanks_are_omits: bool = False
 
     def fit(self, X: MatrixLike, y: VectorLike | None = None) -> Self:
         """Learn the weights.
@@ -246,35 +233,38 @@ class OptionWeighter(KeyBuilder):
         core, settings, declared, table, choices, known, measured, design = self._prepare(
             X, y, None
         )
-        numbers = choices.options if table.labels is None else [*map(as_numbers, choices.options)]
+        options, n_items, keyed = choices.options, table.n_items, bool(declared.answers)
+        numbers = options if table.labels is None else [*map(as_numbers, options)]
         columns, key, turned, history, line, links = core.weigh(numbers)  # type: ignore[arg-type]
         self._learn_columns(X, table)
-        self._calibrate(line, known)
-        n_items, keyed = table.n_items, bool(declared.answers)
+        self._calibrate(line, [known] if known else [])
         n_silent = table.n_people - choices.packed.n_answering
         self.n_left_out_ = known.n_left_out if known else n_silent
         self.reliabilities_, self.n_iter_ = np.array(history), len(history)
         self.reversed_ = [table.name(item) for item in turned]
-        listed = [[] if i in measured.scales else own for i, own in enumerate(choices.options)]
-        scales = [*map(measured.scales.get, range(n_items))]
-        self._coding = Coding(table.names, n_items, declared, scales, listed)
+        scales = None
+        if measured.scales:
+            options = [[] if item in measured.scales else own for item, own in enumerate(options)]
+            scales = [*map(measured.scales.get, range(n_items))]
+        self._coding = Coding(table.names, n_items, declared, scales, options)
         if not keyed:
             signs = np.where(np.isin(range(n_items), turned), -1, int(settings.find_directions))
             unordered = choices.unordered(declared)
             self._coding = self._coding._replace(unordered=unordered, directions=signs.tolist())
-        layout = lay_out(table, declared, columns, keyed)
+        layout = make_layout(table, declared, columns, keyed)
         if design:
             layout.design, layout.links = design, links
             self._form_place = design.place(X) if design.column else n_items
-        self.key_ = Key(key, layout, [listed[item] for item in columns])
+        scale = ScaleKey(key, layout, [options[item] for item in columns])
         if choices.between or measured.scales:
-            rules = list(self.key_.rules.values())
+            rules = scale.rules
             for place, (item, rule) in enumerate(zip(columns, rules, strict=True)):
                 if isinstance(rule, Linear):
-                    rules[place] = rule._replace(scale=scales[item])
+                    rules[place] = rule._replace(scale=measured.scales[item])
                 elif item in choices.between:
                     rules[place] = with_nearest(rule, choices.between[item])
-            self.key_ = Key._from_rules(rules, layout)
+            scale = ScaleKey.from_rules(rules, layout)
+        self.key_ = Key({"": scale})
         return self
 
     def _bind(
@@ -285,9 +275,8 @@ class OptionWeighter(KeyBuilder):
         if known is not None:
             return Bound(core, table, ~np.isnan(known.values), known.values)
         answered = choices.packed.answered
-        return Bound(
-            core, table, np.ones(table.n_people, bool) if answered is None else answered > 0, None
-        )
+        used = np.ones(table.n_people, bool) if answered is None else answered > 0
+        return Bound(core, table, used, None)
 
     def _prepare(
         self, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
@@ -334,14 +323,15 @@ class OptionWeighter(KeyBuilder):
         values = None if known is None else known.values
         settings = self._settings(values, keyed, split is not None, divided)
         _check_enough(settings, table, packed.n_answering)
-        if flag("equivalent_groups", self.equivalent_groups) or design:
-            settings = _with_forms(settings, table, shown, bool(self.equivalent_groups))
+        settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
+        if settings.equivalent or design:
+            settings.forms = _forms(settings, table, shown)
         if is_joint:
-            settings = settings._replace(joint=self._joint(settings, measured, choices))
+            settings.joint = self._joint(settings, measured, choices)
         _check_options(settings, table, declared, choices)
         directions = declared.directions(table.n_items) if declared.entries else []
         if known and settings.find_directions and split is None and not any(directions):
-            directions = _anchored(choices)
+            directions = _marker_direction(choices)
         core = _core.Builder.weighter(
             packed, choices.codes, choices.right, choices.n_offered, directions, values, settings
         )
@@ -365,8 +355,7 @@ class OptionWeighter(KeyBuilder):
         method = choice("method", self.method, METHODS)
         if self.against is not None:
             choice("against", self.against, ("rest", "criterion"))
-        against = "criterion" if self._needs_criterion() else "rest"
-        if against == "criterion" and y is None:
+        if (external := self._needs_criterion()) and y is None:
             raise ValueError(
                 "against='criterion' requires y to be passed, but the target y is None"
             )
@@ -375,7 +364,7 @@ class OptionWeighter(KeyBuilder):
         if method in FIXED:
             refuse_unused(
                 method,
-                against=(against == "criterion") or None,
+                against=external or None,
                 n_iter=(n_iter != 3) or None,
                 omit=own_blank or None,
                 monotone=self.monotone,
@@ -383,22 +372,21 @@ class OptionWeighter(KeyBuilder):
             if not keyed:
                 problem = f"method {method!r} needs the right answers: give "
                 raise InputError("no_answers", problem, Argument("answers"))
-        if against == "criterion" and n_iter not in (1, 3):
+        if external and n_iter not in (1, 3):
             raise ValueError("n_iter has no meaning against a criterion, which needs one pass")
         if method not in GROUPED:
             refuse_unused(method, upper=self.upper)
         upper: float | None = 0.25
         if self.upper is not None:
             upper = share("upper", self.upper)
-        elif method in BIODATA and against == "criterion" and _has_two_values(y):
+        elif method in BIODATA and external and _has_two_values(y):
             upper = None
         monotone = method == "shrunk" if self.monotone is None else flag("monotone", self.monotone)
         if self.monotone and not keyed:
             raise ValueError("monotone has no meaning without right answers: leave it out")
-        outside = against == "criterion"
-        find_directions = not keyed and (has_baseline or not outside)
+        find_directions = not keyed and (has_baseline or not external)
         return Settings(
-            method, upper, outside, n_iter, own_blank, monotone and keyed, find_directions, divided
+            method, external, n_iter, own_blank, monotone and keyed, find_directions, divided, upper
         )
 
     def _has_answers(self) -> bool:
@@ -406,11 +394,9 @@ class OptionWeighter(KeyBuilder):
         return self.answers is not None or any(entry.answers for entry in entries)
 
     def _needs_criterion(self) -> bool:
-        return (
-            str(self.method) in BIODATA
-            if self.against is None
-            else str(self.against) == "criterion"
-        )
+        if self.against is None:
+            return str(self.method) in BIODATA
+        return str(self.against) == "criterion"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -419,7 +405,7 @@ class OptionWeighter(KeyBuilder):
         return tags
 
 
-def _anchored(choices: Choices) -> list[int]:
+def _marker_direction(choices: Choices) -> list[int]:
     """The direction of the clearest item alone, which owes nothing to the criterion. Without it,
     parts of a sample would differ on which end is high, and their validities would cancel."""
     loadings = np.array(choices.packed.loadings(choices.codes, []))
@@ -427,9 +413,7 @@ def _anchored(choices: Choices) -> list[int]:
     return [*map(int, np.sign(loadings) * is_clearest)]
 
 
-def _with_forms(
-    settings: Settings, table: Table, shown: NDArray[np.bool_] | None, equivalent: bool
-) -> Settings:
+def _forms(settings: Settings, table: Table, shown: NDArray[np.bool_] | None) -> _core.Forms:
     if shown is None:
         problem = Argument("equivalent_groups", True), " has no meaning without "
         raise InputError("argument", *problem, Argument("not_shown"), " or ", Argument("form"))
@@ -441,9 +425,9 @@ def _with_forms(
             Argument("blank"),
         )
     forms = _core.Forms(shown)
-    if not equivalent:
+    if not settings.equivalent:
         check_linked(table, shown, forms)
-    return settings._replace(forms=forms, equivalent=equivalent)
+    return forms
 
 
 def _has_two_values(y: NDArray[np.float64] | None) -> bool:

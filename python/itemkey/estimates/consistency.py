@@ -14,6 +14,7 @@ from .._typing import MatrixLike, PerItem
 from ..builders.halves import halves
 from ..keys.key import Key
 from ..keys.norms import Scored
+from ..keys.scale import ScaleKey
 
 LEAST_FOR_FORM = 10
 """People, for a form to have a reliability of its own."""
@@ -159,16 +160,16 @@ def reliability(
     """
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
-    X, found, scores = key._read(X), {}, {}
-    for name, own in {name: key[name] for name in key.scales}.items() or [("", key)]:
-        scored = own._scored(X, True, False, blanks_are_omits)
+    X, found, scores, rows = key._read(X), {}, {}, []
+    for name, own in key._scales.items():
+        scored = own.score(X, True, False, blanks_are_omits)
         used = scored.answered > 0
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
             scale = f" on the scale {show(name)}" * bool(name)
             raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")
-        divided, forms = halves(own.items, split, content), None
+        divided, forms = halves(own.layout.items, split, content), None
         if scored.sem is None:
-            split_half, alpha, sem = own._reliability(X, used, divided)
+            split_half, alpha, sem = own.reliability(X, used, divided)
         else:
             split_half, alpha, sem, forms = _by_form(own, X, scored, divided)
         if math.isnan(alpha):
@@ -180,29 +181,19 @@ def reliability(
         if not name:
             return found[name]
         scores[name] = np.where(used, scored.scores, np.nan)
-    rows = [
-        (
-            r.n_people,
-            r.n_items,
-            np.nanmean(own),
-            np.nanstd(own, ddof=1),
-            r.split_half,
-            r.alpha,
-            r.sem,
-        )
-        for r, own in zip(found.values(), scores.values(), strict=True)
-    ]
+        mean, sd = np.nanmean(scores[name]), np.nanstd(scores[name], ddof=1)
+        rows.append((n_people, len(divided), mean, sd, split_half, alpha, sem))
     names = ["n_people", "n_items", "mean", "sd", "split_half", "alpha", "sem"]
     table = pd.DataFrame(rows, pd.Index(found, name="scale"), names)
     return ScaleReliabilities(table, pd.DataFrame(scores).corr().set_axis(table.index), found)
 
 
 def _by_form(
-    key: Key, X: Any, scored: Scored, divided: list[int]
+    scale: ScaleKey, X: Any, scored: Scored, divided: list[int]
 ) -> tuple[float, float, float, pd.DataFrame]:
     """Split-half, alpha and the standard error over all forms, and a table of each one's."""
-    core, _, (values, blanks, columns) = key._lay(X)
-    design, shown, used = key._layout.design, scored.shown, scored.answered > 0
+    core, _, (values, blanks, columns) = scale.align(X)
+    design, shown, used = scale.layout.design, scored.shown, scored.answered > 0
     assert design is not None and shown is not None and scored.sem is not None  # noqa: PT018
     forms, rules, pair = _core.Forms(shown), core.rules(), []
 
@@ -212,7 +203,7 @@ def _by_form(
     for half in np.equal.outer([0, 1], divided):
         own, found = part(np.flatnonzero(half))
         totals = own.totals(values, blanks, found)[0]
-        pair.append(forms.equate(core, key._layout.links, half.tolist(), totals)[0][used])
+        pair.append(forms.equate(core, scale.layout.links, half.tolist(), totals)[0][used])
     r, error = _core.validity(*pair), np.mean(scored.sem[used] ** 2)
 
     taken = pd.Series(forms.taken + 1)

@@ -24,8 +24,6 @@ Factor = tuple[NDArray[Any], list[Any]]
 
 def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = None) -> Table:
     """`columns` picks some of a frame's columns, so that the rest may hold anything."""
-    if isinstance(X, Table):
-        return X
     names = column_names(X)
     if names is None:
         try:

@@ -149,7 +149,7 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     shared, own_blank = split_shared(codes)
     places = list(columns.values())
     keyed = _is_keyed(rules, _said(every, "blank_sheet"))
-    items: list[Hashable] = [*columns] if named else [*places]
+    items = [*columns] if named else places
     layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
     if checksum := _figures(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)

@@ -1,46 +1,31 @@
 """A frozen record of what each response is worth."""
 
-import math
-import warnings
-from collections.abc import Hashable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .. import _core
 from .._arguments import listing, show
 from .._display import Displayed
 from .._output import FilePath, atomic_write
 from .._typing import Array, Codes, MatrixLike, PerItem, Sheets
-from ..codebook.booklets import ENOUGH, check_booklets
-from ..codebook.census import take_census
-from ..codebook.declared import is_by_column
-from ..codebook.forms import Cells, Design
-from ..codebook.strays import check_numbers
-from ..inputs.labels import Label, identity, labels, split_shared
+from ..codebook.forms import Design
+from ..inputs.convert import column_names
+from ..inputs.labels import Label
 from ..inputs.table import Table
 from . import frames, storage
-from .layout import Layout, Parts, as_people
-from .norms import Norms, Scored, find_norms, issue
-from .rules import Linear, Rule, Rules, Weighted
+from .layout import Parts, as_people, union
+from .norms import Norms, issue
+from .rules import Rules
+from .scale import ScaleKey
 from .signs import by_scale, read_signs
 
-FILLING = ContextVar("filling", default=False)
-"""Set while an estimate runs a pipeline, whose keys must then score even a wholly blank sheet."""
-
-
-class Laid(NamedTuple):
-    """A key laid against some responses, as the core scores them."""
-
-    key: _core.Key
-    table: Table
-    sheet: tuple[NDArray[Any], list[float], list[int]]
+Totals = tuple[NDArray[np.float64], NDArray[np.uint32], Table]
+"""Each person's score and number of answers, by scale if there are scales, and what was scored."""
 
 
 class Key(Displayed):
@@ -65,23 +50,26 @@ class Key(Displayed):
     True
     """
 
-    def __init__(self, core: _core.Key, layout: Layout, options: list[list[Label]] | None) -> None:
-        # The core knows options as numbers, so `options` keeps each item's own labels.
-        self._core, self._layout, self._options = core, layout, options
-
-    @classmethod
-    def _from_rules(cls, rules: Sequence[Rule], layout: Layout) -> Self:
-        plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
-        options = [[] if isinstance(rule, Linear) else list(rule.options) for rule in rules]
-        return cls(_core.Key(plain), layout, options if any(options) else None)
+    def __init__(self, scales: dict[str, ScaleKey]) -> None:
+        # A key without scales has one all the same, whose name is empty.
+        self._scales = scales
+        self._layout = (
+            scales[""].layout if "" in scales else union([own.layout for own in scales.values()])
+        )
 
     @staticmethod
     def _from_parts(parts: Parts) -> "Key":
-        keys = {name: Key._from_rules(*part) for name, part in parts.items()}
+        keys = {name: Key({"": ScaleKey.from_rules(*part)}) for name, part in parts.items()}
         return keys[""] if list(keys) == [""] else Key.from_scales(keys)
 
     def _parts(self) -> Parts:
-        return {"": (list(self.rules.values()), self._layout)}
+        return {name: (own.rules, own.layout) for name, own in self._scales.items()}
+
+    @property
+    def _only(self) -> ScaleKey:
+        if self.scales:
+            raise ValueError(f"this needs a key of one scale, such as key[{show(self.scales[0])}]")
+        return self._scales[""]
 
     @staticmethod
     def from_scales(scales: Mapping[Any, "Key"]) -> "Key":
@@ -105,9 +93,13 @@ class Key(Displayed):
         >>> ik.Key.from_scales({"short": short, "long": long}).score({"a": 2, "b": 5})
         array([[2., 7.]])
         """
-        from .scales import Scales
-
-        return Scales(scales)
+        keys = scales.values() if isinstance(scales, Mapping) else ()
+        if not keys or any(type(key) is not Key or key.scales for key in keys):
+            raise ValueError("the scales must map one or more names to keys of one scale each")
+        named = {str(name).strip(): key._only for name, key in scales.items()}
+        if len(named) < len(scales) or "" in named:
+            raise ValueError(f"each scale needs a name of its own, unlike {listing(scales)}")
+        return Key(named)
 
     @staticmethod
     def from_signs(signs: PerItem, *, scale: PerItem, blank: Codes | None = None) -> "Key":
@@ -139,8 +131,8 @@ class Key(Displayed):
         (['agree', 'calm'], [[11.0, 8.0]])
         """
         if (scales := by_scale(signs)) is None:
-            return Key._from_rules(*read_signs(signs, scale)).with_blank(blank)
-        keys = {name: Key._from_rules(*read_signs(own, scale)) for name, own in scales.items()}
+            return Key._from_parts({"": read_signs(signs, scale)}).with_blank(blank)
+        keys = {name: Key._from_parts({"": read_signs(own, scale)}) for name, own in scales.items()}
         return Key.from_scales(keys).with_blank(blank)
 
     @classmethod
@@ -209,17 +201,19 @@ class Key(Displayed):
     @property
     def scales(self) -> list[str]:
         """The names of its scales, if it has any."""
-        return []
+        return [name for name in self._scales if name]
 
     def __getitem__(self, scale: Hashable) -> "Key":
-        raise KeyError(f"the key has no scale {show(scale)}, but {listing(self.scales) or 'none'}")
+        if str(scale) not in (scales := self.scales):
+            raise KeyError(f"the key has no scale {show(scale)}, but {listing(scales) or 'none'}")
+        return Key({"": self._scales[str(scale)]})
 
     __iter__ = None
 
     @property
     def norms(self) -> Norms | None:
         """The `Norms` that `with_norms` stored, or None. `==` does not compare them."""
-        return self._layout.norms
+        return self._only.layout.norms
 
     @property
     def blank(self) -> list[Label]:
@@ -229,8 +223,7 @@ class Key(Displayed):
     @property
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         """Each item's codes that mean no answer."""
-        shared, own = self._layout.blank, self._layout.own_blank
-        return {item: [*shared, *own.get(place, ())] for place, item in enumerate(self.items)}
+        return self._layout.blank_codes()
 
     @property
     def named(self) -> bool:
@@ -240,16 +233,7 @@ class Key(Displayed):
     @property
     def rules(self) -> Rules:
         """How each item is scored: a mapping from items to `Linear` or `Weighted` rules."""
-        rules: Rules = {}
-        for place, (item, rule) in enumerate(
-            zip(self._layout.items, self._core.rules(), strict=True)
-        ):
-            if len(rule) == 4:
-                rules[item] = Linear(*rule)
-            else:
-                options = self._options[place] if self._options else []
-                rules[item] = Weighted(tuple(options), tuple(rule[1]), rule[2])
-        return rules
+        return dict(zip(self.items, self._only.rules, strict=True))
 
     def with_blank(self, blank: Codes | None) -> Self:
         """Copy the key, with more codes that mean no answer.
@@ -271,22 +255,10 @@ class Key(Displayed):
         >>> key.with_blank(9).score({"a": 4, "b": 9})
         array([8.])
         """
-        by_item = (
-            {str(i): codes for i, codes in blank.items()} if is_by_column(blank) else {"X": blank}
+        scales = self._scales.items()
+        return type(self)(
+            {name: replace(own, layout=own.layout.with_blank(blank)) for name, own in scales}
         )
-        for_all = (
-            []
-            if "X" in map(str, self.items) and is_by_column(blank)
-            else labels(by_item.pop("X", None))
-        )
-        shared, own = split_shared(
-            [
-                [*codes, *for_all, *labels(by_item.get(str(i)))]
-                for i, codes in self.blank_codes.items()
-            ]
-        )
-        layout = replace(self._layout, blank=shared, own_blank=own)
-        return type(self)(self._core, layout, self._options)
 
     def with_norms(
         self, X: MatrixLike, *, check: bool = True, blanks_are_omits: bool = False
@@ -319,12 +291,10 @@ class Key(Displayed):
            score  answered  percentile  t_score  sem
         0    9.0         2        80.0     60.9  0.9
         """
-        scored = self._scored(X := self._read(X), True, check, blanks_are_omits)
-        used, sem = scored.issued & (scored.answered > 0), math.nan
-        if scored.sem is None and used.any():
-            sem = self._reliability(X, used, [0] * len(self._layout.items))[2]
-        layout = replace(self._layout, norms=find_norms(scored.scores[used], sem))
-        return type(self)(self._core, layout, self._options)
+        X, scales = self._read(X), self._scales.items()
+        return type(self)(
+            {name: own.with_norms(X, check, blanks_are_omits) for name, own in scales}
+        )
 
     def to_frame(self, *, expand: bool = False) -> pd.DataFrame:
         """Give the whole key as a table, which `from_frame` reads back.
@@ -421,8 +391,17 @@ class Key(Displayed):
         1    5.0         3     fail
         2   15.0         1      NaN
         """
-        scored = self._scored(X, False, check, blanks_are_omits)
-        return pd.DataFrame(issue(scored, self.norms, cut, cut_on), scored.table.index)
+        scales, columns = self.scales, list[tuple[str, Any]]()
+        cuts = cut if scales and isinstance(cut, Mapping) else dict.fromkeys(self._scales, cut)
+        if unknown := [name for name in cuts if name not in self._scales]:
+            raise ValueError(f"cut names {listing(unknown)}; the scales are {listing(scales)}")
+        X = self._read(X) if scales else X
+        for name, own in self._scales.items():
+            scored = own.score(X, False, check, blanks_are_omits, name)
+            columns += issue(scored, own.layout.norms, cuts.get(name), cut_on, name).items()
+        if len(dict(columns)) < len(columns):
+            raise ValueError("a scale has the name of another's figure, such as a_sem beside a")
+        return pd.DataFrame(dict(columns), scored.table.index)
 
     def item_scores(self, X: Sheets) -> pd.DataFrame:
         """Give what each person's response to each item is worth.
@@ -445,125 +424,29 @@ class Key(Displayed):
              a    b
         0  4.0  5.0
         """
-        key, table, sheet = self._lay(X)
-        scores = np.empty((table.n_people, len(self._layout.items)))
-        try:
-            key.item_scores(*sheet, scores)
-        except _core.ResponseError as error:
-            raise table.explained(error) from None
-        if self._layout.prorated:
-            fills, blanks = self._blank_worth, table.blank(np.s_[:, sheet[2]])
-            answered = (~blanks).sum(axis=1).clip(1)
-            scores += blanks * ((scores - fills).sum(axis=1) / answered)[:, None]
-        if self._layout.design:
-            scores[~self._shown(X, table, sheet[2])] = np.nan
-        return pd.DataFrame(scores, table.index, pd.Index(self.items), copy=False)
+        return self._only.item_scores(X)
 
-    def _totals(
-        self, X: Any, fill: bool, check: bool, blanks_are_omits: bool
-    ) -> tuple[NDArray[np.float64], NDArray[np.uint32], Table]:
-        return self._scored(X, fill, check, blanks_are_omits)[:3]
-
-    def _scored(
-        self, X: Any, fill: bool, check: bool, blanks_are_omits: bool, scale: str = ""
-    ) -> Scored:
-        (key, table, sheet), layout = self._lay(X), self._layout
-        try:
-            scores, answered, n_silent = key.totals(*sheet)
-        except _core.ResponseError as error:
-            raise table.explained(error) from None
-        shown = sem = None
-        if layout.design:
-            shown = self._shown(X, table, sheet[2])
-            scores, sem = _core.Forms(shown).equate(
-                key, layout.links, [True] * len(sheet[2]), scores
-            )
-        elif layout.prorated:
-            missed = (len(sheet[2]) - answered) / answered.clip(1)
-            scores += (scores - self._blank_worth.sum()) * missed
-        # What no single response shows, and so the rules cannot refuse.
-        if len(scores) >= ENOUGH and not FILLING.get():
-            if layout.keyed and not blanks_are_omits:
-                check_booklets(table, answered, sheet[2], shown)
-            if check and (measures := [sheet[2][place] for place in self._measures]):
-                own = table if len(measures) == table.n_items else table.take(measures)
-                check_numbers(take_census(own, [], None), (), ())
-        if n_silent and not (fill or FILLING.get()):
-            unscored = answered == 0
-            if layout.keyed:
-                unscored &= shown is not None and ~shown.any(axis=1)
-            if unscored.any():
-                scores[unscored], first = np.nan, table.person(int(unscored.argmax()))
-                items = f"the items of {show(scale)}" if scale else "the key's items"
-                message = f"{unscored.sum()} answered none of {items}, and score NaN"
-                warnings.warn(f"{message}; the first is {first}", stacklevel=4)
-        return Scored(scores, answered, table, len(sheet[2]), layout.keyed, shown, sem)
-
-    def _shown(self, X: Any, table: Table, columns: list[int]) -> Cells:
-        assert self._layout.design is not None
-        X = as_people(X)
-        return self._layout.design.shown(X, self._layout.locate(X, [])[0], table, columns)
-
-    def _filled(self, X: Any) -> "Key":
-        """For figures of items, a prorated key's blanks count as the item's mean in `X`."""
-        if not self._layout.prorated:
-            return self
-        values, blanks, columns = self._lay(X).sheet
-        counting = _core.Key([Linear(1, 0, 0, None)])
-        sums = (counting.totals(values, blanks, [column]) for column in columns)
-        means = [ratings.sum() / max(answered.sum(), 1) for ratings, answered, _ in sums]
-        rules = [
-            rule._replace(fill=mean) if isinstance(rule, Linear) else rule
-            for rule, mean in zip(self.rules.values(), means, strict=True)
-        ]
-        return Key._from_rules(rules, replace(self._layout, prorated=False))
-
-    def _reliability(
-        self, X: Any, used: NDArray[np.bool_], halves: list[int]
-    ) -> tuple[float, float, float]:
-        """Split-half, alpha and the standard error, among the people who are `used`."""
-        key, _, (values, blanks, columns) = self._filled(X)._lay(X)
-        if len(columns) < values.shape[1] and not used.all():
-            values, columns = values[:, columns], list(range(len(columns)))
-        return key.reliability(values if used.all() else values[used], blanks, columns, halves)
-
-    @cached_property
-    def _blank_worth(self) -> NDArray[np.float64]:
-        return np.array([rule.blank for rule in self.rules.values()])
-
-    @cached_property
-    def _measures(self) -> list[int]:
-        """The places of the continuous predictors."""
-        return [place for place, rule in enumerate(self._core.rules()) if rule[-1] is None]
-
-    def _lay(self, X: Any) -> Laid:
-        table, columns = self._layout.find_items(X)
-        if table.labels is None:
-            return Laid(self._core, table, (table.values, table.blanks, columns))
-        # The table holds codes, so the key is restated in them.
-        codes = {identity(response): code for code, response in enumerate(table.labels)}
-        rules = list(self.rules.values())
-        restated = [
-            rule
-            if isinstance(rule, Linear)
-            else ([codes.get(identity(option), math.nan) for option in rule.options], *rule[1:])
-            for rule in rules
-        ]
-        rated = [c for c, rule in zip(columns, rules, strict=True) if isinstance(rule, Linear)]
-        values, blanks = (table.numbers(rated), []) if rated else (table.values, table.blanks)
-        return Laid(_core.Key(restated), table, (values, blanks, columns))
+    def _totals(self, X: Any, fill: bool, check: bool, blanks_are_omits: bool) -> Totals:
+        if only := self._scales.get(""):
+            scored = only.score(X, fill, check, blanks_are_omits)
+            return scored.scores, scored.answered, scored.table
+        X, scales = self._read(X), self._scales.items()
+        found = [own.score(X, fill, check, blanks_are_omits, name)[:3] for name, own in scales]
+        scores, answered, tables = zip(*found, strict=True)
+        return np.array(scores).T, np.array(answered).T, tables[0]
 
     def _read(self, X: Any) -> Any:
         """For several passes over `X`: a frame's items become a table once, if they are numbers."""
-        X = as_people(X)
-        if not self._layout.named or isinstance(X, Table) or any(self._designs):
+        if column_names(X := as_people(X)) is None and self._layout.n_columns is None:
+            self._layout.check_width(0)
+        if not self._layout.named or any(self._designs):
             return X
         table = self._layout.locate(X, [])[0]
         return table if table.names and table.labels is None else X
 
     @property
     def _designs(self) -> list[Design | None]:
-        return [self._layout.design]
+        return [own.layout.design for own in self._scales.values()]
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         table = self.to_frame().drop(columns=frames.LAYOUT_COLUMNS, errors="ignore")
@@ -574,12 +457,7 @@ class Key(Displayed):
         return isinstance(other, Key) and [*self._parts().items()] == [*other._parts().items()]
 
     def __hash__(self) -> int:
-        return hash(tuple(tuple(rules) for rules, _ in self._parts().values()))
+        return hash(tuple(tuple(own.rules) for own in self._scales.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Key._from_parts, (self._parts(),)
-
-
-def as_numbers(options: Sequence[Label]) -> list[float]:
-    """Options as the core matches them. A word is NaN, which equals no number."""
-    return [math.nan if isinstance(option, str) else option for option in options]

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import listing
-from ..codebook.forms import Design
+from ..codebook.declared import is_by_column
+from ..codebook.forms import Cells, Design
 from ..inputs.convert import as_table, column_names
-from ..inputs.labels import Label
+from ..inputs.labels import Label, labels, split_shared
 from ..inputs.table import Table
 from .norms import Norms
 from .rules import Link, Rule
@@ -18,7 +19,7 @@ from .rules import Link, Rule
 
 @dataclass(slots=True)
 class Layout:
-    items: list[Hashable]
+    items: Sequence[Hashable]
     columns: list[int]
     """The items' positions among the `n_columns` that the key was built on."""
     n_columns: int | None
@@ -37,6 +38,28 @@ class Layout:
     """With a design, what ties each item to the scale that the forms share."""
     norms: Norms | None = field(default=None, compare=False)
     """Keys that give the same scores are equal, whoever they were normed on."""
+
+    def blank_codes(self) -> dict[Hashable, list[Label]]:
+        own = self.own_blank
+        return {item: [*self.blank, *own.get(place, ())] for place, item in enumerate(self.items)}
+
+    def with_blank(self, blank: object) -> "Layout":
+        """In a mapping, "X" stands for every item, unless one has that name."""
+        by_item = {}
+        if is_by_column(blank):
+            by_item = {str(item): codes for item, codes in blank.items()}
+            blank = None if "X" in map(str, self.items) else by_item.get("X")
+        for_all, known = labels(blank), self.blank_codes().items()
+        shared, own = split_shared(
+            [[*codes, *for_all, *labels(by_item.get(str(item)))] for item, codes in known]
+        )
+        return replace(self, blank=shared, own_blank=own)
+
+    def shown(self, X: Any, table: Table, columns: list[int]) -> Cells:
+        """With a design, who was shown which items. `find_items` gives the last two arguments."""
+        assert self.design is not None
+        X = as_people(X)
+        return self.design.shown(X, self.locate(X, [])[0], table, columns)
 
     def find_items(self, X: Any) -> tuple[Table, list[int]]:
         """The responses, with the key's blank codes applied, and each item's column in them."""
@@ -80,6 +103,26 @@ class Layout:
                 f"X has {n_columns} columns, but the key was built on {self.n_columns} "
                 "and must find its items by position"
             )
+
+
+def union(layouts: list[Layout]) -> Layout:
+    """Of several scales' items. They keep their positions only if the scales agree on them."""
+    named, width = layouts[0].named, layouts[0].n_columns
+    places = {pair for own in layouts for pair in zip(own.columns, own.items, strict=True)}
+    codes: dict[Hashable, list[Label]] = {}
+    for layout in layouts:
+        for item, own in layout.blank_codes().items():
+            codes.setdefault(item, []).extend(own)
+    items, columns = list(codes), list(range(len(codes)))
+    agree = len(places) == len(codes) == len(dict(places))
+    if agree and {(own.named, own.n_columns) for own in layouts} == {(named, width)}:
+        columns, items = map(list, zip(*sorted(places), strict=True))
+    elif all(own.named for own in layouts):
+        width = None
+    else:
+        raise ValueError("scales that were built on arrays must all have the same columns")
+    shared, own_blank = split_shared([codes[item] for item in items])
+    return Layout(items, columns, width, named, shared, False, own_blank)
 
 
 def as_people(X: Any) -> Any:

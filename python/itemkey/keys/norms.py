@@ -101,13 +101,13 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
     return norms
 
 
-def issue(scored: Scored, norms: Norms | None, cut: object, cut_on: str) -> dict[str, Any]:
-    """The columns that `Key.score_frame` gives."""
+def issue(
+    scored: Scored, norms: Norms | None, cut: object, cut_on: str, scale: str
+) -> dict[str, Any]:
+    """The columns that `Key.score_frame` gives for one scale."""
     columns: dict[str, Any] = {"score": scored.scores, "answered": scored.answered.astype(int)}
     if scored.shown is not None:
         columns["shown"] = scored.shown.sum(axis=1)
-    if norms is None and cut is None:
-        return columns
     issued = scored.issued
     if norms is not None:
         sem = scored.sem if scored.sem is not None else math.nan if norms.sem is None else norms.sem
@@ -124,4 +124,6 @@ def issue(scored: Scored, norms: Norms | None, cut: object, cut_on: str) -> dict
         passed = columns[cut_on].round(1 if cut_on == "t_score" else 9) >= finite("cut", cut)
         codes = np.where(issued, passed, -1)
         columns["decision"] = pd.Categorical.from_codes(codes, pd.Index(["fail", "pass"]))
-    return columns
+    if not scale:
+        return columns
+    return {scale: columns.pop("score")} | {f"{scale}_{name}": own for name, own in columns.items()}

@@ -1,5 +1,6 @@
 """How one item is scored."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -83,6 +84,11 @@ Rule = Linear | Weighted
 Rules = dict[Hashable, Rule]
 Link = tuple[float, float, float]
 """An item's mean, loading and error variance, on the scale that a test's forms share."""
+
+
+def as_numbers(options: Sequence[Label]) -> list[float]:
+    """Options as the core matches them. A word is NaN, which equals no number."""
+    return [math.nan if isinstance(option, str) else option for option in options]
 
 
 def checked_linear(item: Hashable, *numbers: object, scale: Sequence[object] | None) -> Linear:

@@ -27,7 +27,7 @@ def read_signs(items: Any, scale: Any) -> tuple[list[Linear], Layout]:
             f"the scale of item {show(name)}", scale if ends is None else ends.get(name)
         )
         rules.append(Linear(sign, (low + high) * (sign < 0), (low + high) / 2, (low, high)))
-    return rules, Layout([*names], list(range(len(names))), None, True, [], False, {}, True)
+    return rules, Layout(names, list(range(len(names))), None, True, [], False, {}, True)
 
 
 def by_scale(signs: Any) -> dict[Hashable, Any] | None:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from .._arguments import count
@@ -58,29 +57,8 @@ def loads(text: bytes) -> Parts:
         raise ValueError(
             f"its format version is {version}, and this itemkey reads up to {VERSION}: upgrade"
         )
-    if version < 3:
-        return {"": _part(document)}
     scales = _field(document, "scales", dict) if "scales" in document else {"": document}
-    return {name: _later(body, *_part(body)) for name, body in scales.items()}
-
-
-def _later(body: dict[str, Any], rules: Sequence[Rule], layout: Layout) -> Part:
-    """With what version 3 added."""
-    layout = replace(layout, prorated="prorated" in body and _field(body, "prorated", bool))
-    if "norms" in body:
-        norms = _field(body, "norms", dict)
-        figures = [norms.get(name) for name in Norms._fields[:-1]]
-        layout.norms = checked_norms(*figures, steps=_field(norms, "steps", list))  # type: ignore[misc]
-    if "design" in body:
-        design, last = body["design"], len(rules) - 1
-        codes, forms = _field(design, "not_shown", list), _field(design, "forms", dict)
-        layout.design = Design(
-            tuple(c if c is None else checked_labels("not_shown", [c])[0] for c in codes),
-            _field(design, "column", str, type(None)),
-            {f: [count("a place", p, 0, last) for p in _field(forms, f, list)] for f in forms},
-        )
-        layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in body["items"]]
-    return rules, layout
+    return {name: _part(body) for name, body in scales.items()}
 
 
 def _part(document: dict[str, Any]) -> Part:
@@ -100,7 +78,24 @@ def _part(document: dict[str, Any]) -> Part:
     layout = Layout(
         items, columns, width, named or width is None, checked_labels("blank", blank), keyed, own
     )
+    layout.prorated = "prorated" in document and _field(document, "prorated", bool)
+    if "norms" in document:
+        norms = _field(document, "norms", dict)
+        n_people, mean, sd, sem, _ = map(norms.get, Norms._fields)
+        layout.norms = checked_norms(n_people, mean, sd, sem, _field(norms, "steps", list))
+    if "design" in document:
+        layout.design = _design(document["design"], len(items))
+        layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in entries]
     return [_rule(entry) for entry in entries], layout
+
+
+def _design(record: object, n_items: int) -> Design:
+    codes, forms = _field(record, "not_shown", list), _field(record, "forms", dict)
+    return Design(
+        tuple(c if c is None else checked_labels("not_shown", [c])[0] for c in codes),
+        _field(record, "column", str, type(None)),
+        {f: [count("a place", p, 0, n_items - 1) for p in _field(forms, f, list)] for f in forms},
+    )
 
 
 def _rule(entry: dict[str, Any]) -> Rule:

@@ -1,17 +1,37 @@
 """Scoring a response that the people who built a key happened not to give."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
+from typing import cast
 
 from ..codebook.marks import is_double, is_mark
 from ..codebook.strays import CODES
+from ..errors import InputError
 from ..inputs.labels import Label, identity
+from .key import Key
 from .rules import Linear, Rule, Weighted
+from .scale import ScaleKey
 
-REACH = 2
+MARGIN = 2
 """How many points past the ends of its scale, or letters past its last, an item may go."""
 
 
-def admitting(rule: Rule, response: Label, keyed: bool) -> Rule | None:
+def extended(key: Key, error: InputError, fixed: Collection[int]) -> Key | None:
+    """The key with a place for the response that it refused, unless that column is `fixed`."""
+    changed = {}
+    for name, scale in key._scales.items():
+        layout, rules = scale.layout, scale.rules
+        places = {str(item): place for place, item in enumerate(layout.items)}
+        by_position: dict[Hashable, int] = {c: place for place, c in enumerate(layout.columns)}
+        place = places.get(str(error.item), by_position.get(error.item))
+        if place is None or layout.columns[place] in fixed:
+            continue
+        if rule := _extended_rule(rules[place], cast(Label, error.value), layout.keyed):
+            rules[place] = rule
+            changed[name] = ScaleKey.from_rules(rules, layout)
+    return Key(key._scales | changed) if changed else None
+
+
+def _extended_rule(rule: Rule, response: Label, keyed: bool) -> Rule | None:
     """The rule with a place for `response`; None if that looks like a code or a slip."""
     if isinstance(rule, Linear):
         assert rule.scale is not None
@@ -48,7 +68,7 @@ def with_nearest(rule: Rule, ratings: Sequence[Label]) -> Weighted:
 
 def _is_near(response: float, low: float, high: float) -> bool:
     beyond = max(low - response, response - high)
-    return beyond <= (1 if response in CODES else max(REACH, (high - low) / 10))
+    return beyond <= (1 if response in CODES else max(MARGIN, (high - low) / 10))
 
 
 def _is_like(response: str, words: list[str]) -> bool:
@@ -56,4 +76,4 @@ def _is_like(response: str, words: list[str]) -> bool:
         return False
     if any(len(word) > 1 and not is_double(word) for word in words) or is_double(response):
         return True
-    return len(response) == 1 and ord(response.upper()[0]) <= ord(max(words)[0]) + REACH
+    return len(response) == 1 and ord(response.upper()[0]) <= ord(max(words)[0]) + MARGIN

@@ -1,0 +1,167 @@
+"""Scoring one scale."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import show
+from ..codebook.booklets import ENOUGH, check_booklets
+from ..codebook.census import take_census
+from ..codebook.strays import check_numbers
+from ..inputs.labels import Label, identity
+from ..inputs.table import Table
+from .layout import Layout
+from .norms import Scored, find_norms
+from .rules import Linear, Rule, Weighted, as_numbers
+
+IN_ESTIMATE = ContextVar("in_estimate", default=False)
+"""Set while an estimate runs a pipeline, whose keys must then score even a wholly blank sheet."""
+
+
+class Aligned(NamedTuple):
+    """A key and some responses in the same coding, as the core scores them."""
+
+    key: _core.Key
+    table: Table
+    sheet: tuple[NDArray[Any], list[float], list[int]]
+    """The values, their blank codes, and each item's column."""
+
+
+@dataclass
+class ScaleKey:
+    core: _core.Key
+    layout: Layout
+    options: Sequence[Sequence[Label]] = ()
+    """The core knows options as numbers, so this keeps each item's own labels."""
+
+    @classmethod
+    def from_rules(cls, rules: Sequence[Rule], layout: Layout) -> Self:
+        plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
+        options = [() if isinstance(rule, Linear) else rule.options for rule in rules]
+        return cls(_core.Key(plain), layout, options)
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [
+            Linear(*rule)
+            if len(rule) == 4
+            else Weighted(tuple(self.options[place]), tuple(rule[1]), rule[2])
+            for place, rule in enumerate(self.core.rules())
+        ]
+
+    def align(self, X: Any) -> Aligned:
+        table, columns = self.layout.find_items(X)
+        if table.labels is None:
+            return Aligned(self.core, table, (table.values, table.blanks, columns))
+        # The table holds codes, so the key is restated in them.
+        codes = {identity(response): code for code, response in enumerate(table.labels)}
+        rules = self.rules
+        restated = [
+            rule
+            if isinstance(rule, Linear)
+            else ([codes.get(identity(option), math.nan) for option in rule.options], *rule[1:])
+            for rule in rules
+        ]
+        rated = [c for c, rule in zip(columns, rules, strict=True) if isinstance(rule, Linear)]
+        values, blanks = (table.numbers(rated), []) if rated else (table.values, table.blanks)
+        return Aligned(_core.Key(restated), table, (values, blanks, columns))
+
+    def score(
+        self, X: Any, fill: bool, check: bool, blanks_are_omits: bool, name: str = ""
+    ) -> Scored:
+        """With `fill`, someone who answered nothing scores what the blanks are worth."""
+        (key, table, (values, blanks, columns)), layout = self.align(X), self.layout
+        try:
+            scores, answered, n_silent = key.totals(values, blanks, columns)
+        except _core.ResponseError as error:
+            raise table.explained(error) from None
+        shown = sem = None
+        if layout.design:
+            shown = layout.shown(X, table, columns)
+            scores, sem = _core.Forms(shown).equate(
+                key, layout.links, [True] * len(columns), scores
+            )
+        elif layout.prorated:
+            missed = (len(columns) - answered) / answered.clip(1)
+            scores += (scores - self._blank_worth.sum()) * missed
+        # What no single response shows, and so the rules cannot refuse.
+        if len(scores) >= ENOUGH and not IN_ESTIMATE.get():
+            if layout.keyed and not blanks_are_omits:
+                check_booklets(table, answered, columns, shown)
+            if check and (measures := [columns[place] for place in self._continuous]):
+                own = table if len(measures) == table.n_items else table.take(measures)
+                check_numbers(take_census(own, [], None), (), ())
+        if n_silent and not (fill or IN_ESTIMATE.get()):
+            unscored = answered == 0
+            if layout.keyed:
+                unscored &= shown is not None and ~shown.any(axis=1)
+            if unscored.any():
+                scores[unscored], first = np.nan, table.person(int(unscored.argmax()))
+                items = f"the items of {show(name)}" if name else "the key's items"
+                message = f"{unscored.sum()} answered none of {items}, and score NaN"
+                warnings.warn(f"{message}; the first is {first}", stacklevel=4)
+        return Scored(scores, answered, table, len(columns), layout.keyed, shown, sem)
+
+    def item_scores(self, X: Any) -> pd.DataFrame:
+        key, table, (values, blanks, columns) = self.align(X)
+        scores = np.empty((table.n_people, len(columns)))
+        try:
+            key.item_scores(values, blanks, columns, scores)
+        except _core.ResponseError as error:
+            raise table.explained(error) from None
+        if self.layout.prorated:
+            is_blank = table.blank(np.s_[:, columns])
+            answered = (~is_blank).sum(axis=1).clip(1)
+            scores += is_blank * ((scores - self._blank_worth).sum(axis=1) / answered)[:, None]
+        if self.layout.design:
+            scores[~self.layout.shown(X, table, columns)] = np.nan
+        return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
+
+    def with_norms(self, X: Any, check: bool, blanks_are_omits: bool) -> Self:
+        scored = self.score(X, True, check, blanks_are_omits)
+        used, sem = scored.issued & (scored.answered > 0), math.nan
+        if scored.sem is None and used.any():
+            sem = self.reliability(X, used, [0] * scored.n_items)[2]
+        norms = find_norms(scored.scores[used], sem)
+        return replace(self, layout=replace(self.layout, norms=norms))
+
+    def mean_filled(self, X: Any) -> Self:
+        """For figures of items, a prorated key's blanks count as the item's mean in `X`."""
+        if not self.layout.prorated:
+            return self
+        values, blanks, columns = self.align(X).sheet
+        counting = _core.Key([Linear(1, 0, 0, None)])
+        sums = (counting.totals(values, blanks, [column]) for column in columns)
+        means = [ratings.sum() / max(answered.sum(), 1) for ratings, answered, _ in sums]
+        rules = [
+            rule._replace(fill=mean) if isinstance(rule, Linear) else rule
+            for rule, mean in zip(self.rules, means, strict=True)
+        ]
+        return self.from_rules(rules, replace(self.layout, prorated=False))
+
+    def reliability(
+        self, X: Any, used: NDArray[np.bool_], halves: list[int]
+    ) -> tuple[float, float, float]:
+        """Split-half, alpha and the standard error, among the people who are `used`."""
+        key, _, (values, blanks, columns) = self.mean_filled(X).align(X)
+        if len(columns) < values.shape[1] and not used.all():
+            values, columns = values[:, columns], list(range(len(columns)))
+        return key.reliability(values if used.all() else values[used], blanks, columns, halves)
+
+    @cached_property
+    def _blank_worth(self) -> NDArray[np.float64]:
+        return np.array([rule.blank for rule in self.rules])
+
+    @cached_property
+    def _continuous(self) -> list[int]:
+        """The places of the continuous predictors."""
+        return [place for place, rule in enumerate(self.core.rules()) if rule[-1] is None]
