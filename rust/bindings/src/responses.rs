@@ -153,7 +153,10 @@ impl Choices {
         let packed = with_sheet(values, &blanks, |sheet| {
             run(values.py(), n_jobs, |executor| {
                 let choices = responses::Choices::new(&sheet, executor)?;
-                Ok(choices.map(|all| (all.seen(), all.responses().answered(&[]), all)))
+                let describe = |all: responses::Choices| {
+                    Ok((all.seen(executor)?, all.responses().answered(&[]), all))
+                };
+                choices.map(describe).transpose()
             })
         })?;
         Ok(packed.map(|(seen, answered, choices)| {
@@ -189,12 +192,7 @@ impl Choices {
     ) -> PyResult<Vec<f64>> {
         run(py, None, |executor| {
             let mut sample = Answers::default();
-            sample.gather(
-                &self.choices,
-                options.iter().map(Vec::as_slice),
-                &self.people,
-                Some(executor),
-            )?;
+            sample.gather(&self.choices, &options, &self.people, executor)?;
             loadings(
                 &sample,
                 &Vec::from_iter(options.iter().map(Vec::len)),

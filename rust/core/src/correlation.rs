@@ -3,7 +3,7 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::kernels::{Vector, columnwise, transposed, vectorized};
-use crate::responses::{Of, Responses};
+use crate::responses::{Pairwise, Responses};
 use crate::{Executor, Result};
 
 /// The rows of the result in one task.
@@ -18,8 +18,7 @@ pub fn correlation_matrix(
 ) -> Result<bool> {
     let (n, p) = (responses.n_people() as f64, responses.n_items());
     let everyone: Vec<u32> = (0..responses.n_people() as u32).collect();
-    let sums = |left, right| responses.products(left, right, &everyone, executor);
-    let (products, totals) = sums(Of::Value, Of::Value)?;
+    let (products, totals) = responses.products(&everyone, executor)?;
     if !responses.has_blanks() {
         let mut scales = totals.clone();
         (0..p).for_each(|j| scales[j] = products.row(j)[j]);
@@ -32,13 +31,11 @@ pub fn correlation_matrix(
         })?;
         return Ok(scales[..p].iter().any(|scale| scale.is_nan()));
     }
-    // Row j, column k: sums of item j over the people who answered item k.
-    let over_answered = |of| sums(of, Of::Answered).map(|sums| sums.0);
-    let (counts, totals, mut scales) = (
-        over_answered(Of::Answered)?,
-        over_answered(Of::Value)?,
-        over_answered(Of::Square)?,
-    );
+    let Pairwise {
+        counts,
+        totals,
+        squares: mut scales,
+    } = responses.pairwise(&everyone, true, executor)?;
     columnwise!(simd, [squares: scales.cells_mut()] <- [n: counts.with_slack(), total: totals.with_slack()] => {
         [inverse_spread(n, total, squares)]
     });

@@ -43,8 +43,19 @@ impl<'a> Executor<'a> {
         }
     }
 
-    pub fn threads(&self) -> usize {
-        self.threads
+    /// For work that is too short to share or to interrupt.
+    pub fn alone() -> Self {
+        Self::new(1, None)
+    }
+
+    /// How many threads would share a job of this `cost`.
+    pub fn threads_for(&self, cost: usize) -> usize {
+        let are_prompt = self.prompt.is_none_or(|prompt| prompt.load(Relaxed));
+        if cost >= WORTH_SHARING && are_prompt {
+            self.threads
+        } else {
+            1
+        }
     }
 
     /// Fails if the work should stop.
@@ -78,10 +89,11 @@ impl<'a> Executor<'a> {
             // Even a look at the clock would show.
             return tasks.try_for_each(|task| work(own, task, self));
         }
-        let helpers = self.threads.min(tasks.size_hint().0).saturating_sub(1);
-        let are_prompt = self.prompt.is_none_or(|prompt| prompt.load(Relaxed));
-        let wanted = helpers > 0 && cost >= WORTH_SHARING && are_prompt;
-        let Some(pool) = wanted.then(|| pool(self.threads - 1)).flatten() else {
+        let helpers = self
+            .threads_for(cost)
+            .min(tasks.size_hint().0)
+            .saturating_sub(1);
+        let Some(pool) = (helpers > 0).then(|| pool(self.threads - 1)).flatten() else {
             return tasks.try_for_each(|task| self.check().and_then(|()| work(own, task, self)));
         };
         let (tasks, stop) = (Mutex::new(tasks), &self.stop);

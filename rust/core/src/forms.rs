@@ -76,6 +76,7 @@ impl Link {
 }
 
 /// The line that takes each form's totals to the scale of the whole test.
+#[derive(Clone)]
 pub struct Equating<'a> {
     pub forms: &'a Forms,
     whole: Link,
@@ -155,7 +156,7 @@ pub fn calibrate(
     // How far each person's total is above their own items' means.
     let mut leads = vec![0.0; sample.padded_people()];
     let runs = Vec::from_iter((0..items.len()).map(|item| (sample.item(item), items[item].0)));
-    total_weights(&runs, &mut leads);
+    total_weights(&runs, 0, &mut leads);
     let Equating { whole, parts, .. } = Equating::new(forms, links, |_| true);
     for (lead, &row) in leads.iter_mut().zip(sample.rows()) {
         let part = &parts[forms.of(row)];

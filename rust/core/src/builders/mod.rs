@@ -29,7 +29,7 @@ pub trait Builder: Sync {
         _criterion: &Criterion,
         _rows: &[u32],
         _out: &mut [Option<LeftOut>],
-        _crew: &Executor,
+        _executor: &Executor,
     ) -> Result<()> {
         Ok(())
     }
@@ -39,13 +39,13 @@ pub trait Builder: Sync {
         &self,
         _criterion: &Criterion,
         _rows: &[u32],
-        _crew: &Executor,
+        _executor: &Executor,
     ) -> Result<Option<Box<ExpectedValidity>>> {
         Ok(None)
     }
 
     /// Called before a study, to work out whatever [`Worker::population_pair`] needs.
-    fn prepare_truth(&self, _criterion: &Criterion, _crew: &Executor) -> Result<()> {
+    fn prepare_truth(&self, _criterion: &Criterion, _executor: &Executor) -> Result<()> {
         Ok(())
     }
 }

@@ -28,8 +28,13 @@ impl Split {
         let (starts, ring) = (&mut self.starts[..], &mut self.ring[..]);
         if n_parts <= FEW_PARTS {
             for part in 0..n_parts {
-                starts[part + 1] =
-                    starts[part] + labelled(rows, labels, part as u32, &mut ring[starts[part]..]);
+                starts[part + 1] = starts[part]
+                    + labelled(
+                        rows,
+                        labels,
+                        part as u32..part as u32 + 1,
+                        &mut ring[starts[part]..],
+                    );
             }
         } else {
             labels

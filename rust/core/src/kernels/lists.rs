@@ -1,5 +1,7 @@
 //! Lists of the places or rows that meet a condition.
 
+use std::ops::Range;
+
 use fearless_simd::{f64x8, prelude::*, u32x16};
 
 use super::vectorized;
@@ -39,21 +41,27 @@ pub fn first_reaching(values: &[f64], mark: f64) -> usize {
         .map_or(0, |place| start + place)
 }
 
-/// Writes the rows that have this label to the start of `out`, and returns their number.
+/// Writes the rows whose label is `wanted` to the start of `out`, and returns their number.
 /// `out` needs room for 16 more than that.
-pub fn labelled(rows: &[u32], labels: &[u32], label: u32, out: &mut [u32]) -> usize {
+pub fn labelled<L: Copy + Into<u32>>(
+    rows: &[u32],
+    labels: &[L],
+    wanted: Range<u32>,
+    out: &mut [u32],
+) -> usize {
     assert_eq!(rows.len(), labels.len());
-    let ((rows, last_rows), (labels, last_labels)) = (rows.as_chunks(), labels.as_chunks());
+    let ((rows, last_rows), (labels, last_labels)) = (rows.as_chunks(), labels.as_chunks::<16>());
     vectorized!(simd => {
         let mut count = 0;
         for (rows, labels) in rows.iter().zip(labels) {
-            let wanted = u32x16::load_array_ref(simd, labels).simd_eq(label);
-            u32x16::load_array_ref(simd, rows).compress(wanted).store_slice(&mut out[count..count + 16]);
-            count += wanted.to_bitmask().count_ones() as usize;
+            let labels = u32x16::from_fn(simd, #[inline(always)] |lane| labels[lane].into());
+            let kept = (labels - wanted.start).simd_lt(wanted.end - wanted.start);
+            u32x16::load_array_ref(simd, rows).compress(kept).store_slice(&mut out[count..count + 16]);
+            count += kept.to_bitmask().count_ones() as usize;
         }
         for (&row, &own) in last_rows.iter().zip(last_labels) {
             out[count] = row;
-            count += usize::from(own == label);
+            count += usize::from(wanted.contains(&own.into()));
         }
         count
     })

@@ -18,6 +18,7 @@ mod options;
 mod pass;
 mod scores;
 mod sums;
+mod tally;
 mod tile;
 mod transpose;
 mod vectors;
@@ -28,7 +29,7 @@ pub use combine::{Term, combine, quadratic};
 pub use convert::{MISFIT, Numbers, TOP_CODE, code_ends, float_ends};
 pub use elementary::{exp, ln};
 pub use float_sums::sum_floats;
-pub use gram::{Plane, gram};
+pub use gram::gram;
 pub(crate) use lanes::Lanes;
 pub use level::{Level, level};
 pub(crate) use level::{inlined, vectorized};
@@ -38,7 +39,7 @@ pub use options::{TABLE_WIDTH, add_weights, option_counts, option_sums, recode, 
 pub(crate) use pass::{columnwise, pass};
 pub use scores::{ScoreScratch, add_fills, score_codes, score_real};
 pub use sums::{ColumnSums, Panel, Wanted, sum_codes};
-pub use tile::map_codes;
+pub use tally::tally_rows;
 pub use transpose::{transpose, transposed};
 pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
 

@@ -30,19 +30,20 @@ fn look_up<S: Lanes>(simd: S, worth: &[f64], codes: &[u8; 8]) -> f64x8<S> {
     }
 }
 
-/// `totals[i] = Σ worth[codes[i]]` over some items' codes and tables of worth.
-pub fn total_weights(items: &[(&[u8], &[f64])], totals: &mut [f64]) {
+/// `totals[i] = Σ worth[codes[first + i]]` over some items' codes and tables of worth.
+pub fn total_weights(items: &[(&[u8], &[f64])], first: usize, totals: &mut [f64]) {
+    assert!(first.is_multiple_of(64));
     if items.iter().any(|(_, worth)| worth.len() != TABLE_WIDTH) {
         totals.fill(0.0);
         for (codes, worth) in items {
             totals
                 .iter_mut()
-                .zip(*codes)
+                .zip(&codes[first..])
                 .for_each(|(total, &code)| *total += worth[usize::from(code)]);
         }
         return;
     }
-    vectorized!(simd => for (block, totals) in totals.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+    vectorized!(simd => for (totals, block) in totals.as_chunks_mut::<64>().0.iter_mut().zip(first / 64..) {
         let mut sums = [f64x8::splat(simd, 0.0); 8];
         for (codes, worth) in items {
             simd.prefetch::<false, _>(codes, 64 * (block + 3));

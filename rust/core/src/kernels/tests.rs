@@ -73,6 +73,13 @@ fn sums_of_codes_are_exact() {
                 &mut Panel::default(),
             );
             assert_eq!(total, weights.iter().sum());
+            let mut tallies = [(); 3].map(|()| vec![0.0; padded(p)]);
+            tally_rows(
+                &codes,
+                &rows,
+                -1.0,
+                tallies.each_mut().map(|sums| &mut sums[..]),
+            );
             for j in 0..p {
                 let terms = rows
                     .iter()
@@ -86,6 +93,10 @@ fn sums_of_codes_are_exact() {
                 assert_eq!(sums.squares[j], plain(|x, _| x * x));
                 assert_eq!(sums.weighted_answered[j], plain(|x, w| x.min(1.0) * w));
                 assert_eq!(sums.answered[j], plain(|x, _| x.min(1.0)));
+                assert_eq!(
+                    tallies.each_ref().map(|sums| -sums[j]),
+                    [sums.answered[j], sums.total[j], sums.squares[j]]
+                );
             }
         }
     });
@@ -142,17 +153,15 @@ fn the_largest_codes_and_weights_do_not_overflow() {
             );
             assert_eq!(sums.weighted[0], n as f64 * 127.0 * weight);
         }
-        let products = gram(
-            Plane {
-                cells: &codes,
-                map: None,
-            },
-            None,
+        let products = gram(&codes, &rows, &executor).unwrap().0;
+        let mut sums = [[0.0; 32]; 3];
+        tally_rows(
+            &codes,
             &rows,
-            &executor,
-        )
-        .unwrap()
-        .0;
+            1.0,
+            sums.each_mut().map(|sums| &mut sums[..]),
+        );
+        assert_eq!(sums[2][0], n as f64 * 127.0 * 127.0);
         assert_eq!(products.row(0)[0], n as f64 * 127.0 * 127.0);
         // A million items is the most that the library accepts.
         let (wide, score) = (matrix(1, 1_000_000, || TOP_CODE), &mut [0.0]);
@@ -170,41 +179,14 @@ fn the_largest_codes_and_weights_do_not_overflow() {
 #[test]
 fn products_agree() {
     everywhere(|rng, n, p| {
-        let (left, right, rows, executor) = (
-            codes(rng, n, p),
-            codes(rng, n, p),
-            rows(rng, n),
-            Executor::new(1, None),
-        );
+        let (codes, rows, executor) = (codes(rng, n, p), rows(rng, n), Executor::alone());
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
-        let plane = |cells| Plane { cells, map: None };
-        let own = gram(plane(&left), None, &rows, &executor).unwrap().0;
-        let mixed = gram(plane(&left), Some(plane(&right)), &rows, &executor)
-            .unwrap()
-            .0;
-        let of_floats = gram(
-            Plane {
-                cells: &values,
-                map: None,
-            },
-            None,
-            &rows,
-            &executor,
-        )
-        .unwrap()
-        .0;
+        let of_codes = gram(&codes, &rows, &executor).unwrap().0;
+        let of_floats = gram(&values, &rows, &executor).unwrap().0;
         let people = rows.iter().map(|&row| row as usize);
         for (j, k) in (0..p).flat_map(|j| (0..p).map(move |k| (j, k))) {
-            let plain = |other: &Matrix<u8>| {
-                people
-                    .clone()
-                    .map(|i| f64::from(left.row(i)[j]) * f64::from(other.row(i)[k]))
-                    .sum::<f64>()
-            };
-            assert_eq!(
-                (own.row(j)[k], mixed.row(j)[k]),
-                (plain(&left), plain(&right))
-            );
+            let product = |i| f64::from(codes.row(i)[j]) * f64::from(codes.row(i)[k]);
+            assert_eq!(of_codes.row(j)[k], people.clone().map(product).sum());
             assert_near(
                 of_floats.row(j)[k],
                 people.clone().map(|i| values.row(i)[j] * values.row(i)[k]),
@@ -297,7 +279,7 @@ fn labelled_rows_agree() {
             (0..n).map(|_| rng.random_range(0..3)).collect(),
         );
         let mut found = vec![0; n + 16];
-        let count = labelled(&rows, &labels, 1, &mut found);
+        let count = labelled(&rows, &labels, 1..2, &mut found);
         assert!(
             found[..count]
                 .iter()
@@ -320,7 +302,7 @@ fn option_kernels_agree() {
         option_sums(&codes, &values, &mut sums);
         add_weights(&codes, &worth, &values, &mut totals);
         let mut twice = vec![0.0; n];
-        total_weights(&[(&codes[..], &worth[..]); 2], &mut twice);
+        total_weights(&[(&codes[..], &worth[..]); 2], 0, &mut twice);
         (0..n).for_each(|i| assert_eq!(twice[i], 2.0 * worth[usize::from(codes[i])]));
         for option in 0..n_options {
             let choosers = (0..n).filter(|&i| usize::from(codes[i]) == option + 1);
@@ -350,7 +332,7 @@ fn vector_sums_agree() {
 fn transposing_and_coding_agree() {
     everywhere(|rng, n, p| {
         let (from, mut to) = (codes(rng, n, p), vec![0; n * p]);
-        transpose(from.view(), &Vec::from_iter(0..n as u32), p, &mut to, n);
+        transpose(from.view(), &Vec::from_iter(0..n as u32), 0..p, &mut to, n);
         assert!((0..n * p).all(|cell| to[cell] == from.row(cell % n)[cell / n]));
 
         let kinds = [

@@ -119,12 +119,21 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) 
             #[inline(always)]
             |run: &[u8; 64]| S::u8s::from_slice(simd, &run[at..at + width]),
         );
-        let (ac, bd) = (load(a).interleave(load(c)), load(b).interleave(load(d)));
-        let ((first, second), (third, fourth)) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
-        for (place, vector) in [first, second, third, fourth].iter().enumerate() {
+        for (place, vector) in by_column::<S>([load(a), load(b), load(c), load(d)])
+            .iter()
+            .enumerate()
+        {
             vector.store_slice(&mut line.0[4 * at + place * width..][..width]);
         }
     }
+}
+
+/// Four people's codes, rearranged so that each column's four lie together.
+#[inline(always)]
+pub fn by_column<S: Lanes>([a, b, c, d]: [S::u8s; 4]) -> [S::u8s; 4] {
+    let (ac, bd) = (a.interleave(c), b.interleave(d));
+    let ((first, second), (third, fourth)) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
+    [first, second, third, fourth]
 }
 
 /// Replaces each code in some lines.

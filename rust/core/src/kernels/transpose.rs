@@ -1,22 +1,30 @@
 //! From rows to columns. Perfect shuffles turn a square block over: one for each bit of its side.
 
+use std::ops::Range;
+
 use fearless_simd::{f64x8, prelude::*, u8x16, u8x64};
 
 use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::{Matrix, inlined, vectorized};
 
-/// `to[column][place] = from[rows[place]][column]`, the rows of `to` being `stride` apart.
+/// `to[j][place] = from[rows[place]][columns.start + j]`, the rows of `to` being `stride` apart.
 ///
 /// Each of them is written up to a multiple of 64, or to `stride` if that comes first.
-pub fn transpose(from: Rows<u8>, rows: &[u32], columns: usize, to: &mut [u8], stride: usize) {
-    assert!(stride >= rows.len() && to.len() >= columns * stride);
+pub fn transpose(
+    from: Rows<u8>,
+    rows: &[u32],
+    columns: Range<usize>,
+    to: &mut [u8],
+    stride: usize,
+) {
+    assert!(stride >= rows.len() && to.len() + stride >= columns.len() * stride + rows.len());
     vectorized!(simd => for top in (0..rows.len()).step_by(64) {
         let (rows, ahead) = rows[top..].split_at(64.min(rows.len() - top));
         let mut whole = [rows[0]; 64];
         whole[..rows.len()].copy_from_slice(rows);
-        for left in (0..columns).step_by(16) {
-            if left % 64 == 0 && from.is_distant() {
+        for left in columns.clone().step_by(16) {
+            if (left - columns.start).is_multiple_of(64) && from.is_distant() {
                 from.prefetch(simd, &ahead[..64.min(ahead.len())], left, 65);
             }
             let mut block = [u8x64::splat(simd, 0); 16];
@@ -30,7 +38,7 @@ pub fn transpose(from: Rows<u8>, rows: &[u32], columns: usize, to: &mut [u8], st
                     (block[pair], block[pair + 8]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
                 }
             }
-            for (column, vector) in (left..columns).zip(&block) {
+            for (column, vector) in (left - columns.start..columns.len()).zip(&block) {
                 let out = &mut to[column * stride + top..];
                 simd.prefetch::<false, _>(out, 128);
                 match stride - top {

@@ -46,7 +46,7 @@ impl ByItem {
             transpose(
                 responses.codes.view(),
                 rows,
-                p,
+                0..p,
                 self.codes.cells_mut(),
                 width,
             );

@@ -1,23 +1,24 @@
 //! People by items, packed once into the forms that the kernels read.
 
+mod answers;
 mod by_item;
 mod census;
 mod choices;
 mod criterion;
 mod pack;
+mod pairs;
 mod sheet;
 
+pub use answers::Answers;
 pub use by_item::ByItem;
 pub use census::{REACH, Scale, Span, scales_differ};
-pub use choices::{Answers, Choices};
+pub use choices::Choices;
 pub use criterion::Criterion;
 pub use pack::LARGEST;
+pub use pairs::Pairwise;
 pub use sheet::{MOST_ITEMS, MOST_PEOPLE, Sheet};
 
-use crate::kernels::{
-    self, ColumnSums, Matrix, Panel, Plane, ScoreScratch, Vector, Wanted, map_codes,
-};
-use crate::{Executor, Result};
+use crate::kernels::{self, ColumnSums, Matrix, Panel, ScoreScratch, Vector, Wanted};
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
 pub struct Responses {
@@ -33,11 +34,10 @@ pub struct Responses {
     has_blanks: bool,
 }
 
-/// What to take of each cell in a sum of products.
+/// What to take of each cell.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Of {
     Value,
-    Square,
     /// 1 for an answer and 0 for a blank.
     Answered,
 }
@@ -171,59 +171,8 @@ impl Responses {
     pub fn cell(&self, row: usize, item: usize, of: Of) -> f64 {
         match (of, &self.floats) {
             (Of::Answered, _) => f64::from(!self.has_blanks || self.codes.row(row)[item] != 0),
-            (Of::Square, _) => self.cell(row, item, Of::Value).powi(2),
             (Of::Value, Some(floats)) => floats.row(row)[item],
             (Of::Value, None) => self.codes.row(row)[item].into(),
         }
-    }
-
-    /// The items-by-items sums of `left` times `right` over `rows`, and for values, each item's total.
-    pub fn products(
-        &self,
-        left: Of,
-        right: Of,
-        rows: &[u32],
-        executor: &Executor,
-    ) -> Result<(Matrix<f64>, Vector)> {
-        let other = (left != right).then_some(right);
-        if self.floats.is_some() && (left, right) != (Of::Answered, Of::Answered) {
-            let (left, right) = (self.float_plane(left), other.map(|of| self.float_plane(of)));
-            let plane = |cells| Plane { cells, map: None };
-            return kernels::gram(plane(&*left), right.as_deref().map(plane), rows, executor);
-        }
-        let plane = |map| Plane {
-            cells: &self.codes,
-            map,
-        };
-        let of = |of| match of {
-            Of::Value => plane(None),
-            Of::Answered => plane(Some(|strip| map_codes(strip, |code| code.min(1)))),
-            Of::Square => plane(Some(|strip| {
-                map_codes(strip, |code| code.wrapping_mul(code) % 128)
-            })),
-        };
-        let mut products = kernels::gram(of(left), other.map(of), rows, executor)?;
-        // A square of 128 or more takes a second digit.
-        if left == Of::Square && self.ends.iter().any(|ends| ends.1 > 11) {
-            let high = plane(Some(|strip| {
-                map_codes(strip, |code| (u16::from(code).pow(2) / 128) as u8)
-            }));
-            let high = kernels::gram(high, Some(of(right)), rows, executor)?;
-            kernels::add_scaled(products.0.cells_mut(), 128.0, high.0.with_slack());
-        }
-        Ok(products)
-    }
-
-    fn float_plane(&self, of: Of) -> std::borrow::Cow<'_, Matrix<f64>> {
-        if let (Of::Value, Some(floats)) = (of, &self.floats) {
-            return std::borrow::Cow::Borrowed(floats);
-        }
-        let mut plane = Matrix::zeros(self.n_people(), self.n_items());
-        for row in 0..self.n_people() {
-            for (item, cell) in plane.row_mut(row).iter_mut().enumerate() {
-                *cell = self.cell(row, item, of);
-            }
-        }
-        std::borrow::Cow::Owned(plane)
     }
 }

@@ -123,7 +123,7 @@ impl Sheet<'_> {
         transpose(
             scratch.view(),
             &Vec::from_iter(0..p as u32),
-            people,
+            0..people,
             out.cells_mut(),
             p,
         );

@@ -134,7 +134,7 @@ pub trait Study: Sync {
     /// As for a builder, in one replication.
     fn cost(&self, sample_size: usize) -> usize;
     /// Called before each block.
-    fn prepare(&self, _crew: &Executor) -> Result<()> {
+    fn prepare(&self, _executor: &Executor) -> Result<()> {
         Ok(())
     }
     fn workspace(&self) -> Self::Workspace;

@@ -26,7 +26,7 @@ pub trait HalfWorker {
     fn score_halves(&mut self, rows: &[u32]) -> Result<[&[f64]; 2]>;
 
     /// Scores by the baseline until the next fit, if there is one, and says whether there is.
-    fn use_baseline(&mut self, _crew: &Executor) -> Result<bool> {
+    fn use_baseline(&mut self, _executor: &Executor) -> Result<bool> {
         Ok(false)
     }
 
@@ -68,14 +68,18 @@ impl HalfWorker for WeightedHalves<'_> {
     }
 
     fn score_halves(&mut self, rows: &[u32]) -> Result<[&[f64]; 2]> {
+        let executor = &Executor::alone();
         if rows == self.fitted_rows {
-            return Ok(self.worker.model.score_halves(&self.worker.sample));
+            return self
+                .worker
+                .model
+                .score_halves(&self.worker.sample, executor);
         }
         if rows != self.other_rows {
             rows.clone_into(&mut self.other_rows);
-            self.weighter.gather(rows, &mut self.others, None)?;
+            self.weighter.gather(rows, &mut self.others, executor)?;
         }
-        Ok(self.worker.model.score_halves(&self.others))
+        self.worker.model.score_halves(&self.others, executor)
     }
 
     fn use_baseline(&mut self, executor: &Executor) -> Result<bool> {

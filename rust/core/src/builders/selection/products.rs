@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::moments::{ItemStats, Moments};
 use crate::kernels::{
-    ColumnSums, Pair, Panel, Term, Vector, columnwise, dots, nonzero, padded, quadratic,
+    ColumnSums, Pair, Panel, Term, Vector, columnwise, dots, nonzero, padded, quadratic, transposed,
 };
-use crate::responses::{Of, Responses};
+use crate::responses::{Of, Pairwise, Responses};
 use crate::{Executor, Result};
 
 /// In a wider pool most items never join a key, so rows are worked out only when asked for.
@@ -57,22 +57,14 @@ impl Products {
         let (p, stride) = (responses.n_items(), padded(responses.n_items()));
         let mut rows = vec![OnceLock::new(); stride * (1 + usize::from(responses.has_blanks()))];
         if p <= WIDEST_EAGER {
-            let products = |left, right| {
-                responses
-                    .products(left, right, people, executor)
-                    .map(|sums| sums.0)
-            };
-            let values = products(Of::Value, Of::Value)?;
+            let values = responses.products(people, executor)?.0;
             if responses.has_blanks() {
-                let (mixed, answered) = (
-                    products(Of::Value, Of::Answered)?,
-                    products(Of::Answered, Of::Answered)?,
-                );
+                let Pairwise { counts, totals, .. } =
+                    responses.pairwise(people, false, executor)?;
+                let own_totals = transposed(&totals);
                 for item in 0..p {
-                    let column: Vec<f64> =
-                        (0..stride).map(|other| mixed.row(other)[item]).collect();
-                    rows[item] = joined(values.row(item), mixed.row(item)).into();
-                    rows[stride + item] = joined(&column, answered.row(item)).into();
+                    rows[item] = joined(values.row(item), own_totals.row(item)).into();
+                    rows[stride + item] = joined(totals.row(item), counts.row(item)).into();
                 }
             } else {
                 (0..p).for_each(|item| rows[item] = Vector::from(values.row(item)).into());

@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use super::moments::ItemStats;
 use super::products::WIDEST_EAGER;
 use crate::kernels::{Matrix, columnwise, combine, transposed};
-use crate::responses::{Of, Responses};
+use crate::responses::{Pairwise, Responses};
 use crate::{Executor, Result};
 
 /// The scatter matrix: items by items, about their means.
@@ -22,12 +22,7 @@ impl Scatter {
         stats: &ItemStats,
         executor: &Executor,
     ) -> Result<Self> {
-        let products = |left, right| {
-            responses
-                .products(left, right, rows, executor)
-                .map(|sums| sums.0)
-        };
-        let (mut sums, means) = (products(Of::Value, Of::Value)?, &stats.mean);
+        let (mut sums, means) = (responses.products(rows, executor)?.0, &stats.mean);
         if !responses.has_blanks() {
             for item in 0..stats.n_items {
                 let total = stats.n_people * means[item];
@@ -35,12 +30,12 @@ impl Scatter {
             }
             return Ok(Self(sums));
         }
-        // Row j, column k: item j's total and count among those who answered item k.
-        let (totals, counts) = (
-            products(Of::Value, Of::Answered)?,
-            products(Of::Answered, Of::Answered)?,
-        );
-        let other_totals = transposed(&totals);
+        let Pairwise {
+            counts,
+            totals: other_totals,
+            ..
+        } = responses.pairwise(rows, false, executor)?;
+        let totals = transposed(&other_totals);
         for item in 0..stats.n_items {
             let own = means[item];
             columnwise!(simd, [sum: sums.row_mut(item)] <- [

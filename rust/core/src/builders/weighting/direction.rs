@@ -1,6 +1,6 @@
 //! Which items of a rating scale are worded the other way round.
 
-use crate::kernels::{Matrix, TABLE_WIDTH, Vector, option_counts, option_sums, total_weights};
+use crate::kernels::{Matrix, TABLE_WIDTH, Vector, option_counts, option_sums};
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
@@ -90,14 +90,17 @@ fn rest_correlations(
                 *worth = weight * score;
             }
         }
-        let runs: Vec<_> = (0..p)
-            .map(|item| (sample.item(item), table.row(item)))
-            .collect();
-        total_weights(&runs, &mut totals);
+        sample.score(0..p, &table, &mut totals, executor)?;
+        sample.each_item(
+            &mut table,
+            executor,
+            || (),
+            |(), item, sums| {
+                option_sums(sample.item(item), &totals, &mut sums[..n_options[item]]);
+            },
+        )?;
         for (item, (image, &k)) in image.iter_mut().zip(n_options).enumerate() {
-            let sums = &mut [0.0; 128][..k];
-            option_sums(sample.item(item), &totals, sums);
-            *image = inner(sums, &scores.row(item)[1..]) / n;
+            *image = inner(&table.row(item)[..k], &scores.row(item)[1..]) / n;
         }
         if inner(&weights, &image) >= (1.0 - TOLERANCE) * inner(&image, &image).sqrt() {
             break;

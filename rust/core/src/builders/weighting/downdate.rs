@@ -38,11 +38,11 @@ pub fn leave_each_out(
         return Ok(());
     }
     let (mut sample, mut known, mut tallies) = (Answers::default(), Vec::new(), Tallies::default());
-    weighter.gather(rows, &mut sample, Some(executor))?;
+    weighter.gather(rows, &mut sample, executor)?;
     criterion.gather(rows, &mut known);
     tallies.tally(settings.method, items, weighter.width(), &sample, &known, 1);
     let mut counted = WeightModel::new(weighter);
-    counted.count(&sample);
+    counted.count(&sample, executor)?;
     let whole = Whole {
         joint: joint_counts(&sample, &starts, executor)?,
         sample,
@@ -150,7 +150,7 @@ impl Whole {
         flat: &mut [f64],
         executor: &Executor,
     ) -> Result<Option<Pending>> {
-        let mut reference = Outside::new(&self.tallies, &self.sample, Some(person));
+        let reference = Outside::new(&self.tallies, &self.sample, Some(person));
         if reference.squares <= LEAST_REMAINDER * self.tallies.squares {
             return Ok(None);
         }
@@ -161,7 +161,7 @@ impl Whole {
         adjust(&mut model.counts, -1.0);
         model.start();
         if model.weighter.settings.method.learns() {
-            model.weigh_by(&mut reference, executor)?;
+            model.weigh_by(&reference, executor)?;
         }
         adjust(&mut model.counts, 1.0);
 

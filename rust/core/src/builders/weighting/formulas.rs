@@ -12,20 +12,29 @@ pub fn weigh_items(
     settings: &Settings,
     items: &[Item],
     counts: &Matrix<f64>,
-    reference: &mut impl ReferenceScores,
+    reference: &impl ReferenceScores,
     table: &mut Matrix<f64>,
     executor: &Executor,
 ) -> Result<()> {
-    for (place, item) in items.iter().enumerate() {
-        let (counts, weights) = (
-            &counts.row(place)[..=item.n_options],
-            &mut table.row_mut(place)[..=item.n_options],
-        );
-        if place % 32 == 31 {
-            executor.check()?;
-        }
-        weigh_item(settings, place, counts, reference, weights);
-    }
+    let (fresh, width) = (|| reference.clone(), table.stride());
+    let rows = table.cells_mut().chunks_mut(width).enumerate();
+    executor.share(
+        reference.cost(),
+        rows,
+        &mut fresh(),
+        fresh,
+        |reference, (item, weights), _| {
+            let used = ..=items[item].n_options;
+            weigh_item(
+                settings,
+                item,
+                &counts.row(item)[used],
+                reference,
+                &mut weights[used],
+            );
+            Ok(())
+        },
+    )?;
     if settings.method == Method::Shrunk {
         shrink(items, counts, settings.own_blank, table);
     }

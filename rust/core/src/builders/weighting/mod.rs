@@ -85,18 +85,8 @@ impl Weighter {
     }
 
     /// Makes `sample` the people in `rows`, with each item's options numbered from 1.
-    pub fn gather(
-        &self,
-        rows: &[u32],
-        sample: &mut Answers,
-        executor: Option<&Executor>,
-    ) -> Result<()> {
-        sample.gather(
-            &self.choices,
-            self.codes.iter().map(Vec::as_slice),
-            rows,
-            executor,
-        )
+    pub fn gather(&self, rows: &[u32], sample: &mut Answers, executor: &Executor) -> Result<()> {
+        sample.gather(&self.choices, &self.codes, rows, executor)
     }
 
     pub fn weigh(
@@ -110,18 +100,17 @@ impl Weighter {
             criterion.people()
         });
         let builders = judged.filter(|_| self.settings.against_criterion);
-        self.gather(
-            builders.unwrap_or(&self.people),
-            &mut sample,
-            Some(executor),
-        )?;
+        self.gather(builders.unwrap_or(&self.people), &mut sample, executor)?;
         let (mut model, mut history) = (WeightModel::new(self), Vec::new());
         model.fit(&sample, &known, Some(&mut history), executor)?;
-        history.push(model.split_half(&sample));
+        history.push(model.split_half(&sample, executor)?);
         if let Some(rows) = judged.filter(|rows| rows.len() < sample.n_people()) {
-            self.gather(rows, &mut sample, Some(executor))?;
+            self.gather(rows, &mut sample, executor)?;
         }
-        let fit = judged.map(|_| Pair::of(model.totals(&sample), &known));
+        let fit = match judged {
+            Some(_) => Some(Pair::of(model.totals(&sample, executor)?, &known)),
+            None => None,
+        };
         let row =
             |(place, item): (usize, &Item)| model.table.row(place)[..=item.n_options].to_vec();
         Ok(FittedWeights {
@@ -183,7 +172,7 @@ impl<'a> WeighterWorker<'a> {
     pub fn fit_rows(&mut self, rows: &[u32], executor: &Executor) -> Result<()> {
         self.model
             .weighter
-            .gather(rows, &mut self.sample, Some(executor))?;
+            .gather(rows, &mut self.sample, executor)?;
         executor.check()?;
         if let Some(criterion) = self.criterion {
             criterion.gather(rows, &mut self.known);
@@ -198,11 +187,14 @@ impl Worker for WeighterWorker<'_> {
     }
 
     fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
-        self.model.weighter.gather(rows, &mut self.sample, None)?;
+        let executor = &Executor::alone();
+        self.model
+            .weighter
+            .gather(rows, &mut self.sample, executor)?;
         // Weights that cancel leave rounding error near 0, where it would pass for variation.
         let lift = self.sample.n_items() as f64;
         out.iter_mut()
-            .zip(self.model.totals(&self.sample))
+            .zip(self.model.totals(&self.sample, executor)?)
             .for_each(|(out, total)| *out = total + lift);
         Ok(())
     }

@@ -7,9 +7,9 @@ use super::item::{Item, Method};
 use super::joint::Chosen;
 use super::outside::{Outside, Tallies};
 use super::reference::ReferenceScores;
-use super::rest::{RestScores, RestScratch};
+use super::rest::{Ranked, RestScores};
 use super::shown::{Calibration, Shown};
-use crate::kernels::{Matrix, Pair, Vector, add_scaled, option_counts, total_weights};
+use crate::kernels::{Matrix, Pair, Vector, add_scaled, option_counts};
 use crate::reliability::split_half;
 use crate::responses::Answers;
 use crate::{Executor, Result};
@@ -27,7 +27,7 @@ pub struct WeightModel<'a> {
     halves: [Vector; 2],
     items_by_half: [Vec<usize>; 2],
     first_totals: Vector,
-    rest: RestScratch,
+    ranked: Ranked,
     tallies: Tallies,
     pub(super) calibration: Option<Calibration<'a>>,
 }
@@ -49,7 +49,7 @@ impl<'a> WeightModel<'a> {
                     .collect()
             }),
             first_totals: Vector::default(),
-            rest: RestScratch::default(),
+            ranked: Ranked::default(),
             tallies: Tallies::default(),
             calibration: weighter.settings.forms.as_deref().map(|forms| {
                 Calibration::new(forms, weighter.settings.equivalent, weighter.items.len())
@@ -63,6 +63,16 @@ impl<'a> WeightModel<'a> {
         &mut self,
         sample: &Answers,
         criterion: &[f64],
+        history: Option<&mut Vec<f64>>,
+        executor: &Executor,
+    ) -> Result<()> {
+        executor.in_rounds(|executor| self.learn(sample, criterion, history, executor))
+    }
+
+    fn learn(
+        &mut self,
+        sample: &Answers,
+        criterion: &[f64],
         mut history: Option<&mut Vec<f64>>,
         executor: &Executor,
     ) -> Result<()> {
@@ -72,7 +82,7 @@ impl<'a> WeightModel<'a> {
             },
             n,
         ) = (self.weighter, sample.n_people());
-        self.count(sample);
+        self.count(sample, executor)?;
         if settings.find_directions {
             self.orient(sample, executor)?;
         }
@@ -98,18 +108,21 @@ impl<'a> WeightModel<'a> {
                 criterion,
                 0,
             );
-            self.weigh_by(&mut Outside::new(&tallies, sample, None), executor)?;
+            self.weigh_by(&Outside::new(&tallies, sample, None), executor)?;
             self.tallies = tallies;
             return Ok(());
         }
         let keyed = items.iter().any(|item| item.right != 0);
         for iteration in 0..settings.n_iter {
             executor.check()?;
-            let recorded = history.as_mut().filter(|_| iteration > 0);
-            let recorded = recorded.map(|history| history.push(self.split_half(sample)));
-            // That left the sums in place, unless it equated them.
-            if recorded.is_none() || self.calibration.is_some() {
-                self.sum_halves(sample);
+            let mut is_summed = false;
+            if let Some(history) = history.as_mut().filter(|_| iteration > 0) {
+                history.push(self.split_half(sample, executor)?);
+                // That left the sums in place, unless it equated them.
+                is_summed = self.calibration.is_none();
+            }
+            if !is_summed {
+                self.sum_halves(sample, executor)?;
             }
             let [totals, second] = &mut self.halves;
             add_scaled(totals, 1.0, second);
@@ -122,22 +135,25 @@ impl<'a> WeightModel<'a> {
             std::mem::swap(&mut self.table, &mut self.previous);
             let (items, counts, table) = (&self.oriented, &self.counts, &mut self.table);
             if let Some(found) = &self.calibration {
-                let reference = &mut Shown::new(found, sample, &self.previous, totals);
+                let reference = &Shown::new(found, sample, &self.previous, totals);
                 weigh_items(settings, items, counts, reference, table, executor)?;
             } else {
-                let scratch = &mut self.rest;
-                let reference =
-                    &mut RestScores::new(self.weighter, sample, &self.previous, totals, scratch);
-                if settings.method.ranks() {
-                    reference.rank(executor)?;
-                }
+                let (weighter, previous) = (self.weighter, &self.previous);
+                let reference = &RestScores::new(
+                    weighter,
+                    sample,
+                    previous,
+                    totals,
+                    &mut self.ranked,
+                    executor,
+                )?;
                 weigh_items(settings, items, counts, reference, table, executor)?;
             }
             self.link(sample, executor)?;
         }
         // With no right answers, only the options' order says which way is up.
         if !keyed {
-            self.totals(sample);
+            self.totals(sample, executor)?;
             if Pair::of(&self.halves[0][..n], &self.first_totals[..n]).correlation() < -crate::TINY
             {
                 self.table
@@ -187,25 +203,21 @@ impl<'a> WeightModel<'a> {
         self.link(sample, executor)
     }
 
-    pub fn totals(&mut self, sample: &Answers) -> &[f64] {
-        self.sum_halves(sample);
+    pub fn totals(&mut self, sample: &Answers, executor: &Executor) -> Result<&[f64]> {
+        self.sum_halves(sample, executor)?;
         let [totals, second] = &mut self.halves;
         add_scaled(totals, 1.0, second);
         if let Some(found) = &self.calibration {
             found.equate(sample.rows(), |_| true, totals);
         }
-        &totals[..sample.n_people()]
+        Ok(&totals[..sample.n_people()])
     }
 
     /// The sums of the weights, in which an item that was not shown counts as a blank.
-    fn sum_halves(&mut self, sample: &Answers) {
+    fn sum_halves(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
         for (scores, items) in self.halves.iter_mut().zip(&self.items_by_half) {
             scores.resize(sample.padded_people());
-            let runs: Vec<_> = items
-                .iter()
-                .map(|&item| (sample.item(item), self.table.row(item)))
-                .collect();
-            total_weights(&runs, scores);
+            sample.score(items.iter().copied(), &self.table, scores, executor)?;
         }
         if let (Some(joint), Some(chosen)) = (&self.weighter.settings.joint, &self.chosen) {
             for line in &chosen.lines {
@@ -213,38 +225,47 @@ impl<'a> WeightModel<'a> {
                 joint.add_line(line, sample.rows(), &mut self.halves[half]);
             }
         }
+        Ok(())
     }
 
     /// Everyone's score on each half of the test.
-    pub fn score_halves(&mut self, sample: &Answers) -> [&[f64]; 2] {
-        self.sum_halves(sample);
+    pub fn score_halves(&mut self, sample: &Answers, executor: &Executor) -> Result<[&[f64]; 2]> {
+        self.sum_halves(sample, executor)?;
         if let Some(found) = &self.calibration {
             for (half, scores) in self.halves.iter_mut().enumerate() {
                 let counts = |item: usize| self.weighter.settings.halves[item] == half;
                 found.equate(sample.rows(), counts, scores);
             }
         }
-        self.halves
+        Ok(self
+            .halves
             .each_ref()
-            .map(|half| &half[..sample.n_people()])
+            .map(|half| &half[..sample.n_people()]))
     }
 
-    pub fn split_half(&mut self, sample: &Answers) -> f64 {
-        let [first, second] = self.score_halves(sample);
-        split_half(first, second)
+    pub fn split_half(&mut self, sample: &Answers, executor: &Executor) -> Result<f64> {
+        let [first, second] = self.score_halves(sample, executor)?;
+        Ok(split_half(first, second))
     }
 
-    pub(super) fn count(&mut self, sample: &Answers) {
+    pub(super) fn count(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
         if let Some(found) = &mut self.calibration {
-            found.start_item(sample);
+            found.find_viewers(sample);
         }
-        for (place, item) in self.weighter.items.iter().enumerate() {
-            let n_shown = (self.calibration.as_ref())
-                .map_or(sample.n_people(), |found| found.viewers[place].len());
-            let counts = &mut self.counts.row_mut(place)[..=item.n_options];
-            option_counts(sample.item(place), sample.n_people(), &mut counts[1..]);
-            counts[0] = n_shown as f64 - counts[1..].iter().sum::<f64>();
-        }
+        let (items, calibration, n) = (&self.weighter.items, &self.calibration, sample.n_people());
+        sample.each_item(
+            &mut self.counts,
+            executor,
+            || (),
+            |(), item, counts| {
+                let n_shown = calibration
+                    .as_ref()
+                    .map_or(n, |found| found.viewers[item].len());
+                let counts = &mut counts[..=items[item].n_options];
+                option_counts(sample.item(item), n, &mut counts[1..]);
+                counts[0] = n_shown as f64 - counts[1..].iter().sum::<f64>();
+            },
+        )
     }
 
     pub(super) fn start(&mut self) {
@@ -263,7 +284,7 @@ impl<'a> WeightModel<'a> {
 
     pub(super) fn weigh_by(
         &mut self,
-        reference: &mut impl ReferenceScores,
+        reference: &impl ReferenceScores,
         executor: &Executor,
     ) -> Result<()> {
         weigh_items(

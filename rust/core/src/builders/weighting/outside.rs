@@ -117,6 +117,7 @@ impl Tallies {
     }
 }
 
+#[derive(Clone)]
 pub struct Outside<'a> {
     tallies: &'a Tallies,
     sample: &'a Answers,
@@ -164,6 +165,10 @@ impl<'a> Outside<'a> {
 }
 
 impl ReferenceScores for Outside<'_> {
+    fn cost(&self) -> usize {
+        64 * self.sample.n_items()
+    }
+
     fn start_item(&mut self, item: usize, counts: &[f64], totals: &mut [f64]) {
         self.item = item;
         totals.copy_from_slice(&self.tallies.sums.row(item)[..counts.len()]);

@@ -4,8 +4,11 @@ use crate::TINY;
 use crate::kernels::{option_sums, sum, vectorized};
 
 /// Rest scores, or an outside criterion. The formulas are written against this, so each serves both.
-/// Slices have an entry for the blank and for each option.
-pub trait ReferenceScores {
+/// Each thread works on its own clone. Slices have an entry for the blank and for each option.
+pub trait ReferenceScores: Clone + Sync {
+    /// About how many responses are visited for all the items.
+    fn cost(&self) -> usize;
+
     /// Starts on an item, and writes the total standard score of those who chose each option.
     fn start_item(&mut self, item: usize, counts: &[f64], totals: &mut [f64]);
 

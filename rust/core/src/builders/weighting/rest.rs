@@ -12,18 +12,14 @@ use crate::kernels::{self, Matrix, Vector, add_weights, dot, option_counts, sum,
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
+/// The sample in order of total score, for a method that looks at the highest or lowest.
 #[derive(Default)]
-pub struct RestScratch {
+pub struct Ranked {
     ranking: Ranking,
-    /// The sample again, in ranked order.
-    ranked: Answers,
-    /// The present item's weights negated, and its rest scores in ranked order, where worked out.
-    deductions: Vec<f64>,
-    rest: Vector,
-    counts: Vec<f64>,
-    marks: Vec<f64>,
+    answers: Answers,
 }
 
+#[derive(Clone)]
 pub struct RestScores<'a> {
     weighter: &'a Weighter,
     sample: &'a Answers,
@@ -31,8 +27,14 @@ pub struct RestScores<'a> {
     /// About their mean, and padded with zeros.
     totals: &'a [f64],
     total_squares: f64,
-    scratch: &'a mut RestScratch,
+    ranking: &'a Ranking,
+    ranked: &'a Answers,
     item: usize,
+    /// The present item's weights negated, and its rest scores in ranked order, where worked out.
+    deductions: Vec<f64>,
+    rest: Vector,
+    counts: Vec<f64>,
+    marks: Vec<f64>,
     /// The item's range of weights, and its rest scores' SD, which is 0 if they are constant.
     reach: f64,
     sd: f64,
@@ -47,60 +49,49 @@ impl<'a> RestScores<'a> {
         sample: &'a Answers,
         table: &'a Matrix<f64>,
         totals: &'a mut [f64],
-        scratch: &'a mut RestScratch,
-    ) -> Self {
+        Ranked { ranking, answers }: &'a mut Ranked,
+        executor: &Executor,
+    ) -> Result<Self> {
         let (scores, padding) = totals.split_at_mut(sample.n_people());
         let mean = sum(scores) / scores.len() as f64;
         vectorized!(scores.iter_mut().for_each(|score| *score -= mean));
         padding.fill(0.0);
+        if weighter.settings.method.ranks() {
+            ranking.rank(sample.rows(), scores);
+            weighter.gather(&ranking.rows, answers, executor)?;
+        }
         let total_squares = dot(totals, totals);
-        Self {
+        Ok(Self {
             weighter,
             sample,
             table,
             totals,
             total_squares,
-            scratch,
+            ranking,
+            ranked: answers,
             item: 0,
+            deductions: Vec::new(),
+            rest: Vector::default(),
+            counts: Vec::new(),
+            marks: Vec::new(),
             reach: 0.0,
             sd: 0.0,
             slope: 1.0,
-        }
+        })
     }
 
     fn work_out(&mut self, places: Range<usize>) {
-        let RestScratch {
-            ranking,
-            ranked,
-            deductions,
-            rest,
-            ..
-        } = &mut *self.scratch;
-        let (codes, totals) = (
-            &ranked.item(self.item)[places.clone()],
-            &ranking.totals[places.clone()],
-        );
-        add_weights(codes, deductions, totals, &mut rest[places]);
-    }
-
-    /// Puts people in order, for a method that looks at the highest or lowest of them.
-    pub fn rank(&mut self, executor: &Executor) -> Result<()> {
-        let RestScratch {
-            ranking,
-            ranked,
-            rest,
-            ..
-        } = &mut *self.scratch;
-        ranking.rank(self.sample.rows(), &self.totals[..self.sample.n_people()]);
-        rest.resize(self.totals.len());
-        self.weighter.gather(&ranking.rows, ranked, Some(executor))
+        self.rest.resize(self.totals.len());
+        let codes = &self.ranked.item(self.item)[places.clone()];
+        let totals = &self.ranking.totals[places.clone()];
+        add_weights(codes, &self.deductions, totals, &mut self.rest[places]);
     }
 
     /// A threshold with the `rank` highest rest scores above or at it, and the band that holds it.
     fn threshold(&mut self, rank: usize) -> (f64, Range<usize>) {
-        let band = self.scratch.ranking.band(rank, self.reach);
+        let band = self.ranking.band(rank, self.reach);
         self.work_out(band.clone());
-        let RestScratch { ranking, rest, .. } = &*self.scratch;
+        let Self { ranking, rest, .. } = &*self;
         let spacing = 2.5 * self.reach / band.len() as f64;
         (
             kernels::cut(
@@ -115,6 +106,10 @@ impl<'a> RestScores<'a> {
 }
 
 impl ReferenceScores for RestScores<'_> {
+    fn cost(&self) -> usize {
+        2 * self.sample.n_people() * self.sample.n_items()
+    }
+
     fn start_item(&mut self, item: usize, counts: &[f64], totals: &mut [f64]) {
         let (n, weights) = (self.sample.n_people() as f64, self.table.row(item));
         let mean = counts
@@ -123,7 +118,7 @@ impl ReferenceScores for RestScores<'_> {
             .map(|(count, weight)| count * weight)
             .sum::<f64>()
             / n;
-        let deductions = &mut self.scratch.deductions;
+        let deductions = &mut self.deductions;
         deductions.clear();
         deductions.extend(weights.iter().map(|weight| mean - weight));
         sum_by_option(self.sample.item(item), self.totals, 0.0, totals);
@@ -154,14 +149,14 @@ impl ReferenceScores for RestScores<'_> {
             return 0.0;
         }
         let (threshold, band) = self.threshold(count);
-        let RestScratch {
+        let Self {
             ranking,
             ranked,
             deductions,
             rest,
             counts,
             ..
-        } = &mut *self.scratch;
+        } = self;
         // Above the band, the rest scores sum to the totals and each option's deduction.
         counts.resize(self.weighter.items[self.item].n_options, 0.0);
         option_counts(ranked.item(self.item), band.start, counts);
@@ -186,12 +181,12 @@ impl ReferenceScores for RestScores<'_> {
         let rank = group.rank_from_top(end, n);
         let (threshold, band) = self.threshold(rank);
         self.work_out(0..self.totals.len());
-        let RestScratch {
+        let Self {
             ranked,
             rest,
             marks,
             ..
-        } = &mut *self.scratch;
+        } = self;
         // The threshold is the cut itself, or lies in the gap below it.
         let above = rest[band.clone()]
             .iter()

@@ -25,7 +25,7 @@ impl<'a> Calibration<'a> {
         }
     }
 
-    pub fn start_item(&mut self, sample: &Answers) {
+    pub fn find_viewers(&mut self, sample: &Answers) {
         self.forms.viewers(sample.rows(), &mut self.viewers);
     }
 
@@ -56,6 +56,7 @@ impl<'a> Calibration<'a> {
 }
 
 /// Rest scores on the common scale.
+#[derive(Clone)]
 pub struct Shown<'a> {
     calibration: &'a Calibration<'a>,
     equating: Equating<'a>,
@@ -101,6 +102,10 @@ impl<'a> Shown<'a> {
 }
 
 impl ReferenceScores for Shown<'_> {
+    fn cost(&self) -> usize {
+        16 * self.sample.n_people() * self.sample.n_items()
+    }
+
     fn start_item(&mut self, item: usize, _: &[f64], totals: &mut [f64]) {
         let Calibration { viewers, links, .. } = self.calibration;
         let (codes, weights) = (self.sample.item(item), self.table.row(item));

@@ -99,8 +99,8 @@ impl<'a> People<'a> {
             .each(self.cost(items), blocks, |(block, scores)| {
                 let span = block * BLOCK..block * BLOCK + scores.len();
                 let choices = items.iter().filter(|&&item| numbers[item].is_none());
-                let runs = choices.map(|&item| (&sample.item(item)[span.clone()], table.row(item)));
-                total_weights(&Vec::from_iter(runs), scores);
+                let runs = choices.map(|&item| (sample.item(item), table.row(item)));
+                total_weights(&Vec::from_iter(runs), span.start, scores);
                 for &item in items {
                     if let Some(number) = &numbers[item] {
                         add_scaled(scores, table.row(item)[1], &number.deviations[span.clone()]);
