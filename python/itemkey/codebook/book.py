@@ -185,8 +185,8 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         """
         from ..files.formats import read_texts, reading
 
-        with reading(path):
-            return cls.from_frame(read_texts(path))
+        with reading(path) as source:
+            return cls.from_frame(read_texts(path, source))
 
     def to_frame(self) -> pd.DataFrame:
         """Give the codebook as a table.

@@ -11,6 +11,7 @@ Scale = tuple[float, float]
 
 KINDS = ("rating", "choice", "number")
 COLUMNS = ("item", "kind", "options", "blank", "answers", "direction", "content", "wording")
+SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
 _RANGE = re.compile(rf"{_END}\s*(?:to|\.\.|[-:\u2013])\s*{_END}")
@@ -78,10 +79,9 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     if answers and kind not in (None, "choice"):
         raise ValueError(f"item {show(item)} has a right answer, so its kind must be 'choice'")
     direction = label(row.get("direction"))
-    if direction not in (None, 1, -1, "+", "-"):
+    if direction is not None and direction not in SIGNS:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
-    sign = None if direction is None else 1 if direction in (1, "+") else -1
-    blank = from_cell(row.get("blank"), commas=True)
+    blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
     return Entry(kind, scale, tuple(options), tuple(blank), tuple(answers), sign, content, wording)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
@@ -12,16 +11,19 @@ import pandas as pd
 from .._arguments import listing, show
 from .._output import FilePath
 from ..errors import Argument, InputError
+from ..inputs.labels import Label
 from .cells import tidy_row
-from .columns import Items, check_unique, pick_items
+from .columns import Items, check_unique, match_columns, pick_items
 from .formats import Format, read_texts, reading
 from .people import find_row
 from .responses import arrange
 from .source import Source
 from .spelling import spell
-from .text import Option, letter_set, option
+from .text import letter_set, option
 
-Answer = Option | set[Option]
+Answer = Label | set[Label]
+Typed = dict[str, str] | list[str]
+"""The answers as they were typed: by item, or else in the columns' order."""
 
 _ITEM = ["item", "question", "item id", "item name", "column", "variable", "name"]
 _ANSWER = ["key", "answer", "correct", "correct answer", "right answer", "answer key", "answers"]
@@ -37,7 +39,7 @@ def read_answers(
     items: Items | None = None,
     key_row: str | int | None = None,
     split: str | None = None,
-    options: Iterable[Option] | None = None,
+    options: Iterable[Label] | None = None,
     letter_sets: bool | None = None,
     **format: Unpack[Format],
 ) -> dict[str, Answer] | list[Answer]:
@@ -83,11 +85,19 @@ def read_answers(
     {'q1': 'A', 'q2': 'D'}
     """
     columns = None if responses is None else list(responses.columns)
-    with _naming(source):
-        typed, decimal = _typed(source, columns, id, key_row, split, format)
-        if items is not None and isinstance(typed, Mapping):
+    with _naming(source) as file:
+        typed = _typed(source, file, columns, id, key_row, split, format)
+        if items is not None and isinstance(typed, dict):
             typed = {name: typed[name] for name in pick_items(typed, items)}
-        return _finish(typed, responses, list(options or []), letter_sets, decimal)
+        named, seen = _by_item(typed, columns), {}
+        if responses is not None:
+            valid = list(options or [])
+            seen = {name: valid or responses[name].dropna().unique().tolist() for name in named}
+        right = _spelled(named, seen, letter_sets, file.decimal)
+        if seen:
+            _check_coding(right, seen)
+    answers = {name: each if len(each) > 1 else each.pop() for name, each in right.items()}
+    return list(answers.values()) if isinstance(typed, list) and responses is None else answers
 
 
 def answered_items(
@@ -129,45 +139,38 @@ def answered_items(
     >>> files.answered_items("answers.csv", ["age", "q1", "q2"])
     ['q1', 'q2']
     """
-    with _naming(source):
-        typed, _ = _typed(source, columns, id, key_row, split, format)
+    with _naming(source) as file:
+        typed = _typed(source, file, columns, id, key_row, split, format)
         if isinstance(typed, list):
             return None
         named = _by_item(typed, columns)
     return [column for column in columns if column in named]
 
 
-def is_string(source: FilePath) -> bool:
+def _is_string(source: FilePath) -> bool:
     """Whether `source` is the answers themselves, and not a file's name."""
     return isinstance(source, str) and not os.path.isfile(source) and not _FILE_NAME.search(source)
 
 
 def _naming(source: FilePath) -> AbstractContextManager[Source]:
-    return reading(f"{show(source)}, read as a string of answers" if is_string(source) else source)
+    return reading(f"{show(source)}, read as a string of answers" if _is_string(source) else source)
 
 
 def _typed(
     source: FilePath,
+    file: Source,
     columns: list[str] | None,
     id: str | None,
     key_row: str | int | None,
     split: str | None,
     format: Format,
-) -> tuple[dict[str, str] | list[str], str]:
-    """The answers as they were typed, and their decimal mark."""
-    typed: dict[str, str] | list[str]
-    if is_string(source):
-        typed, decimal = _parts(str(source)), "."
-    elif key_row is None:
-        texts = read_texts(source, **format)
-        typed, decimal = _table(texts, id, columns), texts.attrs["decimal"]
-    else:
-        cells, id = arrange(source, found := Source(Path(source).name), id, None, split, format)
-        typed = _row(cells.column_names, tidy_row(cells, find_row(cells, id, key_row)), id)
-        decimal = found.decimal
-    if not typed:
-        raise ValueError("there are no answers")
-    return typed, decimal
+) -> Typed:
+    if _is_string(source):
+        return _parts(str(source))
+    if key_row is None:
+        return _table(read_texts(source, file, **format), id, columns)
+    cells, id = arrange(source, file, id, None, split, format)
+    return _row(cells.column_names, tidy_row(cells, find_row(cells, id, key_row)), id)
 
 
 def _parts(string: str) -> list[str]:
@@ -186,9 +189,7 @@ def _row(names: list[str], cells: list[str], id: str | None) -> dict[str, str]:
     return dict(filled)
 
 
-def _table(
-    table: pd.DataFrame, id: str | None, columns: list[str] | None
-) -> dict[str, str] | list[str]:
+def _table(table: pd.DataFrame, id: str | None, columns: list[str] | None) -> Typed:
     header, cells = list(table.columns), table.to_numpy().T.tolist()
     places = {name.casefold().replace("_", " "): at for at, name in enumerate(header)}
     item, answer = (next((places[h] for h in hs if h in places), None) for hs in (_ITEM, _ANSWER))
@@ -216,39 +217,28 @@ def _table(
     return dict(zip(names, texts, strict=True))
 
 
-def _finish(
-    typed: Mapping[str, str] | list[str],
-    responses: pd.DataFrame | None,
-    options: list[Option],
-    letter_sets: bool | None,
-    decimal: str,
-) -> dict[str, Answer] | list[Answer]:
-    named = _by_item(typed, None if responses is None else list(responses.columns))
+def _spelled(
+    named: dict[str, str], seen: dict[str, list[Label]], letter_sets: bool | None, decimal: str
+) -> dict[str, set[Label]]:
+    """Each item's right answers, spelled as the responses that were `seen`."""
     right = {
         name: dict.fromkeys({option(part, decimal) for part in text.split("|")} - {""}, 1)
         for name, text in named.items()
     }
     if absent := [name for name in right if not right[name]]:
         raise ValueError(f"no answer is given for items {listing(absent)}")
-    seen = {}
-    if responses is not None:
-        seen = {name: options or responses[name].dropna().unique().tolist() for name in named}
     # An answer is never a blank, so "NA" is an option here.
-    spelled = {
+    return {
         name: {new if new != "" else old for old, new in spelling.items()}
         for name, spelling in spell(right, seen, letter_sets).items()
     }
-    if responses is not None:
-        _check_coding(spelled, seen)
-    answers = {name: each if len(each) > 1 else each.pop() for name, each in spelled.items()}
-    return list(answers.values()) if isinstance(typed, list) and responses is None else answers
 
 
-def _by_item(typed: Mapping[str, str] | list[str], columns: list[str] | None) -> dict[str, str]:
+def _by_item(typed: Typed, columns: list[str] | None) -> dict[str, str]:
+    if not typed:
+        raise ValueError("there are no answers")
     if columns is None:
-        if isinstance(typed, list):
-            return {str(position): text for position, text in enumerate(typed, 1)}
-        return dict(typed)
+        columns = list(typed if isinstance(typed, dict) else map(str, range(1, len(typed) + 1)))
     if isinstance(typed, list):
         if len(typed) != len(columns):
             problem = (
@@ -257,15 +247,14 @@ def _by_item(typed: Mapping[str, str] | list[str], columns: list[str] | None) ->
             advice = ", and type the answers with nothing between them, or commas"
             raise InputError("answers", problem, Argument("items"), advice)
         return dict(zip(columns, typed, strict=True))
-    actual = {name.casefold(): name for name in columns} | {name: name for name in columns}
-    names = [actual.get(name) or actual.get(name.casefold(), "") for name in typed]
+    names = [name or "" for name in match_columns(columns, typed)]
     if absent := [name for name, found in zip(typed, names, strict=True) if not found]:
         raise ValueError(f"the answers name items that the responses lack: {listing(absent)}")
     check_unique(names, "items")
     return dict(zip(names, typed.values(), strict=True))
 
 
-def _check_coding(right: Mapping[str, Iterable[Option]], seen: Mapping[str, list[Option]]) -> None:
+def _check_coding(right: Mapping[str, Iterable[Label]], seen: Mapping[str, list[Label]]) -> None:
     """Nobody need have chosen an item's answer, but it must belong to the test's coding."""
     pool = {value for values in seen.values() for value in values}
     sets = list(filter(None, map(letter_set, pool)))

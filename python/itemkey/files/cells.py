@@ -78,19 +78,12 @@ def to_numbers(texts: pa.Array, decimal: str = ".") -> Floats:
     """The plainly written numbers, and NaN for the rest: a shortcut past `text.option`."""
     texts = pc.replace_substring(texts, ",", ".") if decimal == "," else texts
     try:
-        numbers = _cast(texts, pc.binary_length(texts).cast(pa.bool_()))
+        numbers = pc.if_else(pc.binary_length(texts).cast(pa.bool_()), texts, None).cast("double")
     except pa.ArrowInvalid:
         texts = pc.ascii_trim_whitespace(texts)
-        numbers = _cast(texts, pc.match_substring_regex(texts, f"^{NUMBER.pattern}$"))
+        numbers = pc.if_else(matches(texts, f"^{NUMBER.pattern}$"), texts, None).cast("double")
+    numbers = np.asarray(numbers, float)
     return np.where(huge, np.nan, numbers) if (huge := np.isinf(numbers)).any() else numbers
-
-
-def _cast(texts: pa.Array, chosen: pa.Array) -> Floats:
-    """The rest are marked as null, with no copy. Neither array may be a slice."""
-    some = pa.Array.from_buffers(
-        texts.type, len(texts), [chosen.buffers()[1], *texts.buffers()[1:]]
-    )
-    return np.asarray(some.cast(pa.float64()), float)
 
 
 def check_shape(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:

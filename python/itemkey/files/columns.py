@@ -21,23 +21,24 @@ def check_unique(values: Iterable[str], what: str) -> None:
         raise ValueError(f"duplicate {what}: {listing(repeated)}")
 
 
-def find_column(columns: Sequence[str], name: str) -> str:
-    """The one column called `name`, in another case or with stray spaces if need be."""
-    name = find_columns(columns, [name])[0]
-    check_unique((column for column in columns if column == name), "column names")
-    return name
+def match_columns(columns: Sequence[str], names: Iterable[str]) -> list[str | None]:
+    """The column called each of `names`, in another case or with stray spaces if need be."""
+    known, uses = set(columns), Counter(map(str.casefold, columns))
+    folded = {column.casefold(): column for column in columns if uses[column.casefold()] == 1}
+    return [name if name in known else folded.get(tidy(str(name)).casefold()) for name in names]
 
 
 def find_columns(columns: Sequence[str], names: Iterable[str]) -> list[str]:
-    """A column of its own for each of `names`, none of which is taken for a pattern."""
-    known = set(columns)
-    found = {name: name if name in known else _find(columns, name) for name in names}
-    if absent := [name for name, column in found.items() if column is None]:
+    """The one column of each of `names`, none of which is taken for a pattern."""
+    names = list(dict.fromkeys(names))
+    pairs = list(zip(names, match_columns(columns, names), strict=True))
+    if absent := [name for name, column in pairs if column is None]:
         raise _absent(columns, absent)
-    matched = [column for column in found.values() if column is not None]
-    if len(set(matched)) < len(matched):
-        raise _absent(columns, [name for name, column in found.items() if column != name])
-    return matched
+    found = {column: name for name, column in pairs if column is not None}
+    if len(found) < len(pairs):
+        raise _absent(columns, [name for name, column in pairs if column != name])
+    check_unique((column for column in columns if column in found), "column names")
+    return list(found)
 
 
 def pick_items(columns: Iterable[str], items: Items) -> list[str]:
@@ -90,20 +91,12 @@ def one_column(name: str) -> InputError:
     return InputError("separator", *problem, ", or ", Argument("fixed"), " for fixed widths")
 
 
-def _find(columns: Sequence[str], name: str) -> str | None:
-    if name in columns:
-        return name
-    wanted = tidy(str(name)).casefold()
-    alike = [column for column in columns if column.casefold() == wanted]
-    return alike[0] if len(alike) == 1 else None
-
-
 def _expand(columns: list[str], part: str) -> list[str]:
-    if name := _find(columns, part) or _find(columns, part.strip('"')):
-        return [name]
+    if named := [name for name in match_columns(columns, [part, part.strip('"')]) if name]:
+        return named[:1]
     # Names may hold dashes and colons themselves, so try each as the range's middle.
     for middle in re.finditer(r":|\.\.|-", part):
-        first, last = _find(columns, part[: middle.start()]), _find(columns, part[middle.end() :])
+        first, last = match_columns(columns, [part[: middle.start()], part[middle.end() :]])
         if first and last:
             low, high = sorted([columns.index(first), columns.index(last)])
             return columns[low : high + 1]

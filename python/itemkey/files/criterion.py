@@ -11,12 +11,13 @@ from .._typing import Codes
 from ..codebook.criterion import read_criterion
 from ..codebook.declared import Declared, is_by_column
 from ..errors import Argument, InputError
+from ..inputs.labels import NOT_AVAILABLE, Label
 from ..inputs.table import Table
-from .columns import find_column
+from .columns import find_columns
 from .formats import reading
 from .people import person
 from .responses import read_responses
-from .text import NOT_AVAILABLE, Option, fold, option
+from .text import fold, option
 
 
 def take_criterion(
@@ -59,49 +60,48 @@ def take_criterion(
     >>> files.take_criterion(frame, "stayed", positive="Yes").tolist()
     [0.0, 1.0, 1.0, nan]
     """
-    typed = frame[find_column(list(frame.columns), column)]
-    is_own = is_by_column(blank)
-    listed = blank.get(typed.name, blank.get("y")) if is_by_column(blank) else blank
+    [name] = find_columns(list(frame.columns), [column])
+    typed = frame[name]
+    listed = blank.get(name, blank.get("y")) if is_by_column(blank) else blank
     codes = [fold(option(code)) for code in several(listed)]
-    seen = typed.dropna().unique().tolist() if typed.dtype.kind == "O" else []
-    words = [v for v in seen if isinstance(v, str) and fold(v) not in codes]
-    if positive is None and set(map(fold, words)) - NOT_AVAILABLE == {"true", "false"}:
-        positive = True
-    if positive is not None:
-        return _dichotomy(typed, option(positive), codes, frame.attrs.get("labels", {}))
-    if isinstance(typed.dtype, pd.CategoricalDtype):
-        # A percentage is a number, if the whole column is in them.
-        is_percent = bool(words) and all(str(v).endswith("%") for v in _outcomes(typed, codes))
-        read = {v: option(v.removesuffix("%"), ",") if is_percent else v for v in words}
-        if bad := [v for v in words if isinstance(read[v], str) and (not is_percent or "%" in v)]:
-            advice = "; if it has two outcomes, name the higher with ", Argument("positive")
-            raise InputError(
-                "criterion",
-                f"the criterion {column!r} must be a number, "
-                f"but {person(frame.index, int((typed == bad[0]).argmax()))} has {show(bad[0])}",
-                *(advice if len(_outcomes(typed, codes)) == 2 else ()),
-            )
-        typed = pd.to_numeric(typed.astype(object).map(lambda v: read.get(v, v)), errors="coerce")
-    values = typed.astype(float)
-    if not values.count():
+    if positive is not None or typed.dtype.kind == "O":
+        skipped = {*codes, *NOT_AVAILABLE}
+        outcomes = [v for v in typed.dropna().unique() if fold(option(v)) not in skipped]
+        if positive is None and {fold(value) for value in outcomes} == {"true", "false"}:
+            positive = True
+        if positive is not None:
+            meanings = frame.attrs.get("labels", {}).get(name, {})
+            return _dichotomy(typed, outcomes, option(positive), meanings)
+        typed = _numbers(typed, outcomes)
+    if not typed.count():
         raise ValueError(f"the criterion {column!r} is blank for everyone")
-    declared = Declared(codes, check, criterion_blank={"y": codes} if is_own else {})
+    declared = Declared(codes, check, criterion_blank={"y": codes} if is_by_column(blank) else {})
     people = Table(np.empty((len(frame), 0)), [], index=frame.index)
-    return pd.Series(read_criterion(values, people, declared).values, frame.index, name=typed.name)
+    return pd.Series(read_criterion(typed, people, declared).values, frame.index, name=name)
 
 
-def _outcomes(typed: pd.Series, blank: list[Option]) -> list[Any]:
-    return [v for v in typed.dropna().unique() if fold(option(v)) not in [*blank, *NOT_AVAILABLE]]
+def _numbers(typed: pd.Series, outcomes: list[Label]) -> pd.Series:
+    """A percentage is a number, if all the outcomes are in them. Any other word is a blank code."""
+    is_percent = all(str(value).endswith("%") for value in outcomes)
+    read = {v: option(str(v)[:-1], ",") if is_percent else option(v) for v in outcomes}
+    if bad := [value for value in outcomes if isinstance(read[value], str)]:
+        advice = "; if it has two outcomes, name the higher with ", Argument("positive")
+        raise InputError(
+            "criterion",
+            f"the criterion {typed.name!r} must be a number, "
+            f"but {person(typed.index, int((typed == bad[0]).argmax()))} has {show(bad[0])}",
+            *(advice if len(outcomes) == 2 else ()),
+        )
+    return pd.to_numeric(typed.astype(object).map(lambda v: read.get(v, v)), errors="coerce")
 
 
 def _dichotomy(
-    typed: pd.Series, positive: Option, blank: list[Option], labels: dict[str, dict[Option, str]]
+    typed: pd.Series, outcomes: list[Label], positive: Label, meanings: dict[Label, str]
 ) -> pd.Series:
-    outcomes = {option(value): value for value in _outcomes(typed, blank)}
-    meanings = labels.get(str(typed.name), {})
+    """`positive` is an outcome, or its value label."""
     ones = {
-        value: float(fold(positive) in (fold(outcome), fold(meanings.get(outcome, outcome))))
-        for outcome, value in outcomes.items()
+        value: float(fold(positive) in (fold(option(value)), fold(meanings.get(value, ""))))
+        for value in outcomes
     }
     if sorted(ones.values()) != [0, 1]:
         found = f" must be one of two outcomes, but {show(typed.name)} holds {listing(outcomes)}"

@@ -65,14 +65,12 @@ def read_cells(path: FilePath, source: Source, format: Format) -> pa.Table:
     return _read(Path(path).read_bytes(), source.file, source, options)
 
 
-def read_texts(path: FilePath, **format: Unpack[Format]) -> pd.DataFrame:
+def read_texts(path: FilePath, source: Source, **format: Unpack[Format]) -> pd.DataFrame:
     """A small table, such as a codebook, as tidy text. Empty rows are dropped."""
-    cells = read_cells(path, source := Source(Path(path).name), format)
+    cells = read_cells(path, source, format)
     source.warn()
     cells = named(without(cells, empty_rows(cells)))
-    table = pd.DataFrame(as_rows(cells), columns=cells.column_names, dtype=object).map(tidy)
-    table.attrs = {"separator": source.separator, "decimal": source.decimal}
-    return table
+    return pd.DataFrame(as_rows(cells), columns=cells.column_names, dtype=object).map(tidy)
 
 
 def _read(data: bytes, name: str, source: Source, options: dict[str, Any]) -> pa.Table:

@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 
 from .._arguments import listing
 from ..errors import Argument, InputError
+from ..inputs.labels import NOT_AVAILABLE, Label
 from .cells import as_rows, empty_rows, matches, tidy_row
 from .source import FURTHER, Source
-from .text import NOT_AVAILABLE, Option, fold, option, tidy
+from .text import fold, option, tidy
 
 HEAD = 50
 """How many rows are looked at to find the header."""
@@ -168,6 +169,6 @@ def _judge(row: list[str], below: list[list[str]]) -> list[tuple[str, bool]]:
 
 
 @lru_cache(1024)
-def _value(cell: str) -> Option:
+def _value(cell: str) -> Label:
     value = fold(option(cell, ","))
     return "" if value in NOT_AVAILABLE else value

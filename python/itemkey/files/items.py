@@ -13,14 +13,15 @@ import pandas as pd
 
 from .._arguments import listing
 from ..errors import Argument, InputError, InputWarning
+from ..inputs.labels import NOT_AVAILABLE, Label
 from .columns import one_column
-from .text import NOT_AVAILABLE, NUMBER, Option, fold, letter_set, option
+from .text import NUMBER, fold, letter_set, option
 
 SAMPLE = 2000
 """People, who are enough to show how a column is coded."""
 
-Answers = Counter[Option]
-Codes = Mapping[str, list[Option]]
+Answers = Counter[Label]
+Codes = Mapping[str, list[Label]]
 Names = set[str]
 Split = tuple[Names, Names]
 
@@ -152,10 +153,10 @@ def _side_by_side(answers: Mapping[str, Answers], shared: Names, alike: Names, k
     return shared | {n for n in run & alike if kind == "words" or seen >= set(answers[n])}, run
 
 
-def _tally(column: Sequence[str], blank: list[Option], order: list[Option]) -> Answers:
-    meaning: dict[Option, Option] = {fold(word): rank for rank, word in enumerate(order, 1)}
+def _tally(column: Sequence[str], blank: list[Label], order: list[Label]) -> Answers:
+    meaning: dict[Label, Label] = {fold(word): rank for rank, word in enumerate(order, 1)}
     meaning |= dict.fromkeys(map(fold, [*blank, *NOT_AVAILABLE]), "")
-    answers = Counter[Option]()
+    answers = Counter[Label]()
     for cell, count in Counter(column).items():
         value = option(cell, ",")
         answers[meaning.get(fold(value), value)] += count

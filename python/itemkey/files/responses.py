@@ -10,16 +10,16 @@ import pyarrow as pa
 from .._arguments import several
 from .._output import FilePath
 from ..errors import Argument, InputError
-from ..inputs.labels import label
+from ..inputs.labels import Label, label
 from .cells import as_rows, to_numbers
-from .columns import ItemChooser, Items, check_unique, find_column, find_columns, pick_items
+from .columns import ItemChooser, Items, check_unique, find_columns, pick_items
 from .formats import Format, read_cells, reading
 from .header import read_headings
 from .items import SAMPLE, find_block
 from .people import check_no_key_row, find_row, is_qualtrics, only_people, read_ids, without_gaps
 from .reshape import split_strings, widen
 from .source import KEY, Source
-from .text import Option, option
+from .text import option
 from .values import (
     Column,
     Typed,
@@ -33,7 +33,7 @@ from .values import (
     tabulate,
 )
 
-Codes = Option | Iterable[Option]
+Codes = Label | Iterable[Label]
 """One code or several."""
 PerColumn = Codes | Mapping[str, Codes] | None
 """Codes for all the items, or for each column by name."""
@@ -206,13 +206,15 @@ def arrange(
     """A row for each person and a column for each item, and `id` as the file spells it."""
     cells = read_cells(path, source, format)
     cells = read_headings(cells, source, declared=format.get("header") is not None)
-    id = None if id is None else find_column(cells.column_names, id)
+    if id is not None:
+        [id] = find_columns(cells.column_names, [id])
     if long is not None:
         if id is None:
             raise InputError("argument", "a row for each answer needs ", Argument("id"))
-        cells = widen(cells, source, id, *(find_column(cells.column_names, n) for n in long))
+        item, response = (find_columns(cells.column_names, [name])[0] for name in long)
+        cells = widen(cells, source, id, item, response)
     if split is not None:
-        cells = split_strings(cells, find_column(cells.column_names, split))
+        cells = split_strings(cells, *find_columns(cells.column_names, [split]))
     return cells, id
 
 
@@ -222,7 +224,7 @@ def _decimals(
     separator: str | None,
     declared: str | None,
     of_items: str | None,
-    known: Mapping[str, list[Option]],
+    known: Mapping[str, list[Label]],
 ) -> dict[str, str]:
     """Each column's decimal mark. Only an item can hold a list of ticked boxes, such as `1,3`."""
     if declared not in (None, ".", ","):
@@ -237,7 +239,7 @@ def _decimals(
     return marks
 
 
-def _by_column(codes: PerColumn, items: list[str], header: list[str]) -> dict[str, list[Option]]:
+def _by_column(codes: PerColumn, items: list[str], header: list[str]) -> dict[str, list[Label]]:
     if codes is None:
         return {}
     if isinstance(codes, Mapping):
@@ -245,5 +247,5 @@ def _by_column(codes: PerColumn, items: list[str], header: list[str]) -> dict[st
     return dict.fromkeys(items, _listed(codes))
 
 
-def _listed(codes: Codes) -> list[Option]:
+def _listed(codes: Codes) -> list[Label]:
     return [option(code) for code in several(codes) if label(code) is not None]

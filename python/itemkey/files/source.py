@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from .._arguments import listing, show
 from ..errors import InputWarning
+from ..inputs.labels import Label
 from .cells import Rows, tidy_row, without
-from .text import Option
 
 FURTHER, KEY = "further headings", "right answers"
 
@@ -62,7 +62,7 @@ class Source:
     # What the readers pass on beside the cells. `above` is the row above the names.
     above: list[str] = field(default_factory=list, repr=False)
     wording: dict[str, str] = field(default_factory=dict, repr=False)
-    labels: dict[str, dict[Option, str]] = field(default_factory=dict, repr=False)
+    labels: dict[str, dict[Label, str]] = field(default_factory=dict, repr=False)
 
     @property
     def is_typed(self) -> bool:

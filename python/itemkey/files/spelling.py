@@ -5,16 +5,17 @@ from collections.abc import Collection, Iterable, Mapping
 
 from .._arguments import listing
 from ..errors import Argument, InputError
-from .text import NOT_AVAILABLE, Option, fold, letter_set
+from ..inputs.labels import NOT_AVAILABLE, Label
+from .text import fold, letter_set
 
-Tally = Mapping[Option, int]
+Tally = Mapping[Label, int]
 
 
 def spell(
     tallies: Mapping[str, Tally],
-    known: Mapping[str, Collection[Option]],
+    known: Mapping[str, Collection[Label]],
     letter_sets: bool | None,
-) -> dict[str, dict[Option, Option]]:
+) -> dict[str, dict[Label, Label]]:
     """For each column, map what was typed to its option, or to the empty text for a blank.
 
     `tallies` counts each column's values. A column's `known` options settle what the rest of the
@@ -22,7 +23,7 @@ def spell(
     """
     context = {name: {*tally, *known.get(name, ())} for name, tally in tallies.items()}
     lettered = {name for name, values in context.items() if _are_letter_sets(values)}
-    words: Counter[Option] = Counter()
+    words: Counter[Label] = Counter()
     for name, tally in tallies.items():
         if name not in lettered and not _are_numbers(context[name]):
             words.update(tally)
@@ -54,11 +55,11 @@ def spell(
     return spellings
 
 
-def _are_numbers(values: Iterable[Option]) -> bool:
+def _are_numbers(values: Iterable[Label]) -> bool:
     return all(not isinstance(v, str) or fold(v) in NOT_AVAILABLE for v in values)
 
 
-def _are_letter_sets(values: Collection[Option]) -> bool:
+def _are_letter_sets(values: Collection[Label]) -> bool:
     """Marks such as `*` and `NA` say nothing, nor does an `omit` beside `A` and `B`."""
     sets = list(filter(None, map(letter_set, values)))
     telling = [v for v in values if len(str(v)) > 1 and fold(v) not in NOT_AVAILABLE]

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from ..inputs.labels import NOT_AVAILABLE as NOT_AVAILABLE
+from ..inputs.labels import Label
 
-Option = int | float | str
+Option = Label
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2}|[eE]-[0-9]{3})?")
 FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -24,7 +24,7 @@ def tidy(text: str) -> str:
     return text[1:].lstrip() if text.startswith("'") and FORMULA.match(text) else text
 
 
-def option(cell: object, decimal: str = ".") -> Option:
+def option(cell: object, decimal: str = ".") -> Label:
     """A number, a capital letter or tidy text: `4.0` is 4, `c ` is `C`, a blank is empty."""
     text = tidy(str(cell))
     plain = text.translate(_PLAIN)
@@ -36,7 +36,7 @@ def option(cell: object, decimal: str = ".") -> Option:
     return plain.upper() if len(plain) == 1 and plain.isascii() else text
 
 
-def letter_set(value: Option) -> str | None:
+def letter_set(value: Label) -> str | None:
     """`BD` for `DB`, `db` or `B, D`; None for anything but distinct letters from A to H."""
     if not isinstance(value, str):
         return None
@@ -48,6 +48,6 @@ def letter_set(value: Option) -> str | None:
     return "".join(letters) if len(set(letters)) == len(letters) else None
 
 
-def fold(value: Option) -> Option:
+def fold(value: Label) -> Label:
     """What spellings that differ only in case have in common."""
     return value.casefold() if isinstance(value, str) else value

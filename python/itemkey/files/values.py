@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 
 from .._arguments import listing, show
 from ..errors import Argument, InputError
-from ..inputs.labels import in_order
+from ..inputs.labels import NOT_AVAILABLE, Label, in_order
 from .cells import Floats, Rows, distinct, stacked, to_numbers
 from .people import person
 from .spelling import spell
-from .text import NOT_AVAILABLE, Option, fold, option, tidy
+from .text import fold, option, tidy
 
 _ERROR = r"^(#[A-Z/0_ ]+[!?]|#N/A)$"
 _COMMA = r"^\s*[+-]?\d*,\d+([eE][+-]?\d+)?\s*$"
@@ -83,7 +83,7 @@ def check_no_thousands(column: pa.ChunkedArray) -> None:
         )
 
 
-def check_no_errors(name: str, typed: Typed, declared: list[Option], index: pd.Index) -> None:
+def check_no_errors(name: str, typed: Typed, declared: list[Label], index: pd.Index) -> None:
     """A failed formula may hide an answer, so it is no omission. SPSS writes #NULL! for one."""
     texts, codes = typed
     for text in _matching(texts, "#", _ERROR):
@@ -96,7 +96,7 @@ def check_no_errors(name: str, typed: Typed, declared: list[Option], index: pd.I
             )
 
 
-def check_blank_is_no_score(name: str, numbers: Floats, blank: list[Option]) -> None:
+def check_blank_is_no_score(name: str, numbers: Floats, blank: list[Label]) -> None:
     """With no items named, a blank code such as 0 must not erase a criterion's real zeros."""
     codes = [c for c in blank if not isinstance(c, str)]
     rest = np.setdiff1d(numbers[~np.isnan(numbers)], codes)
@@ -117,13 +117,13 @@ def _matching(texts: pa.Array, mark: str, pattern: str) -> list[str]:
 def interpret(
     columns: Mapping[str, Typed],
     decimals: Mapping[str, str],
-    blank: Mapping[str, Collection[Option]],
-    options: Mapping[str, Collection[Option]],
+    blank: Mapping[str, Collection[Label]],
+    options: Mapping[str, Collection[Label]],
     letter_sets: bool | None,
 ) -> dict[str, Column]:
     """Numbers for a column of numbers, else options with one spelling each."""
     result: dict[str, Column] = {}
-    values, tallies = {}, defaultdict[str, Counter[Option]](Counter)
+    values, tallies = {}, defaultdict[str, Counter[Label]](Counter)
     for name, (texts, codes) in columns.items():
         blanks, numbers = set(map(fold, blank.get(name, ()))), to_numbers(texts, decimals[name])
         # Measures beside a few NA have too many texts to be spelled one by one.
@@ -144,7 +144,7 @@ def interpret(
     return result
 
 
-def _column(values: list[Option], codes: Rows) -> Column:
+def _column(values: list[Label], codes: Rows) -> Column:
     """Numbers among words stay numbers, as they would be in a file without the words."""
     if not any(isinstance(value, str) and value for value in values):
         return np.array([np.nan if value == "" else value for value in values], float).take(codes)
@@ -155,7 +155,7 @@ def _column(values: list[Option], codes: Rows) -> Column:
 
 
 def rate(
-    name: str, column: Column, order: Sequence[Option], index: pd.Index, *, named: bool
+    name: str, column: Column, order: Sequence[Label], index: pd.Index, *, named: bool
 ) -> Floats | None:
     """Number ratings from 1, in an item with words or a column that is half within the order."""
     rank = {fold(word): position for position, word in enumerate(order, 1)}

@@ -9,17 +9,16 @@ import pyarrow as pa
 
 from .._arguments import listing
 from .._output import FilePath
+from ..codebook.entry import SIGNS
 from ..errors import Argument, InputError
+from ..inputs.labels import Label
 from ..keys.frames import COLUMNS, LINEAR_COLUMNS, SCALE
 from .cells import Floats
-from .columns import check_unique, find_columns
+from .columns import find_columns
 from .formats import Format, read_texts, reading
 from .spelling import spell
-from .text import Option, option
+from .text import option
 from .values import decimal_mark
-
-_NUMBERS = ["weight", *LINEAR_COLUMNS]
-_SIGNS: dict[Option, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 
 
 def read_weights(
@@ -57,8 +56,8 @@ def read_weights(
     >>> ik.Key.from_frame(ik.files.read_weights("weights.csv")).score({"q1": "B"})
     array([-0.25])
     """
-    with reading(path):
-        table = read_texts(path, **format).rename(columns=str.casefold)
+    with reading(path) as source:
+        table = read_texts(path, source, **format).rename(columns=str.casefold)
         if not set(table) & set(COLUMNS[1:]):
             problem = (
                 f"it is not a key: expected the columns {listing(COLUMNS)}, "
@@ -68,16 +67,15 @@ def read_weights(
                 advice = "; for a table of signs, give the lowest and highest rating with "
                 raise InputError("signs", problem, advice, Argument("scale"))
             raise ValueError(problem)
-        find_columns(list(table.columns), COLUMNS)
-        check_unique((name for name in table.columns if name in COLUMNS + _NUMBERS), "column names")
+        numeric = [name for name in ("weight", *LINEAR_COLUMNS) if name in table]
+        find_columns(list(table.columns), [*COLUMNS, *numeric])
         if "" in (items := table["item"].tolist()):
             raise ValueError(f"row {items.index('') + 1} names no item")
-        separator, numeric = table.attrs.pop("separator"), [n for n in _NUMBERS if n in table]
         figures = pa.array(table[numeric].to_numpy().ravel(), pa.string())
-        mark = decimal or decimal_mark("weight", figures, separator, is_item=False)
+        mark = decimal or decimal_mark("weight", figures, source.separator, is_item=False)
         for name in numeric:
             table[name] = _numbers(items, name, [option(text, mark) for text in table[name]])
-        typed = [option(text, decimal or table.attrs["decimal"]) for text in table["response"]]
+        typed = [option(text, decimal or source.decimal) for text in table["response"]]
         # Scales may share an item, each with its own weights.
         rows = (table[SCALE] + " " + table["item"]).tolist() if SCALE in table else items
         table["response"] = pd.Series(_responses(rows, typed, letter_sets), dtype=object)
@@ -86,8 +84,8 @@ def read_weights(
 
 def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
     """Read a table with an `item` and a `scale`, a `sign` or both, for `Key.from_signs`."""
-    with reading(path):
-        table = read_texts(path).rename(columns=str.casefold)
+    with reading(path) as source:
+        table = read_texts(path, source).rename(columns=str.casefold)
         find_columns(list(table.columns), ["item"])
         # A misspelt heading would otherwise leave every item unreversed.
         if "sign" not in table and not table["item"].str.startswith("-").any():
@@ -101,16 +99,16 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
                 item, sign = item[1:].strip(), -1
             if "scale" in row and not scale:
                 continue
-            if sign not in _SIGNS or item in scales[scale]:
+            if sign not in SIGNS or item in scales[scale]:
                 raise ValueError(f"item {item!r} needs one sign, 1 or -1, not {row.get('sign')!r}")
-            scales[scale][item] = _SIGNS[sign]
+            scales[scale][item] = SIGNS[sign]
     return dict(scales) if "scale" in table else scales[""]
 
 
 def _responses(
-    items: list[str], typed: list[Option], letter_sets: bool | None
-) -> list[Option | None]:
-    tallies: dict[str, Counter[Option]] = defaultdict(Counter)
+    items: list[str], typed: list[Label], letter_sets: bool | None
+) -> list[Label | None]:
+    tallies: dict[str, Counter[Label]] = defaultdict(Counter)
     for item, response in zip(items, typed, strict=True):
         tallies[item].update([response] if response != "" else [])
     spelling = spell(tallies, {}, letter_sets)
@@ -118,7 +116,7 @@ def _responses(
     return [None if response == "" else response for response in spelled]
 
 
-def _numbers(items: list[str], column: str, values: list[Option]) -> Floats:
+def _numbers(items: list[str], column: str, values: list[Label]) -> Floats:
     allowed = [] if column == "weight" else [""]
     pairs = zip(items, values, strict=True)
     if bad := {item: v for item, v in pairs if isinstance(v, str) and v not in allowed}:

@@ -34,9 +34,9 @@ def read_wording(path: FilePath, items: Iterable[str]) -> dict[str, str]:
     {'q2': 'I like crowds'}
     """
     wanted = dict.fromkeys(items)
-    with reading(path):
+    with reading(path) as source:
         # There may be no header.
-        columns = [[str(name), *cells] for name, cells in read_texts(path).items()]
+        columns = [[str(name), *cells] for name, cells in read_texts(path, source).items()]
         names = max(columns, key=lambda column: len(wanted.keys() & column), default=[])
         others = [column for column in columns if column[1:] != names[1:]]
         texts = max(others, key=lambda column: sum(map(len, column)), default=[])
