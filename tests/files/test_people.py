@@ -150,6 +150,22 @@ def test_a_summary_among_names(file, top, bottom):
         assert_read(files.read_responses(path, id="id"), answers())
 
 
+@pytest.mark.parametrize("coding", ["ratings", "sliders"])
+@pytest.mark.parametrize("labels", ["codes", "names"])
+@pytest.mark.parametrize("places", [0, 1])
+def test_rounded_means_are_not_a_person(file, coding, labels, places):
+    frame = answers(coding).set_axis(NAMES) if labels == "names" else answers(coding)
+    frame = frame.join(frame[::-1].set_axis(frame.index).add_suffix("b")).rename_axis("id")
+    bottom = frame.mean().round(places).to_frame("Ortalama").T.to_csv(header=False)
+    with pytest.warns(UserWarning, match="1 row of summary figures: 'Ortalama'"):
+        assert_read(files.read_responses(file(text(frame, bottom=bottom)), id="id"), frame)
+
+
+@pytest.mark.parametrize("row", ["guest,5,5,5,2", "guest,1,1,4,1", "guest,3,3,3,5"])
+def test_a_person_who_is_extreme_or_average_on_most_items_stays(file, row):
+    assert len(files.read_responses(file(text(answers(), bottom=row)), id="id")) == 31
+
+
 def test_a_person_with_finer_measurements_stays(file):
     frame = answers().astype(float).set_axis(["Male", "Female"] * 15)
     frame.iloc[14] = [2.9, 3.1, 2.8, 3.3]

@@ -50,19 +50,21 @@ def _shapes(column: pa.ChunkedArray) -> NDArray[np.int8]:
 
 
 def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
+    """A row is suspected for its label, place or fractions, and then compared with the rest."""
     count, position, unlike = len(cells), np.arange(len(cells)), likeness == UNLIKE
     cells = cells.select(range(0, cells.num_columns, cells.num_columns // _MOST_COLUMNS + 1))
     if count < 2 or (not unlike.any() and (likeness[-1] == LIKE or _ends_plainly(cells))):
         return position[:0]
-    values, novel = (np.array(each).T for each in zip(*map(_figures, cells.columns), strict=True))
-    # In a sheet that was sorted, a row of means can be anywhere. It has a label of its own, and
-    # fractions where the answers have next to none.
-    odd = np.flatnonzero(((novel & (novel.sum(0) < 5)).sum(1) > 1) & (likeness != LIKE))
+    values, rare = (np.array(each).T for each in zip(*map(_figures, cells.columns), strict=True))
+    means = pd.DataFrame(values).mean().to_numpy()
     recurs = cells[0].to_pandas().duplicated(keep=False).to_numpy()
-    odd = odd[matches(cells[0].take(odd), r"^\D+$") & ~recurs[odd]]
-    means = np.nansum(values, 0) / np.maximum((~np.isnan(values)).sum(0), 1)
-    unlike[odd] |= _most(novel[odd] | _rounds(means, values[odd]), values[odd], 3)
-    start = _footer(values, novel, likeness)
+    has_name = matches(cells[0], r"^\D+$") & ~recurs & (likeness != LIKE)
+    # In a sheet that was sorted, a row of means can be anywhere. It has a name of its own, and
+    # fractions where the answers have next to none.
+    odd = np.flatnonzero(has_name & ((rare & (rare.sum(0) < 5)).sum(1) > 1))
+    unlike[odd] |= _most(rare[odd] | _rounds(means, values[odd]), values[odd], 3)
+    unlike[-1] |= has_name[-1] and _ends_in_whole_means(values, means)
+    start = _footer(values, rare, likeness)
     rows = np.flatnonzero(unlike | (position >= start))
     if not 0 < len(rows) < count:
         return rows[:0]
@@ -72,16 +74,23 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
         mean, n = np.nanmean(people, 0), (~np.isnan(people)).sum(0)
         spreads = [np.nanstd(people, 0, ddof=ddof) for ddof in (0, 1)]
         lowest, median, highest = np.nanquantile(people, [0, 0.5, 1], axis=0)
-    found = (rows == start) | _most(novel[rows] | _rounds(mean, figures), figures, 2)
-    # A person can have the highest score on everything, so the rest need a label and a place.
-    labelled = matches(cells[0].take(rows), r"\S")
+    # Someone may well be average or highest on most items, so what could be answers must match all.
+    are_answers = ~((figures % 1 > 0) | (figures > highest) | rare[rows]).any(1) & (rows < start)
+    found = (rows == start) | _most(rare[rows] | _rounds(mean, figures), figures, 2) & ~are_answers
+    labelled, share = matches(cells[0].take(rows), r"\S"), np.where(are_answers, 1, 0.75)
     apart = (rows >= start) | (labelled & ((rows < 3) | (rows >= count - _EDGE)))
     for statistic in mean, 100 * mean, n * mean, n, *spreads, lowest, median, highest:
-        found |= apart & _most(_rounds(statistic, figures), figures, 1)
+        found |= apart & _most(_rounds(statistic, figures), figures, 1, share)
     found |= labelled & (rows < 3) & _most(figures >= highest, figures, 1)  # the points possible
     # With a usual label, a row counts only as part of a footer that goes on to the end.
     reaches_end = found[-1] and rows[-1] == count - 1
     return np.extract(found & (unlike[rows] | reaches_end), rows)
+
+
+def _ends_in_whole_means(values: Floats, means: Floats) -> bool:
+    """Whether the last row alone is at every mean, as hardly anyone would be by chance."""
+    hits = (np.abs(values - means) <= 0.5)[:, ~np.isnan(values[-1])]
+    return bool(hits[-1].all() and hits.all(1).sum() == 1 and hits.mean(0).prod() < 1e-4)
 
 
 def _ends_plainly(cells: pa.Table) -> bool:
@@ -95,7 +104,7 @@ def _ends_plainly(cells: pa.Table) -> bool:
     return not _most(odd.to_numpy(), tail.to_numpy(), 2, 0.5).any()
 
 
-def _footer(values: Floats, novel: Mask, likeness: Likeness) -> int:
+def _footer(values: Floats, rare: Mask, likeness: Likeness) -> int:
     """The first of the last rows that sums, counts or averages those above it."""
     rest, tail = values[:-_EDGE], values[-_EDGE:]
     sums, counts = (
@@ -106,8 +115,8 @@ def _footer(values: Floats, novel: Mask, likeness: Likeness) -> int:
     totals = (np.isclose(tail, sums) | ((tail == counts) & (counts > 10))) & (
         tail > 2 * np.maximum(means, 1)
     )
-    averages = _rounds(means, tail) | novel[-_EDGE:]
-    fractions = (averages & (tail % 1 > 0) | novel[-_EDGE:]).sum(1)
+    averages = _rounds(means, tail) | rare[-_EDGE:]
+    fractions = (averages & (tail % 1 > 0) | rare[-_EDGE:]).sum(1)
     starts = _most(totals, np.where(tail == 0, np.nan, tail), 2, 0.6)  # zeros sum to zero
     starts |= _most(averages, tail, 3) & (fractions > 1)
     starts &= likeness[-_EDGE:] != LIKE
@@ -127,11 +136,11 @@ def _figures(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
 
 
 def _rounds(exact: Floats, shown: Floats) -> Mask:
-    """Whether `shown` is `exact`, to one decimal or to two or more."""
-    has_one = (shown % 1 > 0) & np.isclose(shown, shown.round(1))
-    return np.isclose(shown, exact, rtol=0, atol=np.where(has_one, 0.0501, 0.00501))
+    """Whether `shown` is `exact`, to the decimals of its row: none, one, or two and more."""
+    finer = [(np.abs(shown - shown.round(places)) > 1e-9).any(1) for places in (1, 0)]
+    return np.abs(shown - exact) <= np.select(finer, [0.00501, 0.0501], 0.501)[:, None]
 
 
-def _most(hits: Mask, figures: Floats, least: int, share: float = 0.75) -> Mask:
+def _most(hits: Mask, figures: Floats, least: int, share: float | Floats = 0.75) -> Mask:
     """For each row, whether most of its figures are hits."""
     return np.asarray(hits.sum(1) >= np.maximum(least, share * (~np.isnan(figures)).sum(1)))
