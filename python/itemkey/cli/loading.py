@@ -20,8 +20,8 @@ from ..files.answers import Answer
 from ..files.binary import READSTAT
 from ..files.columns import comma_list, find_columns
 from ..files.people import check_none_is_the_key
-from ..files.text import fold, option
-from ..inputs.labels import NOT_AVAILABLE, Label
+from ..files.text import option
+from ..inputs.labels import NOT_AVAILABLE, Label, fold
 from .options import Columns, Forms, Reading
 
 

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from ..errors import Argument, InputError
 from ..inputs.table import Table
-
-Blanks = NDArray[np.bool_]
+from .forms import Cells
 
 ENOUGH = 30
 """People, for a sample to show its design."""
@@ -22,7 +21,7 @@ def check_booklets(
     table: Table,
     answered: NDArray[np.uint32] | None,
     columns: Sequence[int] | None = None,
-    declared: Blanks | None = None,
+    declared: Cells | None = None,
 ) -> None:
     """Refuse blanks that follow a design. `answered` counts each person's answers in `columns`.
 
@@ -67,7 +66,7 @@ def check_booklets(
     )
 
 
-def _find_block(blanks: Blanks, least: int) -> tuple[Blanks, float]:
+def _find_block(blanks: Cells, least: int) -> tuple[NDArray[np.bool_], float]:
     """One block of items that a form left out, and the share of people who had such a form.
 
     A form is what a person's blanks share with those of the people most like them. It has sharp

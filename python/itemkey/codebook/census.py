@@ -19,7 +19,7 @@ POINTS = np.arange(-REACH, REACH + 1.0)
 
 
 class Census:
-    """The packer's own counts. A column is read again only where those raise a doubt."""
+    """The packer's own counts. A column is read again only where those do not settle it."""
 
     def __init__(self, table: Table, packed: _core.Ratings) -> None:
         self.table, self.packed = table, packed
@@ -52,8 +52,11 @@ class Census:
         if self.whole[item] and not self.n_others[item]:
             given = self.counts[item] > 0
             return POINTS[given], self.counts[item, given]
-        column = self.table.floats(np.s_[:, item])
-        return np.unique(column[~np.isnan(column)], return_counts=True)
+        return tally_of(self.table.floats(np.s_[:, item]))
+
+
+def tally_of(values: Floats) -> Tally:
+    return np.unique(values[~np.isnan(values)], return_counts=True)
 
 
 def take_census(table: Table, ignored: Sequence[int], n_jobs: int | None) -> Census:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from string import ascii_uppercase
 
 import numpy as np
@@ -18,7 +18,7 @@ from . import marks
 from .census import take_census
 from .declared import Answers, Declared
 from .entry import Scale
-from .ratings import check_scales, infer_scales
+from .ratings import infer_scales
 
 MOST_OPTIONS = 126
 
@@ -123,16 +123,14 @@ def _settle(
 
     Returns the ratings that lie between two points.
     """
-    worded = [item for item, given in enumerate(seen) if str in map(type, given)]
+    worded = {item: given for item, given in enumerate(seen) if str in map(type, given)}
     if declared.check and worded:
-        marks.check_words(table, {item: seen[item] for item in worded}, declared)
+        marks.check_words(table, worded, declared)
     if len(worded) == len(seen):
         return {}
-    census = take_census(table, worded, n_jobs)
-    check_scales(census, declared.scales)
-    scales = infer_scales(census, declared)
+    census = take_census(table, list(worded), n_jobs)
     sharing: dict[Scale | None, list[int]] = defaultdict(list)
-    for item, scale in enumerate(scales):
+    for item, scale in enumerate(infer_scales(census, declared)):
         if item not in worded and (item in declared.scales or not declared.answers):
             sharing[scale].append(item)
     between: dict[int, list[Label]] = {}
@@ -165,15 +163,14 @@ def _matched(
     table: Table, valid: list[list[Label]], seen: list[Codes], right: list[Answers]
 ) -> tuple[list[bytes], list[int]]:
     """Each item's codes in the order of its options, and its bits for the right ones."""
-    codes, bits = [], []
-    options: object = None
-    responses: object = None
-    for item, (own, given, answer) in enumerate(zip(valid, seen, right, strict=True)):
-        # Items mostly repeat their neighbours' options.
-        if own is not options or given is not responses:
-            options, responses, (coded, places) = own, given, _match(table, item, own, given)
-        codes.append(coded)
-        bits.append(places.get(answer, 1) if type(answer) is int else _bits(places, answer))
+    codes: list[bytes] = []
+    bits: list[int] = []
+    # Items mostly repeat their neighbours' options.
+    for (options, given), run in groupby(zip(valid, seen, strict=True)):
+        answers = right[len(codes) : len(codes) + len(list(run))]
+        coded, places = _match(table, len(codes), options, given)
+        codes += [coded] * len(answers)
+        bits += [places.get(a, 1) if type(a) is int else _bits(places, a) for a in answers]
     if any(mask & 1 for mask in set(bits)):
         strays = [item for item, mask in enumerate(bits) if mask & 1]
         first = strays[0]

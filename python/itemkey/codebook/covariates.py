@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..inputs.labels import Label
 from ..inputs.subgroups import MOST_SUBGROUPS, categories, variables
 from ..inputs.table import Table
-from .census import Floats
+from .census import Floats, tally_of
 from .criterion import Criterion, varies
 from .declared import Declared
 from .strays import CODES, find_codes, remedies
@@ -68,7 +68,7 @@ def _coded(title: str, values: NDArray[Any], blank: list[Label], check: bool) ->
         raise ValueError(f"{title} is infinite for someone")
     if np.fmin.reduce(numbers) in CODES or np.fmax.reduce(numbers) in CODES:
         # One of the items' blank codes is a blank here only if it stands apart from the rest.
-        for code in find_codes(np.unique(numbers[~np.isnan(numbers)], return_counts=True)):
+        for code in find_codes(tally_of(numbers)):
             if code in blank:
                 numbers[numbers == code] = np.nan
             elif check:

@@ -1,7 +1,6 @@
 """What a criterion's values mean: which are scores, and which are codes for having none."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +10,8 @@ from .. import _core
 from .._arguments import show
 from ..errors import Argument, InputError
 from ..inputs import people
-from ..inputs.labels import Label
 from ..inputs.table import Table
-from .census import Floats, Tally
+from .census import Floats, Tally, tally_of
 from .declared import Declared
 from .strays import CODES, FALSE_ALARMS, LONG_CODES, find_codes, gap_and_step, remedies
 
@@ -47,8 +45,8 @@ def read_criterion(
     if low == -math.inf or high == math.inf:
         raise ValueError(f"y is infinite for {table.person(int(np.isinf(values).argmax()))}")
     codes: dict[float, bool] = {}
-    if blank and (present := _present(values, blank)):
-        tally = _tally(values)
+    if blank and (present := [c for c in blank if not isinstance(c, str) and c in values]):
+        tally = tally_of(values)
         for code in present:
             known = True if own else (settled or {}).get(code)
             codes[code] = _is_blank(code, present, tally, y) if known is None else known
@@ -77,14 +75,6 @@ def varies(values: Floats) -> bool:
     return low < high and len(values) - n_blank >= 3
 
 
-def _present(values: Floats, codes: Sequence[Label]) -> list[float]:
-    return [code for code in codes if not isinstance(code, str) and code in values]
-
-
-def _tally(values: Floats) -> Tally:
-    return np.unique(values[~np.isnan(values)], return_counts=True)
-
-
 def _title(y: Any) -> str:
     name = getattr(y, "name", None)
     return "the criterion" if name is None else f"the criterion {show(name)}"
@@ -100,8 +90,8 @@ def _is_blank(code: float, present: list[float], tally: Tally, y: Any) -> bool:
     usual = counts[max(place - 3, 0) : place + 3].max()
     is_heaped = tally[1][tally[0] == code][0] > usual + 3 * math.sqrt(usual) + 2
     if 0 < place < len(rest):
-        if not is_heaped or code != 0:
-            return bool(is_heaped and (code in LONG_CODES or _ask(code, y)))
+        if not is_heaped or code in LONG_CODES:
+            return bool(is_heaped)
     else:
         gap, step = gap_and_step(rest[:: 1 if place else -1].tolist(), code)
         # Many do score 0, far below the lowest of the others.
@@ -109,10 +99,6 @@ def _is_blank(code: float, present: list[float], tally: Tally, y: Any) -> bool:
             return True
         if code in LONG_CODES or code < 0 <= rest[0]:
             return True
-    return _ask(code, y)
-
-
-def _ask(code: float, y: Any) -> bool:
     raise InputError(
         "ambiguous_blank",
         f"{show(code)} means no answer on the items, but in {_title(y)} it may be a real score: "
@@ -125,7 +111,7 @@ def _ask(code: float, y: Any) -> bool:
 
 
 def _check_codes(values: Floats, table: Table, y: Any) -> None:
-    tally = _tally(values)
+    tally = tally_of(values)
     # Grades and ratings run on from 1, and are less likely than counts to have a long tail.
     is_graded = np.array_equal(tally[0][:3], [1, 2, 3])
     if found := find_codes(tally, 0.02 if is_graded else FALSE_ALARMS):
@@ -143,7 +129,7 @@ def _check_codes(values: Floats, table: Table, y: Any) -> None:
 
 def _check_minus_one(values: Floats, y: Any) -> None:
     """A few of -1 beside 0 and 1, or below grades, may be a code, or may mean "worse"."""
-    (_, *rest), counts = _tally(values)
+    (_, *rest), counts = tally_of(values)
     is_short = rest == [0, 1] or (len(rest) > 1 and rest == list(range(1, len(rest) + 1)))
     if is_short and counts[0] < counts.sum() / 6 and counts.sum() >= 20:
         raise InputError(

@@ -83,21 +83,27 @@ def declare(
     if by_column or codebook is not None:
         named = y.columns if type(y) is NamedCriterion else [own.name for own in each_criterion(y)]
         criteria = ["y", *named, str(getattr(y, "name", None))]
-        own = {} if codebook is None else _take_codebook(codebook, table, criteria, declared)
+        if codebook is not None:
+            _take_codebook(codebook, table, criteria, declared)
         if by_column:
-            _take_blanks(blank, table, criteria, declared, own)
-        table = _apply_blanks(X, table, declared, own)
+            _take_blanks(blank, table, criteria, declared)
+        # Codes that every item has are shared, and those cost no copy of the data.
+        lists = [declared.blank + declared.own_blank.get(item, []) for item in range(table.n_items)]
+        shared, declared.own_blank = split_shared(lists)
+        if shared != declared.blank:
+            declared.blank, table = shared, as_table(X, shared)
+        table = table.without(declared.own_blank)
     if scale is not None:
         declared.scales |= _scales(scale, table)
     if options is not None:
         declared.options |= enumerate(_options(options, table))
     if answers is not None:
         declared.answers = _answers(answers, table)
+        if declared.answers and table.names is not None and not is_by_column(answers):
+            _check_order(declared.answers, table, table.names)
     elif declared.entries:
         listed = [declared.entries.get(item, _UNKNOWN).answers for item in range(table.n_items)]
-        declared.answers = _answers(
-            dict(zip(map(table.name, range(len(listed))), listed, strict=True)), table
-        )
+        declared.answers = _answers(listed, table)
     return table, declared
 
 
@@ -110,10 +116,8 @@ def is_by_column(given: object) -> TypeGuard[Mapping[Any, Any]]:
     return isinstance(given, Mapping)
 
 
-def _take_codebook(
-    codebook: object, table: Table, criteria: list[str], declared: Declared
-) -> dict[int, list[Label]]:
-    """Returns each item's blank codes. A codebook may describe more columns than X has."""
+def _take_codebook(codebook: object, table: Table, criteria: list[str], declared: Declared) -> None:
+    """A codebook may describe more columns than X has."""
     if not isinstance(codebook, Mapping) or not all(type(e) is Entry for e in codebook.values()):
         raise ValueError(
             f"codebook must be a Codebook, as from Codebook.read, not {type(codebook).__name__}"
@@ -130,12 +134,10 @@ def _take_codebook(
     declared.entries = entries
     declared.scales = {item: entry.scale for item, entry in entries.items() if entry.scale}
     declared.options = {item: list(e.options) for item, e in entries.items() if e.options}
-    return {item: list(entry.blank) for item, entry in entries.items()}
+    declared.own_blank = {item: list(entry.blank) for item, entry in entries.items()}
 
 
-def _take_blanks(
-    blank: Any, table: Table, criteria: list[str], declared: Declared, own: dict[int, list[Label]]
-) -> None:
+def _take_blanks(blank: Any, table: Table, criteria: list[str], declared: Declared) -> None:
     """Unless an item has that name, "X" stands for every item and "y" for the criterion."""
     places = {str(table.name(item)): [item] for item in range(table.n_items)}
     places.setdefault("X", list(range(table.n_items)))
@@ -144,16 +146,7 @@ def _take_blanks(
             declared.criterion_blank.setdefault(str(name), []).extend(labels(codes))
             continue
         for item in places.get(str(name)) or table.places("blank", [name]):
-            own.setdefault(item, []).extend(labels(codes))
-
-
-def _apply_blanks(X: Any, table: Table, declared: Declared, own: dict[int, list[Label]]) -> Table:
-    """Codes that every item has are shared, and those cost no copy of the data."""
-    lists = [[*declared.blank, *own.get(item, ())] for item in range(table.n_items)]
-    shared, declared.own_blank = split_shared(lists)
-    if shared != declared.blank:
-        declared.blank, table = shared, as_table(X, shared)
-    return table.without(declared.own_blank)
+            declared.own_blank.setdefault(item, []).extend(labels(codes))
 
 
 def _scales(scale: Any, table: Table) -> dict[int, Scale]:
@@ -175,8 +168,6 @@ def _answers(answers: Any, table: Table) -> list[Answers] | None:
             raise ValueError(
                 f"answers is blank for items {table.items(lacking)}: leave them out of X"
             )
-    if table.names is not None and not is_by_column(answers):
-        _check_order(given, table, table.names)
     return given
 
 

@@ -10,15 +10,15 @@ from ..errors import Argument, InputError, InputWarning
 from ..inputs.labels import label
 from .book import Codebook
 
-MOST_DOUBTS = 50
+MOST_ASSUMPTIONS = 50
 
 
 def draft(
     X: pd.DataFrame, codebook: Codebook, answers: Any, check: bool, blanks_are_omits: bool
 ) -> tuple[Codebook, list[InputWarning]]:
-    """The codebook, and each doubt with what was made of it."""
+    """The codebook, and what was assumed in place of each refusal."""
     entries = {item: codebook[item] for item in X}
-    doubts: list[InputWarning] = []
+    assumed: list[InputWarning] = []
     while True:
         try:
             book = Codebook.infer(
@@ -30,7 +30,7 @@ def draft(
             )
         except InputError as error:
             parts: list[str | Argument]
-            if len(doubts) >= MOST_DOUBTS:
+            if len(assumed) >= MOST_ASSUMPTIONS:
                 raise
             if error.kind == "booklets":
                 blanks_are_omits, parts = True, ["Check: ", *error.args[1:]]
@@ -45,9 +45,9 @@ def draft(
                 ]
             else:
                 raise
-            doubts.append(InputWarning(error.kind, *parts, item=error.item, value=error.value))
+            assumed.append(InputWarning(error.kind, *parts, item=error.item, value=error.value))
         else:
-            return book, doubts
+            return book, assumed
 
 
 def _sharing(X: pd.DataFrame, item: Any) -> list[Any]:

@@ -90,10 +90,8 @@ class Design(NamedTuple):
         if self.column is None:
             return shown
         codes, names = self.taken(X)
-        listed, answered = (
-            np.zeros((len(names), shown.shape[1]), bool),
-            ~table.blank(np.s_[:, items]),
-        )
+        answered = ~table.blank(np.s_[:, items])
+        listed = np.zeros((len(names), shown.shape[1]), bool)
         for row, name in zip(listed, names, strict=True):
             row[self.forms.get(name or "", [])] = True
         strays = (answered & ~listed[codes]).sum(axis=1)

@@ -11,7 +11,7 @@ from .choices import MOST_OPTIONS
 from .declared import Declared
 from .entry import Scale
 from .intruders import check_no_copy
-from .ratings import check_scales, infer_scales
+from .ratings import infer_scales
 
 
 class Numbers(NamedTuple):
@@ -35,7 +35,6 @@ def set_numbers_aside(table: Table, declared: Declared, y: Floats, n_jobs: int |
     census, named = take_census(table, sorted(options), n_jobs), declared.of_kind("number")
     if census.packed.plain_scale and not (named or declared.scales):
         return Numbers(table, declared, {}, {})
-    check_scales(census, declared.scales)
     scales = {
         item: scale
         for item, scale in enumerate(infer_scales(census, declared))

@@ -55,14 +55,11 @@ def read_ratings(
     orders = {i: o for i, o in (table.orders | declared.options).items() if o and i not in ignored}
     ranked = {item: order for item, order in orders.items() if not _ascend(order)}
     table, packed = pack_numbers(_ranked(table, orders, ranked, ignored), ignored, n_jobs)
-    census = Census(table, packed)
-    check_scales(census, {i: s for i, s in declared.scales.items() if i not in ranked})
-    scales = infer_scales(census, declared, forced)
+    ends = declared.scales | {item: (1, len(order)) for item, order in ranked.items()}
+    scales = infer_scales(Census(table, packed), replace(declared, scales=ends), forced)
     for item, order in orders.items():
-        if item in ranked or (len(order) > 1 and item not in declared.scales):
-            scales[item] = (
-                (1, len(order)) if item in ranked else (float(order[0]), float(order[-1]))
-            )
+        if len(order) > 1 and item not in ends:
+            scales[item] = float(order[0]), float(order[-1])
     return Ratings(table, packed, scales, ranked)
 
 
@@ -70,12 +67,11 @@ def infer_scales(
     census: Census, declared: Declared, forced: Collection[int] = ()
 ) -> list[Scale | None]:
     """Each item's scale, declared or else pooled, once its responses have passed the checks."""
+    _check_scales(census, declared.scales)
     settled = {*declared.scales, *declared.options}
     if declared.check:
-        right = declared.right()
-        strays.check_numbers(census, settled, right)
-        items = declared.of_kind(*KINDS)
-        intruders.check_columns(census, {*declared.options, *forced, *items})
+        strays.check_numbers(census, settled, declared.right())
+        intruders.check_columns(census, {*declared.options, *forced, *declared.of_kind(*KINDS)})
     check = declared.check and not declared.answers
     scales = pool_scales(census, {*settled, *declared.of_kind("number")}, check)
     for item in declared.of_kind("rating"):
@@ -86,7 +82,7 @@ def infer_scales(
     return scales
 
 
-def check_scales(census: Census, scales: Mapping[int, Scale]) -> None:
+def _check_scales(census: Census, scales: Mapping[int, Scale]) -> None:
     """Refuse the first response outside a declared scale."""
     for item, (low, high) in scales.items():
         if census.low[item] < low or census.high[item] > high:

@@ -8,12 +8,12 @@ from typing import Unpack
 
 import pandas as pd
 
-from .._arguments import listing, show
+from .._arguments import check_unique, listing, show
 from .._output import FilePath
 from ..errors import Argument, InputError
 from ..inputs.labels import Label
 from .cells import tidy_row
-from .columns import Items, check_unique, match_columns, pick_items
+from .columns import Items, match_columns, pick_items
 from .formats import Format, read_texts, reading
 from .people import find_row
 from .responses import arrange

@@ -7,18 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from .._arguments import listing, show
+from .._arguments import check_unique, listing, show
 from ..errors import Argument, InputError
 from .text import tidy
 
 Items = str | re.Pattern[str] | Iterable[str]
 ItemChooser = Callable[[list[str]], Items | None]
 """Names the items once it has seen the columns' names."""
-
-
-def check_unique(values: Iterable[str], what: str) -> None:
-    if repeated := [value for value, count in Counter(values).items() if count > 1]:
-        raise ValueError(f"duplicate {what}: {listing(repeated)}")
 
 
 def match_columns(columns: Sequence[str], names: Iterable[str]) -> list[str | None]:

@@ -11,13 +11,13 @@ from .._typing import Codes
 from ..codebook.criterion import read_criterion
 from ..codebook.declared import Declared, is_by_column
 from ..errors import Argument, InputError
-from ..inputs.labels import NOT_AVAILABLE, Label
+from ..inputs.labels import NOT_AVAILABLE, Label, fold
 from ..inputs.table import Table
 from .columns import find_columns
 from .formats import reading
 from .people import person
 from .responses import read_responses
-from .text import fold, option
+from .text import option
 
 
 def take_criterion(

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from .._arguments import listing
 from ..errors import Argument, InputError
-from ..inputs.labels import NOT_AVAILABLE, Label
+from ..inputs.labels import NOT_AVAILABLE, Label, fold
 from .cells import as_rows, empty_rows, matches, tidy_row
 from .source import FURTHER, Source
-from .text import fold, option, tidy
+from .text import option, tidy
 
 HEAD = 50
 """How many rows are looked at to find the header."""
@@ -136,9 +136,8 @@ def _is_heading(row: list[str], below: list[list[str]], names: list[str]) -> boo
     # Someone may be "absent" throughout, and a few people do not show what is usual.
     varied = len({word for word in words if len(word) > 1}) >= (2 if len(below) > 9 else 3)
     lacks_code = "0" not in shape and all("0" in each for each in shapes[_MOST_ROWS:] or [""])
-    return (varied or lacks_id or (lacks_code and len(set(ids)) == len(ids))) and len(
-        words
-    ) >= 0.75 * len(judged) > 0
+    is_odd = varied or lacks_id or (lacks_code and len(set(ids)) == len(ids))
+    return is_odd and len(words) >= 0.75 * len(judged) > 0
 
 
 def _is_person(names: list[str], below: list[list[str]]) -> bool:

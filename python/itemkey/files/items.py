@@ -13,9 +13,9 @@ import pandas as pd
 
 from .._arguments import listing
 from ..errors import Argument, InputError, InputWarning
-from ..inputs.labels import NOT_AVAILABLE, Label
+from ..inputs.labels import NOT_AVAILABLE, Label, fold
 from .columns import one_column
-from .text import NUMBER, fold, letter_set, option
+from .text import NUMBER, letter_set, option
 
 SAMPLE = 2000
 """People, who are enough to show how a column is coded."""
@@ -85,16 +85,16 @@ def find_block(
     alike |= {n for n, each in answers.items() if len(each) < 2 and _coding(each) in (kind, None)}
     discrete = {name for name in kinds if kinds[name] != "measure"}
 
-    chosen, doubts = _numbered(answers, shared, alike, discrete)
+    chosen, possible = _numbered(answers, shared, alike, discrete)
     if len(chosen & shared) < 0.6 * len(shared):
         chosen, between = _side_by_side(answers, shared, alike, kind)
-        doubts = between if 2 * len(chosen) >= len(discrete) else set(answers)
+        possible = between if 2 * len(chosen) >= len(discrete) else set(answers)
     elif len(shared) == len(kinds):  # nothing else says that the file holds more than items
         if odd := [name for name in kinds if name not in chosen and name[:1].isalpha()]:
-            doubt = f"the items include {listing(odd, 5)}; if they should not, name them with "
-            warnings.warn(InputWarning("items", doubt, Argument("items")), stacklevel=4)
+            problem = f"the items include {listing(odd, 5)}; if they should not, name them with "
+            warnings.warn(InputWarning("items", problem, Argument("items")), stacklevel=4)
         chosen |= shared
-    if odd := [name for name in kinds if name in doubts and name not in chosen]:
+    if odd := [name for name in kinds if name in possible and name not in chosen]:
         problem = f"the columns do not share one coding (see {listing(odd, 5)}); name the items"
         likeliest = Argument("items", _spec(header, chosen))
         raise InputError("items", problem, ", probably with ", likeliest)
@@ -129,15 +129,15 @@ def _numbered(columns: Iterable[str], shared: Names, alike: Names, discrete: Nam
     for name in columns:
         if stem := re.match(r"\D*\d+([._-]\d+)?", name):
             series[re.sub(r"\d+", "#", stem[0])].append(name)
-    chosen, doubts, few = Names(), Names(), 1 if len(shared) < 20 else 2
+    chosen, possible, few = Names(), Names(), 1 if len(shared) < 20 else 2
     for names in series.values():
         if len(shared.intersection(names)) > max(few, len(alike.intersection(names)) / 3):
             chosen |= alike.intersection(names)
-            doubts |= discrete & _span(names, alike)
+            possible |= discrete & _span(names, alike)
     for names in series.values():
         if len(others := discrete.intersection(names) - chosen) > max(2, len(chosen) / 3):
-            doubts |= others
-    return chosen, doubts
+            possible |= others
+    return chosen, possible
 
 
 def _span(names: list[str], ends: Names) -> Names:

@@ -84,10 +84,8 @@ def only_people(cells: pa.Table, id: str | None, source: Source) -> pa.Table:
 
 
 def is_qualtrics(cells: pa.Table, source: Source) -> bool:
-    names = {
-        *cells.column_names,
-        source.wording.get("V1"),
-    }  # older exports have the names as wording
+    # Older exports have the names as wording.
+    names = {*cells.column_names, source.wording.get("V1")}
     return bool(names & {"ResponseId", "ResponseID"}) or {"StartDate", "Finished"} <= names
 
 

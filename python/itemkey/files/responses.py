@@ -1,18 +1,20 @@
 """Read people's responses from a file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .._arguments import several
+from .._arguments import check_unique, several
 from .._output import FilePath
+from .._typing import Codes
+from ..codebook.declared import is_by_column
 from ..errors import Argument, InputError
 from ..inputs.labels import Label, label
 from .cells import as_rows, to_numbers
-from .columns import ItemChooser, Items, check_unique, find_columns, pick_items
+from .columns import ItemChooser, Items, find_columns, pick_items
 from .formats import Format, read_cells, reading
 from .header import read_headings
 from .items import SAMPLE, find_block
@@ -33,11 +35,6 @@ from .values import (
     tabulate,
 )
 
-Codes = Label | Iterable[Label]
-"""One code or several."""
-PerColumn = Codes | Mapping[str, Codes] | None
-"""Codes for all the items, or for each column by name."""
-
 
 class _Notes(dict[str, Any]):
     """pandas deep-copies `attrs` for each column taken, which is quadratic in a wide file."""
@@ -53,9 +50,9 @@ def read_responses(
     items: Items | ItemChooser | None = None,
     find: bool = False,
     keep: str | Sequence[str] = (),
-    blank: PerColumn = None,
-    order: PerColumn = None,
-    options: PerColumn = None,
+    blank: Codes | None = None,
+    order: Codes | None = None,
+    options: Codes | None = None,
     letter_sets: bool | None = None,
     key_row: str | int | None = None,
     long: tuple[str, str] | None = None,
@@ -158,7 +155,7 @@ def read_responses(
         for some in typed_items, {name: typed[name] for name in kept if name in typed}:
             columns |= interpret(some, decimals, blanks, known | orders, letter_sets)
         for name, column in columns.items():
-            if blanks.get(name) and items is None and not find and not isinstance(blank, Mapping):
+            if blanks.get(name) and items is None and not find and not is_by_column(blank):
                 numbers = to_numbers(typed[name][0], decimals[name]) if name in typed else column
                 check_blank_is_no_score(name, np.asarray(numbers), blanks[name])
             for code in blanks.get(name, ()):
@@ -239,12 +236,11 @@ def _decimals(
     return marks
 
 
-def _by_column(codes: PerColumn, items: list[str], header: list[str]) -> dict[str, list[Label]]:
-    if codes is None:
-        return {}
-    if isinstance(codes, Mapping):
-        return dict(zip(find_columns(header, codes), map(_listed, codes.values()), strict=True))
-    return dict.fromkeys(items, _listed(codes))
+def _by_column(codes: Codes | None, items: list[str], header: list[str]) -> dict[str, list[Label]]:
+    if not is_by_column(codes):
+        return {} if codes is None else dict.fromkeys(items, _listed(codes))
+    names = find_columns(header, codes.keys())
+    return {name: _listed(own) for name, (_, own) in zip(names, codes.items(), strict=True)}
 
 
 def _listed(codes: Codes) -> list[Label]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from .._arguments import listing
 from ..errors import Argument, InputError
-from ..inputs.labels import NOT_AVAILABLE, Label
-from .text import fold, letter_set
+from ..inputs.labels import NOT_AVAILABLE, Label, fold
+from .text import letter_set
 
 Tally = Mapping[Label, int]
 

@@ -5,8 +5,6 @@ import unicodedata
 
 from ..inputs.labels import Label
 
-Option = Label
-
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2}|[eE]-[0-9]{3})?")
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 """Text that a spreadsheet would run, and so is written after an apostrophe."""
@@ -46,8 +44,3 @@ def letter_set(value: Label) -> str | None:
         return None
     letters = sorted(filter(str.isalpha, text.upper()))
     return "".join(letters) if len(set(letters)) == len(letters) else None
-
-
-def fold(value: Label) -> Label:
-    """What spellings that differ only in case have in common."""
-    return value.casefold() if isinstance(value, str) else value
