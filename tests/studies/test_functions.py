@@ -204,9 +204,11 @@ def test_ctrl_c_is_no_failure():
 @pytest.fixture
 def eager(monkeypatch):
     """However slowly another process starts, a study waits for it."""
-    start = processes._Pool._start
+    start = processes.InProcesses._start
     monkeypatch.setattr(processes, "DELAY", 0)
-    monkeypatch.setattr(processes._Pool, "_start", lambda p: (start(p), p._ready.exception(60)))
+    monkeypatch.setattr(
+        processes.InProcesses, "_start", lambda p: (start(p), p._ready.exception(60))
+    )
 
 
 def test_functions_run_in_other_processes_with_the_same_results(eager):

@@ -7,11 +7,10 @@ checksums. There is no index to fall out of step, and any file that does not ope
 import json
 import re
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -33,53 +32,46 @@ class _Stored(NamedTuple):
     failures: list[Failure]
 
 
-class _Folder:
-    def __init__(self, folder: FilePath) -> None:
-        self.path = Path(folder)
-        self.files: dict[int, list[tuple[int, int, Path]]] = defaultdict(list)
-        for path in sorted(self.path.glob("cell*.zip")):
-            if match := _NAME.fullmatch(path.name):
-                cell, start, stop = map(int, match.groups())
-                self.files[cell].append((start, stop, path))
-
-    def studies(self) -> Iterator[Fingerprint]:
-        """What each whole file says of its study."""
-        for number, files in self.files.items():
-            for start, stop, path in files:
-                if stored := _open(path, [number, start, stop]):
-                    yield stored.study
-
-    def read(
-        self, number: int, cell: Cell, most: int, check: Callable[[Fingerprint], None]
-    ) -> Iterator[Records]:
-        """The cell's stored blocks in order, trimmed so that no replication comes twice."""
-        reached = 0
-        for start, stop, path in sorted(self.files.get(number, ())):
-            is_wanted = max(start, reached) < min(stop, most)
-            if is_wanted and (stored := _open(path, [number, start, stop])):
-                check(stored.study)
-                yield Records(Block(cell, start, stop), *stored[1:]).between(reached, most)
-                reached = stop
-
-
 class Checkpoint:
-    def __init__(self, folder: FilePath, study: Fingerprint, cells: list[Cell]) -> None:
+    def __init__(self, folder: FilePath, study: Fingerprint) -> None:
+        self._path, self._study, self._files = Path(folder), study, _files(folder)
+        # Version 1 did not store names, so its builders are numbered.
+        sizes, last = study["sample_sizes"], self._files[-1][0] if self._files else 0
+        numbered = list(map(str, range(last // len(sizes) + 1)))
+        names = study.get("names", {"populations": [""], "builders": numbered})
+        self.names = names["populations"], names["builders"]
+        self.cells = [Cell(*cell) for cell in product(*self.names, sizes)]
+
+    @classmethod
+    def open(cls, folder: FilePath, study: Fingerprint) -> Self:
+        """For a study to add to. The folder must be new, or the same study's."""
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ValueError(f"cannot use {folder} for a checkpoint: {error.strerror}") from error
-        self._folder, self._study, self._cells = _Folder(folder), study, cells
-        if stored := next(self._folder.studies(), None):
-            self._check(stored)
+        if reason := _difference(next(_studies(folder), study), study):
+            raise ValueError(
+                f"the checkpoint in {folder} {reason}: use another folder. This one is "
+                "left as it was, and itemkey.read_checkpoint opens it"
+            )
+        return cls(folder, study)
 
-    def read(self, cell: Cell, n_replications: int) -> Iterator[Records]:
-        return self._folder.read(self._cells.index(cell), cell, n_replications, self._check)
+    def read(self, cell: Cell, most: int) -> Iterator[Records]:
+        """The cell's stored blocks in order, trimmed so that no replication comes twice."""
+        wanted, reached = self.cells.index(cell), 0
+        for number, start, stop, path in self._files:
+            is_wanted = number == wanted and max(start, reached) < min(stop, most)
+            if is_wanted and (stored := _open(number, start, stop, path)):
+                if reason := _difference(stored.study, self._study):
+                    raise ValueError(f"{path} is not of this checkpoint's study: it {reason}")
+                yield Records(Block(cell, start, stop), *stored[1:]).between(reached, most)
+                reached = stop
 
     def write(self, records: Records) -> None:
         cell, start, stop = records.block
-        place = [self._cells.index(cell), start, stop]
+        place = [self.cells.index(cell), start, stop]
         header = {"format": FORMAT, "version": VERSION, "study": self._study, "block": place}
-        path = self._folder.path / "cell{}-{}-{}.zip".format(*place)
+        path = self._path / "cell{}-{}-{}.zip".format(*place)
         try:
             with atomic_write(path) as scratch, ZipFile(scratch, "w") as archive:
                 archive.writestr("header.json", json.dumps(header | {"failures": records.failures}))
@@ -88,17 +80,10 @@ class Checkpoint:
             advice = "The checkpoint keeps all that was written, and the same call resumes from it"
             raise OSError(getattr(error.__cause__, "errno", None), f"{error}. {advice}") from error
 
-    def _check(self, stored: Fingerprint) -> None:
-        if reason := _difference(stored, self._study):
-            raise ValueError(
-                f"the checkpoint in {self._folder.path} {reason}: use another folder. This one is "
-                "left as it was, and itemkey.read_checkpoint opens it"
-            )
-
 
 def stored_seed(folder: FilePath) -> Any:
     """None for a folder that holds no study yet."""
-    return next(_Folder(folder).studies(), {}).get("random_state")
+    return next(_studies(folder), {}).get("random_state")
 
 
 def read_checkpoint(folder: FilePath) -> pd.DataFrame:
@@ -124,25 +109,24 @@ def read_checkpoint(folder: FilePath) -> pd.DataFrame:
     >>> ik.read_checkpoint("work").equals(study.records)
     True
     """
-    stored = _Folder(folder)
-    study = max(stored.studies(), key=len, default=None)
+    study = max(_studies(folder), key=len, default=None)
     if study is None:
         raise ValueError(f"{folder} holds no checkpoint")
+    stored = Checkpoint(folder, study)
+    runs = [records for cell in stored.cells for records in stored.read(cell, 2**64)]
+    columns = [Column(*column) for column in study["columns"]]
+    return Layout(*stored.names, columns, any(run.failures for run in runs)).frame(runs)
 
-    def check(other: Fingerprint) -> None:
-        if reason := _difference(other, study):
-            raise ValueError(f"{folder} mixes two checkpoints: one {reason}")
 
-    sizes = study["sample_sizes"]
-    numbered = list(map(str, range(max(stored.files) // len(sizes) + 1)))
-    names = study.get("names", {"populations": [""], "builders": numbered})
-    layout = Layout(names["populations"], names["builders"], [Column(*c) for c in study["columns"]])
-    runs = [
-        records
-        for number, cell in enumerate(product(layout.populations, layout.builders, sizes))
-        for records in stored.read(number, Cell(*cell), 2**64, check)
-    ]
-    return layout.frame(runs, any(run.failures for run in runs))
+def _files(folder: FilePath) -> list[tuple[int, int, int, Path]]:
+    """Each file's cell, start and stop, in order."""
+    matches = {path: _NAME.fullmatch(path.name) for path in Path(folder).glob("cell*.zip")}
+    return sorted((int(m[1]), int(m[2]), int(m[3]), path) for path, m in matches.items() if m)
+
+
+def _studies(folder: FilePath) -> Iterator[Fingerprint]:
+    """What each whole file says of its study."""
+    return (stored.study for file in _files(folder) if (stored := _open(*file)))
 
 
 def _difference(stored: Fingerprint, study: Fingerprint) -> str | None:
@@ -166,7 +150,7 @@ def _difference(stored: Fingerprint, study: Fingerprint) -> str | None:
     return "is from another study, with different methods" if "columns" in differing else None
 
 
-def _open(path: Path, place: list[int]) -> _Stored | None:
+def _open(number: int, start: int, stop: int, path: Path) -> _Stored | None:
     """None for a file that is torn or damaged."""
     with path.open("rb") as file:
         try:
@@ -183,13 +167,13 @@ def _open(path: Path, place: list[int]) -> _Stored | None:
         )
     try:
         header = _from_version_1(header) if header["version"] == 1 else header
-        study, (_, start, stop) = header["study"], place
+        study = header["study"]
         columns = [Column(*column) for column in study["columns"]]
         values = np.frombuffer(data, "<f8").reshape(stop - start, len(columns))
         failures = [Failure(*failure) for failure in header["failures"]]
         lost = [failure.replication - start for failure in failures if failure.method is None]
         is_sound = (
-            header["block"] == place
+            header["block"] == [number, start, stop]
             and all(isinstance(study.get(n, {}), dict) for n in ("names", "revisions", "libraries"))
             and not (np.abs(values) > LARGEST_FIGURE).any()
             and np.flatnonzero(np.isnan(values[:, 0])).tolist() == lost

@@ -5,16 +5,17 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import lru_cache
 from threading import Thread
-from typing import Any
+from typing import Any, cast
 
 from distributed import WorkerPlugin, get_worker
 
 from .design import Design
-from .jobs import Finished, Job, Workers, run_job
+from .workers import Finished, Job, Workers, run_job
 
-PATIENCE = 3
+TIMEOUT = 3
 """Seconds to wait on the cluster before looking into why it is silent."""
 
 LOST = (
@@ -23,26 +24,26 @@ LOST = (
 )
 
 
-class Carrier(WorkerPlugin):
+@dataclass(eq=False, repr=False)
+class DesignPlugin(WorkerPlugin):
     """Brings the design to each worker once, including any that joins or restarts later.
 
     Scattered data would be lost with the last worker that held it.
     """
 
-    def __init__(self, design: Design) -> None:
-        self.design = design
+    design: Design
 
 
 def _run(name: str, job: Job) -> Finished:
-    carrier = get_worker().plugins[name]
-    assert isinstance(carrier, Carrier)
-    return run_job(carrier.design, job)
+    return run_job(cast(DesignPlugin, get_worker().plugins[name]).design, job)
 
 
-class _Cluster:
-    def __init__(self, client: Any) -> None:
-        self.client, self.name = client, f"itemkey-{uuid.uuid4().hex}"
+class OnCluster(Workers):
+    def __init__(self, design: Design, client: Any) -> None:
+        self.design, self.client, self.name = design, client, f"itemkey-{uuid.uuid4().hex}"
         self._threads = lru_cache(1)(lambda _second: sum(client.nthreads().values()))
+        with self.connected():
+            client.register_plugin(DesignPlugin(design), name=self.name)
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -60,7 +61,17 @@ class _Cluster:
         with self.connected():
             return max(int(self._threads(int(time.monotonic()))), 1)
 
-    def remove_carrier(self) -> None:
+    def submit(self, job: Job) -> "_Task":
+        return _Task(self, job)
+
+    def close(self) -> None:
+        if self.client.status == "running":
+            # Dask asks every worker, and would wait long on one that has just gone.
+            removal = Thread(target=self._remove_plugin, daemon=True)
+            removal.start()
+            removal.join(TIMEOUT)
+
+    def _remove_plugin(self) -> None:
         with suppress(Exception):
             self.client.unregister_worker_plugin(self.name)
 
@@ -68,15 +79,14 @@ class _Cluster:
 class _Task:
     """A job that is submitted again if the cluster forgets it, as `Client.restart` makes it."""
 
-    def __init__(self, cluster: _Cluster, job: Job) -> None:
+    def __init__(self, cluster: OnCluster, job: Job) -> None:
         self._cluster, self._job = cluster, job
         self._submit()
 
     def _submit(self) -> None:
-        with self._cluster.connected():
-            self._future = self._cluster.client.submit(
-                _run, self._cluster.name, self._job, pure=False
-            )
+        cluster = self._cluster
+        with cluster.connected():
+            self._future = cluster.client.submit(_run, cluster.name, self._job, pure=False)
 
     def done(self) -> bool:
         return bool(self._future.done())
@@ -90,7 +100,7 @@ class _Task:
             with self._cluster.connected():
                 try:
                     # A finished block's records may take a while to arrive.
-                    finished: Finished = self._future.result(PATIENCE * (20 if self.done() else 1))
+                    finished: Finished = self._future.result(TIMEOUT * (20 if self.done() else 1))
                     return finished
                 except TimeoutError:
                     # A task that was submitted during a restart is dropped without being cancelled.
@@ -102,18 +112,3 @@ class _Task:
             self._cluster.size()  # A scheduler that shuts down in good order cancels nothing.
             if is_forgotten:
                 self._submit()
-
-
-@contextmanager
-def on_cluster(client: Any, design: Design) -> Iterator[Workers]:
-    cluster = _Cluster(client)
-    with cluster.connected():
-        client.register_plugin(Carrier(design), name=cluster.name)
-    try:
-        yield Workers(partial(_Task, cluster), cluster.size)
-    finally:
-        if client.status == "running":
-            # Dask asks every worker, and would wait long on one that has just gone.
-            removal = Thread(target=cluster.remove_carrier, daemon=True)
-            removal.start()
-            removal.join(PATIENCE)

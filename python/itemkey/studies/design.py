@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import product
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
@@ -11,10 +10,9 @@ import cloudpickle
 import numpy as np
 from sklearn.base import clone
 
-from .._arguments import count, normal_quantile, several, share
+from .._arguments import choice, count, normal_quantile, several, share
 from .._typing import MatrixLike, VectorLike
-from ..builders.base import KeyBuilder
-from ..builders.binding import Bound
+from ..builders.base import Bound, KeyBuilder
 from ..errors import Argument, InputError
 from ..inputs.people import each_criterion
 from ..population import Population
@@ -42,22 +40,37 @@ class Replications(NamedTuple):
     """Is told the replication, any method's place, and the error. It raises to stop the block."""
 
 
-@dataclass
 class Design(ABC):
     """Everything that a record depends on. It travels to workers, who bind the builders anew."""
 
-    populations: dict[str, Population]
-    """A lone population that the caller did not name is called ""."""
-    builders: dict[str, Any]
-    sample_sizes: list[int]
-    seed: int
-    level: float | None
-    """The confidence of the intervals, if there are any."""
-    truth: str | None
-    """Where a true validity is taken."""
-    _cache: dict[tuple[str, ...], object] = field(default_factory=dict, init=False)
-
     N_SAMPLES: ClassVar[int]
+
+    columns: list[Column]
+    """The figures in a record."""
+    settings: dict[str, object]
+    """Whatever else a record depends on, for a checkpoint."""
+    definitions: list[str]
+    """The names that its estimates would have in the table of revisions."""
+    truth: str | None = None
+    """Where a true validity is taken."""
+
+    def __init__(
+        self,
+        builders: Any,
+        X: Populations,
+        y: Any,
+        sizes: Any,
+        intervals: Any,
+        on_error: str,
+        seed: int,
+    ) -> None:
+        self.sample_sizes, self.level, self.seed = _sizes(sizes), _level(intervals), seed
+        self.records_failures = choice("on_error", on_error, ("raise", "record")) == "record"
+        named = builders if isinstance(builders, Mapping) else {name_of(builders): builders}
+        self.builders, self.populations = by_name("builders", named), _populations(X, y, seed)
+        crossed = product(self.populations, self.builders, self.sample_sizes)
+        self.cells = [Cell(*cell) for cell in crossed]
+        self._cache: dict[tuple[str, ...], object] = {}
 
     @abstractmethod
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound: ...
@@ -66,27 +79,12 @@ class Design(ABC):
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats: ...
 
     @abstractmethod
-    def _columns(self) -> list[Column]:
-        """The figures in a record."""
-
-    @abstractmethod
-    def series(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
+    def derived(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
         """What else the summary needs the moments of."""
 
-    @abstractmethod
-    def settings(self) -> dict[str, object]:
-        """Whatever else a record depends on, for a checkpoint."""
-
-    @abstractmethod
-    def definitions(self) -> list[str]:
-        """The names that its estimates would have in the table of revisions."""
-
-    @cached_property
+    @property
     def layout(self) -> Layout:
-        return Layout(list(self.populations), list(self.builders), self._columns())
-
-    def cells(self) -> list[Cell]:
-        return [Cell(*cell) for cell in product(self.populations, self.builders, self.sample_sizes)]
+        return Layout([*self.populations], [*self.builders], self.columns, self.records_failures)
 
     def calls_python(self, cell: Cell) -> bool:
         """Whether its replications hold the GIL, so that threads would be of no use."""
@@ -94,7 +92,7 @@ class Design(ABC):
 
     def check(self, n_jobs: int | None) -> None:
         """Refuse bad data or settings before any replication runs."""
-        for cell in self.cells():
+        for cell in self.cells:
             whose = "the population" + f" {cell.population!r}" * bool(cell.population)
             self._check_size(cell.sample_size, self.bound(cell, n_jobs).n_people, whose)
 
@@ -107,22 +105,19 @@ class Design(ABC):
             )
 
     def builder(self, cell: Cell) -> Any:
-        """With whatever it lacks and the population has to lend."""
-        return lend(self.builders[cell.builder], self.populations[cell.population])
+        return with_declarations(self.builders[cell.builder], self.populations[cell.population])
 
     def bound(self, cell: Cell, n_jobs: int | None = None) -> Bound:
-        population = self.populations[cell.population]
-        return self._prepared(
-            ("bound", *cell[:2]), lambda: self._bind(self.builder(cell), population, n_jobs)
-        )
+        name, population = ("bound", *cell[:2]), self.populations[cell.population]
+        return self._cached(name, lambda: self._bind(self.builder(cell), population, n_jobs))
 
-    def _prepared(self, name: tuple[str, ...], prepare: Callable[[], T]) -> T:
+    def _cached(self, name: tuple[str, ...], prepare: Callable[[], T]) -> T:
         """What takes a pass over the population is done once in each process."""
         if name not in self._cache:
             self._cache[name] = prepare()
         return cast(T, self._cache[name])
 
-    def run(self, block: Block, n_jobs: int | None, records_failures: bool) -> Records:
+    def run(self, block: Block, n_jobs: int | None) -> Records:
         (cell, start, stop), failures = block, []
 
         def failed(replication: int, place: int | None, error: BaseException) -> None:
@@ -132,7 +127,7 @@ class Design(ABC):
             method = None if place is None else self.layout.methods[place]
             message = f"{type(error).__name__}: {error}"[:LONGEST_MESSAGE]
             failures.append(Failure(replication, method, message))
-            if not records_failures:
+            if not self.records_failures:
                 raise failures[-1].as_error(cell) from error
 
         quantile = self.level and normal_quantile(self.level)
@@ -140,29 +135,12 @@ class Design(ABC):
         values = self._run(cell, replications, n_jobs).reshape(stop - start, -1)
         return Records(block, values, sorted(failures, key=lambda failure: failure.replication))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> Any:
         # Plain pickle refuses lambdas, and a worker could not import a notebook's functions.
-        return _unpickle, (type(self), cloudpickle.dumps({**vars(self), "_cache": {}}))
+        return cloudpickle.dumps(vars(self) | {"_cache": {}})
 
-
-def _unpickle(kind: type[Design], state: bytes) -> Design:
-    design = kind.__new__(kind)
-    vars(design).update(cloudpickle.loads(state))
-    return design
-
-
-def against_truth(figures: dict[Column, Floats], truth: str) -> dict[Column, Floats]:
-    """The series that judge each estimate, and any interval."""
-    series, true = {}, figures[Column(truth)]
-    for (name, method), values in figures.items():
-        if name == "estimate":
-            series[Column("error", method)] = values - true
-        elif name == "low":
-            high = figures[Column("high", method)]
-            covers = (values <= true) & (true <= high)
-            series[Column("coverage", method)] = np.where(np.isnan(values), np.nan, covers)
-            series[Column("interval_width", method)] = high - values
-    return series
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(cloudpickle.loads(state))
 
 
 def declarations(population: Population) -> dict[str, object]:
@@ -171,7 +149,8 @@ def declarations(population: Population) -> dict[str, object]:
     return {n: v for n, v in vars(population).items() if n not in data and v is not None}
 
 
-def lend(builder: Any, population: Population) -> Any:
+def with_declarations(builder: Any, population: Population) -> Any:
+    """The builder, with any of the population's that it takes and lacks."""
     lacking = {
         name: value
         for name, value in declarations(population).items()
@@ -184,31 +163,16 @@ def name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", type(thing).__name__))
 
 
-def name_builders(builders: Any) -> dict[str, Any]:
-    if not isinstance(builders, Mapping):
-        builders = {name_of(builders): builders}
-    return by_name("builders", builders)
-
-
-def name_populations(X: Populations, y: VectorLike | None, seed: int) -> dict[str, Population]:
-    """Each of several criteria makes a population of its own, named after it."""
-    named: dict[str, Population] = {}
-    for name, whole in _given_populations(X, y, seed).items():
-        parts = [
-            (f"{name}: " * bool(name) + y.name, replace(whole, y=y))
-            for y in each_criterion(whole.y)
-        ]
-        named.update(parts or [(name, whole)])
-    return named
-
-
-def _given_populations(X: Populations, y: VectorLike | None, seed: int) -> dict[str, Population]:
-    if not isinstance(X, Mapping):
-        return {"": _population(X, y, seed)}
-    if y is not None:
+def _populations(X: Populations, y: Any, seed: int) -> dict[str, Population]:
+    """A lone one is called "". Each of several criteria makes its own, named after it."""
+    if isinstance(X, Mapping) and y is not None:
         raise ValueError("with several populations, give each its own criterion, as (X, y)")
-    named = by_name("populations", X)
-    return {name: _population(given, None, seed) for name, given in named.items()}
+    named: dict[str, Population] = {}
+    for name, given in (by_name("populations", X) if isinstance(X, Mapping) else {"": X}).items():
+        whole, prefix = _population(given, y, seed), f"{name}: " * bool(name)
+        parts = {prefix + own.name: replace(whole, y=own) for own in each_criterion(whole.y)}
+        named |= parts or {name: whole}
+    return named
 
 
 def _population(given: Any, y: Any, seed: int) -> Population:
@@ -230,12 +194,10 @@ def by_name(what: str, things: Mapping[Any, Any]) -> dict[str, Any]:
     return named
 
 
-def check_sizes(sample_sizes: object) -> list[int]:
-    sizes = [count("each of sample_sizes", size, 3) for size in several(sample_sizes)]
+def _sizes(given: object) -> list[int]:
+    sizes = [count("each of sample_sizes", size, 3) for size in several(given)]
     if not sizes or len(set(sizes)) < len(sizes):
-        raise ValueError(
-            f"sample_sizes must list one or more sizes, each once, not {sample_sizes!r}"
-        )
+        raise ValueError(f"sample_sizes must list one or more sizes, each once, not {given!r}")
     return sizes
 
 
@@ -249,7 +211,7 @@ def check_undrawn(size: int, n_people: int, whose: str, *other_remedy: str | Arg
         )
 
 
-def check_level(intervals: object) -> float | None:
+def _level(intervals: object) -> float | None:
     if isinstance(intervals, bool | np.bool_):
         return 0.95 if intervals else None
     return share("intervals, unless True or False,", intervals)

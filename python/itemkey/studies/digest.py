@@ -62,6 +62,14 @@ class CodeDigest:
         if version and package not in ("itemkey", *sys.stdlib_module_names):
             self.libraries[package] = str(version)
 
+    def _is_own(self, module: str) -> bool:
+        """Whether a module is the caller's. Either way, it is noted."""
+        if is_installed(module):
+            self.note_library(module)
+            return False
+        self.own_modules.add(module)
+        return True
+
     def add(self, value: object) -> None:
         if value is None or value is ... or type(value) in (bool, int, float, complex, str):
             self._hash.update(ascii(value).encode() + b",")
@@ -81,10 +89,7 @@ class CodeDigest:
 
     def _parts(self, value: object) -> Iterator[object]:
         if isinstance(value, ModuleType):
-            if is_installed(value.__name__):
-                self.note_library(value.__name__)
-            else:
-                self.own_modules.add(value.__name__)
+            self._is_own(value.__name__)
             yield value.__name__
         elif isinstance(value, FunctionType):
             yield from self._function(value)
@@ -120,31 +125,20 @@ class CodeDigest:
             yield from self._state(value)
 
     def _function(self, function: FunctionType) -> Iterator[object]:
-        module, code = function.__globals__.get("__name__", ""), function.__code__
-        if is_installed(module):
-            self.note_library(module)
-            yield code.co_qualname
-            if wrapped := getattr(function, "__wrapped__", None):
-                yield wrapped
-                return
-        else:
-            self.own_modules.add(module)
-            yield from (code, function.__defaults__, function.__kwdefaults__)
         enclosed = []
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # It has no value yet.
                 enclosed.append(cell.cell_contents)
-        if is_installed(module):
-            yield enclosed
-        else:
+        if self._is_own(function.__globals__.get("__name__", "")):
+            yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
             yield from _referred_to(function, enclosed)
+        else:
+            yield function.__code__.co_qualname
+            yield getattr(function, "__wrapped__", None) or enclosed
 
     def _class(self, kind: type) -> Iterator[object]:
         yield kind.__qualname__
-        if is_installed(kind.__module__):
-            self.note_library(kind.__module__)
-        else:
-            self.own_modules.add(kind.__module__)
+        if self._is_own(kind.__module__):
             yield kind.__bases__
             yield [(name, vars(kind)[name]) for name in sorted(vars(kind).keys() - _BOOKKEEPING)]
 

@@ -30,7 +30,7 @@ def fingerprint(design: Design) -> dict[str, Any]:
         [name, settings.plain(clone(builder) if isinstance(builder, BaseEstimator) else builder)]
         for name, builder in design.builders.items()
     ]
-    methods = settings.plain(design.settings())
+    methods = settings.plain(design.settings)
     # The caller's code may call on any of our methods.
     used = REVISIONS if settings.code.own_modules else {*settings.used, *_definitions(design)}
     return {
@@ -41,7 +41,7 @@ def fingerprint(design: Design) -> dict[str, Any]:
         "random_state": design.seed,
         "truth": design.truth,
         "intervals": design.level,
-        "columns": [list(column) for column in design.layout.columns],
+        "columns": [list(column) for column in design.columns],
         "names": {"populations": list(design.populations), "builders": list(design.builders)},
         "revisions": {name: number for name, number in REVISIONS.items() if name in used},
         "libraries": settings.code.libraries,
@@ -105,10 +105,9 @@ def _data(population: Population, settings: _Settings) -> list[object]:
     table, digest = as_table(population.X), hashlib.sha256()
     step = max(2**20 // table.n_items, 1)
     runs = [table.values[start : start + step] for start in range(0, table.n_people, step)]
-    y = population.y
-    criteria = (
-        [] if y is None else [y, *y.columns.values()] if type(y) is people.NamedCriterion else [y]
-    )
+    criteria = [] if population.y is None else [population.y]
+    if type(population.y) is people.NamedCriterion:
+        criteria += population.y.columns.values()
     for run in [*runs, *(_criterion(own, table) for own in criteria)]:
         digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
     if table.orders:
@@ -130,8 +129,8 @@ def _criterion(y: Any, table: Table) -> Floats:
 
 
 def _definitions(design: Design) -> Iterator[str]:
-    yield from design.definitions()
-    for cell in design.cells():
+    yield from design.definitions
+    for cell in design.cells:
         yield from definitions(design.builder(cell))
         bound, y = design.bound(cell), design.populations[cell.population].y
         lacking = 0 if y is None else np.isnan(_criterion(y, bound.table)).sum()

@@ -25,7 +25,7 @@ class RecordsFile:
         self._path, self._digest = Path(path).absolute(), ""
 
     @contextmanager
-    def writing(self, layout: Layout, with_failures: bool) -> Iterator[Callable[[Records], None]]:
+    def writing(self, layout: Layout) -> Iterator[Callable[[Records], None]]:
         """Yield a function that appends records."""
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -34,8 +34,7 @@ class RecordsFile:
 
         def append(records: Records) -> None:
             nonlocal writer
-            frame = layout.frame([records], with_failures)
-            table = pa.Table.from_pandas(frame, preserve_index=False)
+            table = pa.Table.from_pandas(layout.frame([records]), preserve_index=False)
             # A dictionary of numbers that never repeat would only cost time.
             repeating = [c for c in table.column_names if c in (*Cell._fields, "method")]
             writer = writer or pq.ParquetWriter(scratch, table.schema, use_dictionary=repeating)

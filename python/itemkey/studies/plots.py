@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from .._figures import new_figure, plain
-from .schedule import GLIMPSE
+from .records import GLIMPSE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,10 +9,9 @@ import pickle
 import signal
 import time
 import warnings
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,7 +22,7 @@ from threadpoolctl import ThreadpoolController
 
 from .design import Design
 from .digest import CodeDigest
-from .jobs import Finished, Job, Pending, Workers, done_now, run_job
+from .workers import Finished, Job, Pending, Workers, done_now, run_job
 
 DELAY = 0.2
 """Seconds before other processes are started."""
@@ -34,17 +33,10 @@ MOST_BYTES = 4 << 30
 _thread_pools = cache(ThreadpoolController)
 
 
-@contextmanager
-def in_processes(design: Design, n_processes: int) -> Iterator[Workers]:
-    with ExitStack() as stack:
-        pool = _Pool(design, n_processes - 1, stack)
-        yield Workers(pool.submit, pool.size)
-
-
-class _Pool:
-    def __init__(self, design: Design, n_others: int, stack: ExitStack) -> None:
-        self._design, self._stack, self._began = design, stack, time.monotonic()
-        self._n_others = 0 if multiprocessing.current_process().daemon else n_others
+class InProcesses(Workers):
+    def __init__(self, design: Design, n_processes: int) -> None:
+        self.design, self._stack, self._began = design, ExitStack(), time.monotonic()
+        self._n_others = 0 if multiprocessing.current_process().daemon else n_processes - 1
         self._ready: Future[None] | None = None
         self._running: list[Pending] = []
 
@@ -53,20 +45,23 @@ class _Pool:
         return self._n_others + 1 if is_ready else 0
 
     def submit(self, job: Job) -> Pending:
-        if not self._design.calls_python(job.block.cell):
-            return done_now(partial(run_job, self._design), job)
+        if not self.design.calls_python(job.block.cell):
+            return super().submit(job)
         if self._n_others and not self._ready and time.monotonic() - self._began >= DELAY:
             self._start()
         self._running = [future for future in self._running if not future.done()]
         if self.size() and len(self._running) < 2 * self._n_others:
             self._running.append(self._executor.submit(_run_stored, self._path, job))
             return self._running[-1]
-        return done_now(partial(_run_alone, self._design), job)
+        return done_now(lambda: _run_alone(self.design, job))
+
+    def close(self) -> None:
+        self._stack.close()
 
     def _start(self) -> None:
         try:
-            stored = cloudpickle.dumps((self._design, sklearn.get_config(), warnings.filters))
-            code = _imported_code(self._design)
+            stored = cloudpickle.dumps((self.design, sklearn.get_config(), warnings.filters))
+            code = _imported_code(self.design)
         except (pickle.PicklingError, RuntimeError, TypeError, ValueError):
             self._n_others = 0
             return
@@ -104,7 +99,7 @@ def _load(path: Path) -> Design:
 def _imported_code(design: Design) -> str | None:
     """A digest of the caller's code, if another process would import any of it."""
     code = CodeDigest()
-    code.add([design.builders, design.settings()])
+    code.add([design.builders, design.settings])
     return code.hexdigest() if code.own_modules - {"__main__"} else None
 
 

@@ -14,6 +14,9 @@ Floats = NDArray[np.float64]
 LARGEST_FIGURE = 1000
 """Past this, a block's sums of fourth powers could overflow."""
 
+GLIMPSE = 2000
+"""The records of each cell that are kept for plots, even if no others are."""
+
 
 class Cell(NamedTuple):
     population: str
@@ -79,12 +82,13 @@ class Layout(NamedTuple):
     """A lone population that the caller did not name is called ""."""
     builders: list[str]
     columns: list[Column]
+    has_failures: bool
 
     @property
     def methods(self) -> list[str]:
         return list(dict.fromkeys(c.method for c in self.columns if c.method is not None))
 
-    def frame(self, runs: Sequence[Records], with_failures: bool) -> pd.DataFrame:
+    def frame(self, runs: Sequence[Records]) -> pd.DataFrame:
         """A row for each replication and method."""
         methods = self.methods
         each = max(len(methods), 1)
@@ -108,7 +112,7 @@ class Layout(NamedTuple):
         for name in dict.fromkeys(column.name for column in self.columns):
             places = [place for place, column in enumerate(self.columns) if column.name == name]
             columns[name] = values.take(places * (each // len(places)), axis=1).ravel()
-        if with_failures:
+        if self.has_failures:
             messages = np.concatenate([_messages(run, methods) for run in runs])
             columns["failure"] = pd.array(messages, "string")
         frame = pd.DataFrame(dict(enumerate(columns.values())), copy=False)

@@ -4,8 +4,6 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,29 +12,17 @@ from .. import _core
 from .._arguments import RandomState
 from .._output import FilePath
 from .._typing import Builder, PerItem, VectorLike
-from ..builders.base import KeyBuilder
 from ..builders.binding import Bound, bind_weighter
 from ..builders.weighter import OptionWeighter
 from ..estimates.plans import make_plan
 from ..estimates.reliability import default_folds
 from ..population import Population
 from . import plots
-from .design import (
-    Design,
-    Populations,
-    Replications,
-    against_truth,
-    check_level,
-    check_sizes,
-    check_undrawn,
-    lend,
-    name_builders,
-    name_populations,
-)
+from .design import Design, Populations, Replications, check_undrawn, with_declarations
+from .moments import Figure, Moments, against_truth, interval_figures, with_errors
 from .progress import Progress
 from .records import Cell, Column, Floats
 from .study import Study, study_seed
-from .tally import Figure, Moments, interval_figures, with_errors
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -47,15 +33,15 @@ COLUMNS = (*SAMPLES, *(f"baseline_{sample}" for sample in SAMPLES))
 INTERVAL_COLUMNS = ("true_reliability", "estimate", "low", "high")
 
 
-@dataclass
 class ReliabilityDesign(Design):
-    split: str
-    content: Any
-
     N_SAMPLES = 2
 
-    def _columns(self) -> list[Column]:
-        return [Column(name) for name in COLUMNS + INTERVAL_COLUMNS * bool(self.level)]
+    def __init__(self, split: str, content: Any, *shared: Any) -> None:
+        super().__init__(*shared)
+        self.split, self.content = split, content
+        self.columns = [Column(name) for name in COLUMNS + INTERVAL_COLUMNS * bool(self.level)]
+        self.settings = {"study": "reliability", "split": split, "content": content}
+        self.definitions = ["the reliability interval"] * bool(self.level)
 
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
         super()._check_size(size, n_people, whose)
@@ -64,15 +50,19 @@ class ReliabilityDesign(Design):
             check_undrawn(size, n_people, whose)
 
     def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
-        bound = bind_weighter(builder, population.X, population.y, self.split, self.content, n_jobs)
-        baseline = self._baseline(builder, population, n_jobs)
+        return bind_weighter(builder, population.X, population.y, self.split, self.content, n_jobs)
+
+    def bound(self, cell: Cell, n_jobs: int | None = None) -> Bound:
+        bound, baseline = super().bound(cell, n_jobs), self._baseline(cell, n_jobs)
         return bound._replace(used=baseline.used) if baseline else bound
 
-    def _baseline(self, builder: Any, population: Population, n_jobs: int | None) -> Bound | None:
-        """An outside builder has none, but the population's answers give number right."""
-        if isinstance(builder, KeyBuilder) or population.answers is None:
+    def _baseline(self, cell: Cell, n_jobs: int | None) -> Bound | None:
+        """A Python builder has none, but the population's answers give number right."""
+        name, population = ("baseline", cell.population), self.populations[cell.population]
+        if not self.calls_python(cell) or population.answers is None:
             return None
-        return self._bind(lend(OptionWeighter("number_right"), population), population, n_jobs)
+        number_right = with_declarations(OptionWeighter("number_right"), population)
+        return self._cached(name, lambda: self._bind(number_right, population, n_jobs))
 
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
         def run(bound: Bound, block: Replications) -> Floats:
@@ -80,25 +70,18 @@ class ReliabilityDesign(Design):
             values = _core.reliability_study(bound.core, bound.rows, n_folds, block, n_jobs)
             return values.reshape(block.stop - block.start, -1)
 
-        values, population = run(self.bound(cell), block), self.populations[cell.population]
-        bind_baseline = partial(self._baseline, self.builders[cell.builder], population, n_jobs)
-        if baseline := self._prepared(("baseline", *cell[:2]), bind_baseline):
+        values = run(self.bound(cell), block)
+        if baseline := self._baseline(cell, n_jobs):
             sound = ~np.isnan(values[:, 0])
             values[sound, 2:4] = run(baseline, block._replace(quantile=None))[sound, 2:]
         return values
 
-    def series(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
+    def derived(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
         gains = {
             Column(f"{s}_gain"): figures[Column(s)] - figures[Column(f"baseline_{s}")]
             for s in SAMPLES
         }
         return gains | (against_truth(figures, "true_reliability") if self.level else {})
-
-    def settings(self) -> dict[str, object]:
-        return {"study": "reliability", "split": self.split, "content": self.content}
-
-    def definitions(self) -> list[str]:
-        return ["the reliability interval"] * bool(self.level)
 
 
 class ReliabilityStudy(Study[ReliabilityDesign]):
@@ -262,18 +245,8 @@ def simulate_reliability(
     0   guttman         0.79              0.75
     1  biserial         0.79              0.75
     """
-    sizes, level = check_sizes(sample_sizes), check_level(intervals)
-    seed = study_seed(random_state, checkpoint)
-    design = ReliabilityDesign(
-        name_populations(X, y, seed),
-        name_builders(builders),
-        sizes,
-        seed,
-        level,
-        None,
-        split,
-        content,
-    )
+    shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
+    design = ReliabilityDesign(split, content, *shared)
     return ReliabilityStudy(
-        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs, on_error
+        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
     )

@@ -6,40 +6,37 @@ A record depends on its replication's number alone, so blocks may be cut by the 
 from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from .. import _core
 from .checkpoint import Checkpoint
-from .design import Design
-from .jobs import Finished, Job, Pending, Workers, done_now
-from .records import Block, Cell, Records
-from .tally import tally
+from .records import GLIMPSE, Block, Cell, Records
+from .workers import Finished, Job, Pending, Workers, done_now, moments_of
 
 BLOCK_SECONDS = 0.5
 """Long enough that handing a block out costs nothing, and short enough to lose."""
 
 LARGEST_BLOCK = 1 << 17
-GLIMPSE = 2000
-"""The records of each cell that are kept for plots, even if no others are."""
 
 
 @dataclass
 class Schedule:
-    design: Design
+    workers: Workers
     n_replications: int
     checkpoint: Checkpoint | None
     keeps_records: bool
-    records_failures: bool
     n_jobs: int | None
     """The threads for each block."""
-    _pace: dict[Cell, float] = field(default_factory=dict, init=False)
+    _seconds: dict[Cell, float] = field(default_factory=dict, init=False)
+    """What a replication took in the cell's last block."""
 
-    def run(self, workers: Workers) -> Generator[Finished, None, None]:
+    def run(self) -> Generator[Finished, None, None]:
         pending: deque[Pending] = deque()
         try:
-            for future in self._submit(workers):
+            for future in self._submit():
                 pending.append(future)
                 # Enough are queued that no worker waits while the oldest is finished.
-                while pending and (len(pending) > 3 * workers.size() or pending[0].done()):
+                while pending and (len(pending) > 3 * self.workers.size() or pending[0].done()):
                     yield self._take(pending)
             while pending:
                 yield self._take(pending)
@@ -52,41 +49,38 @@ class Schedule:
         pending.popleft()
         if finished.seconds is not None:
             cell, start, stop = finished.block
-            self._pace[cell] = max(finished.seconds, 1e-6) / (stop - start)
+            self._seconds[cell] = max(finished.seconds, 1e-6) / (stop - start)
             if self.checkpoint:
                 self.checkpoint.write(finished.records)
         return finished
 
-    def _submit(self, workers: Workers) -> Iterator[Pending]:
-        for cell in self.design.cells():
+    def _submit(self) -> Iterator[Pending]:
+        for cell in self.workers.design.cells:
             start = 0
             stored = self.checkpoint.read(cell, self.n_replications) if self.checkpoint else ()
             for records in stored:
-                yield from self._compute(Block(cell, start, records.block.start), workers)
-                yield done_now(self._recall, records)
+                yield from self._compute(cell, start, records.block.start)
+                yield done_now(partial(self._resume, records))
                 start = records.block.stop
-            yield from self._compute(Block(cell, start, self.n_replications), workers)
+            yield from self._compute(cell, start, self.n_replications)
 
-    def _recall(self, records: Records) -> Finished:
-        if records.failures and not self.records_failures:
+    def _resume(self, records: Records) -> Finished:
+        if records.failures and not self.workers.design.records_failures:
             raise records.failures[0].as_error(records.block.cell)
-        return Finished(records.block, tally(self.design, records), records, None)
+        return Finished(records.block, moments_of(self.workers.design, records), records, None)
 
-    def _compute(self, gap: Block, workers: Workers) -> Iterator[Pending]:
-        cell, start, end = gap
-        n_jobs = 1 if self.design.calls_python(cell) else self.n_jobs
+    def _compute(self, cell: Cell, start: int, end: int) -> Iterator[Pending]:
+        n_jobs = 1 if self.workers.design.calls_python(cell) else self.n_jobs
         least = _core.threads(n_jobs)
         while start < end:
-            stop = min(start + max(self._size(cell, end - start, workers.size()), least), end)
+            stop = min(start + max(self._size(cell, end - start), least), end)
             kept = stop if self.keeps_records or self.checkpoint else GLIMPSE
-            yield workers.submit(Job(Block(cell, start, stop), kept, n_jobs, self.records_failures))
+            yield self.workers.submit(Job(Block(cell, start, stop), kept, n_jobs))
             start = stop
 
-    def _size(self, cell: Cell, remaining: int, n_workers: int) -> int:
-        if cell not in self._pace:
-            return 0
-        size = BLOCK_SECONDS / self._pace[cell]
-        if n_workers:
+    def _size(self, cell: Cell, remaining: int) -> int:
+        size = BLOCK_SECONDS / self._seconds[cell] if cell in self._seconds else 0
+        if n_workers := self.workers.size():
             # Toward the end blocks shrink, so that the workers finish together.
             size = min(size, max(remaining / (2 * n_workers), size / 10))
         return min(int(size), LARGEST_BLOCK)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -19,12 +19,13 @@ from .._output import FilePath
 from .checkpoint import Checkpoint, stored_seed
 from .design import Design
 from .fingerprint import fingerprint
+from .moments import Moments
 from .parquet import RecordsFile
+from .processes import InProcesses
 from .progress import Progress, showing
-from .records import Cell, Column, Records
-from .schedule import GLIMPSE, Schedule
-from .tally import Moments
-from .workers import hire
+from .records import GLIMPSE, Cell, Column, Records
+from .schedule import Schedule
+from .workers import OnExecutor, Workers
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -41,6 +42,20 @@ def study_seed(random_state: RandomState, checkpoint: FilePath | None) -> int:
     return seed(random_state)
 
 
+def _workers(design: Design, executor: Any, n_jobs: int | None) -> Workers:
+    if executor is None:
+        needs_processes = any(map(design.calls_python, design.cells))
+        return InProcesses(design, _core.threads(n_jobs)) if needs_processes else Workers(design)
+    if isinstance(executor, Executor):
+        return OnExecutor(design, executor)
+    if not hasattr(executor, "register_plugin"):
+        kinds = "a concurrent.futures.Executor or a Dask Client"
+        raise ValueError(f"executor must be {kinds}, not {executor!r}")
+    from .cluster import OnCluster
+
+    return OnCluster(design, executor)
+
+
 class Study(Displayed, Generic[D]):
     """A finished study."""
 
@@ -55,49 +70,39 @@ class Study(Displayed, Generic[D]):
         progress: Progress,
         keep_records: bool | FilePath,
         n_jobs: int | None,
-        on_error: str,
     ) -> None:
-        self._design, self.seed, cells, layout = design, design.seed, design.cells(), design.layout
+        self._design, self.seed, layout = design, design.seed, design.layout
         self.n_replications = count("n_replications", n_replications, most=MOST_REPLICATIONS)
-        self._counts_failures = choice("on_error", on_error, ("raise", "record")) == "record"
         self._file = RecordsFile(keep_records) if isinstance(keep_records, str | PathLike) else None
-        total, in_memory = len(cells) * self.n_replications, self._file is None and keep_records
-        if in_memory and total * max(len(layout.methods), 1) > MOST_RECORDS:
+        self._complete = self._file is None and bool(keep_records)
+        total, n_jobs = len(design.cells) * self.n_replications, threads(n_jobs)
+        if self._complete and total * max(len(layout.methods), 1) > MOST_RECORDS:
             raise ValueError(
                 f"this study has over {MOST_RECORDS:,} records: pass keep_records=False, "
                 "or the name of a Parquet file to write them to"
             )
-        n_jobs = threads(n_jobs)
         design.check(n_jobs)
-        schedule = Schedule(
-            design,
-            self.n_replications,
-            None if checkpoint is None else Checkpoint(checkpoint, fingerprint(design), cells),
-            bool(keep_records),
-            self._counts_failures,
-            # An executor's workers are the threads, unless the caller says that each has several.
-            n_jobs if executor is None else n_jobs or 1,
-        )
+        folder = None if checkpoint is None else Checkpoint.open(checkpoint, fingerprint(design))
+        if executor is not None:  # Its workers are the threads, unless each is said to have more.
+            n_jobs = n_jobs or 1
 
-        self._moments = {cell: defaultdict[Column, Moments](Moments) for cell in cells}
-        runs: list[Records] = []
-        with ExitStack() as stack:
-            stream = self._file and stack.enter_context(
-                self._file.writing(layout, self._counts_failures)
-            )
-            workers = stack.enter_context(hire(executor, design, n_jobs))
-            show, done = stack.enter_context(showing(progress, total)), 0
-            for (cell, start, stop), moments, records, _ in stack.enter_context(
-                closing(schedule.run(workers))
-            ):
+        self._moments = {cell: defaultdict[Column, Moments](Moments) for cell in design.cells}
+        kept, keeps, done = list[Records](), bool(keep_records), 0
+        with (
+            self._file.writing(layout) if self._file else nullcontext() as stream,
+            closing(_workers(design, executor, n_jobs)) as workers,
+            showing(progress, total) as show,
+            closing(Schedule(workers, self.n_replications, folder, keeps, n_jobs).run()) as blocks,
+        ):
+            for (cell, start, stop), moments, records, _ in blocks:
                 for series, more in moments.items():
                     self._moments[cell][series] += more
                 if stream:
                     stream(records)
-                if in_memory or start < GLIMPSE:
-                    runs.append(records if in_memory else records.between(0, GLIMPSE))
+                if self._complete or start < GLIMPSE:
+                    kept.append(records if self._complete else records.between(0, GLIMPSE))
                 show(done := done + stop - start)
-        self._kept, self._complete = layout.frame(runs, self._counts_failures), bool(in_memory)
+        self._kept = layout.frame(kept)
 
     @property
     def records(self) -> pd.DataFrame:
@@ -130,12 +135,11 @@ class Study(Displayed, Generic[D]):
 
     def _failures(self, series: Moments) -> dict[str, int]:
         """A summary's count of the replications that gave this series no value."""
-        return {"n_failed": self.n_replications - series.n} if self._counts_failures else {}
+        return {"n_failed": self.n_replications - series.n} if self._design.records_failures else {}
 
     @abstractmethod
-    def _summarise(
-        self, cell: Cell, moments: dict[Column, Moments]
-    ) -> Iterator[dict[str, Any]]: ...
+    def _summarise(self, cell: Cell, moments: dict[Column, Moments]) -> Iterator[dict[str, Any]]:
+        """The cell's rows of the summary."""
 
     def rows(
         self, sample_size: int, replication: int, population: str | None = None
@@ -157,24 +161,18 @@ class Study(Displayed, Generic[D]):
             Positions in `X`. A reliability study has a row for each of its two samples.
         """
         design = self._design
-        if sample_size not in design.sample_sizes:
-            raise ValueError(
-                f"sample_size must be one of {design.sample_sizes}, not {sample_size!r}"
-            )
+        if sample_size not in (sizes := design.sample_sizes):
+            raise ValueError(f"sample_size must be one of {sizes}, not {sample_size!r}")
         start = count("replication", replication, 0, self.n_replications - 1)
         if population is not None or len(design.populations) > 1:
             choice("population", population, design.populations)
-        cell = next(cell for cell in design.cells() if population in (None, cell.population))
-        drawn = _core.draw(
-            design.bound(cell).rows, design.N_SAMPLES, self.seed, int(sample_size), start
-        )
+        cell = next(cell for cell in design.cells if population in (None, cell.population))
+        people = design.bound(cell).rows
+        drawn = _core.draw(people, design.N_SAMPLES, self.seed, int(sample_size), start)
         return drawn.astype(np.intp).reshape(design.N_SAMPLES, -1).squeeze()
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         synthetic = any(population.synthetic for population in self._design.populations.values())
-        title = (
-            f"{self.TITLE}: {self.n_replications:,} replications a cell"
-            + ", synthetic data" * synthetic
-        )
-        summary = self.summary()
+        title = f"{self.TITLE}: {self.n_replications:,} replications a cell"
+        title, summary = title + ", synthetic data" * synthetic, self.summary()
         return title, summary.loc[:, ~summary.columns.str.endswith("_mcse")]

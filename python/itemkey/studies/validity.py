@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,22 +19,12 @@ from ..estimates.plans import Plan, make_plan
 from ..inputs.people import NamedCriterion
 from ..population import Population
 from . import plots
-from .design import (
-    Design,
-    Populations,
-    Replications,
-    against_truth,
-    check_level,
-    check_sizes,
-    check_undrawn,
-    name_builders,
-    name_populations,
-)
+from .design import Design, Populations, Replications, check_undrawn
 from .methods import Estimator, Methods, call_estimator, name_methods
+from .moments import Moments, against_truth, interval_figures, with_errors
 from .progress import Progress
 from .records import Cell, Column, Floats
 from .study import Study, study_seed
-from .tally import Moments, interval_figures, with_errors
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -44,30 +33,36 @@ if TYPE_CHECKING:
 TRUE, AVERAGED, GAP = Column("true_validity"), Column("averaged_validity"), Column("averaged_gap")
 
 
-@dataclass
 class ValidityDesign(Design):
-    methods: dict[str, Plan | Estimator]
-    averaged_keys: bool
-
     N_SAMPLES = 1
 
-    def _columns(self) -> list[Column]:
-        def by_method(*names: str) -> list[Column]:
-            return [Column(name, method) for method in self.methods for name in names]
+    def __init__(
+        self, methods: dict[str, Plan | Estimator], truth: str, averaged_keys: bool, *shared: Any
+    ) -> None:
+        super().__init__(*shared)
+        self.methods, self.averaged_keys = methods, averaged_keys
+        self.truth = choice("truth", truth, ("undrawn", "population"))
+        # A method without an interval of its own takes this one's.
+        self._interval = make_plan("auto", None, None, None)
+        self._plans = [method for method in methods.values() if isinstance(method, Plan)]
+        self._plans += [self._interval] * bool(self.level and self._plans)
 
-        limits = by_method("low", "high") if self.level else []
-        return [TRUE, *by_method("estimate"), *[AVERAGED] * self.averaged_keys, *limits]
-
-    def _plans(self) -> list[Plan]:
-        """Those of the methods, and the one from which any other method takes its interval."""
-        plans = [method for method in self.methods.values() if isinstance(method, Plan)]
-        return [*plans, _interval_plan()] if self.level and plans else plans
+        estimates = [Column("estimate", method) for method in methods]
+        limits = [Column(end, method) for method in methods for end in ("low", "high")]
+        self.columns = [TRUE, *estimates, *[AVERAGED] * averaged_keys, *limits * bool(self.level)]
+        plans = [
+            [m.method, m.n_repeats, m.n_folds, m.test_size] if isinstance(m, Plan) else m
+            for m in methods.values()
+        ]
+        self.settings = {"study": "validity", "plans": plans, "averaged_keys": averaged_keys}
+        self.definitions = [f"the {plan.method} estimate" for plan in self._plans]
+        self.definitions += ["the validity interval"] * bool(self.level)
 
     def calls_python(self, cell: Cell) -> bool:
         return super().calls_python(cell) or any(map(callable, self.methods.values()))
 
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
-        for plan in self._plans():
+        for plan in self._plans:
             plan.check_size(size, " as in sample_sizes")
         super()._check_size(size, n_people, whose)
         if self.truth == "undrawn":
@@ -81,54 +76,36 @@ class ValidityDesign(Design):
 
     def check(self, n_jobs: int | None) -> None:
         super().check(n_jobs)
-        for cell in {cell.population: cell for cell in self.cells()}.values():
+        for cell in {cell.population: cell for cell in self.cells}.values():
             bound, outcome = self.bound(cell), "so even the true validity will flatter: remove them"
             repeated_people(bound.table, bound.y, bound.used, outcome)
 
-    def _source(self, population: str) -> Source:
-        return self._prepared(
-            ("source", population), lambda: Source(self.populations[population].X)
-        )
-
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
-        bound = self.bound(cell)
+        bound, X = self.bound(cell), self.populations[cell.population].X
 
         def for_core(method: Plan | Estimator) -> object:
             if isinstance(method, Plan):
                 return method
-            source, y = self._source(cell.population), bound.y
-            assert y is not None
-            return partial(call_estimator, method, self.builder(cell), source, y, self.seed)
+            source = self._cached(("source", cell.population), lambda: Source(X))
+            assert bound.y is not None
+            return partial(call_estimator, method, self.builder(cell), source, bound.y, self.seed)
 
-        methods, interval = list(map(for_core, self.methods.values())), _interval_plan()
-        settings = Settings(methods, interval, self.truth, self.averaged_keys)
+        methods = list(map(for_core, self.methods.values()))
+        settings = Settings(methods, self._interval, self.truth, self.averaged_keys)
         return _core.validity_study(bound.core, settings, block, n_jobs)
 
-    def series(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
+    def derived(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
         gap = {GAP: figures[AVERAGED] - figures[TRUE]} if self.averaged_keys else {}
         return against_truth(figures, TRUE.name) | gap
 
-    def settings(self) -> dict[str, object]:
-        plans = [
-            [m.method, m.n_repeats, m.n_folds, m.test_size] if isinstance(m, Plan) else m
-            for m in self.methods.values()
-        ]
-        return {"study": "validity", "plans": plans, "averaged_keys": self.averaged_keys}
-
-    def definitions(self) -> list[str]:
-        interval = ["the validity interval"] * bool(self.level)
-        return [*(f"the {plan.method} estimate" for plan in self._plans()), *interval]
-
 
 class Settings(NamedTuple):
+    """As the core takes them."""
+
     methods: list[object]
     interval: Plan
     truth: str | None
     averaged_keys: bool
-
-
-def _interval_plan() -> Plan:
-    return make_plan("auto", None, None, None)
 
 
 class ValidityStudy(Study[ValidityDesign]):
@@ -305,18 +282,9 @@ def simulate_validity(
     0  apparent           0.45      0.81  0.36
     1    mosier           0.45      0.37 -0.08
     """
-    sizes, named = check_sizes(sample_sizes), name_methods(methods, n_repeats, n_folds, test_size)
-    level, seed = check_level(intervals), study_seed(random_state, checkpoint)
-    design = ValidityDesign(
-        name_populations(X, y, seed),
-        name_builders(builders),
-        sizes,
-        seed,
-        level,
-        choice("truth", truth, ("undrawn", "population")),
-        named,
-        bool(averaged_keys),
-    )
+    named = name_methods(methods, n_repeats, n_folds, test_size)
+    shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
+    design = ValidityDesign(named, truth, bool(averaged_keys), *shared)
     return ValidityStudy(
-        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs, on_error
+        design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
     )

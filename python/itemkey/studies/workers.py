@@ -1,35 +1,84 @@
-"""Where blocks of replications run: on this machine, an executor, or a Dask cluster."""
+"""Where blocks of replications run, and what comes back."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
-from functools import partial
-from typing import Any
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import NamedTuple, Protocol
 
 from .. import _core
 from .design import Design
-from .jobs import Workers, done_now, run_job
+from .moments import Moments
+from .records import Block, Column, Records
 
 
-@contextmanager
-def hire(executor: Any, design: Design, n_jobs: int | None) -> Iterator[Workers]:
-    if executor is None and any(map(design.calls_python, design.cells())):
-        from .processes import in_processes
+class Job(NamedTuple):
+    block: Block
+    kept: int
+    """The records before this replication are sent back."""
+    n_jobs: int | None
 
-        with in_processes(design, _core.threads(n_jobs)) as workers:
-            yield workers
-    elif executor is None:
-        yield Workers(partial(done_now, partial(run_job, design)), lambda: 0)
-    elif isinstance(executor, Executor):
+
+class Finished(NamedTuple):
+    block: Block
+    moments: dict[Column, Moments]
+    records: Records
+    seconds: float | None
+    """None for a block that came from a checkpoint."""
+
+
+class Pending(Protocol):
+    def done(self) -> bool: ...
+    def result(self) -> Finished: ...
+    def cancel(self) -> object: ...
+
+
+class Workers:
+    """Runs each job as it is submitted, on this machine's threads."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    def size(self) -> int:
+        """How many jobs can run at once; 0 if `submit` itself runs them."""
+        return 0
+
+    def submit(self, job: Job) -> Pending:
+        return done_now(lambda: run_job(self.design, job))
+
+    def close(self) -> None:
+        """Release whatever was started for the study."""
+
+
+class OnExecutor(Workers):
+    def __init__(self, design: Design, executor: Executor) -> None:
+        self.design, self._executor = design, executor
+
+    def size(self) -> int:
         # The standard pools state their size only in private.
-        size = getattr(executor, "_max_workers", None) or _core.threads(None)
-        yield Workers(lambda job: executor.submit(run_job, design, job), lambda: size)
-    elif hasattr(executor, "register_plugin"):
-        from .cluster import on_cluster
+        return getattr(self._executor, "_max_workers", None) or _core.threads(None)
 
-        with on_cluster(executor, design) as workers:
-            yield workers
-    else:
-        raise ValueError(
-            f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}"
-        )
+    def submit(self, job: Job) -> Pending:
+        return self._executor.submit(run_job, self.design, job)
+
+
+def run_job(design: Design, job: Job) -> Finished:
+    design.bound(job.block.cell, job.n_jobs)
+    start = time.perf_counter()
+    records = design.run(job.block, job.n_jobs)
+    moments, kept = moments_of(design, records), records.between(0, job.kept)
+    return Finished(job.block, moments, kept, time.perf_counter() - start)
+
+
+def moments_of(design: Design, records: Records) -> dict[Column, Moments]:
+    figures = dict(zip(design.columns, records.values.T, strict=True))
+    return {name: Moments.of(each) for name, each in (figures | design.derived(figures)).items()}
+
+
+def done_now(work: Callable[[], Finished]) -> Pending:
+    """A failure waits its turn, so that the earliest is the one reported."""
+    future: Future[Finished] = Future()
+    try:
+        future.set_result(work())
+    except ValueError as error:
+        future.set_exception(error)
+    return future

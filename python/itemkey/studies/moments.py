@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from .. import _core
-from .design import Design
-from .records import Column, Records
+from .records import Column, Floats
 
 
 class Figure(NamedTuple):
@@ -22,6 +23,11 @@ class Moments:
     n: int = 0
     """How many values were not NaN."""
     sums: tuple[int, ...] = (0, 0, 0, 0)
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        n, sums = _core.power_sums(values)
+        return cls(n, tuple(sums))
 
     def __add__(self, other: Self) -> "Moments":
         return Moments(self.n + other.n, tuple(map(sum, zip(self.sums, other.sums, strict=True))))
@@ -55,10 +61,18 @@ class Moments:
         return self._root(m2, m4 - m2**2)
 
 
-def tally(design: Design, records: Records) -> dict[Column, Moments]:
-    figures = dict(zip(design.layout.columns, records.values.T, strict=True))
-    sums = {name: _core.power_sums(v) for name, v in (figures | design.series(figures)).items()}
-    return {name: Moments(n, tuple(powers)) for name, (n, powers) in sums.items()}
+def against_truth(figures: dict[Column, Floats], truth: str) -> dict[Column, Floats]:
+    """The series that judge each estimate, and any interval."""
+    series, true = {}, figures[Column(truth)]
+    for (name, method), values in figures.items():
+        if name == "estimate":
+            series[Column("error", method)] = values - true
+        elif name == "low":
+            high = figures[Column("high", method)]
+            covers = (values <= true) & (true <= high)
+            series[Column("coverage", method)] = np.where(np.isnan(values), np.nan, covers)
+            series[Column("interval_width", method)] = high - values
+    return series
 
 
 def with_errors(**figures: Figure) -> dict[str, float]:
