@@ -87,6 +87,14 @@ def test_omits_are_no_booklets(habit, n_people):
     assert_close(key.score(X), (answers == X).sum(axis=1))
 
 
+def test_a_few_people_who_skip_one_page_are_no_form():
+    X, answers = exam(150, K)
+    weighter, page = ik.OptionWeighter("number_right", answers=answers), (ITEMS // 6 == 2)
+    few = X.mask(page & (PEOPLE[:150] % 10 == 0))
+    assert_close(weighter.fit(few).key_.score(few), (answers == few).sum(axis=1))
+    assert refusal(weighter.fit, X.mask(page & (PEOPLE[:150] % 5 == 0))).kind == "booklets"
+
+
 @pytest.mark.parametrize("builder", [ik.ItemSelector(5), Ridge()])
 @pytest.mark.parametrize("binary", [False, True])
 def test_people_entered_twice_stay_together(builder, binary):

@@ -11,8 +11,6 @@ from .forms import Cells
 
 ENOUGH = 30
 """People, for a sample to show its design."""
-LEAST_SHARE = 0.05
-"""Of the people, who must have missed a block."""
 MOST_BLANK = 0.7
 N_SAMPLED, N_PATTERNS = 2000, 24
 
@@ -34,10 +32,10 @@ def check_booklets(
         return
     if declared is not None:
         answered = answered + (n_items - declared.sum(axis=1, dtype=np.uint32))
-    if np.count_nonzero(answered <= most) < max(LEAST_SHARE * len(answered), 8):
+    if not _could_be_a_form(int(np.count_nonzero(answered <= most)), len(answered)):
         return
     rows = np.flatnonzero(answered)
-    if len(rows) < ENOUGH:
+    if (n_answering := len(rows)) < ENOUGH:
         return
     if len(rows) > N_SAMPLED:  # Not every so many, since forms are handed out in rotation.
         rows = np.random.default_rng(0).choice(rows, N_SAMPLED, replace=False)
@@ -48,7 +46,7 @@ def check_booklets(
     block, share = _find_block(blanks, n_items - most)
     # Omitting differs from person to person. A quota of items does not.
     is_quota = blanks.sum(axis=1).var() < np.sum(shares * (1 - shares)) / 4 and shares.mean() > 0.1
-    if share >= LEAST_SHARE:
+    if _could_be_a_form(share * n_answering, n_answering):
         found = f"many people have no answer to any of items {table.items(items[block].tolist())}"
     elif is_quota or shares.mean() > MOST_BLANK:
         found = f"each person left about {shares.mean():.0%} of the items blank"
@@ -66,6 +64,11 @@ def check_booklets(
     )
 
 
+def _could_be_a_form(n_people: float, n_all: int) -> bool:
+    """A few people may well skip one page. A form goes to many, or to a fifth of a small sample."""
+    return n_people >= max(0.05 * n_all, min(ENOUGH, n_all / 5), 8)
+
+
 def _find_block(blanks: Cells, least: int) -> tuple[NDArray[np.bool_], float]:
     """One block of items that a form left out, and the share of people who had such a form.
 
@@ -75,9 +78,9 @@ def _find_block(blanks: Cells, least: int) -> tuple[NDArray[np.bool_], float]:
     n_people, cells = len(blanks), blanks.astype(np.float32)
     counts = cells.sum(axis=1)
     found, had_form = np.zeros(blanks.shape[1], bool), np.zeros(n_people, bool)
-    patchy = np.flatnonzero(counts >= least)
+    patchy, n_alike = np.flatnonzero(counts >= least), max(8, n_people // 50)
     for person in np.random.default_rng(0).permutation(patchy)[:N_PATTERNS]:
-        alike = np.argsort(counts - 2 * cells @ cells[person])[: max(8, n_people // 50)]
+        alike = np.argpartition(counts - 2 * (cells @ cells[person]), n_alike)[:n_alike]
         block = np.logical_and.reduce(blanks[alike])
         if not least <= (size := block.sum()) < len(block):
             continue
