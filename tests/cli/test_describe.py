@@ -52,6 +52,14 @@ def test_a_codebook_gives_words_their_order_and_wording(run):
     assert run("score numbers.json survey.csv --codebook book.csv") == expected
 
 
+def test_a_row_of_totals_or_for_the_criterion_does_not_change_the_items(run):
+    survey()
+    for last in "", "Total,,27", "y,,-99":
+        write("book.csv", f"item,kind,blank\nq1,rating,9\nq2,rating,9\nq3,rating,9\n{last}")
+        found = json.loads(run(f"{DESCRIBE} --codebook book.csv --json"))
+        assert [row["item"] for row in found["items"]] == ["q1", "q2", "q3"]
+
+
 def test_a_zero_in_the_criterion_is_asked_about(run):
     survey().assign(y=np.arange(120) % 6).to_csv("survey.csv")
     assert "--criterion-blank=none" in run.error(f"{SELECT} --blank 0")

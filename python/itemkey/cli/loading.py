@@ -11,7 +11,7 @@ from typing import Any, cast
 import pandas as pd
 
 from .. import files
-from .._arguments import listing
+from .._arguments import listing, several
 from .._typing import Codes
 from ..codebook.book import Codebook
 from ..codebook.entry import Entry
@@ -141,13 +141,12 @@ class DataFile:
         """Those typed, or answered, or in a codebook that gives each a kind or an answer."""
         if self.columns.items:
             return [item for part in self.columns.items for item in files.pick_items(names, part)]
-        if (
-            answered
-            or len(self.book) < 3
-            or not all(e.kind or e.answers for e in self.book.values())
-        ):
+        typed = [str(item) for item, entry in self.book.items() if entry.kind or entry.answers]
+        # A row of totals names no column, and the criterion is no item, so neither needs a kind.
+        untyped = {fold(str(i)) for i in self.book} - {*map(fold, typed + several(self.criterion))}
+        if answered or len(typed) < 3 or not untyped.isdisjoint(map(fold, names)):
             return [*answered] or None
-        return sorted(find_columns(names, map(str, self.book)), key=names.index)
+        return sorted(find_columns(names, typed), key=names.index)
 
     def _sample(
         self, options: list[Label] | None = None, form: str | None = None, **more: Any
