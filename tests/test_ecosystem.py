@@ -105,6 +105,27 @@ def test_a_response_seen_only_in_a_test_fold_is_scored(kind):
         builder.fit(X[1:], y[1:]).predict(X.replace(3, 99))
 
 
+def test_a_new_rating_is_scored_on_every_scale_that_has_its_item():
+    people = ik.synthetic.interests(200, 12)
+    selector = ik.ItemSelector(4).fit(people.X, np.c_[people.y, people.X[:, :6].sum(axis=1)])
+    X = people.X[:1].repeat(2, axis=0)
+    X[:, selector.get_support()] = [[4], [5]]
+    four, five = selector.transform(X)
+    X[0, selector.get_support()] = 6
+    with pytest.warns(ik.InputWarning, match="new to their items"):
+        assert_close(selector.transform(X), [2 * five - four, five])
+
+
+def test_a_new_letter_is_a_wrong_answer_unless_it_looks_like_a_code():
+    X = np.array([list("ABC"), list("BBA"), list("ACC"), list("CAB")])
+    weighter = ik.OptionWeighter("number_right", answers="ABC").fit(X)
+    with pytest.warns(ik.InputWarning, match="new to their items"):
+        assert weighter.transform([list("DBC")]).tolist() == [[2]]
+    for code in "Z*":
+        with pytest.raises(ik.InputError, match="declare it with blank="):
+            weighter.transform([[code, "B", "C"]])
+
+
 @pytest.mark.parametrize("kind", ["selector", "weighter"])
 def test_scikit_learns_permutation_test_takes_pandas(kind):
     builder, X, y, _ = case(kind)

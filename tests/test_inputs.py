@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import itemkey as ik
@@ -27,6 +28,10 @@ def with_cell(values, value, dtype=float):
         lambda X: pd.DataFrame(X).astype("Int8").astype("string"),
         lambda X: pd.DataFrame(X).convert_dtypes(dtype_backend="pyarrow"),
         lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Int16),
+        lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Decimal(4, 1)),
+        lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.String).cast(pl.Categorical),
+        lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Int16).to_arrow(),
+        lambda X: pa.Table.from_pandas(pd.DataFrame(X).add_prefix("q").set_index("q19")),
         lambda X: np.where(np.isnan(X), None, X),
         lambda X: np.nan_to_num(X, nan=-9),
         lambda X: np.nan_to_num(X, nan=200).astype(np.uint8),

@@ -17,10 +17,11 @@ RandomState = int | np.random.Generator | np.random.RandomState | None
 
 
 def count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
-    whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
-    if not whole or not least <= (number := int(value)) <= most:  # type: ignore[call-overload]
+    if type(value) is not int and isinstance(value, Integral) and not isinstance(value, bool):
+        value = int(value)
+    if type(value) is not int or not least <= value <= most:
         raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(number)
+    return value
 
 
 def share(name: str, value: object) -> float:

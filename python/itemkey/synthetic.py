@@ -148,10 +148,8 @@ def exam(
     rng = np.random.default_rng(seed(random_state))
     n_options = count("n_options", n_options, 2, 26)
     _check_size(count("n_people", n_people), count("n_items", n_items))
-    slope, validity = (
-        finite("discrimination", discrimination),
-        share("criterion_validity", criterion_validity),
-    )
+    slope = finite("discrimination", discrimination)
+    validity = share("criterion_validity", criterion_validity)
     spread = abs(finite("distractor_spread", distractor_spread))
     rate = 0.0 if omit_rate == 0 else share("omit_rate", omit_rate)
     ability, habit, error = rng.normal(size=(3, n_people))

@@ -53,6 +53,12 @@ def test_the_estimate_pools_held_out_folds():
     assert_close(result.effective_length, plain.effective_length(estimate, baseline))
 
 
+@pytest.mark.parametrize("builder", [ik.ItemSelector(4), ik.OptionWeighter(), lambda X, y: np.copy])
+def test_a_reliability_needs_a_split(builder):
+    with pytest.raises(ValueError, match="split must be one of"):
+        ik.estimate_reliability(builder, *ratings(), split=None)
+
+
 def test_equal_scores_have_no_reliability():
     with pytest.raises(ValueError, match="everyone has the same score"):
         ik.reliability(KEY, X[[0] * 5])

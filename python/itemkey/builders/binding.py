@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._arguments import choice
 from ..codebook.criterion import read_criterion
 from ..codebook.declared import Declared
 from ..codebook.intruders import check_no_copy
@@ -16,36 +17,31 @@ from ..inputs.table import Table
 from .base import Bound as Bound
 from .base import KeyBuilder
 from .foreign import Foreign, ForeignHalves
+from .halves import PATTERNS
 
 
-def bind(builder: Any, X: Any, y: Any, n_jobs: int | None) -> Bound:
-    """For validity: one of our builders, a scikit-learn regressor or a function."""
+def bind(
+    builder: Any, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+) -> Bound:
+    """One of our builders, a scikit-learn regressor or a function. A reliability has a `split`."""
     if isinstance(builder, KeyBuilder):
-        return builder._bind(X, y, n_jobs)
-    foreign = Foreign(builder, X)
-    return _bind_foreign(foreign, X, y, True)
+        return builder._bind(X, y, n_jobs, split, content)
+    foreign = ForeignHalves(builder, X, split, content) if split else Foreign(builder, X)
+    table, used, known = foreign.table, np.ones(foreign.table.n_people, bool), None
+    # Such a builder reads X in its own way, but we can mostly tell who is blank or repeated.
+    with suppress(ValueError):
+        table = as_table(X)
+        used = np.logical_or.reduce(~table.blank(np.s_[:]), axis=1)
+    if y is not None or not split:
+        known = np.where(used, _criterion(y, table), np.nan)
+        used = ~np.isnan(known)
+    return Bound(_core.Builder.foreign(foreign, known), table, used, known)
 
 
 def bind_weighter(
     weighter: Any, X: Any, y: Any, split: str, content: Any, n_jobs: int | None
 ) -> Bound:
-    """For reliability, which needs each item's score."""
-    if isinstance(weighter, KeyBuilder):
-        return weighter._bind(X, y, n_jobs, split, content)
-    foreign = ForeignHalves(weighter, X, split, content)
-    return _bind_foreign(foreign, X, y, y is not None)
-
-
-def _bind_foreign(foreign: Foreign, X: Any, y: Any, has_criterion: bool) -> Bound:
-    """Such a builder reads X in its own way, but we can mostly tell who is blank or repeated."""
-    table, used = foreign.table, np.ones(foreign.table.n_people, bool)
-    with suppress(ValueError):
-        table = as_table(X)
-        used = np.logical_or.reduce(~table.blank(np.s_[:]), axis=1)
-    if not has_criterion:
-        return Bound(_core.Builder.foreign(foreign, None), table, used, None)
-    known = np.where(used, _criterion(y, table), np.nan)
-    return Bound(_core.Builder.foreign(foreign, known), table, ~np.isnan(known), known)
+    return bind(weighter, X, y, n_jobs, choice("split", split, PATTERNS), content)
 
 
 def _criterion(y: Any, table: Table) -> NDArray[np.float64]:

@@ -87,15 +87,11 @@ def read_directions(
     asked = isinstance(direction, str) and direction == "codebook"
     signs = declared.directions(table.n_items) if asked or is_short_form else [0] * table.n_items
     if asked and not any(signs):
-        raise InputError(
-            "constraint", Argument("direction", direction), " finds no direction there"
-        )
+        problem = Argument("direction", direction), " finds no direction there"
+        raise InputError("constraint", *problem)
     for item, sign in _by_place("direction", None if asked else direction, table):
-        if not (is_free := sign is None or sign is pd.NA or sign != sign) and sign not in (
-            1,
-            0,
-            -1,
-        ):
+        is_free = sign is None or sign is pd.NA or sign != sign
+        if not is_free and sign not in (1, 0, -1):
             raise ValueError(
                 f"the direction of item {table.items([item])} must be 1 or -1, not {show(sign)}"
             )

@@ -332,7 +332,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
         if split is not None:
             areas = read_content(self.content if content is None else content, table, declared)
-            settings.halving = PATTERNS[choice("split", split, PATTERNS)], numbered(areas)
+            settings.halving = PATTERNS[split], numbered(areas)
         if rest or self.direction is not None:
             settings.directions = read_directions(self.direction, table, declared, rest)
         if held:

@@ -103,8 +103,8 @@ def plan_estimate(
                 raise ValueError(f"{name} is {given}, but parts has {getattr(found, name)}")
         _check_parts(found, numbers, together)
         return found, Splitting(root, together, numbers.ravel())
-    left_out = " who have a criterion and answers" * (not bound.used.all())
-    plan.check_size(bound.n_people, left_out)
+    n_people = bound.n_people
+    plan.check_size(n_people, " who have a criterion and answers" * (n_people < len(bound.used)))
     if plan.method == "apparent":
         refuse_unused(plan.method, groups=groups)
     elif together is None:
@@ -120,9 +120,8 @@ def check_groups(plan: Plan, groups: NDArray[np.uint32]) -> None:
     if len(sizes) < plan.n_parts:
         raise ValueError(f"{needs} at least {plan.n_parts} groups, not {len(sizes)}")
     # At best, each of the largest groups has a part to itself, and all the others share the last.
-    if (rest := sizes[: 1 - plan.n_parts].sum()) < max(
-        plan.least_part, len(groups) / (4 * plan.n_parts)
-    ):
+    rest = sizes[: 1 - plan.n_parts].sum()
+    if rest < max(plan.least_part, len(groups) / (4 * plan.n_parts)):
         raise ValueError(
             f"{needs} {plan.n_parts} parts of like size, but the largest groups leave only "
             f"{rest} of {len(groups)} people for the last"
@@ -130,15 +129,14 @@ def check_groups(plan: Plan, groups: NDArray[np.uint32]) -> None:
 
 
 def _check_parts(plan: Plan, parts: NDArray[np.uint32], groups: NDArray[np.uint32] | None) -> None:
-    if (
-        groups is not None
-        and (parts != parts[:, np.unique(groups, return_index=True)[1][groups]]).any()
-    ):
-        raise ValueError("parts divides people whom groups keeps together")
-    if parts.max() >= plan.n_parts:
+    if groups is not None:
+        firsts = np.unique(groups, return_index=True)[1]
+        if (parts != parts[:, firsts[groups]]).any():
+            raise ValueError("parts divides people whom groups keeps together")
+    if plan.n_folds > plan.n_parts:
         raise ValueError(
             f"method {plan.method!r} needs parts numbered 0 to {plan.n_parts - 1}, "
-            f"but parts holds {parts.max()}"
+            f"but parts holds {plan.n_folds - 1}"
         )
     size, repeat, part = _core.smallest_part(parts, plan.n_parts)
     if size < 2:

@@ -193,28 +193,21 @@ def estimate_reliability(
         y = None
     bound = bind_weighter(weighter, X, y, split, content, n_jobs)
     if n_folds is None and parts is None:
-        n_groups = (
-            10 if groups is None else int(group_numbers(groups, bound.table, bound.used).max()) + 1
-        )
-        n_folds = max(min(n_groups, default_folds(bound.n_people)), 2)
+        n_folds = default_folds(bound.n_people)
+        if groups is not None:
+            n_groups = int(group_numbers(groups, bound.table, bound.used).max()) + 1
+            n_folds = max(min(n_folds, n_groups), 2)
     plan, splitting = plan_estimate(
         bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state
     )
-    estimate, baseline, apparent, spread = _core.cross_reliability(
+    estimate, baseline, apparent, uncertainty = _core.cross_reliability(
         bound.core, bound.rows, plan, splitting, n_jobs
     )
     length = _core.effective_length(estimate, baseline)
     if math.isnan(length) and not math.isnan(baseline):
         message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give a NaN length"
         warnings.warn(message, stacklevel=2)
+    counts = bound.n_people, len(bound.used) - bound.n_people, plan.n_folds
     return ReliabilityEstimate(
-        estimate,
-        apparent,
-        baseline,
-        length,
-        bound.n_people,
-        len(bound.used) - bound.n_people,
-        plan.n_folds,
-        splitting.seed,
-        spread,
+        estimate, apparent, baseline, length, *counts, splitting.seed, uncertainty
     )

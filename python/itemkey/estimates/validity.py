@@ -112,10 +112,9 @@ class ValidityEstimate(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         splits = f", {self.n_repeats} splits" * (self.n_repeats > 1)
-        left_out = f" ({self.n_left_out:,} more had no criterion or answers)" * bool(
-            self.n_left_out
-        )
-        title = f"Validity by {self.method}{splits}: {self.n_people:,} people{left_out}"
+        title = f"Validity by {self.method}{splits}: {self.n_people:,} people"
+        if self.n_left_out:
+            title += f" ({self.n_left_out:,} more had no criterion or answers)"
         six = dict(zip(CORRELATIONS, self._six or (), strict=False))
         return title, figures(estimate=self.estimate, apparent=self.apparent, **six)
 
@@ -225,56 +224,44 @@ def estimate_bound(
         raise ValueError(
             "the criterion is constant in every held-out part: use fewer, larger parts"
         )
-    n = bound.n_people
+    method, n_repeats, n_people = plan.method, plan.n_repeats, bound.n_people
+    held_out: HeldOut | _Deferred
+    if details is None:
+        held_out = _Deferred(bound, splitting, n_jobs)
+    else:
+        is_posterior, n_repeats, uncertainty, scores = details
+        method = "posterior" if is_posterior else "blend"
+        held_out = HeldOut(uncertainty, np.full(len(bound.used), np.nan))
+        held_out.scores[bound.used] = scores
+    n_left_out = len(bound.used) - n_people
     return ValidityEstimate(
-        estimate,
-        apparent,
-        plan.method if details is None else "posterior" if details[0] else "blend",
-        n,
-        len(bound.used) - n,
-        plan.n_repeats if details is None else details[1],
-        splitting.seed,
-        six,
-        _Deferred(bound, splitting, n_jobs) if details is None else _held_out(bound, *details[2:]),
+        estimate, apparent, method, n_people, n_left_out, n_repeats, splitting.seed, six, held_out
     )
 
 
-def _held_out(bound: Bound, uncertainty: list[float], scores: NDArray[np.float64]) -> HeldOut:
-    everyone = np.full(len(bound.used), np.nan)
-    everyone[bound.used] = scores
-    return HeldOut(uncertainty, everyone)
-
-
-@dataclass
 class _Deferred:
     """Runs "auto" when its interval or scores are first asked for."""
 
-    bound: Bound | None
-    splitting: Splitting
-    n_jobs: int | None
-    known: HeldOut | None = None
-
-    def __post_init__(self) -> None:
+    def __init__(self, bound: Bound, splitting: Splitting, n_jobs: int | None) -> None:
+        self.bound: Bound | None = bound
+        self.splitting, self.n_jobs = Splitting(splitting.seed, splitting.groups), n_jobs
+        self.known: HeldOut | None = None
         # The core keeps no copy of a large array of bytes.
-        self._checksum = self.bound and _core.shared_checksum(self.bound.table.values)
+        self.checksum = _core.shared_checksum(bound.table.values)
 
     def __call__(self) -> HeldOut:
-        if self.known is None:
-            if self.bound is None:
-                raise ValueError(
-                    "a pickle holds no data: ask for the interval first, or use 'auto'"
-                )
-            if self._checksum != _core.shared_checksum(self.bound.table.values):
-                raise ValueError("X has changed since the estimate: ask for the interval first")
-            seed, groups, _ = self.splitting
-            n = self.bound.n_people
-            plan = make_plan("auto", None, None, None)
-            plan.check_size(n, ", to give an interval")
-            if groups is not None:
-                check_groups(plan, groups)
-            found = _core.estimate(self.bound.core, plan, Splitting(seed, groups), self.n_jobs)[3]
-            assert found is not None
-            self.known, self.bound = _held_out(self.bound, *found[2:]), None
+        if self.known is not None:
+            return self.known
+        if self.bound is None:
+            raise ValueError("a pickle holds no data: ask for the interval first, or use 'auto'")
+        if self.checksum != _core.shared_checksum(self.bound.table.values):
+            raise ValueError("X has changed since the estimate: ask for the interval first")
+        plan = make_plan("auto", None, None, None)
+        plan.check_size(self.bound.n_people, ", to give an interval")
+        if self.splitting.groups is not None:
+            check_groups(plan, self.splitting.groups)
+        found = estimate_bound(self.bound, plan, self.splitting, self.n_jobs)
+        self.known, self.bound = found._known(), None
         return self.known
 
     def __getstate__(self) -> dict[str, object]:

@@ -11,12 +11,19 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import check_unique
 from ..errors import InputError
-from .labels import Label, NotAResponse, TooLarge, identity, in_order, label, labels
+from .labels import Label, NotAResponse, TooLarge, identity, in_order, label, labels, numeric
 from .table import BLANK, Table
 
 MOST_PEOPLE, MOST_ITEMS = _core.MOST_PEOPLE, _core.MOST_ITEMS
 
 _READABLE = frozenset(map(np.dtype, ["u1", "i1", "i2", "i4", "i8", "f4", "f8"]))
+_NUMERIC = ("integer", "floating", "mixed-integer-float")
+_PLAINER: dict[type, Any] = {
+    nw.Decimal: nw.Float64,
+    nw.Int128: nw.Float64,
+    nw.Categorical: nw.String,
+    nw.Enum: nw.String,
+}
 
 Factor = tuple[NDArray[Any], list[Any]]
 """A column or array as places in a list of its values, -1 being a blank."""
@@ -24,19 +31,18 @@ Factor = tuple[NDArray[Any], list[Any]]
 
 def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = None) -> Table:
     """`columns` picks some of a frame's columns, so that the rest may hold anything."""
-    names = column_names(X)
-    if names is None:
-        try:
-            return _from_array(X, blank)
-        except NotAResponse as error:
-            raise _placed(error, X, None) from None
-    if columns is not None and columns != list(range(len(names))):
-        X = X.iloc[:, columns] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, columns]
-        names = [names[column] for column in columns]
-    check_unique(map(str, names), "column names")
-    _check_shape((len(X), len(names)))
+    names = None if type(X) is np.ndarray else column_names(X)
     try:
-        table = _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_columns(X, blank)
+        if names is None:
+            return _from_array(X, blank)
+        if columns is not None and columns != list(range(len(names))):
+            X = X.iloc[:, columns] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, columns]
+            names = [names[column] for column in columns]
+        check_unique(map(str, names), "column names")
+        _check_shape((len(X), len(names)))
+        table = (
+            _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_other_frame(X, blank)
+        )
     except NotAResponse as error:
         raise _placed(error, X, names) from None
     table.names = names
@@ -44,17 +50,13 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
 
 
 def _placed(error: NotAResponse, X: Any, names: list[Hashable] | None) -> ValueError:
-    index = X.index if isinstance(X, pd.DataFrame) else None
-    table = Table(np.empty(0), [], None, names, index)
-    place = f"of {table.person(error.row)} to item {table.items([error.column])}"
+    table = Table(np.empty(0), [], None, names, X.index if isinstance(X, pd.DataFrame) else None)
+    row, item = error.row, error.column
+    response = f"the response of {table.person(row)} to item {table.items([item])}"
     if not isinstance(error, TooLarge):
-        return NotAResponse(f"the response {place} is unreadable: {error}")
-    return InputError(
-        "infinite",
-        f"the response {place} is infinite or too large",
-        item=table.name(error.column),
-        person=error.row if index is None else index[error.row],
-    )
+        return NotAResponse(f"{response} is unreadable: {error}")
+    problem = f"{response} is infinite or too large"
+    return InputError("infinite", problem, item=table.name(item), person=table.label(row))
 
 
 def column_names(X: Any) -> list[Hashable] | None:
@@ -93,22 +95,17 @@ def _from_array(X: Any, blank: Sequence[Label]) -> Table:
         # Left to itself, NumPy would turn a NaN among words into the word "nan".
         X = np.asarray(X, object if isinstance(X, list | tuple) else None)
     _check_shape(X.shape)
-    if X.dtype.kind == "c":
-        raise ValueError("Complex data not supported: responses are real numbers or words")
     if X.dtype.kind in "biuf":
         return _from_numbers(X, blank)
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported: responses are real numbers or words")
     if X.dtype in (np.dtype("U1"), np.dtype("S1")):
         points = np.ascontiguousarray(X).view("u4" if X.dtype.kind == "U" else "u1")
         seen = np.bincount(points.ravel())
-        return _from_factors(
-            [(points, [chr(p) if p and n else "" for p, n in enumerate(seen)])], blank
-        )
+        letters = [chr(point) if point and times else "" for point, times in enumerate(seen)]
+        return _from_factors([(points, letters)], blank)
     cells = X.astype(object, copy=False).ravel()
-    if pd.api.types.infer_dtype(cells, skipna=False) in (
-        "integer",
-        "floating",
-        "mixed-integer-float",
-    ):
+    if pd.api.types.infer_dtype(cells, skipna=False) in _NUMERIC:
         return _from_numbers(X.astype(float), blank)
     codes, values = _factor(cells)
     return _from_factors([(codes.reshape(X.shape), values)], blank)
@@ -118,20 +115,18 @@ def _from_numbers(values: NDArray[Any], blank: Sequence[Label]) -> Table:
     if values.dtype not in _READABLE:
         wider = {"b1": "u1", "u2": "i4", "u4": "i8"}.get(values.dtype.str[1:], "f8")
         values = values.astype(wider)
-    elif not (values.flags.forc and values.flags.aligned):
+    elif not ((flags := values.flags).forc and flags.aligned):
         values = values.copy("K")
-    return Table(values, [float(code) for code in blank if not isinstance(code, str)])
+    return Table(values, numeric(blank) if blank else [])
 
 
 def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
     dtypes = set(frame.dtypes.tolist())
     if all(dtype.kind in "biuf" for dtype in dtypes):
-        plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        values = (
-            frame.to_numpy(np.result_type(*dtypes))
-            if plain
-            else frame.to_numpy(float, na_value=np.nan)
-        )
+        if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+            values = frame.to_numpy(np.result_type(*dtypes))
+        else:
+            values = frame.to_numpy(float, na_value=np.nan)
         table = _from_numbers(values, blank)
     else:
         columns = [column.array for _, column in frame.items()]
@@ -148,30 +143,21 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
     return table
 
 
-def _from_columns(X: Any, blank: Sequence[Label]) -> Table:
+def _from_other_frame(X: Any, blank: Sequence[Label]) -> Table:
+    """By way of pandas, unless polars can hand over its numbers at once."""
     frame = nw.from_native(X, eager_only=True)
     native = frame.to_native()
     if frame.implementation.is_polars() and all(
         kind.is_integer() or kind.is_float() for kind in set(native.dtypes)
     ):
         return _from_numbers(native.to_numpy(), blank)
-    if decimals := [name for name, dtype in frame.schema.items() if dtype.is_decimal()]:
-        frame = frame.with_columns(frame[name].cast(nw.Float64) for name in decimals)
-    if all(dtype.is_numeric() for dtype in frame.schema.values()):
-        # Arrow's columns would otherwise be copied across rows, one cell at a time.
-        return _from_numbers(np.array([c.to_numpy() for c in frame.iter_columns()]).T, blank)
-    factors: list[Factor] = []
-    for column in frame.iter_columns():
-        if column.dtype in (nw.Categorical, nw.Enum):
-            column = column.cast(nw.String)
-        values = column.drop_nulls().unique().to_list()
-        if not values:
-            factors.append((np.full(len(column), BLANK), []))
-            continue
-        codes = column.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
-        factors.append((codes.fill_null(BLANK).to_numpy(), values))
-    table = _from_factors(factors, blank)
-    for place, dtype in enumerate(frame.schema.values()):
+    if frame.implementation.is_pyarrow():  # Its metadata would turn some columns into an index.
+        frame = nw.from_native(frame.to_arrow().replace_schema_metadata(), eager_only=True)
+    dtypes = frame.schema
+    casts = [frame[n].cast(_PLAINER[type(t)]) for n, t in dtypes.items() if type(t) in _PLAINER]
+    table = _from_pandas((frame.with_columns(casts) if casts else frame).to_pandas(), blank)
+    table.index = None
+    for place, dtype in enumerate(dtypes.values()):
         if isinstance(dtype, nw.Enum):
             table.orders[place] = [r for r in labels(dtype.categories) if r not in blank]
     return table

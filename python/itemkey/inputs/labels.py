@@ -70,6 +70,11 @@ def labels(values: object) -> list[Label]:
     return [found for value in given if (found := label(value)) is not None]
 
 
+def numeric(responses: Iterable[Label]) -> list[float]:
+    """Those that are not words."""
+    return [float(response) for response in responses if not isinstance(response, str)]
+
+
 def in_order(responses: Iterable[Label]) -> list[Label]:
     """Numbers by size, and then words, whatever order they came in."""
     ordered = list(responses)

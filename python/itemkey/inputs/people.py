@@ -57,28 +57,24 @@ def criterion(y: Any, table: Table, blank: Sequence[Label] = ()) -> NDArray[np.f
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
     check_one_criterion(y)
-    name, y = (
-        (f"the criterion {y.name!r}", y.columns[y.name]) if type(y) is NamedCriterion else ("y", y)
-    )
+    name = "y"
+    if type(y) is NamedCriterion:
+        name, y = f"the criterion {y.name!r}", y.columns[y.name]
     values = for_each_person(name, y, table)
-    if values.dtype != np.float64:
-        if values.dtype.kind in "cmM":
-            raise ValueError(f"{name} must hold real numbers, not {values.dtype}")
-        if values.dtype.kind in "OUS" and (
-            words := {w.upper() for w in blank if isinstance(w, str)}
-        ):
-            is_blank = [isinstance(v, str) and v.strip().upper() in words for v in values]
-            values = np.where(is_blank, np.nan, values.astype(object))
-        try:
-            values = np.where(pd.isna(values), np.nan, values).astype(float)
-        except (TypeError, ValueError):
-            row = int(
-                (np.isnan(pd.to_numeric(values, errors="coerce")) & ~pd.isna(values)).argmax()
-            )
-            raise ValueError(
-                f"{name} must hold numbers, but is {show(values[row])} for {table.person(row)}"
-            ) from None
-    return values if values.flags.carray else values.copy()
+    if values.dtype == float:
+        return values if values.flags.carray else values.copy()
+    if values.dtype.kind in "cmM":
+        raise ValueError(f"{name} must hold real numbers, not {values.dtype}")
+    if values.dtype.kind in "OUS" and (words := {w.upper() for w in blank if isinstance(w, str)}):
+        is_blank = [isinstance(v, str) and v.strip().upper() in words for v in values]
+        values = np.where(is_blank, np.nan, values.astype(object))
+    try:
+        return np.where(pd.isna(values), np.nan, values).astype(float)
+    except (TypeError, ValueError):
+        row = int((np.isnan(pd.to_numeric(values, errors="coerce")) & ~pd.isna(values)).argmax())
+        raise ValueError(
+            f"{name} must hold numbers, but is {show(values[row])} for {table.person(row)}"
+        ) from None
 
 
 def group_numbers(groups: Any, table: Table, used: NDArray[np.bool_]) -> NDArray[np.uint32]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing, show
 from ..errors import Argument, InputError
-from .labels import Label, identity
+from .labels import Label, identity, numeric
 
 BLANK = -1
 """The code of a blank, in a table whose values are codes."""
@@ -44,6 +44,9 @@ class Table:
     def items(self, items: Sequence[int]) -> str:
         return listing(map(self.name, items))
 
+    def label(self, row: int) -> Hashable:
+        return row if self.index is None else self.index[row]
+
     def person(self, row: int) -> str:
         return f"row {row}" if self.index is None else f"person {show(self.index[row])}"
 
@@ -57,7 +60,7 @@ class Table:
         """Who gave an item, or each of some items, one of these responses."""
         wanted = set(map(identity, responses))
         if self.labels is None:
-            numbers = np.array([r for r in wanted if not isinstance(r, str)], float)
+            numbers = np.array(numeric(wanted))
             if self.values.dtype.kind == "f":
                 numbers = numbers.astype(self.values.dtype)
             return np.isin(self.values[:, item], numbers)
@@ -84,11 +87,8 @@ class Table:
         if not codes:
             return self
         is_coded = self.labels is not None
-        values = (
-            self.values.copy("K")
-            if is_coded or self.values.dtype.kind == "f"
-            else self.values.astype(float)
-        )
+        holds_blanks = is_coded or self.values.dtype.kind == "f"
+        values = self.values.astype(self.values.dtype if holds_blanks else float)
         for item, own in codes.items():
             values[self.holds(item, own), item] = BLANK if is_coded else np.nan
         orders = {i: [r for r in rs if r not in codes.get(i, ())] for i, rs in self.orders.items()}
@@ -102,7 +102,7 @@ class Table:
             f"the response {show(response)} of {self.person(row)} to item {self.items([item])} ",
             *problem,
             item=self.name(item),
-            person=row if self.index is None else self.index[row],
+            person=self.label(row),
             value=response,
         )
 

@@ -137,9 +137,11 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     if not rows or len(set(map(str, rows))) < len(rows):
         raise ValueError("the weights must name one or more items, each in one way")
     every = [row for own in rows.values() for row in own]
-    columns, n_columns, named = _positions(rows, _said(every, "n_columns"))
-    if prorated := _said(every, "blank_items") == PRORATED:
-        order = sorted(rows, key=lambda item: count("column", _said(rows[item], "column") or 0, 0))
+    columns, n_columns, named = _positions(rows, _only_value(every, "n_columns"))
+    if prorated := _only_value(every, "blank_items") == PRORATED:
+        order = sorted(
+            rows, key=lambda item: count("column", _only_value(rows[item], "column") or 0, 0)
+        )
         columns, n_columns = {item: place for place, item in enumerate(order)}, None
     rules = [_rule(item, rows[item]) for item in columns]
     codes = [
@@ -148,17 +150,15 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     ]
     shared, own_blank = split_shared(codes)
     places = list(columns.values())
-    keyed = _is_keyed(rules, _said(every, "blank_sheet"))
+    keyed = _is_keyed(rules, _only_value(every, "blank_sheet"))
     items = [*columns] if named else places
     layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
     if checksum := _figures(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)
         _read_design([rows[item] for item in columns], layout, is_edited)
         if is_edited:
-            message = (
-                "the weights were edited, so the table's norms no longer hold, and are ignored"
-            )
-            warnings.warn(message, stacklevel=4)
+            message = "the weights were edited, so the table's norms no longer hold"
+            warnings.warn(f"{message}, and are ignored", stacklevel=4)
         elif norms := _figures(every, "norms"):
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
@@ -187,14 +187,14 @@ def _read_design(items: list[list[Row]], layout: Layout, is_edited: bool) -> Non
 
 def _figures(rows: list[Row], column: str) -> list[float]:
     """The numbers that are listed in one cell, as `1|2.5`."""
-    cell = _said(rows, column)
+    cell = _only_value(rows, column)
     try:
         return [] if cell is None else [float(part) for part in str(cell).split("|")]
     except ValueError:
         raise ValueError(f"the {column} must be numbers, not {show(cell)}") from None
 
 
-def _said(rows: list[Row], column: str) -> Label | None:
+def _only_value(rows: list[Row], column: str) -> Label | None:
     """The one value that a column has in those of the rows that fill it."""
     found = {fold(label(row.get(column))) for row in rows} - {None}
     if len(found) > 1:
@@ -206,7 +206,7 @@ def _positions(
     rows: dict[Hashable, list[Row]], width: Label | None
 ) -> tuple[dict[Hashable, int], int | None, bool]:
     """Each item's column in an array, the array's width, and whether the items have names."""
-    items, given = list(rows), [_said(own, "column") for own in rows.values()]
+    items, given = list(rows), [_only_value(own, "column") for own in rows.values()]
     named = (
         width is None or any(c is not None for c in given) or str in map(type, map(label, items))
     )
@@ -237,9 +237,8 @@ def _rule(item: Hashable, rows: list[Row]) -> Rule:
     rule = checked_weighted(item, responses, weights, blank["weight"])
     if pd.isna(slope) or not rule.takes_numbers or len(options) < 2:
         return rule
-    ratings, weights = map(
-        list, zip(*sorted(zip(rule.options, rule.weights, strict=True)), strict=True)
-    )
+    points = dict(sorted(zip(rule.options, rule.weights, strict=True)))
+    ratings, weights = list(points), list(points.values())
     line = checked_linear(item, slope, constant, fill, scale=(ratings[0], ratings[-1]))
     listed = line.spelled_out()
     # Weights that someone has edited since overrule the line.
@@ -251,21 +250,22 @@ def _rule(item: Hashable, rows: list[Row]) -> Rule:
     return line if is_on_line else rule
 
 
-def _is_keyed(rules: list[Rule], said: Label | None) -> bool:
+def _is_keyed(rules: list[Rule], stated: Label | None) -> bool:
     """Whether a blank sheet has a score. Unless the table says, it has none on a rating scale."""
-    if said not in (None, SCORED, UNSCORED):
-        raise ValueError(f"blank_sheet must be either {SCORED!r} or {UNSCORED!r}, not {show(said)}")
-    if said:
-        return said == SCORED
+    if stated not in (None, SCORED, UNSCORED):
+        raise ValueError(
+            f"blank_sheet must be either {SCORED!r} or {UNSCORED!r}, not {show(stated)}"
+        )
+    if stated:
+        return stated == SCORED
     return not (all(map(_has_even_steps, rules)) and any(map(_is_rating, rules)))
 
 
 def _has_even_steps(rule: Rule) -> bool:
     if isinstance(rule, Linear):
         return True
-    steps = np.diff(
-        np.take(rule.weights, np.argsort(rule.options if rule.takes_numbers else rule.weights))
-    )
+    order = np.argsort(rule.options if rule.takes_numbers else rule.weights)
+    steps = np.diff(np.take(rule.weights, order))
     return len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0])
 
 

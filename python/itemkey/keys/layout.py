@@ -11,7 +11,7 @@ from .._arguments import listing
 from ..codebook.declared import is_by_column
 from ..codebook.forms import Cells, Design
 from ..inputs.convert import as_table, column_names
-from ..inputs.labels import Label, labels, split_shared
+from ..inputs.labels import Label, labels, numeric, split_shared
 from ..inputs.table import Table
 from .norms import Norms
 from .rules import Link, Rule
@@ -69,13 +69,10 @@ class Layout:
         return table, columns
 
     def locate(self, X: Any, blank: list[Label]) -> tuple[Table, list[int]]:
-        """The responses with only these codes applied. A named table is one that had none."""
-        X = as_people(X)
-        if isinstance(X, Table) and X.names:
-            codes = [float(code) for code in blank if not isinstance(code, str)]
-            return replace(X, blanks=codes), X.places("the key", self.items)
-        names = column_names(X)
-        if names is None:
+        """The responses with only these codes applied. A table is a frame that had none applied."""
+        if isinstance(X, Table):
+            return replace(X, blanks=numeric(blank)), X.places("the key", self.items)
+        if type(X) is np.ndarray or (names := column_names(X := as_people(X))) is None:
             table = as_table(X, blank)
             self.check_width(table.n_items)
             return table, self.columns
@@ -127,8 +124,7 @@ def union(layouts: list[Layout]) -> Layout:
 
 def as_people(X: Any) -> Any:
     """One person's mapping becomes a frame."""
-    is_one = type(X) is not np.ndarray and isinstance(X, pd.Series | Mapping)
-    return pd.Series(X).to_frame().T if is_one else X
+    return pd.Series(X).to_frame().T if isinstance(X, pd.Series | Mapping) else X
 
 
 Part = tuple[Sequence[Rule], Layout]
