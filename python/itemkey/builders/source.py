@@ -25,11 +25,17 @@ class Source:
 
     def __init__(self, X: Any, keeps_types: bool = False) -> None:
         self.names, self._block = column_names(X), None
+        self._frame: nw.DataFrame[Any] | None = None
         if isinstance(X, pd.DataFrame) and not keeps_types and _is_numeric_frame(X):
             self._block = np.ascontiguousarray(as_table(X).values)
+            # A range is slow to take from, since pandas looks for another range in the result.
+            is_range = isinstance(X.index, pd.RangeIndex)
+            self._index = pd.Index(X.index.array, name=X.index.name) if is_range else X.index
         elif isinstance(X, pd.DataFrame):
             X = X.copy()  # which joins the columns of each type
-        elif self.names is None and not hasattr(X, "nnz"):
+        elif self.names is not None:
+            self._frame = nw.from_native(X)
+        elif not hasattr(X, "nnz"):
             X = np.asarray(X)
         if not X.shape:
             raise ValueError(f"X must be people by items, not {X!r}")
@@ -45,10 +51,11 @@ class Source:
 
     def take(self, rows: Rows) -> Any:
         if self._block is not None:
-            return pd.DataFrame(self._block[rows], self.X.index[rows], self.X.columns, copy=False)
+            index = self._index.take(rows)
+            return pd.DataFrame(self._block.take(rows, 0), index, self.X.columns, copy=False)
         if isinstance(self.X, pd.DataFrame):
             return self.X.take(rows)
-        return self.X[rows] if self.names is None else nw.from_native(self.X)[rows].to_native()
+        return self.X[rows] if self._frame is None else self._frame[rows].to_native()
 
     def take_varying(self, rows: Rows, varies: NDArray[np.bool_]) -> Any:
         """The same people, who answer like the first of them except where `varies`."""

@@ -1,6 +1,7 @@
 """A study's records: as numbers and as a frame."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,7 +117,7 @@ class Layout(NamedTuple):
             messages = np.concatenate([_messages(run, methods) for run in runs])
             columns["failure"] = pd.array(messages, "string")
         frame = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
-        frame.columns = _names(list(columns))
+        frame.columns = _categories(*columns).categories.view()
         return frame
 
 
@@ -129,9 +130,10 @@ def _messages(records: Records, methods: list[str]) -> NDArray[np.object_]:
 
 
 def _categorical(codes: Any, names: list[str]) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(codes, _names(names), validate=False)
+    return pd.Categorical.from_codes(codes, dtype=_categories(*names), validate=False)
 
 
-def _names(names: list[str]) -> Any:
-    """Left to work out their type, pandas takes long enough to show in a small study."""
-    return pd.Index(names, dtype=object)
+@lru_cache(64)
+def _categories(*names: str) -> Any:
+    """pandas takes long enough over a list of names to show in a small study."""
+    return pd.CategoricalDtype(pd.Index(names, dtype=object))
