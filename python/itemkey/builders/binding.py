@@ -10,7 +10,7 @@ from .. import _core
 from .._arguments import choice
 from ..codebook.criterion import read_criterion
 from ..codebook.declared import Declared
-from ..codebook.intruders import check_no_copy
+from ..codebook.nonitems import check_no_copy
 from ..errors import InputError
 from ..inputs.convert import as_table
 from ..inputs.table import Table

@@ -1,13 +1,13 @@
 """What a selected key must hold to: quotas by content area, and directions."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, several, show
-from ..codebook.declared import Declared, is_by_column
+from ..codebook.declared import Declared, by_place, is_by_column
 from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS
 from ..inputs.table import Table
@@ -27,7 +27,7 @@ def read_content(content: Any, table: Table, declared: Declared) -> list[str | N
         pairs = [(item, area) for area, items in content.items() for item in several(items)]
         if len(content := dict(pairs)) < len(pairs):
             raise ValueError("content lists an item more than once, but an item has one area")
-    for item, area in _by_place("content", content, table):
+    for item, area in by_place("content", content, table).items():
         areas[item] = area if type(area) is str else None if pd.isna(area) else str(area)
     return areas
 
@@ -89,7 +89,7 @@ def read_directions(
     if asked and not any(signs):
         problem = Argument("direction", direction), " finds no direction there"
         raise InputError("constraint", *problem)
-    for item, sign in _by_place("direction", None if asked else direction, table):
+    for item, sign in by_place("direction", None if asked else direction, table).items():
         is_free = sign is None or sign is pd.NA or sign != sign
         if not is_free and sign not in (1, 0, -1):
             raise ValueError(
@@ -97,20 +97,6 @@ def read_directions(
             )
         signs[item] = 0 if is_free else int(sign)
     return signs if any(signs) else None
-
-
-def _by_place(name: str, given: Any, table: Table) -> list[tuple[int, Any]]:
-    """From a mapping of some items, or a sequence for all."""
-    if given is None:
-        return []
-    if is_by_column(given):
-        named: dict[Hashable, Any] = dict(given.items())
-        return list(zip(table.places(name, list(named)), named.values(), strict=True))
-    if isinstance(given, set | frozenset) or len(values := several(given)) != table.n_items:
-        raise ValueError(
-            f"{name} must be a mapping by item, or list a value for each of X's {table.n_items}"
-        )
-    return list(enumerate(values))
 
 
 def _bounds(quota: object) -> tuple[int, int]:

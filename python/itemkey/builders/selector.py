@@ -15,7 +15,7 @@ from ..codebook.census import Floats
 from ..codebook.covariates import covariate_columns
 from ..codebook.criterion import Criterion, read_criterion, stand_in, varies
 from ..codebook.declared import Declared, declare
-from ..codebook.intruders import check_no_copy
+from ..codebook.nonitems import check_no_copy
 from ..codebook.ratings import Ratings, read_ratings
 from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS

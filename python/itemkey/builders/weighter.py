@@ -15,7 +15,7 @@ from ..codebook.choices import Choices, read_choices
 from ..codebook.criterion import Criterion, read_criterion
 from ..codebook.declared import Declared, declare
 from ..codebook.forms import Design, check_linked, declare_design
-from ..codebook.intruders import check_no_copy
+from ..codebook.nonitems import check_no_copy
 from ..codebook.numbers import Numbers, set_numbers_aside
 from ..errors import Argument, InputError
 from ..inputs.convert import as_table

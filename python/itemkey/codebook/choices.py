@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 from string import ascii_uppercase
 
 import numpy as np
@@ -170,7 +170,10 @@ def _matched(
         answers = right[len(codes) : len(codes) + len(list(run))]
         coded, places = _match(table, len(codes), options, given)
         codes += [coded] * len(answers)
-        bits += [places.get(a, 1) if type(a) is int else _bits(places, a) for a in answers]
+        try:
+            bits += list(map(places.get, answers, repeat(1)))  # type: ignore[arg-type]
+        except TypeError:  # Not all are lone numbers.
+            bits += [_bits(places, answer) for answer in answers]
     if any(mask & 1 for mask in set(bits)):
         strays = [item for item, mask in enumerate(bits) if mask & 1]
         first = strays[0]

@@ -208,29 +208,34 @@ def _listed(options: Any) -> list[Label]:
 
 
 def _for_each_item(name: str, given: Any, table: Table) -> list[Any]:
-    """From a sequence in column order, or a mapping or Series matched by item name."""
-    if type(given) is np.ndarray and given.shape == (table.n_items,):
-        return list(given.tolist())
-    if isinstance(given, pd.Series) and _is_positional(given, table):
-        given = given.tolist()
-    if isinstance(given, Mapping | pd.Series):
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    if type(given) is list and len(given) == table.n_items:
+        return given.copy()
+    found = by_place(name, given, table)
+    if lacking := [item for item in range(table.n_items) if item not in found]:
+        raise ValueError(f"{name} has nothing for items {table.items(lacking)}")
+    return [found[item] for item in range(table.n_items)]
+
+
+def by_place(name: str, given: Any, table: Table) -> dict[int, Any]:
+    """From a mapping or Series that names some items, or a sequence for all in column order."""
+    if given is None:
+        return {}
+    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and _has_names(given, table)):
         items, values = list(given.keys()), [value for _, value in given.items()]
-        by_place = dict(zip(table.places(name, items), values, strict=True))
-        if len(by_place) < len(items):
+        if len(found := dict(zip(table.places(name, items), values, strict=True))) < len(items):
             raise ValueError(f"{name} names an item more than once")
-        if lacking := [item for item in range(table.n_items) if item not in by_place]:
-            raise ValueError(f"{name} has nothing for items {table.items(lacking)}")
-        return [by_place[item] for item in range(table.n_items)]
+        return found
     if isinstance(given, set | frozenset):
         raise ValueError(f"{name} is a set, which has no order: give a list, or a mapping by item")
-    given = given.to_pylist() if hasattr(given, "to_pylist") else given
-    values = given.tolist() if isinstance(given, np.ndarray) and given.ndim else several(given)
+    values = several(given.to_pylist() if hasattr(given, "to_pylist") else given)
     if len(values) != table.n_items:
-        raise ValueError(f"{name} has {len(values)} entries, but X has {table.n_items} items")
-    return list(values)
+        problem = f"{name} has {len(values)} entries, but X has {table.n_items} items"
+        raise ValueError(f"{problem}: give a value for each, or a mapping by item")
+    return dict(enumerate(values))
 
 
-def _is_positional(series: pd.Series, table: Table) -> bool:
+def _has_names(series: pd.Series, table: Table) -> bool:
     """A Series that was never given an index is a sequence, unless the items are numbered too."""
     numbered = table.names is not None and any(str(name).isdigit() for name in table.names)
-    return not numbered and series.index.equals(pd.RangeIndex(len(series)))
+    return numbered or not series.index.equals(pd.RangeIndex(len(series)))

@@ -10,7 +10,7 @@ from .census import Floats, take_census
 from .choices import MOST_OPTIONS
 from .declared import Declared
 from .entry import Scale
-from .intruders import check_no_copy
+from .nonitems import check_no_copy
 from .ratings import infer_scales
 
 

@@ -11,7 +11,7 @@ from .._arguments import listing, show
 from ..errors import Argument, InputError
 from ..inputs.labels import Label
 from ..inputs.table import Table
-from . import intruders, strays
+from . import nonitems, strays
 from .census import Census, pack_numbers
 from .declared import Declared
 from .entry import KINDS, Scale
@@ -71,7 +71,7 @@ def infer_scales(
     settled = {*declared.scales, *declared.options}
     if declared.check:
         strays.check_numbers(census, settled, declared.right())
-        intruders.check_columns(census, {*declared.options, *forced, *declared.of_kind(*KINDS)})
+        nonitems.check_columns(census, {*declared.options, *forced, *declared.of_kind(*KINDS)})
     check = declared.check and not declared.answers
     scales = pool_scales(census, {*settled, *declared.of_kind("number")}, check)
     for item in declared.of_kind("rating"):

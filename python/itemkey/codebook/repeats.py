@@ -10,7 +10,7 @@ from .. import _core
 from ..errors import Argument, InputWarning
 from ..inputs.table import Table
 from .census import Floats
-from .intruders import ENOUGH
+from .nonitems import ENOUGH
 
 LEAST_SHARE = 0.02
 """Fewer repeated rows than this change no estimate."""

@@ -13,6 +13,7 @@ from ..codebook.entry import SIGNS
 from ..errors import Argument, InputError
 from ..inputs.labels import Label
 from ..keys.frames import COLUMNS, LINEAR_COLUMNS, SCALE
+from ..keys.signs import signed
 from .cells import Floats
 from .columns import find_columns
 from .formats import Format, read_texts, reading
@@ -88,15 +89,14 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
         table = read_texts(path, source).rename(columns=str.casefold)
         find_columns(list(table.columns), ["item"])
         # A misspelt heading would otherwise leave every item unreversed.
-        if "sign" not in table and not table["item"].str.startswith("-").any():
+        if "sign" not in table and all(signed(item)[1] > 0 for item in table["item"]):
             raise ValueError(
                 "it needs a column 'sign' of 1 or -1, or a minus before reversed items"
             )
         scales: dict[str, dict[str, int]] = defaultdict(dict)
         for row in table.to_dict("records"):
-            item, scale, sign = row["item"], row.get("scale", ""), option(row.get("sign", "1"))
-            if "sign" not in row and item.startswith("-"):
-                item, sign = item[1:].strip(), -1
+            item, scale = row["item"], row.get("scale", "")
+            item, sign = (item, option(row["sign"])) if "sign" in row else signed(item)
             if "scale" in row and not scale:
                 continue
             if sign not in SIGNS or item in scales[scale]:

@@ -13,7 +13,7 @@ from .rules import Linear
 
 def read_signs(items: Any, scale: Any) -> tuple[list[Linear], Layout]:
     """`items` is a list of names, with a minus before the reversed, or a mapping to signs."""
-    pairs = list(items.items() if is_by_column(items) else map(_signed, several(items)))
+    pairs = list(items.items() if is_by_column(items) else map(signed, several(items)))
     pairs = [(item, sign) for item, sign in pairs if sign != 0]
     names = [str(item) for item, _ in pairs]
     if not names or len(set(names)) < len(names):
@@ -38,6 +38,7 @@ def by_scale(signs: Any) -> dict[Hashable, Any] | None:
     return dict(signs) if is_nested else None
 
 
-def _signed(item: object) -> tuple[str, int]:
+def signed(item: object) -> tuple[str, int]:
+    """An item's name without any minus before it, and its sign."""
     name = str(item).strip()
     return (name[1:].strip(), -1) if name.startswith(("-", "\N{MINUS SIGN}")) else (name, 1)
