@@ -26,7 +26,7 @@ _POINTS = frozenset(range(_core.REACH + 1))
 _UNCHOSEN = 255
 """A code that no response has."""
 
-Codes = dict[Label, int]
+Seen = dict[Label, int]
 """The options that somebody gave to one item, and the code that the core has for each."""
 
 
@@ -35,7 +35,7 @@ class Choices:
     """A table's choices, packed, with a list for each item."""
 
     packed: _core.Choices
-    seen: list[Codes]
+    seen: list[Seen]
     options: list[list[Label]]
     codes: list[bytes]
     right: list[int]
@@ -115,7 +115,7 @@ def _is_a_run(responses: set[Label]) -> bool:
 def _settle(
     table: Table,
     declared: Declared,
-    seen: list[Codes],
+    seen: list[Seen],
     valid: list[list[Label]],
     n_jobs: int | None,
 ) -> dict[int, list[Label]]:
@@ -149,7 +149,7 @@ def _settle(
     return between
 
 
-def _points(scale: Scale, seen: list[Codes]) -> list[Label]:
+def _points(scale: Scale, seen: list[Seen]) -> list[Label]:
     """All of a short scale's whole numbers, unless the ratings go in other steps."""
     given, (low, high) = in_order(set().union(*seen)), scale
     whole = all(number % 1 == 0 for number in [low, high, *given])
@@ -160,7 +160,7 @@ def _points(scale: Scale, seen: list[Codes]) -> list[Label]:
 
 
 def _matched(
-    table: Table, valid: list[list[Label]], seen: list[Codes], right: list[Answers]
+    table: Table, valid: list[list[Label]], seen: list[Seen], right: list[Answers]
 ) -> tuple[list[bytes], list[int]]:
     """Each item's codes in the order of its options, and its bits for the right ones."""
     codes: list[bytes] = []
@@ -189,7 +189,7 @@ def _matched(
     return codes, bits
 
 
-def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Codes]]:
+def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Seen]]:
     choices = _core.Choices.pack(table.values, table.blanks, n_jobs)
     if choices is None:
         return _pack_by_item(table, n_jobs)
@@ -201,7 +201,7 @@ def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Codes]]
     return choices, [kinds[mask] for mask in masks]
 
 
-def _pack_by_item(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Codes]]:
+def _pack_by_item(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Seen]]:
     """For values too far apart to share one run of byte codes."""
     packed, seen = np.empty(table.values.shape, np.int8, order="F"), []
     for item, column in enumerate(table.values.T):
@@ -226,7 +226,7 @@ def _check_number(table: Table, item: int, n_options: int) -> None:
 
 
 def _match(
-    table: Table, item: int, options: list[Label], given: Codes
+    table: Table, item: int, options: list[Label], given: Seen
 ) -> tuple[bytes, dict[Label, int]]:
     """Each option's code, and a bit for each option's place from 1."""
     _check_number(table, item, len(options))
@@ -251,7 +251,7 @@ def _each(answers: Answers) -> list[Label]:
     return [answers] if isinstance(answers, int) else answers
 
 
-def pool_options(seen: list[Codes], right: list[Answers]) -> list[list[Label]]:
+def pool_options(seen: list[Seen], right: list[Answers]) -> list[list[Label]]:
     """Each item's options: those chosen on any item that shares its coding.
 
     Items share a coding if half of what one was given was also given to the other.

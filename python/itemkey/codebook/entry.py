@@ -70,7 +70,7 @@ class Entry:
 def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     """From a row that `Entry.cells` wrote, or that someone typed."""
     of = f"of item {show(item)}"
-    kind, content, wording = (_text(row.get(name)) for name in ("kind", "content", "wording"))
+    kind, content, wording = (as_text(row.get(name)) for name in ("kind", "content", "wording"))
     kind = kind and choice(f"the kind {of}", kind.casefold(), KINDS)
     options, scale = from_cell(row.get("options"), commas=True), None
     if len(options) == 1 and (ends := _RANGE.fullmatch(str(options[0]))):
@@ -85,6 +85,7 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     return Entry(kind, scale, tuple(options), tuple(blank), tuple(answers), sign, content, wording)
 
 
-def _text(cell: object) -> str | None:
+def as_text(cell: object) -> str | None:
+    """A name, which may have been read as a number; None for a blank."""
     found = label(cell)
     return None if found is None else str(found)

@@ -14,6 +14,7 @@ from ..errors import Argument, InputError
 from ..inputs.convert import column_names
 from ..inputs.labels import Label, in_order, label, labels
 from ..inputs.table import Table
+from .entry import as_text
 
 Cells = NDArray[np.bool_]
 """People by items."""
@@ -62,7 +63,7 @@ class Design(NamedTuple):
         place = self.place(X)
         column = X.iloc[:, place] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, place]
         codes, values = pd.factorize(column.to_numpy(), use_na_sentinel=False)
-        return codes, [form_name(value) for value in values]
+        return codes, [as_text(value) for value in values]
 
     def learn(self, X: Any, table: Table) -> "Design":
         """With each named form's items, found from who answered what."""
@@ -106,10 +107,6 @@ class Design(NamedTuple):
             raise InputError("wrong_form", f"{table.person(person)} {problem}", value=name)
         shown &= listed[codes] | answered
         return shown
-
-
-def form_name(value: object) -> str | None:
-    return None if (name := label(value)) is None else str(name)
 
 
 def declare_design(not_shown: object, form: Hashable) -> Design | None:

@@ -20,8 +20,8 @@ from .text import NUMBER, letter_set, option
 SAMPLE = 2000
 """People, who are enough to show how a column is coded."""
 
-Answers = Counter[Label]
-Codes = Mapping[str, list[Label]]
+Tally = Counter[Label]
+ByColumn = Mapping[str, list[Label]]
 Names = set[str]
 Split = tuple[Names, Names]
 
@@ -60,9 +60,14 @@ def find_items(responses: pd.DataFrame, exclude: Iterable[str] = ()) -> list[str
 
 
 def find_block(
-    header: list[str], rows: list[list[str]], candidates: Names, blank: Codes, order: Codes
+    header: list[str], rows: list[list[str]], candidates: Names, blank: ByColumn, order: ByColumn
 ) -> list[str]:
-    """The items among the `candidates`, which are some of the columns in `header`."""
+    """The items among the `candidates`, which are some of the columns in `header`.
+
+    Of the columns that are `alike` in the commonest kind of answer, those `shared` have the same
+    options too. Their names, or else their places, then say which are `chosen`. If another column
+    is a `possible` item, the caller must choose.
+    """
     if len(header) == 1 and not header[0].isidentifier():
         raise one_column(header[0])
     # Canvas heads the column after each question with its points, such as 1.0.
@@ -146,14 +151,14 @@ def _span(names: list[str], ends: Names) -> Names:
     return set(names[inside[0] : inside[-1] + 1])
 
 
-def _side_by_side(answers: Mapping[str, Answers], shared: Names, alike: Names, kind: str) -> Split:
+def _side_by_side(answers: Mapping[str, Tally], shared: Names, alike: Names, kind: str) -> Split:
     """The columns with the coding, or part of it, and all from the first of them to the last."""
     run = _span(list(answers), shared)
     seen = {value for name in shared for value in answers[name]}
     return shared | {n for n in run & alike if kind == "words" or seen >= set(answers[n])}, run
 
 
-def _tally(column: Sequence[str], blank: list[Label], order: list[Label]) -> Answers:
+def _tally(column: Sequence[str], blank: list[Label], order: list[Label]) -> Tally:
     meaning: dict[Label, Label] = {fold(word): rank for rank, word in enumerate(order, 1)}
     meaning |= dict.fromkeys(map(fold, [*blank, *NOT_AVAILABLE]), "")
     answers = Counter[Label]()
@@ -164,7 +169,7 @@ def _tally(column: Sequence[str], blank: list[Label], order: list[Label]) -> Ans
     return answers
 
 
-def _coding(answers: Answers) -> str | None:
+def _coding(answers: Tally) -> str | None:
     """By most of the values in common use, so that a stray code does not hide an item."""
     codings, most = Counter[str](), answers.total() // 10 + 1
     for value, uses in answers.items():
@@ -176,7 +181,7 @@ def _coding(answers: Answers) -> str | None:
     return max(codings, key=codings.__getitem__, default=None)
 
 
-def _kind(answers: Answers) -> str | None:
+def _kind(answers: Tally) -> str | None:
     """None for what is no item: a constant, names, dates, comments, row numbers and `3 / 5`."""
     coding, people = _coding(answers), answers.total()
     numbers = sorted(value for value in answers if not isinstance(value, str))
@@ -190,7 +195,7 @@ def _kind(answers: Answers) -> str | None:
     return "measure" if is_fine else coding
 
 
-def _sharing(columns: Mapping[str, Answers], kind: str) -> Names:
+def _sharing(columns: Mapping[str, Tally], kind: str) -> Names:
     """The columns that share most of their options, or of their range, with the rest."""
     if kind == "words":
         uses = Counter(fold(value) for answers in columns.values() for value in answers)
