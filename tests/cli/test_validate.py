@@ -49,10 +49,10 @@ def test_a_test_with_right_answers_and_two_outcomes(run):
     frame, _ = exam()
     frame.assign(y=(frame["y"] > 0).map({True: "Yes", False: "No"})).to_csv("exam.csv")
     command = WEIGH.replace("weigh", "validate") + " --criterion y --positive Yes"
-    assert "flatters" in run(command)
+    assert "Apparent validity" in run(command)
     printed = run(f"{command} --weigh number_right")
     assert "AUC" in printed
-    assert "flatters" not in printed
+    assert "Apparent validity" not in printed
     assert "not both" in run.error(f"{command} --stages 2")
     assert "key of 3 items" in run(f"{command} --against criterion -k 3")
 

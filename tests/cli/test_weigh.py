@@ -172,7 +172,8 @@ def test_a_biodata_form_gives_the_librarys_key(run):
     X, y = form(300)
     X.assign(y=y).to_csv("form.csv", index_label="id")
     command = "weigh form.csv --id id --items * --criterion y"
-    run(f"{command} --against criterion -k 3 -o key.json --report page.html")
+    printed = run(f"{command} --against criterion -k 3 -o key.json --report page.html")
+    assert ("criterion r" in printed, "item-rest r" in printed) == (True, False)
     expected = ik.OptionWeighter(against="criterion", n_items=3).fit(X, y).key_.score(X)
     assert_close(run.scores("key.json form.csv")["score"], expected, 1e-3)
     assert "--against" in run.error(f"{command} -k 3")

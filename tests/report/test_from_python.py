@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import itemkey as ik
+from itemkey.report.validating import validation_findings
 from tests import samples
 
 
@@ -59,3 +60,13 @@ def test_a_joint_keys_methods_say_how_it_was_built():
     X, y = samples.ratings(150, 4)
     page = ik.make_report(ik.OptionWeighter(against="criterion", n_items=3), X, y).html
     assert "departures from that. Items were added one at a time." in page
+
+
+def test_only_a_higher_apparent_figure_is_said_to_flatter():
+    seen = set()
+    for seed in range(12):
+        people = ik.synthetic.interests(300, 3, n_traits=1, random_state=seed)
+        found = ik.validate(ik.ItemSelector(3), people.X, people.y)
+        seen.add(is_higher := found.validity.apparent > found.validity.estimate)
+        assert ("flatters" in validation_findings(found).text()) == is_higher
+    assert seen == {True, False}

@@ -1,5 +1,6 @@
 """`itemkey describe`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -47,9 +48,18 @@ def describe(
     from ..report.findings import Findings, Section
     from .loading import DataFile
 
-    sample = DataFile(data, reading, columns, criterion).choices(answers, options)
+    file, assumptions = DataFile(data, reading, columns, criterion), []
+    try:
+        sample = file.choices(answers, options)
+    except ik.InputError as error:
+        likeliest = getattr(error.args[-1], "value", None)
+        if error.kind != "items" or not likeliest:
+            raise
+        assumptions.append(f"Took the likeliest items, but {worded(error)}")
+        file = replace(file, columns=replace(columns, items=[likeliest]))
+        sample = file.choices(answers, options)
     book, warnings = draft(sample.X, sample.codebook, sample.answers, **reading.checks)
-    table, assumptions = book.to_frame(), [worded(warning) for warning in warnings]
+    table, assumptions = book.to_frame(), [*assumptions, *map(worded, warnings)]
     if output:
         ik.files.write_csv(table, output)
     items = table.set_index("item")

@@ -1,6 +1,7 @@
 """Reading a file of responses as a key needs it."""
 
 import math
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from ..keys.key import Key
 from ..keys.rules import Linear, Rule, Weighted
 from .loading import DataFile, check_blanks_differ, listed, not_shown_codes
 from .options import Reading
-from .terminal import complain
 
 
 def load_key(path: Path, reading: Reading, scale: tuple[float, float] | None = None) -> Key:
@@ -131,5 +131,6 @@ def rounded(scores: pd.DataFrame, key: Key, raw: bool) -> pd.DataFrame:
         percentiles = scores[f"{prefix}percentile"] = scores[f"{prefix}percentile"].astype("Int64")
         if n_withheld := (percentiles.isna() & (scores[f"{prefix}answered"] > 0)).sum():
             items = f"the items of {show(name)}" if name else "the items"
-            complain(f"{n_withheld:,} answered under half of {items}, and have no percentile")
+            who = f"{n_withheld:,} of the people answered under half of {items}"
+            warnings.warn(f"{who}, and got no percentile", stacklevel=1)
     return scores

@@ -71,7 +71,8 @@ class Findings:
             apparent = f"Apparent {name}"
             lines.append(f"{honest:<29}{figure.estimate:6.3f}  ({figure.bounds})")
             if figure.is_learned:
-                lines.append(f"{apparent:<29}{figure.apparent:6.3f}  (in this sample; it flatters)")
+                remark = "in this sample" + "; it flatters" * (figure.apparent > figure.estimate)
+                lines.append(f"{apparent:<29}{figure.apparent:6.3f}  ({remark})")
         blocks = [self.title, "\n".join(lines), "\n".join(self.notes)]
         for part in self.tables:
             table = "" if part.table is None else aligned(part.table)

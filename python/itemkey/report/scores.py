@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..analysis import plots
+from ..builders.base import Bound
 from .findings import Section
 
 Floats = NDArray[np.float64]
@@ -28,9 +29,12 @@ def distribution(scores: Floats, reliability: float = math.nan, kind: str = "") 
     return Section("Scores", text, table, plots.histogram(scores))
 
 
-def criterion_correlations(item_scores: pd.DataFrame, y: Floats) -> pd.Series:
+def criterion_correlations(item_scores: pd.DataFrame, bound: Bound) -> pd.Series:
+    """`item_scores` are those of the people whom `bound` uses."""
+    assert bound.y is not None
     varying = item_scores.loc[:, np.ptp(item_scores.to_numpy(), axis=0) > 0]
-    return pd.Series(varying.reset_index(drop=True).corrwith(pd.Series(y)), item_scores.columns)
+    y = pd.Series(bound.y[bound.used])
+    return pd.Series(varying.reset_index(drop=True).corrwith(y), item_scores.columns)
 
 
 def weak(correlations: pd.Series, least: float) -> pd.Series:

@@ -100,8 +100,7 @@ class SelectorRun:
         if analysis:
             table["blank_rate"] = analysis.items["blank_rate"]
         if is_plain:
-            assert bound.y is not None
-            keyed_r = criterion_correlations(scores, bound.y[bound.used])
+            keyed_r = criterion_correlations(scores, bound)
             chance = 2 / len(scores) ** 0.5
             table.insert(1, "criterion_r", keyed_r * np.sign(table["weight"]))
             table["note"] = weak(keyed_r, chance)

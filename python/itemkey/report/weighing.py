@@ -56,7 +56,15 @@ class WeighterRun:
         names = "answers", "codebook", "check", "blanks_are_omits", "equivalent_groups"
         declared = {name: getattr(weighter, name) for name in names}
         self.analysis = analyze_items(X, key=weighter.key_, subgroups=subgroups, **declared)
+        items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
+        if self.answers:
+            items.insert(0, "key", [self.answers[item] for item in items.index])
+        if not by_rest:
+            bound = weighter._bind(X, y, None)
+            scores = weighter.key_.item_scores(X)[bound.used]
+            items["criterion_r"] = criterion_correlations(scores, bound)
         self.wording = wording_of(book, X)
+        self.items = with_wording(items, self.wording)
 
     def findings(self) -> Findings:
         n_people, n_items = self.analysis.n_people, len(self.analysis.items)
@@ -91,7 +99,7 @@ class WeighterRun:
             "seed": self.seed,
             "alpha": self.analysis.alpha,
             "flags": self.analysis.flags.to_dict(),
-            "items": self._items(),
+            "items": self.items,
             "dif": self.analysis.dif,
         }
         title = (
@@ -100,7 +108,7 @@ class WeighterRun:
         )
         if forms := [*self._forms()]:
             facts["forms"] = forms[0].table
-        tables = [*forms, Section("", table=self._items()), *self._dif()]
+        tables = [*forms, Section("", table=self._shown_items()), *self._dif()]
         alerts = [*self._alerts().values()]
         return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
 
@@ -124,7 +132,7 @@ class WeighterRun:
             compared.table.rename(index=heading),
             compared.plot(),
         )
-        yield self._judged_items()
+        yield self._items_section()
         yield from self._dif()
         yield from cards(self.analysis, self.wording, self.X, self._alerts())
         yield methods(*self._methods())
@@ -143,29 +151,24 @@ class WeighterRun:
             how = MANTEL_HAENSZEL if self.answers else STANDARDISED
             yield f"Differential item functioning was judged by {how}."
 
-    def _judged_items(self) -> Section:
-        items = self._items()
+    def _items_section(self) -> Section:
+        items = self._shown_items()
         if self.reliability:
             text = (
                 f"Scored by {'number right' if self.answers else 'the key'}, the test's alpha is "
                 f"{self.analysis.alpha:.3f}. A weak item has an item-rest r under {WEAK}."
             )
-            items["note"] = weak(items["item_rest_r"], WEAK)
+            note = weak(items["item_rest_r"], WEAK)
         else:
-            # Items that are keyed to a criterion need not agree with each other.
-            bound = self.weighter._bind(self.X, self.y, None)
-            assert bound.y is not None
-            scores = self.weighter.key_.item_scores(self.X)[bound.used]
-            chance = 2 / len(scores) ** 0.5
+            assert self.validity is not None
+            chance = 2 / self.validity.n_people**0.5
             text = (
                 "Criterion r is the weighted item's correlation with the criterion in this sample, "
                 f"which flatters it. A weak item's is under two standard errors ({chance:.2f})."
             )
-            items = items.drop(columns=["item_rest_r", "alpha_if_deleted"])
-            items["criterion_r"] = criterion_correlations(scores, bound.y[bound.used])
-            items["note"] = weak(items["criterion_r"], chance)
+            note = weak(items["criterion_r"], chance)
         text += " Difficulty is the share who were right." * bool(self.answers)
-        return Section("Items", text, items)
+        return Section("Items", text, items.assign(note=note))
 
     def _forms(self) -> Iterator[Section]:
         if self.weighter.key_._layout.design:
@@ -199,11 +202,10 @@ class WeighterRun:
         is_turned = self.weighter.reversed_
         return "the sum with reversed items turned" if is_turned else "the options' order"
 
-    def _items(self) -> pd.DataFrame:
-        items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
-        if self.answers:
-            items.insert(0, "key", [self.answers[item] for item in items.index])
-        return with_wording(items, self.wording)
+    def _shown_items(self) -> pd.DataFrame:
+        # Items that are keyed to a criterion need not agree with each other.
+        idle = [] if self.reliability else ["mean", "item_rest_r", "alpha_if_deleted"]
+        return self.items.drop(columns=idle, errors="ignore")
 
     def _alerts(self) -> dict[Hashable, str]:
         return {
