@@ -105,6 +105,21 @@ def test_a_response_seen_only_in_a_test_fold_is_scored(kind):
         builder.fit(X[1:], y[1:]).predict(X.replace(3, 99))
 
 
+@pytest.mark.parametrize("kind", ["selector", "weighter"])
+def test_names_of_columns_are_checked_as_scikit_learn_does(kind):
+    builder, X, y, _ = case(kind)
+    builder.fit(X, y)
+    with pytest.raises(ValueError, match="same order"):
+        builder.predict(X.iloc[:, ::-1])
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        builder.predict(X.to_numpy())
+    with pytest.raises(TypeError, match="all input features have string names"):
+        builder.fit(X.rename(columns={X.columns[0]: 0}), y)
+    assert not hasattr(builder.fit(X.to_numpy(), y), "feature_names_in_")
+    with pytest.raises(ValueError, match=f"expecting {X.shape[1]} features"):
+        builder.predict(X.to_numpy()[:, 1:])
+
+
 def test_a_new_rating_is_scored_on_every_scale_that_has_its_item():
     people = ik.synthetic.interests(200, 12)
     selector = ik.ItemSelector(4).fit(people.X, np.c_[people.y, people.X[:, :6].sum(axis=1)])

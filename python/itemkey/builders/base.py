@@ -17,7 +17,7 @@ from ..codebook.book import Codebook, Coding
 from ..codebook.criterion import Criterion, read_criterion
 from ..codebook.declared import Declared
 from ..errors import Argument, InputError, InputWarning
-from ..inputs.convert import as_table
+from ..inputs.convert import as_table, column_names
 from ..inputs.labels import split_shared
 from ..inputs.people import each_criterion
 from ..inputs.table import Table
@@ -80,22 +80,21 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return Codebook(self._coding.entries())
 
     def _learn_columns(self, X: Any, table: Table) -> None:
-        self.n_features_in_ = table.n_items
-        # scikit-learn takes longer than a small fit to find that an array has no names.
-        if table.names is not None:
+        # scikit-learn takes longer than a small fit to read the names, so it gets only odd ones.
+        names = table.names and column_names(X)
+        self.n_features_in_ = len(names) if names else table.n_items
+        if names and {*map(type, names)} == {str}:
+            self.feature_names_in_ = np.array(names, object)
+        elif names or hasattr(self, "feature_names_in_"):
             validate_data(self, X, skip_check_array=True)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
 
     def _calibrate(self, line: Any, criteria: list[Criterion]) -> None:
         self.slope_, self.intercept_, self.apparent_validity_ = line or (None, None, None)
         self._criterion_codes = [y.codes for y in criteria] or [{}]
 
-    def _fitted_key(self, X: Any = None) -> Key:
+    def _fitted_key(self) -> Key:
         if not hasattr(self, "key_"):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
-        if X is not None and len(getattr(X, "shape", "by")) == 2:
-            validate_data(self, X, skip_check_array=True, reset=False)
         return self.key_
 
     def transform(self, X: MatrixLike) -> NDArray[np.float64]:
@@ -183,7 +182,11 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return sum(validities) / len(validities)
 
     def _totals(self, X: Any, fill: bool = False) -> Totals:
-        self._fitted_key(X)
+        self._fitted_key()
+        # As in fit, scikit-learn is asked only if it may have something to say.
+        fitted = self.n_features_in_, list(getattr(self, "feature_names_in_", ()))
+        if len(getattr(X, "shape", ())) == 2 and (X.shape[1], column_names(X) or []) != fitted:
+            validate_data(self, X, skip_check_array=True, reset=False)
         return self._admitting(X, fill)
 
     def _admitting(self, X: Any, fill: bool) -> Totals:

@@ -258,11 +258,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         self._coding = Coding(
             table.names, table.n_items, declared, scales, ranked, settings.exclude
         )
-        self.n_left_out_ = (
-            criteria[0].n_left_out
-            if settings.criteria is None
-            else _core.extent(prepared.target)[2]
-        )
+        is_alone = settings.criteria is None
+        self.n_left_out_ = criteria[0].n_left_out if is_alone else _core.extent(prepared.target)[2]
         return self
 
     # In place of the regressor's R squared.
@@ -305,7 +302,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         table, declared = declare(X, y, self.codebook, self.blank, self.check, scale=self.scale)
         settings = self._settings()
         given = _each_criterion(y, settings)
-        held = self._place_items(table, settings)
+        held = []
+        if self.include is not None or self.exclude is not None or self.covariates is not None:
+            held = self._place_items(table, settings)
         ratings = read_ratings(table, declared, [*settings.exclude], settings.include, n_jobs)
         packed, criteria = ratings.packed, []
         for own in given:
@@ -313,9 +312,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             if type(own) is NamedCriterion and not varies(known.values):
                 raise ValueError(f"the criterion {own.name!r} must vary among 3 or more people")
             if declared.check and (suspects := packed.following(known.values)):
-                check_no_copy(
-                    ratings.table, known.values, sorted({*suspects} - {*settings.exclude})
-                )
+                suspects = sorted({*suspects} - {*settings.exclude})
+                check_no_copy(ratings.table, known.values, suspects)
         rest = settings.against_rest
         if criteria and (is_judged or (len(criteria) == 1 and not rest)):
             target = criteria[settings.judged].values

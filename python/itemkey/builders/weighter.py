@@ -255,7 +255,7 @@ class OptionWeighter(KeyBuilder):
         if design:
             layout.design, layout.links = design, links
             self._form_place = design.place(X) if design.column else n_items
-        scale = ScaleKey(key, layout, [options[item] for item in columns])
+        scale = ScaleKey(key, layout, options)
         if choices.between or measured.scales:
             rules = scale.rules
             for place, (item, rule) in enumerate(zip(columns, rules, strict=True)):

@@ -69,7 +69,8 @@ def pack_numbers(
 ) -> tuple[Table, _core.Ratings]:
     """The table with numbers in place of any codes, and those numbers packed."""
     if table.labels is not None:
-        table = replace(table, values=table.ratings(ignored)[0], blanks=[], labels=None)
+        numbers = table.numbers(sorted({*range(table.n_items)} - {*ignored}))
+        table = replace(table, values=numbers, blanks=[], labels=None)
     try:
         return table, _core.Ratings(table.values, table.blanks, ignored, n_jobs)
     except _core.ResponseError as error:

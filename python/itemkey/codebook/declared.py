@@ -1,7 +1,7 @@
 """What the caller said about the data: a codebook, and the short ways to declare parts of one."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
@@ -68,7 +68,7 @@ def declare(
     scale: object = None,
     options: Any = None,
     answers: Any = None,
-    not_shown: Iterable[Label] = (),
+    not_shown: Sequence[Label] = (),
 ) -> tuple[Table, Declared]:
     """The data with their blank codes applied, and the declarations matched to their columns.
 
@@ -78,7 +78,8 @@ def declare(
     by_column = blank is not None and is_by_column(blank)
     shared = [] if by_column or blank is None else labels(blank)
     declared = Declared(shared, check is True or flag("check", check))
-    declared.blank += [code for code in not_shown if code not in declared.blank]
+    if not_shown:
+        declared.blank += [code for code in not_shown if code not in declared.blank]
     table = as_table(X, declared.blank)
     if by_column or codebook is not None:
         named = y.columns if type(y) is NamedCriterion else [own.name for own in each_criterion(y)]

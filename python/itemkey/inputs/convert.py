@@ -36,7 +36,11 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
         if names is None:
             return _from_array(X, blank)
         if columns is not None and columns != list(range(len(names))):
-            X = X.iloc[:, columns] if isinstance(X, pd.DataFrame) else nw.from_native(X)[:, columns]
+            X = (
+                X.take(columns, axis=1)
+                if isinstance(X, pd.DataFrame)
+                else nw.from_native(X)[:, columns]
+            )
             names = [names[column] for column in columns]
         check_unique(map(str, names), "column names")
         _check_shape((len(X), len(names)))
@@ -50,8 +54,8 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
 
 
 def _placed(error: NotAResponse, X: Any, names: list[Hashable] | None) -> ValueError:
-    table = Table(np.empty(0), [], None, names, X.index if isinstance(X, pd.DataFrame) else None)
-    row, item = error.row, error.column
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    table, row, item = Table(np.empty((0, 0)), [], None, names, index), error.row, error.column
     response = f"the response of {table.person(row)} to item {table.items([item])}"
     if not isinstance(error, TooLarge):
         return NotAResponse(f"{response} is unreadable: {error}")

@@ -56,7 +56,8 @@ def criterion(y: Any, table: Table, blank: Sequence[Label] = ()) -> NDArray[np.f
     """Numbers in the table's order, with NaN for a person who has none, or a word in `blank`."""
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
-    check_one_criterion(y)
+    if getattr(y, "ndim", None) != 1:
+        check_one_criterion(y)
     name = "y"
     if type(y) is NamedCriterion:
         name, y = f"the criterion {y.name!r}", y.columns[y.name]

@@ -29,14 +29,11 @@ class Table:
     index: pd.Index | None = None
     orders: dict[int, list[Label]] = field(default_factory=dict)
     """The options of each column that is an ordered categorical."""
+    n_people: int = field(init=False)
+    n_items: int = field(init=False)
 
-    @property
-    def n_people(self) -> int:
-        return len(self.values)
-
-    @property
-    def n_items(self) -> int:
-        return int(self.values.shape[1])
+    def __post_init__(self) -> None:
+        self.n_people, self.n_items = self.values.shape
 
     def name(self, item: int) -> Hashable:
         return item if self.names is None else self.names[item]
@@ -119,10 +116,9 @@ class Table:
             raise ValueError(f"{name} names items that X does not have: {listing(absent)}")
         return [known[str(item)] for item in items]
 
-    def numbers(self, items: Sequence[int]) -> NDArray[Any]:
-        """The values, with ratings in place of the codes of `items`."""
-        if self.labels is None:
-            return self.values
+    def numbers(self, items: Iterable[int]) -> NDArray[Any]:
+        """Of a table of codes, the values with ratings in place of the codes of `items`."""
+        assert self.labels is not None
         numbers = np.where(self.values == BLANK, np.nan, self.values)
         words = np.array([*(isinstance(label, str) for label in self.labels), False])
         ratings = np.array([*(0 if isinstance(r, str) else r for r in self.labels), np.nan])
@@ -133,12 +129,6 @@ class Table:
                 raise self.refusal("word", int(found.argmax()), item, problem, Argument("blank"))
             numbers[:, item] = ratings[codes]
         return numbers
-
-    def ratings(self, ignored: Sequence[int] = ()) -> tuple[NDArray[Any], list[float]]:
-        """Numbers and blank codes, for a method that takes every response as a number."""
-        if self.labels is None:
-            return self.values, self.blanks
-        return self.numbers(sorted({*range(self.n_items)} - {*ignored})), []
 
     def explained(self, error: _core.ResponseError) -> InputError:
         """The core's complaint about a response, with the person and the item put in."""

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,13 +40,14 @@ class Aligned(NamedTuple):
 class ScaleKey:
     core: _core.Key
     layout: Layout
-    options: Sequence[Sequence[Label]] = ()
-    """The core knows options as numbers, so this keeps each item's own labels."""
+    options: Sequence[Sequence[Label]] | Mapping[int, Sequence[Label]] = ()
+    """The core knows options as numbers, so this keeps the labels, by each item's column."""
 
     @classmethod
     def from_rules(cls, rules: Sequence[Rule], layout: Layout) -> Self:
         plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
-        options = [() if isinstance(rule, Linear) else rule.options for rule in rules]
+        pairs = zip(layout.columns, rules, strict=True)
+        options = {column: rule.options for column, rule in pairs if isinstance(rule, Weighted)}
         return cls(_core.Key(plain), layout, options)
 
     @property
@@ -54,8 +55,8 @@ class ScaleKey:
         return [
             Linear(*rule)
             if len(rule) == 4
-            else Weighted(tuple(self.options[place]), tuple(rule[1]), rule[2])
-            for place, rule in enumerate(self.core.rules())
+            else Weighted(tuple(self.options[column]), tuple(rule[1]), rule[2])
+            for column, rule in zip(self.layout.columns, self.core.rules(), strict=True)
         ]
 
     def align(self, X: Any) -> Aligned:
