@@ -187,10 +187,8 @@ def analyze_items(
     if key is not None and not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
     if key is not None and (design := key._layout.design):
-        not_shown, form = (
-            design.not_shown if not_shown is None else not_shown,
-            form or design.column,
-        )
+        not_shown = design.not_shown if not_shown is None else not_shown
+        form = form or design.column
     weighter = OptionWeighter(
         "number_right",
         answers=answers,
@@ -212,15 +210,10 @@ def analyze_items(
         if not key._layout.design and (not_shown is not None or form is not None):
             raise ValueError("the key knows no forms: build it with not_shown= or form=")
     else:
-        raise ValueError(
-            "items are scored by their right answers or by a key: give answers= or key="
-        )
+        raise ValueError("items are scored by right answers or by a key: give answers= or key=")
     key = key or scorer
     found = (scorer if scorer._layout.design else key)._only.score(X, True, check, blanks_are_omits)
     analysis, scored = _analyze(scorer, key, X, found, keyed), found.answered > 0
-    if found.shown is not None:
-        alpha = cast(float, reliability(scorer, X, blanks_are_omits=True).alpha)
-        analysis = replace(analysis, alpha=alpha)
     if subgroups is None:
         return analysis
     table, columns = key._layout.find_items(X)
@@ -260,31 +253,29 @@ def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemA
         scores, places, [size - 1 for size in sizes], rows, forms, links
     )
 
-    index = pd.Index(list(rules), name="item")
+    # Each table is made in one call, since pandas is slow to add a column.
+    index, ends = pd.Index(list(rules), name="item"), np.cumsum(sizes)
     count, mean_rest, rest_r, right = tables[1].reshape(-1, 4).T
-    viewers = np.add.reduceat(count, np.cumsum([0, *sizes[:-1]]))
+    viewers = np.add.reduceat(count, ends - sizes).astype(int)
     share = count / np.where(viewers, viewers, np.nan).repeat(sizes)
-    responses = [response for rule in listed for response in (*rule.options, None)]
-    named = pd.DataFrame(
-        {"item": index.repeat(sizes), "response": pd.Series(responses, dtype=object)}
-    )
-    if keyed:
-        named["right"] = right > 0
-    options = named.assign(
-        count=count.astype(int),
-        share=share,
-        mean_rest=mean_rest,
-        rest_r=rest_r,
-        weight=[weight for rule in listed for weight in (*rule.weights, rule.blank)],
-    )
-    row, n_people, mean_rest, within = tables[2].reshape(-1, 4).T
-    traces = named.take(row.astype(int)).reset_index(drop=True)
-    traces = traces.assign(n_people=n_people.astype(int), mean_rest=mean_rest, share=within)
-    columns = ["difficulty" if keyed else "mean", "item_rest_r", "alpha_if_deleted"]
-    items = pd.DataFrame(tables[0].reshape(-1, 3), index, columns)
-    items["blank_rate"] = share[np.cumsum(sizes) - 1]
+    responses = np.array([each for rule in listed for each in (*rule.options, None)], object)
+    weights = [weight for rule in listed for weight in (*rule.weights, rule.blank)]
+
+    def table(rows: Any, **figures: Any) -> pd.DataFrame:
+        response = pd.Series(responses[rows], dtype=object)
+        named: dict[str, Any] = {"item": index.repeat(sizes)[rows], "response": response}
+        return pd.DataFrame(named | ({"right": right[rows] > 0} if keyed else {}) | figures)
+
+    figures = {"share": share, "mean_rest": mean_rest, "rest_r": rest_r, "weight": weights}
+    options = table(slice(None), count=count.astype(int), **figures)
+    row, n_people, rest, within = tables[2].reshape(-1, 4).T
+    traces = table(row.astype(int), n_people=n_people.astype(int), mean_rest=rest, share=within)
+    names = ["difficulty" if keyed else "mean", "item_rest_r", "alpha_if_deleted"]
+    items = dict(zip(names, tables[0].reshape(-1, 3).T, strict=True), blank_rate=share[ends - 1])
     if forms is not None:
-        items = items.drop(columns="alpha_if_deleted").assign(n_people=viewers.astype(int))
+        del items["alpha_if_deleted"]
+        items["n_people"] = viewers
+        alpha = cast(float, reliability(scorer, X, blanks_are_omits=True).alpha)
     if keyed:
         items["probable_answer"] = pd.Series(probable_answers(options, sizes), index, object)
-    return ItemAnalysis(items, options, traces, alpha, n, len(scored) - n)
+    return ItemAnalysis(pd.DataFrame(items, index), options, traces, alpha, n, len(scored) - n)

@@ -1,10 +1,10 @@
 """Each item's options, as an item analysis lists and judges them."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from ..inputs.labels import Label
 from ..keys.rules import Linear, Rule, Weighted
@@ -38,14 +38,9 @@ def probable_answers(options: pd.DataFrame, sizes: list[int]) -> list[Label | No
     responses, right, r = (options[name].to_numpy() for name in ("response", "right", "rest_r"))
     is_wrong = ~right & pd.notna(responses) & ~np.isnan(r)
     rivals = np.where(is_wrong, r, -np.inf)
-    chance = [
-        NormalDist().inv_cdf(1 - FALSE_ALARMS / max(n_wrong, 1)) / math.sqrt(max(n_people, 1))
-        for n_wrong, n_people in zip(
-            np.add.reduceat(is_wrong, starts, dtype=int).tolist(),
-            np.add.reduceat(options["count"].to_numpy(), starts).tolist(),
-            strict=True,
-        )
-    ]
+    n_wrong = np.add.reduceat(is_wrong, starts, dtype=int).clip(1)
+    n_people = np.add.reduceat(options["count"].to_numpy(), starts).clip(1)
+    chance = ndtri(1 - FALSE_ALARMS / n_wrong) / np.sqrt(n_people)
     to_beat = np.fmax(chance, np.fmax.reduceat(np.where(right, r, np.nan), starts))
     flagged = np.maximum.reduceat(rivals, starts) > to_beat
     return [
