@@ -18,9 +18,10 @@ from tests import plain, plain_selection, plain_weights
 
 @dataclass
 class Case:
-    """Every call returns figures that must lie within `tolerance` of plain NumPy's.
+    """Every call returns figures that must lie within `tolerance` of the first rival's.
 
-    The default path has no plain rival that is quick enough to race, so there it is tuned NumPy's.
+    That is plain NumPy, except where it is too slow to race. A rival may be itemkey itself on an
+    easier form of the job, so that its ratio, below 1, shows what the harder form costs.
     """
 
     calls: dict[str, Callable[[], Any]]
@@ -29,7 +30,7 @@ class Case:
     """For the rivals, some of which work in single precision or by another method."""
 
     def check(self) -> None:
-        expected = self.calls.get("plain", self.calls.get("tuned"))()
+        expected = next(call for name, call in self.calls.items() if name != "itemkey")()
         for name, call in self.calls.items():
             tolerance = self.tolerance if name == "itemkey" else max(self.rough, self.tolerance)
             np.testing.assert_allclose(call(), expected, rtol=0, atol=tolerance, err_msg=name)
@@ -101,11 +102,11 @@ def default_study(n: int, p: int) -> Case:
     return Case(calls, tolerance=0.025)
 
 
-def study_means(selector: ik.ItemSelector, X: Any, y: Any, n: int, count: int) -> list[float]:
+def study_means(builder: Any, X: Any, y: Any, n: int, count: int, **changes: Any) -> list[float]:
     """Darlington's design, which the rivals follow: one split, and everyone as the truth."""
     plan = {"methods": ["darlington"], "n_repeats": 1, "truth": "population", "random_state": 1}
     records = ik.simulate_validity(
-        selector, X, y, sample_sizes=[n], n_replications=count, **plan
+        builder, X, y, sample_sizes=[n], n_replications=count, **plan | changes
     ).records
     return [records[column].to_numpy().mean() for column in ("true_validity", "estimate")]
 
@@ -241,6 +242,97 @@ def reliability_study(n: int, p: int) -> Case:
     return Case(calls, tolerance=0.007)
 
 
+def with_blanks(job: str, n: int, p: int) -> Case:
+    """NumPy fills each blank with its item's mean over everyone, once, and so does less."""
+    (X, y), rng = ratings(n, p), np.random.default_rng(0)
+    patchy = np.where(rng.random(X.shape) < 0.05, 0, X).astype(np.uint8)
+    default, staged = ik.ItemSelector(20, blank=0), ik.ItemSelector(50, "staged", blank=0)
+    parts = np.array([rng.permutation(n) % 3 for _ in range(100)])
+    estimate = partial(ik.estimate_validity, y=y, random_state=1)
+
+    correlations = np.abs([plain.pearson(column, y) for column in X.T])
+
+    def validity(items: Any) -> float:
+        """How well the chosen items predict, one by one."""
+        return float(correlations[items].mean())
+
+    ours, numpy = {
+        "default key": (
+            lambda X: validity(default.fit(X, y).key_.items),
+            lambda X: validity(np.flatnonzero(tuned_shrunk.select(X, y, 20))),
+        ),
+        "default estimate": (
+            lambda X: estimate(default, X, n_repeats=100).estimate,
+            lambda X: tuned_shrunk.estimate(X, y, 20, 100),
+        ),
+        "staged selection": (
+            lambda X: validity(staged.fit(X, y).key_.items),
+            lambda X: validity(np.flatnonzero(tuned.select_items(X, y, 50, 3))),
+        ),
+        "Formula 1": (
+            lambda X: estimate(staged, X, method="darlington", parts=parts).estimate,
+            lambda X: tuned.darlington(X, y, parts, 50, 3),
+        ),
+        "leave-one-out": (
+            lambda X: estimate(staged, X, method="loo").estimate,
+            lambda X: tuned.leave_one_out(X, y, 50, 3),
+        ),
+    }[job]
+
+    def filled() -> Any:
+        means = patchy.sum(axis=0) / np.count_nonzero(patchy, axis=0)
+        return np.where(patchy, patchy, means.astype(np.float32))
+
+    calls = {
+        "itemkey": lambda: ours(patchy),
+        "tuned NumPy, mean-filled": lambda: numpy(filled()),
+        "no blanks": lambda: ours(X),
+    }
+    return Case(calls, tolerance=1.2 / n**0.5, rough=0.1)
+
+
+def undrawn_study(n: int, p: int) -> Case:
+    """Only the estimates are compared, since the truths differ."""
+    X, y = ratings(1555, p)
+    study = partial(study_means, ik.ItemSelector(50, "staged"), X, y, n, 1000)
+    calls = {
+        "itemkey": lambda: study(truth="undrawn")[1],
+        "tuned NumPy, population": lambda: tuned.validity_study(X, y, n, 1000, 1, 50, 3)[
+            :, 1
+        ].mean(),
+        "population": lambda: study()[1],
+    }
+    return Case(calls, tolerance=0.015)
+
+
+def function_study(n: int, p: int) -> Case:
+    """The builder does next to nothing, so that the time is that of handing it its rows."""
+    X, y = ratings(1555, p)
+
+    def build(X: Any, y: Any) -> Callable[[Any], Any]:
+        return lambda X: np.arange(len(X))
+
+    frame = pd.DataFrame({f"q{item}": column for item, column in enumerate(X.T)})
+    study = partial(study_means, build, y=y, n=n, count=100, n_jobs=1)
+    return Case({"itemkey": partial(study, frame), "on an array": partial(study, X)})
+
+
+def item_analysis(n: int, p: int) -> Case:
+    """NumPy finds only each option's correlation with the rest score, and no traces or flags."""
+    X, answers = exam(n, p)
+
+    def by_numpy() -> Any:
+        rest = (answers == X).sum(axis=1)[:, None] - (answers == X)
+        return [
+            plain.pearson(1.0 * (X[:, item] == option), rest[:, item])
+            for item in range(p)
+            for option in (1, 2, 3, 4, 0)
+        ]
+
+    ours = lambda: ik.analyze_items(X, answers, blank=0).options["rest_r"]  # noqa: E731
+    return Case({"itemkey": ours, "plain": by_numpy})
+
+
 CASES: dict[str, Callable[[], Case]] = {
     "default key, 168x197": partial(default_key, 168, 197),
     "default key, 2000x300": partial(default_key, 2000, 300),
@@ -270,4 +362,19 @@ CASES: dict[str, Callable[[], Case]] = {
     "shrunk weights, 800x30": partial(weights, 800, 30, "shrunk"),
     "optimal weights, 168x135": partial(optimal_weights, 168, 135),
     "optimal weights, 500x135": partial(optimal_weights, 500, 135),
+    "item analysis, 800x30": partial(item_analysis, 800, 30),
+    "item analysis, 21000x78": partial(item_analysis, 21_000, 78),
+    "undrawn truth, 1000 of 168x197": partial(undrawn_study, 168, 197),
+    "a function on a frame, 100 of 168x197": partial(function_study, 168, 197),
+    **{
+        f"5% blanks: {job}, {n}x{p}": partial(with_blanks, job, n, p)
+        for job, n, p in [
+            ("default key", 168, 197),
+            ("default key", 2000, 300),
+            ("default estimate", 168, 197),
+            ("staged selection", 20_000, 500),
+            ("Formula 1", 168, 197),
+            ("leave-one-out", 1555, 197),
+        ]
+    },
 }

@@ -1,10 +1,14 @@
-"""How many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]"""
+"""How many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]
+
+Last come the memory and the wait after Ctrl-C for a million people, alone if the name is "memory".
+"""
 
 import platform
 import statistics
 import sys
 
 import itemkey as ik
+from benches import scaling
 from benches.cases import CASES
 from benches.timing import best_times
 from itemkey import _core
@@ -23,7 +27,8 @@ def main(parts: list[str]) -> None:
         ours = times.pop("itemkey")
         over_tuned += [times["tuned"] / ours] if "tuned" in times else []
         ratios = {
-            rival: f"{time / ours:,.{int(time < 100 * ours)}f}x" for rival, time in times.items()
+            rival: f"{time / ours:,.{(time < 100 * ours) + (time < ours)}f}x"
+            for rival, time in times.items()
         }
         row = (
             f"{name:44}{ours * 1e3:9.3f}{ratios.pop('tuned', ''):>13}{ratios.pop('plain', ''):>13}"
@@ -31,6 +36,8 @@ def main(parts: list[str]) -> None:
         print(row, *(f" {rival} {ratio}" for rival, ratio in ratios.items()), flush=True)
     if over_tuned:
         print(f"\n{statistics.geometric_mean(over_tuned):.1f}x tuned NumPy (geometric mean)")
+    if sys.platform == "linux" and (not parts or "memory" in parts):
+        print(f"\n{scaling.largest()}")
 
 
 if __name__ == "__main__":

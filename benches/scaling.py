@@ -5,12 +5,14 @@ Memory is read from /proc, so growth runs on Linux only.
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from operator import call
 from pathlib import Path
@@ -77,7 +79,7 @@ def megabytes(field: str) -> float:
 
 
 def measure(job: str, n: int, p: int) -> str:
-    """In a process of its own: the time, and the peak memory beyond what was in use before."""
+    """In a process of its own: the time, the peak memory, and the longest wait after Ctrl-C."""
     X, y = ratings(min(n, 20_000), p)
     if n > len(X):
         rows = np.random.default_rng(0).integers(len(X), size=n)
@@ -102,7 +104,23 @@ def measure(job: str, n: int, p: int) -> str:
     calls[job]()
     seconds, peak = time.perf_counter() - start, megabytes("VmHWM")
     memory = f"input {X.nbytes / 2**20:4.0f} MB, {peak - before:4.0f} more, {peak:5.0f} in all"
-    return f"{job:26}{n:>10,} x {p:<7,}{seconds:7.2f} s  {memory}"
+    wait = max(wait_after_ctrl_c(calls[job], seconds * share) for share in (0.02, 0.1, 0.4))
+    return f"{job:26}{n:>10,} x {p:<7,}{seconds:7.2f} s  {memory}; Ctrl-C {wait:.2f} s"
+
+
+def wait_after_ctrl_c(job: Callable[[], object], delay: float) -> float:
+    start = time.perf_counter()
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        job()
+        signal.pause()
+    return time.perf_counter() - start - delay
+
+
+def largest() -> str:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        return pool.submit(measure, "default fit and estimate", 1_000_000, 500).result()
 
 
 def growth() -> None:

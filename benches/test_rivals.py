@@ -1,9 +1,11 @@
 """The race under pytest-benchmark, for keeping and comparing runs: pytest benches"""
 
+import sys
 from functools import cache
 
 import pytest
 
+from benches import scaling
 from benches.cases import CASES
 
 
@@ -14,13 +16,19 @@ def checked(name):
     return case
 
 
-@pytest.mark.parametrize("rival", ["itemkey", "tuned", "plain", "other"])
+@pytest.mark.parametrize("place", range(4))
 @pytest.mark.parametrize("name", CASES)
-def test_speed(benchmark, name, rival):
-    calls = checked(name).calls
-    if rival == "other":
-        rival = next(iter(calls.keys() - {"itemkey", "tuned", "plain"}), rival)
-    if rival not in calls:
-        pytest.skip("no such rival does this job")
-    benchmark.group, benchmark.name = name, rival
-    benchmark(calls[rival])
+def test_speed(benchmark, name, place):
+    calls = list(checked(name).calls.items())
+    if place >= len(calls):
+        pytest.skip("no further rival does this job")
+    benchmark.group, (benchmark.name, call) = name, calls[place]
+    benchmark(call)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+def test_memory(benchmark, capsys):
+    benchmark.group = "a million people, with making the data"
+    benchmark.extra_info["measured"] = found = benchmark.pedantic(scaling.largest)
+    with capsys.disabled():
+        print(f"\n{found}")
