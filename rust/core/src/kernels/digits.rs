@@ -2,11 +2,12 @@
 //!
 //! To weight codes, the weights are cut into signed base-256 digits, so the byte dot product does
 //! all the multiplying and every sum is an exact integer. Six digits keep 46 bits, which errs no
-//! more than adding floats does; small whole weights, such as test scores, need one or two.
+//! more than adding floats does, and four keep 30. Small whole weights, such as test scores, need one or two.
 
 use fearless_simd::{f64x8, prelude::*, u8x32, u8x64, u64x8};
 
 use super::lanes::Lanes;
+use super::matrix::Rows;
 use super::tile::{Line, flush_row, tile};
 use super::{inlined, vectorized};
 
@@ -16,12 +17,20 @@ pub enum Precision {
     One,
     Two,
     /// With the value of a unit in the last.
+    Four(f64),
     Six(f64),
+    /// A code, and 1 for a blank, which has this value.
+    Filled(f64),
 }
 
-/// Cuts weights into digits, four rows to an entry. Also returns Σ w.
+/// Cuts weights into at most four digits if they may be `rough`, or else six, four rows to an entry. Also returns Σ w.
 #[inline(always)]
-pub fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -> (Precision, f64) {
+pub fn cut_digits<S: Lanes>(
+    simd: S,
+    weights: &[f64],
+    rough: bool,
+    digits: &mut [[u8; 32]],
+) -> (Precision, f64) {
     /// Adding this rounds to an integer, which the float's low bits then hold.
     const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
     /// Adding this and flipping the same bits turns unsigned digits into signed ones.
@@ -40,13 +49,12 @@ pub fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -
         fractions |= ((weights + ROUND) - ROUND - weights).abs().to_bits();
     }
     let (largest, whole) = (largest.reduce_max(), fractions.simd_eq(0).all_true());
+    let unit = |bits: u64| f64::from_bits(((largest >> 52).max(100) - bits) << 52);
     let (precision, unit) = match f64::from_bits(largest) {
         ..=127.0 if whole => (Precision::One, 1.0),
         ..32_000.0 if whole => (Precision::Two, 1.0),
-        _ => {
-            let unit = f64::from_bits(((largest >> 52).max(100) - 45) << 52);
-            (Precision::Six(unit), unit)
-        }
+        _ if rough => (Precision::Four(unit(29)), unit(29)),
+        _ => (Precision::Six(unit(45)), unit(45)),
     };
     let (by_digit, scale) = (
         u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8),
@@ -64,53 +72,104 @@ pub fn cut_digits<S: Lanes>(simd: S, weights: &[f64], digits: &mut [[u8; 32]]) -
     (precision, sum.reduce_sum() as i64 as f64 * unit)
 }
 
+/// The same for weights that are a `column` of codes, a blank counting as any `fill`.
+pub fn copy_digits(
+    codes: Rows<u8>,
+    rows: &[u32],
+    (column, fill): (usize, Option<f64>),
+    digits: &mut [[u8; 32]],
+) -> (Precision, f64) {
+    let (mut total, mut n_blank, code) = (0, 0, |&row| codes.run(row, column, 1)[0]);
+    let (quads, rest) = rows.as_chunks::<4>();
+    let mut copy = |four: [u8; 4], digits: &mut [u8; 32]| {
+        digits[..4].copy_from_slice(&four);
+        total += four.iter().map(|&code| u32::from(code)).sum::<u32>();
+    };
+    for (rows, digits) in quads.iter().zip(&mut *digits) {
+        copy(rows.each_ref().map(code), digits);
+    }
+    if !rest.is_empty() {
+        copy(
+            std::array::from_fn(|place| rest.get(place).map_or(0, code)),
+            &mut digits[quads.len()],
+        );
+    }
+    let Some(fill) = fill else {
+        return (Precision::One, total.into());
+    };
+    for digits in &mut digits[..rows.len().div_ceil(4)] {
+        // Codes are below 128, so this carries into a byte's top bit unless it is 0.
+        let blanks =
+            !(u32::from_ne_bytes(digits.as_chunks().0[0]) + 0x7F7F_7F7F) >> 7 & 0x0101_0101;
+        digits[4..8].copy_from_slice(&blanks.to_ne_bytes());
+        n_blank += blanks.wrapping_mul(0x0101_0101) >> 24;
+    }
+    let n_blank = n_blank as usize - rows.len().wrapping_neg() % 4;
+    (
+        Precision::Filled(fill),
+        f64::from(total) + fill * n_blank as f64,
+    )
+}
+
 /// Adds to `out` each column of some strips, weighted by the `digits` of its rows.
 pub fn weigh(lines: &[Line], digits: &[[u8; 32]], precision: Precision, out: &mut [f64]) {
+    assert!(out.len().is_multiple_of(16));
     match precision {
         Precision::One => {
-            vectorized!(simd => weigh_digits::<_, 1, 4>(simd, lines, digits, 1.0, out))
+            vectorized!(simd => weigh_digits::<_, 1, 1, 4>(simd, lines, digits, [1.0], out))
         }
         Precision::Two => {
-            vectorized!(simd => weigh_digits::<_, 2, 4>(simd, lines, digits, 1.0, out))
+            vectorized!(simd => weigh_digits::<_, 2, 1, 4>(simd, lines, digits, [1.0], out))
+        }
+        Precision::Filled(fill) => {
+            vectorized!(simd => weigh_digits::<_, 2, 2, 4>(simd, lines, digits, [1.0, fill], out))
+        }
+        Precision::Four(unit) => {
+            vectorized!(simd => weigh_digits::<_, 4, 2, 2>(simd, lines, digits, [unit, unit * 65_536.0], out))
         }
         Precision::Six(unit) => {
-            vectorized!(simd => weigh_digits::<_, 6, 2>(simd, lines, digits, unit, out))
+            let units = [1.0, 65_536.0, 65_536.0 * 65_536.0].map(|power| unit * power);
+            vectorized!(simd => weigh_digits::<_, 6, 3, 2>(simd, lines, digits, units, out))
         }
     }
 }
 
 /// Takes `V` vectors at a time while they last, so that few digits still keep the multipliers busy.
+/// The digits are shared equally among `units`, one or two to each.
 #[inline(always)]
-fn weigh_digits<S: Lanes, const DIGITS: usize, const V: usize>(
+fn weigh_digits<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
     simd: S,
     lines: &[Line],
     digits: &[[u8; 32]],
-    unit: f64,
+    units: [f64; UNITS],
     out: &mut [f64],
 ) {
-    let span = V * S::i32s::LEN;
-    for (out, column) in out.chunks_mut(span).zip((0..).step_by(span)) {
+    let (width, mut column) = (S::i32s::LEN, 0);
+    while column < out.len() {
         let (strip, at) = (&lines[column / 64 * digits.len()..], column % 64 * 4);
-        if out.len() == span {
-            weigh_tile::<S, DIGITS, V>(simd, strip, at, digits, unit, out);
-        } else if V > 2 {
-            weigh_tile::<S, DIGITS, 2>(simd, strip, at, digits, unit, out);
-        }
+        let out = &mut out[column..];
+        column += match out.len() / width {
+            left if left >= V => {
+                weigh_tile::<S, DIGITS, UNITS, V>(simd, strip, at, digits, units, out)
+            }
+            2.. if V > 2 => weigh_tile::<S, DIGITS, UNITS, 2>(simd, strip, at, digits, units, out),
+            _ => weigh_tile::<S, DIGITS, UNITS, 1>(simd, strip, at, digits, units, out),
+        };
     }
 }
 
+/// Returns how many columns it took.
 #[inline(always)]
-fn weigh_tile<S: Lanes, const DIGITS: usize, const V: usize>(
+fn weigh_tile<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
     simd: S,
     strip: &[Line],
     at: usize,
     digits: &[[u8; 32]],
-    unit: f64,
+    units: [f64; UNITS],
     out: &mut [f64],
-) {
+) -> usize {
     let sums = tile::<S, u8, DIGITS, V>(simd, strip, at, digits.iter().map(|quad| &quad[..]));
-    let mut scale = unit;
-    for pair in sums.chunks(2) {
+    for (pair, unit) in sums.chunks(DIGITS / UNITS).zip(units) {
         let mut joined = pair[0];
         if let Some(high) = pair.get(1) {
             joined
@@ -118,7 +177,7 @@ fn weigh_tile<S: Lanes, const DIGITS: usize, const V: usize>(
                 .zip(high)
                 .for_each(|(low, &high)| *low += high << 8);
         }
-        flush_row::<S, u8, V>(joined, scale, out);
-        scale *= 65_536.0;
+        flush_row::<S, u8, V>(joined, unit, out);
     }
+    V * S::i32s::LEN
 }

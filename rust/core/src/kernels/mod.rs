@@ -38,7 +38,7 @@ pub use matrix::{Matrix, Shared};
 pub use options::{TABLE_WIDTH, add_weights, option_counts, option_sums, recode, total_weights};
 pub(crate) use pass::{columnwise, pass};
 pub use scores::{ScoreScratch, add_fills, score_codes, score_real};
-pub use sums::{ColumnSums, Panel, Wanted, sum_codes};
+pub use sums::{ColumnSums, Panel, RowWeights, Wanted, sum_codes};
 pub use tally::tally_rows;
 pub use transpose::{transpose, transposed};
 pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::digits::{cut_digits, weigh};
+use super::digits::{copy_digits, cut_digits, weigh};
 use super::lanes::Lanes;
 use super::tile::{Cell, Line, flush_row, map_codes};
 use super::{Matrix, Vector, padded, vectorized};
@@ -105,6 +105,8 @@ pub struct Panel {
     lines: Vec<Line>,
     held: bool,
     pub many_passes: bool,
+    /// Whether nine decimal digits of each weight will do.
+    pub rough: bool,
     /// For each four rows, digit 0 of all four, then digit 1, and so on.
     digits: Vec<[u8; 32]>,
 }
@@ -115,17 +117,28 @@ impl Panel {
     }
 }
 
+/// A weight for each row.
+#[derive(Clone, Copy)]
+pub enum RowWeights<'a> {
+    Given(&'a [f64]),
+    /// The row's code in this column, with any value for a blank.
+    Column(usize, Option<f64>),
+}
+
 /// Adds sums of codes of 0 to 127 to `out`. Returns Σ w for the weights as they were rounded.
 pub fn sum_codes(
     codes: &Matrix<u8>,
     rows: &[u32],
-    weights: &[f64],
+    weights: RowWeights,
     wanted: Wanted,
     out: &mut ColumnSums,
     panel: &mut Panel,
 ) -> f64 {
-    assert!(rows.len() == weights.len() && out.weighted.len() >= padded(codes.columns()));
-    let (width, planes) = (padded(codes.columns()), 1 + usize::from(wanted.answered));
+    assert!(out.weighted.len() >= padded(codes.columns()));
+    let (width, planes) = (
+        codes.columns().next_multiple_of(16),
+        1 + usize::from(wanted.answered),
+    );
     let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
     let (held, holds) = (panel.held, all <= MOST_HELD[usize::from(panel.many_passes)]);
     let needed = if holds {
@@ -139,13 +152,21 @@ pub fn sum_codes(
     }
     panel.held = holds;
     let (mut weight_sum, mut start) = (0.0, 0);
-    for (rows, weights) in rows.chunks(BLOCK).zip(weights.chunks(BLOCK)) {
+    for (block, rows) in rows.chunks(BLOCK).enumerate() {
         let quads = rows.len().div_ceil(4);
-        let (precision, sum) = vectorized!(simd => cut_digits(simd, weights, &mut panel.digits));
+        let (precision, sum) = match weights {
+            RowWeights::Given(all) => {
+                vectorized!(simd => cut_digits(simd, &all[block * BLOCK..][..rows.len()], panel.rough, &mut panel.digits))
+            }
+            RowWeights::Column(column, fill) => {
+                copy_digits(codes.view(), rows, (column, fill), &mut panel.digits)
+            }
+        };
         let digits = &panel.digits[..quads];
         weight_sum += sum;
         for column in (0..width).step_by(64 * GROUP) {
             let span = column..(column + 64 * GROUP).min(width);
+            let pairs = column..padded(span.end);
             let size = quads * span.len().div_ceil(64);
             let (lines, marks) = panel.lines[start..start + planes * size].split_at_mut(size);
             start += if holds { planes * size } else { 0 };
@@ -158,8 +179,8 @@ pub fn sum_codes(
                     tally::<true>(
                         lines,
                         quads,
-                        &mut out.total[span.clone()],
-                        &mut out.squares[span.clone()],
+                        &mut out.total[pairs.clone()],
+                        &mut out.squares[pairs.clone()],
                     );
                 }
             }
@@ -175,7 +196,7 @@ pub fn sum_codes(
                     &mut out.weighted_answered[span.clone()],
                 );
                 if wanted.moments {
-                    tally::<false>(marks, quads, &mut out.answered[span], &mut []);
+                    tally::<false>(marks, quads, &mut out.answered[pairs], &mut []);
                 }
             }
         }

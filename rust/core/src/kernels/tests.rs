@@ -67,7 +67,7 @@ fn sums_of_codes_are_exact() {
             let total = sum_codes(
                 &codes,
                 &rows,
-                &weights,
+                RowWeights::Given(&weights),
                 EVERYTHING,
                 &mut sums,
                 &mut Panel::default(),
@@ -111,7 +111,7 @@ fn sums_with_float_weights_agree() {
         sum_codes(
             &codes,
             &rows,
-            &weights,
+            RowWeights::Given(&weights),
             EVERYTHING,
             &mut of_codes,
             &mut Panel::default(),
@@ -136,6 +136,34 @@ fn sums_with_float_weights_agree() {
 }
 
 #[test]
+fn a_column_weighs_as_its_values_do() {
+    everywhere(|rng, n, p| {
+        let (codes, rows) = (codes(rng, n, p), rows(rng, n));
+        for fill in [None, Some(2.25)] {
+            let value = |&row: &u32| match codes.row(row as usize)[p / 2] {
+                0 => fill.unwrap_or(0.0),
+                code => code.into(),
+            };
+            let values = Vec::from_iter(rows.iter().map(value));
+            let [found, expected] = [RowWeights::Column(p / 2, fill), RowWeights::Given(&values)]
+                .map(|weights| {
+                    let mut sums = ColumnSums::new(p);
+                    let total = sum_codes(
+                        &codes,
+                        &rows,
+                        weights,
+                        EVERYTHING,
+                        &mut sums,
+                        &mut Panel::default(),
+                    );
+                    (total, sums.planes().map(|plane| plane[..p].to_vec()))
+                });
+            assert_eq!(found, expected);
+        }
+    });
+}
+
+#[test]
 fn the_largest_codes_and_weights_do_not_overflow() {
     let (n, executor) = (300_000, Executor::new(1, None));
     let (codes, rows) = (matrix(1, 1, || TOP_CODE), vec![0; n]);
@@ -146,7 +174,7 @@ fn the_largest_codes_and_weights_do_not_overflow() {
             sum_codes(
                 &codes,
                 &rows,
-                &vec![weight; n],
+                RowWeights::Given(&vec![weight; n]),
                 EVERYTHING,
                 &mut sums,
                 &mut Panel::default(),

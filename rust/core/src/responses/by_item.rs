@@ -3,7 +3,8 @@
 
 use super::Responses;
 use crate::kernels::{
-    ColumnSums, Matrix, Panel, Vector, Wanted, columnwise, dot, padded, sum_codes, transpose,
+    ColumnSums, Matrix, Panel, RowWeights, Vector, Wanted, columnwise, dot, padded, sum_codes,
+    transpose,
 };
 
 /// The most responses that are copied.
@@ -40,7 +41,7 @@ impl ByItem {
         means: &[f64],
         out: &mut [f64],
     ) {
-        let (p, width) = (responses.n_items(), padded(rows.len()));
+        let (p, width) = (responses.n_items(), rows.len().next_multiple_of(16));
         if !std::mem::replace(&mut self.held, true) {
             self.codes.reshape(p, width);
             transpose(
@@ -53,9 +54,10 @@ impl ByItem {
             self.items.extend(self.items.len() as u32..p as u32);
             for panel in &mut self.panels {
                 panel.forget();
-                panel.many_passes = true;
+                (panel.many_passes, panel.rough) = (true, true);
             }
-            self.sums.take_if(|sums| sums.weighted.len() != width);
+            self.sums
+                .take_if(|sums| sums.weighted.len() != padded(width));
         }
         let sums = self.sums.get_or_insert_with(|| ColumnSums::new(rows.len()));
         let mut add = |weights: &[f64], answered: bool| {
@@ -68,7 +70,7 @@ impl ByItem {
             sum_codes(
                 &self.codes,
                 &self.items,
-                &weights[..p],
+                RowWeights::Given(&weights[..p]),
                 wanted,
                 sums,
                 &mut self.panels[usize::from(answered)],

@@ -18,7 +18,7 @@ pub use pack::LARGEST;
 pub use pairs::Pairwise;
 pub use sheet::{MOST_ITEMS, MOST_PEOPLE, Sheet};
 
-use crate::kernels::{self, ColumnSums, Matrix, Panel, ScoreScratch, Vector, Wanted};
+use crate::kernels::{self, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Vector, Wanted};
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
 pub struct Responses {
@@ -109,7 +109,14 @@ impl Responses {
             answered: self.has_blanks,
             moments,
         };
-        kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel)
+        kernels::sum_codes(
+            &self.codes,
+            rows,
+            RowWeights::Given(weights),
+            wanted,
+            out,
+            panel,
+        )
     }
 
     /// Each person's weighted sum, a blank counting as its item's entry in `fills`.
@@ -130,18 +137,39 @@ impl Responses {
         }
     }
 
-    /// Writes some people's cells for one item, a blank counting as `fill`.
-    pub fn column(&self, rows: &[u32], item: usize, fill: f64, out: &mut [f64]) {
-        let (codes, places) = (self.codes.view(), out.iter_mut().zip(rows));
-        match self.floats.as_ref().map(Matrix::view) {
-            Some(floats) => places.for_each(|(out, &row)| *out = floats.run(row, item, 1)[0]),
-            None => places.for_each(|(out, &row)| *out = codes.run(row, item, 1)[0].into()),
-        }
-        if self.has_blanks {
-            for (out, &row) in out.iter_mut().zip(rows) {
-                *out += fill * f64::from(codes.run(row, item, 1)[0] == 0);
-            }
-        }
+    /// As [`Self::sum`] without moments, each person's weight being their cell for one item, or `fill` for a blank.
+    pub fn sum_by_item(
+        &self,
+        rows: &[u32],
+        item: usize,
+        fill: f64,
+        out: &mut ColumnSums,
+        panel: &mut Panel,
+    ) -> f64 {
+        let Some(floats) = self.floats.as_ref().map(Matrix::view) else {
+            let (weights, answered) = (
+                RowWeights::Column(item, self.has_blanks.then_some(fill)),
+                self.has_blanks,
+            );
+            let wanted = Wanted {
+                values: true,
+                answered,
+                moments: false,
+            };
+            return kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel);
+        };
+        let codes = self.codes.view();
+        let weight = |&row| {
+            floats.run(row, item, 1)[0]
+                + fill * f64::from(self.has_blanks && codes.run(row, item, 1)[0] == 0)
+        };
+        self.sum(
+            rows,
+            &Vec::from_iter(rows.iter().map(weight)),
+            false,
+            out,
+            panel,
+        )
     }
 
     /// Writes one person's cells, and if there are blanks, 1 for each item answered.

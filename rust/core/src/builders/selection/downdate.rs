@@ -3,6 +3,8 @@
 //! Keys that lack one person differ little from each other. So the whole sample's key at each stage
 //! is kept as an anchor, with its products, and later keys add only their difference from it.
 
+use fearless_simd::{f64x8, prelude::*, u64x8};
+
 use super::evidence::Evidence;
 use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
@@ -10,7 +12,7 @@ use super::products::{Mixture, Products};
 use super::without::Without;
 use super::{Chooser, Selector};
 use crate::builders::{Builder, LeftOut};
-use crate::kernels::{Vector, columnwise, combine, dot};
+use crate::kernels::{Vector, columnwise, combine, dot, vectorized};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
 
@@ -25,12 +27,8 @@ pub fn leave_each_out(
     executor: &Executor,
 ) -> Result<()> {
     let products = Products::new(&selector.responses, rows, executor)?;
-    let first = Downdater::new(
-        selector,
-        &products,
-        &Moments::of(&selector.responses, criterion, rows),
-        executor,
-    )?;
+    let moments = Moments::of(&selector.responses, criterion, rows);
+    let first = Downdater::new(selector, &products, &moments, executor)?;
     let fresh = || first.clone();
     let tasks = rows
         .chunks(DOWNDATE_TASK)
@@ -63,7 +61,7 @@ impl<'a> Downdater<'a> {
     fn new(
         selector: &'a Selector,
         products: &'a Products,
-        moments: &Moments,
+        moments: &'a Moments,
         executor: &Executor,
     ) -> Result<Self> {
         let responses = &*selector.responses;
@@ -77,6 +75,9 @@ impl<'a> Downdater<'a> {
             anchors: Vec::new(),
             asked: 0,
             weights: zeros.clone(),
+            score: 0.0,
+            totals: &moments.sums.total,
+            difference: zeros.clone(),
             change: Mixture::default(),
             sums: zeros,
         };
@@ -115,14 +116,15 @@ impl<'a> Downdater<'a> {
         chooser.choose(&selector.settings, &without.stats, rest, key, executor)?;
         rest.asked = rest.anchors.len();
         let place = rest.compare(key.weights(), &without.stats);
-        let (anchor, score) = (&rest.anchors[place], dot(&rest.weights, &rest.person));
+        let (anchor, score) = (&rest.anchors[place], rest.score);
         let shared: f64 = rest
             .change
             .terms
             .iter()
             .map(|term| term.weight * anchor.products[term.number])
             .sum();
-        let squares = anchor.squares + 2.0 * shared + rest.change.squares() - score * score;
+        let squares =
+            anchor.squares + 2.0 * shared + rest.change.squares(&rest.difference) - score * score;
         Ok(Some(LeftOut::new(
             score,
             &without.pair(key.weights(), squares, selector.responses.has_blanks()),
@@ -136,6 +138,8 @@ struct Anchor {
     weights: Vector,
     products: Vector,
     squares: f64,
+    /// Its scores' total, which matters only where nobody is blank.
+    total: f64,
 }
 
 /// Everyone but one person.
@@ -148,8 +152,13 @@ struct Rest<'a> {
     anchors: Vec<Anchor>,
     /// How many keys have been compared for this person, which says which anchor is nearest.
     asked: usize,
-    /// The last key's weights for the columns, and their difference from its anchor's.
+    /// The items' totals in the whole sample.
+    totals: &'a [f64],
+    /// The last key's weights for the columns, if there are blanks; the person's score on it; and
+    /// its difference from its anchor.
     weights: Vector,
+    score: f64,
+    difference: Vector,
     change: Mixture<'a>,
     sums: Vector,
 }
@@ -157,25 +166,39 @@ struct Rest<'a> {
 impl Rest<'_> {
     /// Finds how a key differs from its anchor, and returns the anchor's place.
     fn compare(&mut self, key: &[f64], stats: &ItemStats) -> usize {
-        self.products.weigh_columns(key, stats, &mut self.weights);
+        let weights = self.products.weigh_columns(key, stats, &mut self.weights);
         if self.absent.is_none() {
-            let (weights, mut products) = (self.weights.clone(), Vector::zeros(self.sums.len()));
-            self.change.weights = weights.clone();
-            self.change.find_terms(self.products);
+            let mut products = Vector::zeros(weights.len());
+            self.change.find_terms(self.products, weights);
             combine(
                 self.change.terms.iter().map(|term| (term.row, term.weight)),
                 &mut products,
             );
             self.anchors.push(Anchor {
-                squares: dot(&weights, &products),
-                weights,
+                squares: dot(weights, &products),
+                total: dot(key, self.totals),
+                weights: weights.into(),
                 products,
             });
         }
         let place = self.asked.min(self.anchors.len() - 1);
-        let old = &self.anchors[place].weights;
-        columnwise!(simd, [_: self.change.weights] <- [new: self.weights, old: old] => [new - old]);
-        self.change.find_terms(self.products);
+        let (old, person) = (&self.anchors[place].weights[..], &self.person[..]);
+        let is_same;
+        (self.score, is_same) = vectorized!(simd => {
+            let (mut score, mut differences) = (f64x8::splat(simd, 0.0), u64x8::splat(simd, 0));
+            let columns = weights.as_chunks().0.iter().zip(old.as_chunks().0).zip(person.as_chunks().0);
+            for ((new, old), cell) in columns {
+                let new = f64x8::load_array_ref(simd, new);
+                score = new.mul_add(f64x8::load_array_ref(simd, cell), score);
+                differences |= new.to_bits() ^ f64x8::load_array_ref(simd, old).to_bits();
+            }
+            (score.reduce_sum(), differences.simd_eq(0).all_true())
+        });
+        self.change.terms.clear();
+        if !is_same {
+            columnwise!(simd, [_: self.difference] <- [new: weights, old: old] => [new - old]);
+            self.change.find_terms(self.products, &self.difference);
+        }
         self.asked += 1;
         place
     }
@@ -190,19 +213,22 @@ impl Evidence for Rest<'_> {
         _: &Executor,
     ) -> Result<()> {
         let place = self.compare(key, stats);
-        let (anchor, person) = (&self.anchors[place].products, &self.person);
-        let score = dot(&self.weights, person);
-        columnwise!(simd, [_: self.sums] <- [anchor: anchor, cell: person] => [anchor - cell * score]);
+        let (anchor, person, score) = (&self.anchors[place], &self.person, self.score);
+        columnwise!(simd, [_: self.sums] <- [anchor: anchor.products, cell: person] => [anchor - cell * score]);
         if !self.change.terms.is_empty() {
             let changes = self.change.terms.iter().map(|term| (term.row, term.weight));
             combine(changes, &mut self.sums);
         }
         let (weighted, answered) = self.sums.split_at(out.len());
-        // The scores' total matters only where nobody is blank.
+        let gained = self
+            .change
+            .terms
+            .iter()
+            .filter_map(|term| Some(term.weight * self.totals.get(term.number)?));
         stats.covariances(
             weighted,
             answered,
-            stats.n_people * dot(key, &stats.mean),
+            anchor.total + gained.sum::<f64>() - score,
             out,
         );
         Ok(())

@@ -106,6 +106,7 @@ impl<'a> Passes<'a> {
             if std::mem::replace(&mut piece.version, split.version()) != split.version() {
                 piece.by_item.forget();
                 piece.panel.many_passes = many && !has_scatter;
+                piece.panel.rough = false;
                 piece.moments.measure(
                     responses,
                     criterion,
@@ -113,6 +114,7 @@ impl<'a> Passes<'a> {
                     &mut piece.scores,
                     &mut piece.panel,
                 );
+                piece.panel.rough = many;
             }
         })?;
         let (first, others) = people.first_and_others();
@@ -262,9 +264,13 @@ impl Evidence for People<'_> {
     ) -> Result<()> {
         let responses = self.responses;
         self.products(stats, out, executor, |piece, rows| {
-            piece.scores.resize(rows.len());
-            responses.column(rows, item, stats.mean[item], &mut piece.scores);
-            piece.add_sums(responses, rows);
+            piece.total = responses.sum_by_item(
+                rows,
+                item,
+                stats.mean[item],
+                &mut piece.sums,
+                &mut piece.panel,
+            );
         })
     }
 }

@@ -21,18 +21,16 @@ pub struct Products {
     rows: Vec<OnceLock<Vector>>,
 }
 
-/// A weight for each column of some products, and the rows that go with those that are not 0.
+/// The rows of some products that go with the weights that are not 0.
 #[derive(Clone, Default)]
 pub struct Mixture<'a> {
-    pub weights: Vector,
     pub terms: Vec<Term<'a>>,
     places: Vec<u32>,
 }
 
 impl<'a> Mixture<'a> {
-    pub fn find_terms(&mut self, products: &'a Products) {
-        nonzero(&self.weights, &mut self.places);
-        let weights = &*self.weights;
+    pub fn find_terms(&mut self, products: &'a Products, weights: &[f64]) {
+        nonzero(weights, &mut self.places);
         let term = |&place: &u32| Term {
             number: place as usize,
             row: products.row(place as usize),
@@ -42,12 +40,12 @@ impl<'a> Mixture<'a> {
         self.terms.extend(self.places.iter().map(term));
     }
 
-    /// The sum of squares of the score that the terms make.
-    pub fn squares(&self) -> f64 {
+    /// The sum of squares of the score that the terms' `weights` make.
+    pub fn squares(&self, weights: &[f64]) -> f64 {
         if self.terms.is_empty() {
             0.0
         } else {
-            quadratic(&self.terms, &self.weights)
+            quadratic(&self.terms, weights)
         }
     }
 }
@@ -113,14 +111,20 @@ impl Products {
         )
     }
 
-    /// Writes the columns' weights that make the score, less a constant, of a key built on `stats`.
-    pub fn weigh_columns(&self, key: &[f64], stats: &ItemStats, out: &mut Vector) {
-        out.resize(self.n_columns());
-        let (values, answered) = out.split_at_mut(key.len());
-        values.copy_from_slice(key);
-        if !answered.is_empty() {
-            columnwise!(simd, [_: answered] <- [weight: key, mean: stats.mean] => [0.0 - weight * mean]);
+    /// The columns' weights that make the score, less a constant, of a key built on `stats`.
+    pub fn weigh_columns<'a>(
+        &self,
+        key: &'a [f64],
+        stats: &ItemStats,
+        room: &'a mut Vector,
+    ) -> &'a [f64] {
+        if self.n_columns() == key.len() {
+            return key;
         }
+        room.resize(self.n_columns());
+        let (values, answered) = room.split_at_mut(key.len());
+        columnwise!(simd, [_: values, _: answered] <- [weight: key, mean: stats.mean] => [weight, 0.0 - weight * mean]);
+        room
     }
 }
 

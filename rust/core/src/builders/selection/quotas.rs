@@ -26,6 +26,7 @@ pub struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     /// For a key with no item yet.
+    #[inline(always)]
     pub fn new(settings: &'a Settings, stats: &ItemStats) -> Self {
         let Quotas { areas, bounds } = &settings.quotas;
         let varies = |item: &usize| stats.squares[*item] > 0.0;

@@ -9,7 +9,7 @@ use super::products::{Mixture, pair};
 use super::shrunk::{Pool, Posterior};
 use super::{Chooser, Selector};
 use crate::builders::{Split, Worker};
-use crate::kernels::{Pair, ScoreScratch, dot, dots, vectorized};
+use crate::kernels::{Pair, ScoreScratch, Vector, dot, dots, vectorized};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
 
@@ -22,6 +22,7 @@ pub struct SelectorWorker<'a> {
     pub keys: Vec<LinearKey>,
     pub scorer: Scorer<'a>,
     mixture: Mixture<'a>,
+    column_weights: Vector,
 }
 
 /// Scores with any key that was built on the sample that `stats` describe.
@@ -77,6 +78,7 @@ impl<'a> SelectorWorker<'a> {
                 scratch: ScoreScratch::default(),
             },
             mixture: Mixture::default(),
+            column_weights: Vector::default(),
         }
     }
 
@@ -159,9 +161,9 @@ impl Worker for SelectorWorker<'_> {
             &self.keys[self.selector.variables.judged],
             &self.scorer.stats,
         );
-        products.weigh_columns(key.weights(), stats, &mut self.mixture.weights);
-        self.mixture.find_terms(products);
-        let mut pair = pair(&self.mixture.weights, self.mixture.squares(), moments);
+        let weights = products.weigh_columns(key.weights(), stats, &mut self.column_weights);
+        self.mixture.find_terms(products, weights);
+        let mut pair = pair(weights, self.mixture.squares(weights), moments);
         pair.means[0] += self.scorer.lift(key).unwrap_or(0.0);
         if self.selector.responses.has_blanks() {
             pair.means[0] += dot(key.weights(), &stats.mean);
