@@ -7,7 +7,6 @@
 use fearless_simd::{f64x8, prelude::*, u8x32, u8x64, u64x8};
 
 use super::lanes::Lanes;
-use super::matrix::Rows;
 use super::tile::{Line, flush_row, tile};
 use super::{inlined, vectorized};
 
@@ -72,43 +71,32 @@ pub fn cut_digits<S: Lanes>(
     (precision, sum.reduce_sum() as i64 as f64 * unit)
 }
 
-/// The same for weights that are a `column` of codes, a blank counting as any `fill`.
+/// The same for weights that are `n` codes, padded with zeros. A blank counts as any `fill`.
 pub fn copy_digits(
-    codes: Rows<u8>,
-    rows: &[u32],
-    (column, fill): (usize, Option<f64>),
+    fours: impl Iterator<Item = [u8; 4]>,
+    n: usize,
+    fill: Option<f64>,
     digits: &mut [[u8; 32]],
 ) -> (Precision, f64) {
-    let (mut total, mut n_blank, code) = (0, 0, |&row| codes.run(row, column, 1)[0]);
-    let (quads, rest) = rows.as_chunks::<4>();
-    let mut copy = |four: [u8; 4], digits: &mut [u8; 32]| {
+    const ONES: u32 = 0x0101_0101;
+    // Each sum is kept in two or four lanes of a word. A block of rows cannot overflow them.
+    let (mut totals, mut counts) = (0, 0);
+    for (four, digits) in fours.zip(digits) {
+        let codes = u32::from_ne_bytes(four);
+        // Codes are below 128, so this carries into a byte's top bit unless it is 0.
+        let answered = (codes + 127 * ONES) >> 7 & ONES;
         digits[..4].copy_from_slice(&four);
-        total += four.iter().map(|&code| u32::from(code)).sum::<u32>();
-    };
-    for (rows, digits) in quads.iter().zip(&mut *digits) {
-        copy(rows.each_ref().map(code), digits);
-    }
-    if !rest.is_empty() {
-        copy(
-            std::array::from_fn(|place| rest.get(place).map_or(0, code)),
-            &mut digits[quads.len()],
+        digits[4..8].copy_from_slice(&(answered ^ ONES).to_ne_bytes());
+        (totals, counts) = (
+            totals + ((codes + (codes >> 8)) & 0x00FF_00FF),
+            counts + answered,
         );
     }
-    let Some(fill) = fill else {
-        return (Precision::One, total.into());
-    };
-    for digits in &mut digits[..rows.len().div_ceil(4)] {
-        // Codes are below 128, so this carries into a byte's top bit unless it is 0.
-        let blanks =
-            !(u32::from_ne_bytes(digits.as_chunks().0[0]) + 0x7F7F_7F7F) >> 7 & 0x0101_0101;
-        digits[4..8].copy_from_slice(&blanks.to_ne_bytes());
-        n_blank += blanks.wrapping_mul(0x0101_0101) >> 24;
-    }
-    let n_blank = n_blank as usize - rows.len().wrapping_neg() % 4;
-    (
-        Precision::Filled(fill),
-        f64::from(total) + fill * n_blank as f64,
-    )
+    let total = f64::from((totals & 0xFFFF) + (totals >> 16));
+    let n_blank = n as u32 - (counts.wrapping_mul(ONES) >> 24);
+    fill.map_or((Precision::One, total), |fill| {
+        (Precision::Filled(fill), total + fill * f64::from(n_blank))
+    })
 }
 
 /// Adds to `out` each column of some strips, weighted by the `digits` of its rows.

@@ -34,6 +34,12 @@ pub trait Lanes: Simd {
     fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
         f64x8::from_fn(self, |lane| table[usize::from(codes[lane] & 15)])
     }
+
+    /// The same for the four bits of each word that start at `bit`.
+    #[inline(always)]
+    fn look_up_bits(self, table: &[f64; 16], words: &[u64; 8], bit: u32) -> f64x8<Self> {
+        f64x8::from_fn(self, |lane| table[(words[lane] >> bit & 15) as usize])
+    }
 }
 
 impl Lanes for Fallback {}
@@ -125,6 +131,11 @@ mod x86 {
         #[inline(always)]
         fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
             permute(self, table, u64x8::from_fn(self, |lane| codes[lane].into()))
+        }
+
+        #[inline(always)]
+        fn look_up_bits(self, table: &[f64; 16], words: &[u64; 8], bit: u32) -> f64x8<Self> {
+            permute(self, table, u64x8::load_array_ref(self, words) >> bit)
         }
     }
 

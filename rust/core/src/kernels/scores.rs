@@ -1,7 +1,8 @@
 //! Rows times weights: each person's weighted sum.
 
-use fearless_simd::{f64x8, i32x8, prelude::*, u8x64, u64x8};
+use fearless_simd::{f64x8, i32x8, prelude::*, u64x8};
 
+use super::fills::FillScratch;
 use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::transpose::turn;
@@ -11,6 +12,7 @@ use super::{Aligned, Matrix, nonzero, padded, vectorized};
 pub struct ScoreScratch {
     signs: Aligned<u8>,
     columns: Vec<u32>,
+    pub(super) fills: FillScratch,
 }
 
 /// Calls `score` on eight rows at a time, the last row repeated to make up the number.
@@ -187,41 +189,4 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
             .to_array()
         },
     );
-}
-
-/// Adds `weights[j] × fills[j]` to each person whose code in column `j` is zero.
-pub fn add_fills(
-    codes: &Matrix<u8>,
-    rows: &[u32],
-    weights: &[f64],
-    fills: &[f64],
-    out: &mut [f64],
-) {
-    assert!(rows.len() == out.len() && weights.len() == fills.len());
-    let view = codes.view();
-    for (rows, out) in rows.chunks(1024).zip(out.chunks_mut(1024)) {
-        for (word, (weights, fills)) in weights.chunks(64).zip(fills.chunks(64)).enumerate() {
-            vectorized!(simd => {
-                let (mut chosen, mut worth) = (0, [0.0; 65]);
-                for (place, (weights, fills)) in weights.as_chunks().0.iter().zip(fills.as_chunks().0).enumerate() {
-                    let weights = f64x8::load_array_ref(simd, weights);
-                    chosen |= weights.abs().simd_gt(0.0).to_bitmask() << (8 * place);
-                    (weights * f64x8::load_array_ref(simd, fills)).store_slice(&mut worth[8 * place..][..8]);
-                }
-                for (&row, out) in rows.iter().zip(&mut *out).take_while(|_| chosen != 0) {
-                    let run = u8x64::from_slice(simd, view.run(row, 64 * word, 64));
-                    let mut blanks = run.simd_eq(0).to_bitmask() & chosen;
-                    // Two at a time, needed or not: a branch on each blank could not be predicted.
-                    loop {
-                        let second = blanks & blanks.wrapping_sub(1);
-                        *out += worth[blanks.trailing_zeros() as usize] + worth[second.trailing_zeros() as usize];
-                        blanks = second & second.wrapping_sub(1);
-                        if blanks == 0 {
-                            break;
-                        }
-                    }
-                }
-            });
-        }
-    }
 }

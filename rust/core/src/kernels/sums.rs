@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::digits::{copy_digits, cut_digits, weigh};
 use super::lanes::Lanes;
-use super::tile::{Cell, Line, flush_row, map_codes};
+use super::tile::{Cell, Line, flush_row, mark_answers};
 use super::{Matrix, Vector, padded, vectorized};
 
 /// Rows and strips at a time. They fit the first cache, and two digits' sums fit 32 bits.
@@ -158,8 +158,22 @@ pub fn sum_codes(
             RowWeights::Given(all) => {
                 vectorized!(simd => cut_digits(simd, &all[block * BLOCK..][..rows.len()], panel.rough, &mut panel.digits))
             }
+            RowWeights::Column(column, fill) if held => {
+                let first = start
+                    + column / (64 * GROUP) * planes * GROUP * quads
+                    + column / 64 % GROUP * quads;
+                let fours = panel.lines[first..first + quads]
+                    .iter()
+                    .map(|line| line.0.as_chunks().0[column % 64]);
+                copy_digits(fours, rows.len(), fill, &mut panel.digits)
+            }
             RowWeights::Column(column, fill) => {
-                copy_digits(codes.view(), rows, (column, fill), &mut panel.digits)
+                let code =
+                    |row: Option<&u32>| row.map_or(0, |&row| codes.row(row as usize)[column]);
+                let fours = rows
+                    .chunks(4)
+                    .map(|four| std::array::from_fn(|place| code(four.get(place))));
+                copy_digits(fours, rows.len(), fill, &mut panel.digits)
             }
         };
         let digits = &panel.digits[..quads];
@@ -186,8 +200,7 @@ pub fn sum_codes(
             }
             if wanted.answered {
                 if !held {
-                    marks.copy_from_slice(lines);
-                    map_codes(marks, |code| code.min(1));
+                    mark_answers(lines, marks);
                 }
                 weigh(
                     marks,

@@ -7,7 +7,15 @@ use super::level::FORCED;
 use super::*;
 use crate::Executor;
 
-const SHAPES: [(usize, usize); 6] = [(1, 1), (3, 65), (31, 7), (64, 32), (259, 100), (1700, 19)];
+const SHAPES: [(usize, usize); 7] = [
+    (133, 700),
+    (1, 1),
+    (3, 65),
+    (31, 7),
+    (64, 32),
+    (259, 100),
+    (1700, 19),
+];
 const EVERYTHING: Wanted = Wanted {
     values: true,
     answered: true,
@@ -76,6 +84,7 @@ fn sums_of_codes_are_exact() {
             let mut tallies = [(); 3].map(|()| vec![0.0; padded(p)]);
             tally_rows(
                 &codes,
+                TOP_CODE,
                 &rows,
                 -1.0,
                 tallies.each_mut().map(|sums| &mut sums[..]),
@@ -136,6 +145,21 @@ fn sums_with_float_weights_agree() {
 }
 
 #[test]
+fn small_codes_do_not_overflow_their_bytes() {
+    everywhere(|rng, n, p| {
+        for top in [1, 5, 63, 64] {
+            let (codes, mut sums) = (matrix(n, p, || top), [(); 2].map(|()| vec![0.0; padded(p)]));
+            let [counts, totals] = &mut sums;
+            tally_rows(&codes, top, &rows(rng, n), 1.0, [counts, totals, &mut []]);
+            assert_eq!(
+                (counts[p - 1], totals[p - 1]),
+                (n as f64, n as f64 * f64::from(top))
+            );
+        }
+    });
+}
+
+#[test]
 fn a_column_weighs_as_its_values_do() {
     everywhere(|rng, n, p| {
         let (codes, rows) = (codes(rng, n, p), rows(rng, n));
@@ -148,14 +172,10 @@ fn a_column_weighs_as_its_values_do() {
             let [found, expected] = [RowWeights::Column(p / 2, fill), RowWeights::Given(&values)]
                 .map(|weights| {
                     let mut sums = ColumnSums::new(p);
-                    let total = sum_codes(
-                        &codes,
-                        &rows,
-                        weights,
-                        EVERYTHING,
-                        &mut sums,
-                        &mut Panel::default(),
-                    );
+                    let panel = &mut Panel::default();
+                    // The second sum finds the rows laid out.
+                    let total = [(); 2]
+                        .map(|()| sum_codes(&codes, &rows, weights, EVERYTHING, &mut sums, panel));
                     (total, sums.planes().map(|plane| plane[..p].to_vec()))
                 });
             assert_eq!(found, expected);
@@ -185,6 +205,7 @@ fn the_largest_codes_and_weights_do_not_overflow() {
         let mut sums = [[0.0; 32]; 3];
         tally_rows(
             &codes,
+            TOP_CODE,
             &rows,
             1.0,
             sums.each_mut().map(|sums| &mut sums[..]),
@@ -235,7 +256,7 @@ fn scores_agree() {
         for weights in [unit, real] {
             let mut scores = vec![0.0; n];
             score_codes(&codes, &rows, &weights, &mut scores, scratch);
-            add_fills(&codes, &rows, &weights, &fills, &mut scores);
+            add_fills(&codes, &rows, &weights, &fills, &mut scores, scratch);
             for (&row, score) in rows.iter().zip(scores) {
                 let term = |j: usize| match codes.row(row as usize)[j] {
                     0 => weights[j] * fills[j],

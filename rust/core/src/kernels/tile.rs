@@ -3,7 +3,7 @@
 //! A strip is a run of [`Line`]s, and a line holds adjacent columns: 32 floats of one person, or 64
 //! groups of four people's codes, which is how the byte dot product wants them.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u8x64};
 
 use super::lanes::Lanes;
 use super::{Matrix, inlined, vectorized};
@@ -136,11 +136,12 @@ pub fn by_column<S: Lanes>([a, b, c, d]: [S::u8s; 4]) -> [S::u8s; 4] {
     [first, second, third, fourth]
 }
 
-/// Replaces each code in some lines.
-#[inline(always)]
-pub fn map_codes(lines: &mut [Line], map: impl Fn(u8) -> u8) {
-    vectorized!(for line in lines {
-        line.0.iter_mut().for_each(|code| *code = map(*code));
+/// Writes 1 for each code that is not 0.
+pub fn mark_answers(lines: &[Line], marks: &mut [Line]) {
+    vectorized!(simd => for (line, marks) in lines.iter().zip(marks) {
+        for (codes, marks) in line.0.as_chunks().0.iter().zip(marks.0.as_chunks_mut().0) {
+            u8x64::load_array_ref(simd, codes).min(1).store_array(marks);
+        }
     })
 }
 

@@ -133,7 +133,7 @@ impl Responses {
             None => kernels::score_codes(&self.codes, rows, weights, out, scratch),
         }
         if self.has_blanks {
-            kernels::add_fills(&self.codes, rows, weights, fills, out);
+            kernels::add_fills(&self.codes, rows, weights, fills, out, scratch);
         }
     }
 

@@ -48,9 +48,11 @@ impl Responses {
         let (p, width) = (self.n_items(), padded(self.n_items()));
         let mut out = [width, width, width * usize::from(with_squares)]
             .map(|columns| Matrix::zeros(width, columns));
+        let top = self.ends.iter().map(|ends| ends.1).max().unwrap_or(1);
         let mut whole = out.each_ref().map(|sums| Vector::zeros(sums.columns()));
         tally_rows(
             &self.codes,
+            top,
             rows,
             1.0,
             whole.each_mut().map(|sums| &mut sums[..]),
@@ -114,6 +116,7 @@ impl Responses {
                         let Some(floats) = &self.floats else {
                             tally_rows(
                                 &self.codes,
+                                top,
                                 &listed[..count],
                                 sign,
                                 [counts, totals, squares],
@@ -123,6 +126,7 @@ impl Responses {
                         self.clear(true, sums);
                         tally_rows(
                             &self.codes,
+                            top,
                             &listed[..count],
                             1.0,
                             [counts, &mut sums.answered, &mut []],
