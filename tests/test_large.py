@@ -52,6 +52,17 @@ def test_an_interval_is_never_taken_from_data_that_have_changed(large):
         second.confidence_interval()
 
 
+def test_a_smaller_array_may_change_once_it_has_been_fitted_or_estimated(large):
+    X, y = large[0][:4000].copy(), large[1][:4000]
+    kept = np.asfortranarray(X)
+    fitted, expected = (ik.ItemSelector(20).fit(own, y) for own in (X, kept))
+    late, early = (ik.estimate_validity(STAGED, X, y, "mosier", random_state=0) for _ in "ab")
+    limits = early.confidence_interval()
+    X[:] = 3
+    assert_close(fitted.predict(kept), expected.predict(kept))
+    assert late.confidence_interval() == limits
+
+
 @pytest.mark.parametrize("odd", [0.5, np.nan, 1e-200, "far"])
 def test_continuous_results_are_those_of_a_copy(odd):
     rng = np.random.default_rng(0)

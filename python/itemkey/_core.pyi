@@ -64,6 +64,7 @@ class Ratings:
         blanks: Sequence[float],
         ignored: Sequence[int],
         n_jobs: int | None,
+        once: bool = False,
     ) -> Ratings: ...
     @property
     def plain_scale(self) -> _Scale | None: ...
@@ -80,7 +81,7 @@ class Ratings:
 class Choices:
     @staticmethod
     def pack(
-        values: NDArray[Any], blanks: Sequence[float], n_jobs: int | None
+        values: NDArray[Any], blanks: Sequence[float], n_jobs: int | None, once: bool = False
     ) -> Choices | None: ...
     @property
     def origin(self) -> int: ...

@@ -55,7 +55,7 @@ def correlation_matrix(
         raise ValueError(
             f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix"
         )
-    matrix = np.empty((table.n_items, table.n_items))
+    matrix, table.once = np.empty((table.n_items, table.n_items)), True
     packed = read_ratings(table, declared, [], range(table.n_items), None).packed
     if packed.correlations(matrix):
         constant = np.isnan(matrix.diagonal())

@@ -232,7 +232,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         ItemSelector
             Itself, now with a `key_`.
         """
-        prepared = self._prepare(X, y, None)
+        prepared = self._prepare(X, y, None, once=True)
         settings, declared, criteria = prepared.settings, prepared.declared, prepared.criteria
         table, _, scales, ranked = prepared.ratings
         found = prepared.core.select(scales)
@@ -297,10 +297,11 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         is_judged: bool = False,
         split: str | None = None,
         content: Any = None,
+        once: bool = False,
     ) -> Prepared:
         """A key that `is_judged` against a criterion is built only on people who have that one."""
         table, declared = declare(X, y, self.codebook, self.blank, self.check, scale=self.scale)
-        settings = self._settings()
+        settings, table.once = self._settings(), once
         given = _each_criterion(y, settings)
         held = []
         if self.include is not None or self.exclude is not None or self.covariates is not None:

@@ -231,7 +231,7 @@ class OptionWeighter(KeyBuilder):
             Itself, now with a `key_`.
         """
         core, settings, declared, table, choices, known, measured, design = self._prepare(
-            X, y, None
+            X, y, None, once=True
         )
         options, n_items, keyed = choices.options, table.n_items, bool(declared.answers)
         numbers = options if table.labels is None else [*map(as_numbers, options)]
@@ -279,7 +279,13 @@ class OptionWeighter(KeyBuilder):
         return Bound(core, table, used, None)
 
     def _prepare(
-        self, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+        self,
+        X: Any,
+        y: Any,
+        n_jobs: int | None,
+        split: str | None = None,
+        content: Any = None,
+        once: bool = False,
     ) -> Prepared:
         design = declare_design(self.not_shown, self.form)
         items = design.items_of(X) if design else X
@@ -293,6 +299,7 @@ class OptionWeighter(KeyBuilder):
             answers=self.answers,
             not_shown=design.codes if design else (),
         )
+        table.once = once
         known = None if y is None else read_criterion(y, table, declared)
         is_joint = str(self.method) == "shrunk" and self._needs_criterion()
         if self.n_items is not None and not is_joint:

@@ -72,6 +72,6 @@ def pack_numbers(
         numbers = table.numbers(sorted({*range(table.n_items)} - {*ignored}))
         table = replace(table, values=numbers, blanks=[], labels=None)
     try:
-        return table, _core.Ratings(table.values, table.blanks, ignored, n_jobs)
+        return table, _core.Ratings(table.values, table.blanks, ignored, n_jobs, table.once)
     except _core.ResponseError as error:
         raise table.explained(error) from None

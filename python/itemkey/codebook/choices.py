@@ -190,7 +190,7 @@ def _matched(
 
 
 def _pack(table: Table, n_jobs: int | None) -> tuple[_core.Choices, list[Seen]]:
-    choices = _core.Choices.pack(table.values, table.blanks, n_jobs)
+    choices = _core.Choices.pack(table.values, table.blanks, n_jobs, table.once)
     if choices is None:
         return _pack_by_item(table, n_jobs)
     origin, masks = choices.origin, choices.seen

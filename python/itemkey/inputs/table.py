@@ -29,6 +29,8 @@ class Table:
     index: pd.Index | None = None
     orders: dict[int, list[Label]] = field(default_factory=dict)
     """The options of each column that is an ordered categorical."""
+    once: bool = False
+    """Whether it serves one fit alone, for which the core need not copy `values`."""
     n_people: int = field(init=False)
     n_items: int = field(init=False)
 

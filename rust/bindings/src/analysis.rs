@@ -20,7 +20,7 @@ pub struct Laid<'py> {
 impl Laid<'_> {
     fn with_scoring<T>(&self, work: impl FnOnce(&Scoring) -> PyResult<T>) -> PyResult<T> {
         let (key, (values, blanks, columns)) = (&self.key.0, &self.sheet);
-        with_sheet(values, blanks, |sheet| {
+        with_sheet(values, blanks, true, |sheet| {
             work(&Scoring {
                 key,
                 sheet,

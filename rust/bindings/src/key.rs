@@ -30,7 +30,7 @@ impl Key {
         columns: &[usize],
         work: impl FnOnce(&Scoring, &Executor) -> Result<T> + Send,
     ) -> PyResult<T> {
-        with_sheet(values, blanks, |sheet| {
+        with_sheet(values, blanks, true, |sheet| {
             run(values.py(), None, |executor| {
                 work(
                     &Scoring {

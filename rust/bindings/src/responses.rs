@@ -16,15 +16,18 @@ use crate::key::Array;
 use crate::running::run;
 use crate::shared::{share, shared_bytes};
 
-/// Lends `work` a contiguous two-dimensional array as a sheet, without copying it.
+/// Lends `work` a contiguous two-dimensional array as a sheet, without copying it. It is for use
+/// `once` if whatever is packed from it serves one fit and is then dropped.
 pub fn with_sheet<T>(
     values: &Bound<PyUntypedArray>,
     blanks: &[f64],
+    once: bool,
     work: impl FnOnce(Sheet) -> PyResult<T>,
 ) -> PyResult<T> {
     fn lend<N: Element, T>(
         values: &Bound<PyUntypedArray>,
         blanks: &[f64],
+        once: bool,
         work: impl FnOnce(Sheet) -> PyResult<T>,
     ) -> PyResult<T>
     where
@@ -35,8 +38,8 @@ pub fn with_sheet<T>(
         let (numbers, shape) = (&array.as_slice()?, values.shape());
         work(Sheet {
             numbers,
-            bytes: shared_bytes(values).as_ref(),
-            doubles: share::<f64, f64>(values).as_ref(),
+            bytes: shared_bytes(values, once).as_ref(),
+            doubles: share::<f64, f64>(values, once).as_ref(),
             n_people: shape[0],
             n_items: shape[1],
             by_item: !values.is_c_contiguous(),
@@ -44,13 +47,13 @@ pub fn with_sheet<T>(
         })
     }
     match (values.dtype().kind(), values.dtype().itemsize()) {
-        (b'u', 1) => lend::<u8, T>(values, blanks, work),
-        (b'i', 1) => lend::<i8, T>(values, blanks, work),
-        (b'i', 2) => lend::<i16, T>(values, blanks, work),
-        (b'i', 4) => lend::<i32, T>(values, blanks, work),
-        (b'i', 8) => lend::<i64, T>(values, blanks, work),
-        (b'f', 4) => lend::<f32, T>(values, blanks, work),
-        (b'f', 8) => lend::<f64, T>(values, blanks, work),
+        (b'u', 1) => lend::<u8, T>(values, blanks, once, work),
+        (b'i', 1) => lend::<i8, T>(values, blanks, once, work),
+        (b'i', 2) => lend::<i16, T>(values, blanks, once, work),
+        (b'i', 4) => lend::<i32, T>(values, blanks, once, work),
+        (b'i', 8) => lend::<i64, T>(values, blanks, once, work),
+        (b'f', 4) => lend::<f32, T>(values, blanks, once, work),
+        (b'f', 8) => lend::<f64, T>(values, blanks, once, work),
         _ => Err(PyTypeError::new_err(format!(
             "cannot read an array of {}",
             values.dtype()
@@ -76,22 +79,25 @@ pub struct Ratings {
 #[pymethods]
 impl Ratings {
     #[new]
+    #[pyo3(signature = (values, blanks, ignored, n_jobs, once = false))]
     fn new(
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         ignored: Vec<usize>,
         n_jobs: Option<usize>,
+        once: bool,
     ) -> PyResult<Self> {
-        let (responses, spans, plain_scale, answered) = with_sheet(values, &blanks, |sheet| {
-            run(values.py(), n_jobs, |executor| {
-                let responses = Responses::new(&sheet, executor)?;
-                let mut spans = responses.spans();
-                ignored.iter().for_each(|&item| spans[item] = Span::EMPTY);
-                let (scale, answered) =
-                    (responses.plain_scale(&spans), responses.answered(&ignored));
-                Ok((responses, spans, scale, answered))
-            })
-        })?;
+        let (responses, spans, plain_scale, answered) =
+            with_sheet(values, &blanks, once, |sheet| {
+                run(values.py(), n_jobs, |executor| {
+                    let responses = Responses::new(&sheet, executor)?;
+                    let mut spans = responses.spans();
+                    ignored.iter().for_each(|&item| spans[item] = Span::EMPTY);
+                    let (scale, answered) =
+                        (responses.plain_scale(&spans), responses.answered(&ignored));
+                    Ok((responses, spans, scale, answered))
+                })
+            })?;
         Ok(Self {
             responses: Arc::new(responses),
             scales_differ: scales_differ(&spans),
@@ -145,12 +151,14 @@ pub struct Choices {
 impl Choices {
     /// None unless the values are whole numbers close together.
     #[staticmethod]
+    #[pyo3(signature = (values, blanks, n_jobs, once = false))]
     fn pack(
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         n_jobs: Option<usize>,
+        once: bool,
     ) -> PyResult<Option<Self>> {
-        let packed = with_sheet(values, &blanks, |sheet| {
+        let packed = with_sheet(values, &blanks, once, |sheet| {
             run(values.py(), n_jobs, |executor| {
                 let choices = responses::Choices::new(&sheet, executor)?;
                 let describe = |all: responses::Choices| {
@@ -209,7 +217,7 @@ pub fn row_hashes<'py>(
     values: &Bound<'py, PyUntypedArray>,
     blanks: Vec<f64>,
 ) -> PyResult<Array<'py, u64>> {
-    let hashes = with_sheet(values, &blanks, |sheet| {
+    let hashes = with_sheet(values, &blanks, true, |sheet| {
         run(values.py(), None, |executor| sheet.hashes::<4>(executor))
     })?;
     Ok(PyArray1::from_vec(values.py(), hashes.into_flattened()))

@@ -9,8 +9,9 @@ use pyo3::prelude::*;
 
 use crate::running::run;
 
-/// An array of fewer bytes is copied, which costs little and aligns its rows.
-const LEAST_SHARED: usize = 1 << 25;
+/// The fewest bytes that are not copied, for many fits and for one. A copy has aligned rows, and
+/// does not change if the caller's array does.
+const LEAST_SHARED: [usize; 2] = [1 << 25, 1 << 19];
 
 struct ArrayCells<T: 'static> {
     _array: Py<PyUntypedArray>,
@@ -27,8 +28,10 @@ impl<T> AsRef<[T]> for ArrayCells<T> {
 #[expect(unsafe_code)]
 pub fn share<N: Element + Pod, T: Pod + Send + Sync>(
     values: &Bound<PyUntypedArray>,
+    once: bool,
 ) -> Option<Shared<T>> {
-    if values.len() * size_of::<N>() < LEAST_SHARED || !values.is_c_contiguous() {
+    if values.len() * size_of::<N>() < LEAST_SHARED[usize::from(once)] || !values.is_c_contiguous()
+    {
         return None;
     }
     let start =
@@ -41,14 +44,15 @@ pub fn share<N: Element + Pod, T: Pod + Send + Sync>(
     Some(Arc::new(ArrayCells { _array, cells }))
 }
 
-pub fn shared_bytes(values: &Bound<PyUntypedArray>) -> Option<Shared<u8>> {
-    share::<u8, u8>(values).or_else(|| share::<i8, u8>(values))
+pub fn shared_bytes(values: &Bound<PyUntypedArray>, once: bool) -> Option<Shared<u8>> {
+    share::<u8, u8>(values, once).or_else(|| share::<i8, u8>(values, once))
 }
 
 /// For an array that may be shared, a number by which to tell that it has changed between calls.
 #[pyfunction]
 pub fn shared_checksum(values: &Bound<PyUntypedArray>) -> PyResult<Option<u32>> {
-    let Some(shared) = shared_bytes(values).or_else(|| share::<f64, u8>(values)) else {
+    let Some(shared) = shared_bytes(values, false).or_else(|| share::<f64, u8>(values, false))
+    else {
         return Ok(None);
     };
     run(values.py(), None, |_| {

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, prelude::*, u8x64};
+use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
 
-use super::{Matrix, Vector, columnwise, vectorized};
+use super::matrix::Rows;
+use super::{Matrix, Vector, pass, vectorized};
 
 /// The highest code. Products of codes this small cannot saturate.
 pub const TOP_CODE: u8 = 127;
 /// Stands for a number that has no code.
-pub const MISFIT: u8 = u8::MAX;
+pub(super) const MISFIT: u8 = u8::MAX;
 
 /// A run of numbers of any one type.
 pub trait Numbers: Sync {
@@ -114,11 +115,10 @@ impl<T: Number> Numbers for &[T] {
 
 /// Widens `ends` to take in some rows of codes: for each column, the least code with blanks
 /// counted, the least without them less 1, and the greatest.
-pub fn code_ends(codes: &Matrix<u8>, ends: &mut [[[u8; 64]; 3]]) {
-    let view = codes.view();
+pub fn code_ends(view: Rows<u8>, rows: Range<usize>, ends: &mut [[[u8; 64]; 3]]) {
     vectorized!(simd => for (strip, [least, answered, most]) in ends.iter_mut().enumerate() {
         let mut found = (u8x64::load_array_ref(simd, least), u8x64::load_array_ref(simd, answered), u8x64::load_array_ref(simd, most));
-        for row in 0..codes.rows() as u32 {
+        for row in rows.start as u32..rows.end as u32 {
             let codes = u8x64::from_slice(simd, view.run(row, 64 * strip, 64));
             // Taking 1 from each code wraps a blank round to the top, out of the minimum's way.
             found = (found.0.min(codes), found.1.min(codes - 1), found.2.max(codes));
@@ -134,24 +134,28 @@ pub fn code_ends(codes: &Matrix<u8>, ends: &mut [[[u8; 64]; 3]]) {
 pub fn float_ends(cells: &Matrix<f64>, rows: Range<u32>, largest: f64) -> Option<[Vector; 3]> {
     let (view, length) = (cells.view(), cells.columns().next_multiple_of(8));
     let first = || Vector::from(view.run(rows.start, 0, length));
-    let (mut ends, mut usual) = ([first(), first(), Vector::zeros(length)], u64::MAX);
+    let mut ends = [first(), first(), Vector::zeros(length)];
     let [least, most, fraction] = &mut ends;
-    for top in rows.clone().step_by(8) {
-        let (mut column, some) = (0, top..rows.end.min(top + 8));
-        let ahead: [u32; 8] = std::array::from_fn(|place| top + 8 + place as u32);
-        columnwise!(simd, [low: least, high: most, off: fraction] <- [] => {
-            if column % 32 == 0 && view.is_in_memory() {
-                view.stream(simd, &ahead, column, 32);
-            }
-            let mut found = [low, high, off];
-            for row in some.clone() {
-                let x = f64x8::from_slice(simd, view.run(row, column, 8));
-                found = [found[0].min(x), found[1].max(x), x.simd_eq(x.round_ties_even()).select(found[2], found[2] + 1.0)];
-                usual &= (x.abs().simd_le(largest) & (x.abs().simd_ge(largest.recip()) | x.simd_eq(0.0))).to_bitmask();
-            }
-            column += 8;
-            found
-        });
-    }
-    (usual == 0xFF).then_some(ends)
+    let is_usual = vectorized!(simd => {
+        // The bits of a size rise with it, and go on through infinity to NaN. Taking 1 puts 0 out of the way.
+        let (view, mut sizes) = (view, (u64x8::splat(simd, u64::MAX), u64x8::splat(simd, 0)));
+        for top in rows.clone().step_by(8) {
+            let (mut column, some) = (0, top..rows.end.min(top + 8));
+            let ahead: [u32; 8] = std::array::from_fn(|place| top + 8 + place as u32);
+            pass(simd, [least, most, fraction], [], #[inline(always)] |mut found, []| {
+                if column % 32 == 0 && view.is_distant() {
+                    view.stream(simd, &ahead, column, 32);
+                }
+                for row in some.clone() {
+                    let x = f64x8::from_slice(simd, view.run(row, column, 8));
+                    found = [found[0].min(x), found[1].max(x), x.simd_eq(x.round_ties_even()).select(found[2], found[2] + 1.0)];
+                    sizes = (sizes.0.min(x.abs().to_bits() - 1), sizes.1.max(x.abs().to_bits()));
+                }
+                column += 8;
+                found
+            });
+        }
+        sizes.0.reduce_min() >= largest.recip().to_bits().saturating_sub(1) && sizes.1.reduce_max() <= largest.to_bits()
+    });
+    is_usual.then_some(ends)
 }

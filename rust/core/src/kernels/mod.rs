@@ -27,7 +27,7 @@ mod vectors;
 pub use aligned::{Aligned, Vector, padded};
 pub use best::{best, cut, excess};
 pub use combine::{Term, combine, quadratic};
-pub use convert::{MISFIT, Numbers, TOP_CODE, code_ends, float_ends};
+pub use convert::{Numbers, TOP_CODE, code_ends, float_ends};
 pub use elementary::{exp, ln};
 pub use fills::add_fills;
 pub use float_sums::sum_floats;

@@ -3,6 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::convert::MISFIT;
 use super::level::FORCED;
 use super::*;
 use crate::Executor;

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::{Responses, Sheet};
 use crate::kernels::{
-    MISFIT, Matrix, TOP_CODE, Vector, code_ends, columnwise, float_ends, vectorized,
+    Matrix, Shared, TOP_CODE, Vector, code_ends, columnwise, float_ends, vectorized,
 };
 use crate::{Error, Executor, Problem, Result};
 
@@ -29,30 +29,29 @@ impl Responses {
         // Bytes from 1 up, with 0 for any blank, are their own codes, and need no copy.
         if let Some(bytes) = sheet.bytes
             && sheet.blanks.iter().all(|&blank| blank == 0.0)
-            && let Some(found) = Self::coded_from(sheet, 1, false, executor)?
+            && let Some(found) = Self::coded_from(sheet, 1, Some(bytes), executor)?
         {
-            let codes = Matrix::sharing(bytes.clone(), sheet.n_items);
-            return Ok(Some(Self { codes, ..found }));
+            return Ok(Some(found));
         }
         // Nearly all ratings start at 0 or 1, so trying that first saves a pass.
-        match Self::coded_from(sheet, 0, true, executor)? {
+        match Self::coded_from(sheet, 0, None, executor)? {
             None => lowest_codable(sheet, executor)?
-                .map_or(Ok(None), |low| Self::coded_from(sheet, low, true, executor)),
+                .map_or(Ok(None), |low| Self::coded_from(sheet, low, None, executor)),
             packed => Ok(packed),
         }
     }
 
-    /// Unless it `keeps` the codes, this only describes them.
+    /// Any `shared` bytes are the codes themselves, and are only checked.
     fn coded_from(
         sheet: &Sheet,
         low: i32,
-        keeps: bool,
+        shared: Option<&Shared<u8>>,
         executor: &Executor,
     ) -> Result<Option<Self>> {
-        let (p, mut codes) = (
-            sheet.n_items,
-            Matrix::aligned(if keeps { sheet.n_people } else { 0 }, sheet.n_items),
-        );
+        let p = sheet.n_items;
+        let shared = shared.map(|bytes| Matrix::sharing(bytes.clone(), p));
+        let mut codes = Matrix::aligned(if shared.is_some() { 0 } else { sheet.n_people }, p);
+        let lowest = u8::from(shared.is_some() && sheet.blanks.is_empty());
         let (misfit, stride) = (AtomicBool::new(false), codes.stride());
         let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
         // Each task takes several blocks, so that merging its ends is rare.
@@ -65,18 +64,23 @@ impl Responses {
             let firsts =
                 (task * people..sheet.n_people.min((task + 1) * people)).step_by(sheet.block());
             for first in firsts.take_while(|_| !misfit.load(Relaxed)) {
-                block.reshape(sheet.block().min(sheet.n_people - first), p);
-                sheet.codes(first, low, block, scratch);
-                code_ends(block, &mut ends);
-                if ends
-                    .iter()
-                    .zip((1..=p).rev().step_by(64))
-                    .any(|(ends, left)| ends[2][..left.min(64)].contains(&MISFIT))
-                {
-                    misfit.store(true, Relaxed);
+                let count = sheet.block().min(sheet.n_people - first);
+                if let Some(shared) = &shared {
+                    code_ends(shared.view(), first..first + count, &mut ends);
+                } else {
+                    block.reshape(count, p);
+                    sheet.codes(first, low, block, scratch);
+                    code_ends(block.view(), 0..count, &mut ends);
+                    block.copy_rows(outs.next().unwrap_or_default(), stride);
                 }
-                if let Some(out) = outs.next() {
-                    block.copy_rows(out, stride);
+                let fits = |([least, _, most], left): (&[[u8; 64]; 3], usize)| {
+                    let within = least.iter().zip(most).take(left);
+                    within.fold(true, |all, (&least, &most)| {
+                        all & (least >= lowest) & (most <= TOP_CODE)
+                    })
+                };
+                if !ends.iter().zip((1..=p).rev().step_by(64)).all(fits) {
+                    misfit.store(true, Relaxed);
                 }
             }
             all_ends.lock().map_err(|_| Error::Stopped)?.push(ends);
@@ -107,7 +111,7 @@ impl Responses {
         }
         let origins = vec![f64::from(low - 1); p];
         Ok(Some(Self {
-            codes,
+            codes: shared.unwrap_or(codes),
             floats: None,
             float_ends: Default::default(),
             origins,

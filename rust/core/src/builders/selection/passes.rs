@@ -50,6 +50,7 @@ struct People<'a> {
     pieces: [&'a mut [Piece]; 2],
     cost: usize,
     many: bool,
+    backward: bool,
 }
 
 impl<'a> Passes<'a> {
@@ -101,6 +102,7 @@ impl<'a> Passes<'a> {
             pieces,
             cost,
             many,
+            backward: false,
         };
         people.each(executor, |piece, rows| {
             if std::mem::replace(&mut piece.version, split.version()) != split.version() {
@@ -173,10 +175,25 @@ impl People<'_> {
         work: impl Fn(&mut Piece, &[u32]) + Sync,
     ) -> Result<()> {
         let (ring, [first, second]) = (self.ring, &mut self.pieces);
-        executor.each(self.cost, first.iter_mut().chain(&mut **second), |piece| {
-            work(piece, &ring[piece.span.clone()]);
-            Ok(())
-        })
+        let count = first.len() + second.len();
+        let mut pieces = first.iter_mut().chain(&mut **second);
+        // Passes go to and fro, so that each starts on what the last left in cache.
+        self.backward = !self.backward;
+        let next = |_| {
+            if self.backward {
+                pieces.next_back()
+            } else {
+                pieces.next()
+            }
+        };
+        executor.each(
+            self.cost,
+            (0..count).map(next).map(Option::unwrap),
+            |piece| {
+                work(piece, &ring[piece.span.clone()]);
+                Ok(())
+            },
+        )
     }
 
     fn first_and_others(&mut self) -> (&mut Piece, impl Iterator<Item = &Piece> + Clone) {
