@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 from ._extras import require
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def new_figure(width: float, height: float) -> "Figure":
-    """The size is in inches."""
-    figure: Figure = require("matplotlib.figure", "report").Figure(
-        (width, height), layout="constrained"
-    )
-    return figure
+def subplots(width: float, height: float, n: int, across: int = 3) -> "tuple[Figure, list[Axes]]":
+    """`n` panels, each of this size in inches, in rows of at most `across`."""
+    across, down = min(n, across), -(-n // across)
+    size = width * across, height * down
+    figure = require("matplotlib.figure", "report").Figure(size, layout="constrained")
+    return figure, [figure.add_subplot(down, across, place + 1) for place in range(n)]
 
 
 def plain(text: object) -> str:

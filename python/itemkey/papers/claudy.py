@@ -18,13 +18,7 @@ WEIGHTERS = {
     "proportion 50%": OptionWeighter("proportion", omit="own", upper=0.5),
 }
 
-COLUMNS = {
-    "calculation": 4,
-    "calculation_length": 3,
-    "cross_validation": 4,
-    "cross_validation_length": 3,
-}
-"""Each figure of the tables, and the digits that we show."""
+COLUMNS = "calculation", "calculation_length", "cross_validation", "cross_validation_length"
 
 PUBLISHED = {
     "science": [
@@ -81,7 +75,7 @@ def _table(title: str, tests: list[str], size: int, seed: int) -> str:
         )
         for row, paper in zip(study.summary().to_dict("records"), PUBLISHED[test], strict=True):
             rows.append([test, row["builder"]])
-            for (column, digits), value in zip(COLUMNS.items(), paper, strict=True):
+            for column, digits, value in zip(COLUMNS, (4, 3, 4, 3), paper, strict=True):
                 rows[-1] += [measured(row, column, digits), figure(value, 2)]
     basis = f"synthetic, N = {size}, {N_REPLICATIONS:,} replications"
-    return table(f"Claudy, {title}: reliability and effective test length ({basis})", rows, 2)
+    return table(f"Claudy, {title}: reliability and effective test length ({basis})", rows)

@@ -36,12 +36,8 @@ of .5643 makes the limit .0526, and the ratio 1.23. Its own limit is illegible i
 
 
 def tables(seed: int) -> Iterator[str]:
-    builders = {
-        "1": ItemSelector(50, "staged", n_stages=1),
-        "2": ItemSelector(50, "staged", n_stages=3),
-    }
     study = simulate_validity(
-        builders,
+        {"1": ItemSelector(50, "staged", n_stages=1), "2": ItemSelector(50, "staged", n_stages=3)},
         synthetic.interests(),
         methods=["darlington"],
         sample_sizes=[84, 168],
@@ -51,31 +47,15 @@ def tables(seed: int) -> Iterator[str]:
         random_state=seed,
         keep_records=False,
     )
-    found = {
-        (row["sample_size"], row["builder"]): row for row in study.summary().to_dict("records")
-    }
+    found = {(r["sample_size"], r["builder"]): r for r in study.summary().to_dict("records")}
     means = [["N", "method", "true validity", "paper", "estimate", "paper", "difference", "paper"]]
-    errors = [
-        [
-            "N",
-            "method",
-            "limit",
-            "paper",
-            "SD of estimate",
-            "SD of error",
-            "paper",
-            "ratios",
-            "paper",
-        ]
-    ]
+    errors = [["N", "method", "limit", "paper", "SD of estimate", "SD of error", "paper"]]
+    errors[0] += ["ratios", "paper"]
     for (size, method), paper in PUBLISHED.items():
         row = found[size, method]
         means.append([str(size), method])
-        for column, value in [
-            ("true_validity", paper.true),
-            ("estimate", paper.estimate),
-            ("bias", paper.estimate - paper.true),
-        ]:
+        published = paper.true, paper.estimate, paper.estimate - paper.true
+        for column, value in zip(("true_validity", "estimate", "bias"), published, strict=True):
             means[-1] += [measured(row, column, 4), figure(value, 4)]
         limits = [figure(row["limit"], 4), figure(paper.limit, 4) if paper.limit else "*"]
         spreads = [measured(row, "se", 4), measured(row, "error_sd", 4), f"{paper.se}"[1:]]
@@ -86,6 +66,6 @@ def tables(seed: int) -> Iterator[str]:
     means.append(["mean", *[""] * 5, figure(ours, 4) + " " * 7, figure(theirs, 4)])
 
     basis = f"synthetic, {N_REPLICATIONS:,} replications a cell"
-    yield table(f"Darlington, Table 1: the expected value of Formula 1 ({basis})", means, 2)
-    yield table(f"Darlington, Table 2: the standard error of Formula 1 ({basis})", errors, 2)
+    yield table(f"Darlington, Table 1: the expected value of Formula 1 ({basis})", means)
+    yield table(f"Darlington, Table 2: the standard error of Formula 1 ({basis})", errors)
     yield note(NOTES)

@@ -4,18 +4,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..report.findings import side_by_side
 
-def table(title: str, rows: Sequence[Sequence[str]], n_labels: int) -> str:
-    """The first `n_labels` columns are set to the left, and the figures to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.ljust(width) if place < n_labels else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in rows
-    )
-    return "\n".join([title, *(line.rstrip() for line in lines)])
+
+def table(title: str, rows: Sequence[Sequence[str]]) -> str:
+    """The first two columns are labels."""
+    are_figures = [place >= 2 for place in range(len(rows[0]))]
+    return f"{title}\n{side_by_side(zip(*rows, strict=True), are_figures)}"
 
 
 def note(text: str) -> str:

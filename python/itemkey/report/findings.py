@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -144,15 +144,22 @@ def heading(column: object) -> str:
 
 
 def aligned(items: pd.DataFrame) -> str:
-    columns = []
-    for name, values in shown(items).items():
+    table, columns = shown(items), []
+    for name, values in table.items():
         cells = [heading(name), *map(cell, values.tolist())]
         if name == "wording":
             cells = [t if len(t) <= MOST_WORDING else f"{t[: MOST_WORDING - 3]}..." for t in cells]
-        pad = str.rjust if values.dtype.kind in "fi" else str.ljust
-        width = max(map(len, cells))
-        columns.append([pad(text, width) for text in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+        columns.append(cells)
+    return side_by_side(columns, [dtype.kind in "fi" for dtype in table.dtypes])
+
+
+def side_by_side(columns: Iterable[Sequence[str]], are_figures: Iterable[bool]) -> str:
+    """Figures are set to the right, and words to the left."""
+    padded = []
+    for cells, is_figure in zip(columns, are_figures, strict=True):
+        pad, width = str.rjust if is_figure else str.ljust, max(map(len, cells))
+        padded.append([pad(text, width) for text in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _plain(value: Any) -> Any:

@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 LARGEST_FIGURE = 1000
 """Past this, a block's sums of fourth powers could overflow."""
 
-GLIMPSE = 2000
+N_PLOTTED = 2000
 """The records of each cell that are kept for plots, even if no others are."""
 
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from .. import _core
 from .checkpoint import Checkpoint
-from .records import GLIMPSE, Block, Cell, Records
+from .records import N_PLOTTED, Block, Cell, Records
 from .workers import Finished, Job, Pending, Workers, done_now, moments_of
 
 BLOCK_SECONDS = 0.5
@@ -74,7 +74,7 @@ class Schedule:
         least = _core.threads(n_jobs)
         while start < end:
             stop = min(start + max(self._size(cell, end - start), least), end)
-            kept = stop if self.keeps_records or self.checkpoint else GLIMPSE
+            kept = stop if self.keeps_records or self.checkpoint else N_PLOTTED
             yield self.workers.submit(Job(Block(cell, start, stop), kept, n_jobs))
             start = stop
 

@@ -23,7 +23,7 @@ from .moments import Moments
 from .parquet import RecordsFile
 from .processes import InProcesses
 from .progress import Progress, showing
-from .records import GLIMPSE, Cell, Column, Records
+from .records import N_PLOTTED, Cell, Column, Records
 from .schedule import Schedule
 from .workers import OnExecutor, Workers
 
@@ -99,8 +99,8 @@ class Study(Displayed, Generic[D]):
                     self._moments[cell][series] += more
                 if stream:
                     stream(records)
-                if self._complete or start < GLIMPSE:
-                    kept.append(records if self._complete else records.between(0, GLIMPSE))
+                if self._complete or start < N_PLOTTED:
+                    kept.append(records if self._complete else records.between(0, N_PLOTTED))
                 show(done := done + stop - start)
         self._kept = layout.frame(kept)
 
