@@ -62,6 +62,14 @@ def test_one_whole_form_gives_the_ordinary_key(method, omit):
     assert (first.estimate, first.baseline) == pytest.approx((second.estimate, second.baseline))
 
 
+def test_naming_a_form_is_not_answering_it():
+    full, X, answers, group = sitting(600)
+    X, y = X.assign(form=group), full.eq(answers).sum(axis=1)
+    fitted = weighter(answers, not_shown=None, form="form").fit(X, y)
+    X.iloc[:10, :-1] = np.nan
+    assert fitted.score(X, y) == pytest.approx(fitted.score(X[10:], y[10:]))
+
+
 def test_scores_and_weights_follow_their_definitions():
     _, X, answers, _ = sitting(600)
     key = weighter(answers, "number_right").fit(X).key_

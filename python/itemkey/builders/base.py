@@ -167,7 +167,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
             answered = answered.max(axis=1)
             if {own.name for own in criteria} == {*scales}:
                 criteria.sort(key=lambda own: scales.index(own.name))
-        if not answered.all() and len(self.key_.items) < self.n_features_in_:
+        if not answered.all() and len(self.key_.items) < self._coding.n_items:
             whole = as_table(X, declared.blank).without(declared.own_blank)
             blanks = np.delete(whole.blank(np.s_[:]), self._coding.ignored, axis=1)
             answered = (~blanks).sum(axis=1, dtype=np.uint32)
