@@ -252,6 +252,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.target_tags.required = self._needs_criterion()
         return tags
 
 

@@ -14,10 +14,8 @@ PATTERNS = {"1-2-2-1": (0, 1, 1, 0), "odd-even": (0, 1)}
 def halves(items: Sequence[Hashable], split: str = "1-2-2-1", content: Any = None) -> list[int]:
     """Each item's half, 0 or 1. With `content`, the pattern runs through one area after another,
     so that each area is divided as evenly as can be."""
-    pattern = PATTERNS[choice("split", split, PATTERNS)]
-    if content is None:
-        return [*pattern * (len(items) // 2 + 1)][: len(items)]
-    return _core.halves(pattern, numbered(_areas(items, content)))
+    areas = [0] * len(items) if content is None else numbered(_areas(items, content))
+    return _core.halves(PATTERNS[choice("split", split, PATTERNS)], areas)
 
 
 def numbered(areas: Sequence[Hashable]) -> list[int]:

@@ -267,7 +267,6 @@ class ItemSelector(RegressorMixin, KeyBuilder):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self._needs_criterion()
         tags.target_tags.multi_output = self._needs_criterion() and self.method == "shrunk"
         return tags
 

@@ -408,7 +408,6 @@ class OptionWeighter(KeyBuilder):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
-        tags.target_tags.required = self._needs_criterion()
         return tags
 
 

@@ -153,20 +153,20 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     keyed = _is_keyed(rules, _only_value(every, "blank_sheet"))
     items = [*columns] if named else places
     layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
-    if checksum := _figures(every, "checksum"):
+    if checksum := _numbers(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)
         _read_design([rows[item] for item in columns], layout, is_edited)
         if is_edited:
             message = "the weights were edited, so the table's norms no longer hold"
             warnings.warn(f"{message}, and are ignored", stacklevel=4)
-        elif norms := _figures(every, "norms"):
+        elif norms := _numbers(every, "norms"):
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
     return rules, layout
 
 
 def _read_design(items: list[list[Row]], layout: Layout, is_edited: bool) -> None:
-    if not any(links := [_figures(rows, "link") for rows in items]):
+    if not any(links := [_numbers(rows, "link") for rows in items]):
         return
     if is_edited:
         raise ValueError(
@@ -185,7 +185,7 @@ def _read_design(items: list[list[Row]], layout: Layout, is_edited: bool) -> Non
     layout.design = Design(not_shown, column, {str(name): forms[name] for name in in_order(forms)})
 
 
-def _figures(rows: list[Row], column: str) -> list[float]:
+def _numbers(rows: list[Row], column: str) -> list[float]:
     """The numbers that are listed in one cell, as `1|2.5`."""
     cell = _only_value(rows, column)
     try:
