@@ -77,10 +77,10 @@ impl<'a, T: Copy> Rows<'a, T> {
     /// Asks for runs that will soon be read. The processor cannot foresee rows taken from a list.
     #[inline(always)]
     pub fn prefetch<S: Lanes>(self, simd: S, rows: &[u32], column: usize, length: usize) {
-        for &row in rows {
-            let start = row as usize * self.stride as usize + column;
-            for place in (start..start + length).step_by(64 / size_of::<T>()) {
-                simd.prefetch::<false, _>(self.cells, place);
+        for line in 0..length.div_ceil(64 / size_of::<T>()) {
+            let start = column + line * (64 / size_of::<T>());
+            for &row in rows {
+                simd.prefetch::<false, _>(self.cells, row as usize * self.stride as usize + start);
             }
         }
     }

@@ -22,6 +22,7 @@ mod sums;
 mod tally;
 mod tile;
 mod transpose;
+mod turned;
 mod vectors;
 
 pub use aligned::{Aligned, Vector, padded};
@@ -43,6 +44,7 @@ pub use scores::{ScoreScratch, score_codes, score_real};
 pub use sums::{ColumnSums, Panel, RowWeights, Wanted, sum_codes};
 pub use tally::tally_rows;
 pub use transpose::{transpose, transposed};
+pub use turned::Turned;
 pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
 
 #[cfg(test)]

@@ -54,7 +54,7 @@ fn tally<S: Lanes, const SUMS: usize>(
                         bytes[1][place] += codes;
                     }
                     if SUMS > 2 {
-                        for (sum, codes) in sums[2].iter_mut().zip(by_column::<S>(people)) {
+                        for (sum, codes) in sums[2].iter_mut().zip(by_column(people)) {
                             *sum = simd.dot4(*sum, codes, codes);
                         }
                     }
@@ -77,7 +77,7 @@ fn tally<S: Lanes, const SUMS: usize>(
                 add([load(first), later(1), later(2), zeros]);
             }
             for which in 0..2 {
-                for (sum, bytes) in sums[which].iter_mut().zip(by_column::<S>(bytes[which])) {
+                for (sum, bytes) in sums[which].iter_mut().zip(by_column(bytes[which])) {
                     *sum = simd.dot4(*sum, bytes, ones);
                 }
             }

@@ -270,6 +270,29 @@ fn scores_agree() {
 }
 
 #[test]
+fn turned_scores_agree() {
+    everywhere(|rng, n, p| {
+        let (codes, rows, mut turned) = (codes(rng, n, p), rows(rng, n), Turned::default());
+        let weights =
+            Vec::from_iter((0..p).map(|_| f64::from(rng.random_range(-1 << 28..1 << 28))));
+        turned.lay(&codes, &rows);
+        for (marks, top) in [(false, TOP_CODE), (true, 1)] {
+            let mut scores = vec![0.0; n.next_multiple_of(16)];
+            turned.add_scores(&weights, marks, &mut scores);
+            for (&row, score) in rows.iter().zip(scores) {
+                let terms = codes.row(row as usize).iter().zip(&weights);
+                assert_eq!(
+                    score,
+                    terms
+                        .map(|(&code, weight)| f64::from(code.min(top)) * weight)
+                        .sum()
+                );
+            }
+        }
+    });
+}
+
+#[test]
 fn combinations_agree() {
     everywhere(|rng, _, p| {
         let (mut weights, mut places, size) = (floats(rng, padded(p)), Vec::new(), padded(p));

@@ -119,7 +119,7 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) 
             #[inline(always)]
             |run: &[u8; 64]| S::u8s::from_slice(simd, &run[at..at + width]),
         );
-        for (place, vector) in by_column::<S>([load(a), load(b), load(c), load(d)])
+        for (place, vector) in by_column([load(a), load(b), load(c), load(d)])
             .iter()
             .enumerate()
         {
@@ -130,7 +130,7 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) 
 
 /// Four people's codes, rearranged so that each column's four lie together.
 #[inline(always)]
-pub fn by_column<S: Lanes>([a, b, c, d]: [S::u8s; 4]) -> [S::u8s; 4] {
+pub fn by_column<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> [V; 4] {
     let (ac, bd) = (a.interleave(c), b.interleave(d));
     let ((first, second), (third, fourth)) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
     [first, second, third, fourth]

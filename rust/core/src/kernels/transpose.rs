@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, prelude::*, u8x16, u8x64};
+use fearless_simd::{f64x8, prelude::*, u8x64, u32x16};
 
 use super::lanes::Lanes;
 use super::matrix::Rows;
+use super::tile::by_column;
 use super::{Matrix, inlined, vectorized};
 
 /// `to[j][place] = from[rows[place]][columns.start + j]`, the rows of `to` being `stride` apart.
@@ -23,27 +24,33 @@ pub fn transpose(
         let (rows, ahead) = rows[top..].split_at(64.min(rows.len() - top));
         let mut whole = [rows[0]; 64];
         whole[..rows.len()].copy_from_slice(rows);
-        for left in columns.clone().step_by(16) {
-            if (left - columns.start).is_multiple_of(64) && from.is_distant() {
+        let (from, mut words) = (from, [[u32x16::splat(simd, 0); 16]; 4]);
+        for left in columns.clone().step_by(64) {
+            if from.is_distant() {
                 from.prefetch(simd, &ahead[..64.min(ahead.len())], left, 65);
             }
-            let mut block = [u8x64::splat(simd, 0); 16];
-            for (vector, &[a, b, c, d]) in block.iter_mut().zip(whole.as_chunks().0) {
-                let run = inlined(#[inline(always)] |row| u8x16::from_slice(simd, from.run(row, left, 16)));
-                *vector = run(a).combine(run(b)).combine(run(c).combine(run(d)));
-            }
-            for _ in 0..4 {
-                let before = block;
-                for pair in 0..8 {
-                    (block[pair], block[pair + 8]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
+            // First each column's codes for four people become one word, and then the words are turned.
+            for (quad, &[a, b, c, d]) in whole.as_chunks().0.iter().enumerate() {
+                let run = inlined(#[inline(always)] |row| u8x64::from_slice(simd, from.run(row, left, 64)));
+                for (words, codes) in words.iter_mut().zip(by_column([run(a), run(b), run(c), run(d)])) {
+                    words[quad] = codes.bitcast();
                 }
             }
-            for (column, vector) in (left - columns.start..columns.len()).zip(&block) {
-                let out = &mut to[column * stride + top..];
-                simd.prefetch::<false, _>(out, 128);
-                match stride - top {
-                    64.. => vector.store_slice(&mut out[..64]),
-                    short => out[..short].copy_from_slice(&vector.as_slice()[..short]),
+            for (words, first) in words.iter().zip((left - columns.start..columns.len()).step_by(16)) {
+                let (vectors, out) = (turn(*words), &mut to[first * stride + top..]);
+                if first + 16 <= columns.len() && top + 64 <= stride {
+                    for (place, vector) in vectors.iter().enumerate() {
+                        simd.prefetch::<false, _>(out, place * stride + 128);
+                        vector.bitcast::<u8x64<_>>().store_slice(&mut out[place * stride..][..64]);
+                    }
+                    continue;
+                }
+                for (place, vector) in vectors.iter().enumerate().take(columns.len() - first) {
+                    let (out, vector) = (&mut out[place * stride..], vector.bitcast::<u8x64<_>>());
+                    match stride - top {
+                        64.. => vector.store_slice(&mut out[..64]),
+                        short => out[..short].copy_from_slice(&vector.as_slice()[..short]),
+                    }
                 }
             }
         }
@@ -60,12 +67,13 @@ fn turned<S: Simd>(simd: S, square: &Matrix<f64>, top: usize, left: usize) -> [f
     turn(block)
 }
 
+/// A square block, turned over.
 #[inline(always)]
-pub fn turn<S: Simd>(mut block: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
-    for _ in 0..3 {
+pub fn turn<S: Simd, V: SimdBase<S>, const N: usize>(mut block: [V; N]) -> [V; N] {
+    for _ in 0..N.ilog2() {
         let before = block;
-        for pair in 0..4 {
-            (block[2 * pair], block[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        for pair in 0..N / 2 {
+            (block[2 * pair], block[2 * pair + 1]) = before[pair].interleave(before[pair + N / 2]);
         }
     }
     block

@@ -1,7 +1,6 @@
 //! People by items, packed once into the forms that the kernels read.
 
 mod answers;
-mod by_item;
 mod census;
 mod choices;
 mod criterion;
@@ -10,7 +9,6 @@ mod pairs;
 mod sheet;
 
 pub use answers::Answers;
-pub use by_item::ByItem;
 pub use census::{REACH, Scale, Span, scales_differ};
 pub use choices::Choices;
 pub use criterion::Criterion;
@@ -18,7 +16,12 @@ pub use pack::LARGEST;
 pub use pairs::Pairwise;
 pub use sheet::{MOST_ITEMS, MOST_PEOPLE, Sheet};
 
-use crate::kernels::{self, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Vector, Wanted};
+use crate::kernels::{
+    self, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Turned, Vector, Wanted,
+};
+
+/// The most responses that are copied to be scored many times.
+const MOST_TURNED: usize = 1 << 24;
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
 pub struct Responses {
@@ -135,6 +138,35 @@ impl Responses {
         if self.has_blanks {
             kernels::add_fills(&self.codes, rows, weights, fills, out, scratch);
         }
+    }
+
+    /// Lays `rows` out for many calls of [`Self::deviations`], unless they are floats or too many.
+    pub fn turn(&self, rows: &[u32], turned: &mut Turned) -> bool {
+        let fits = self.floats.is_none() && rows.len() * self.n_items() <= MOST_TURNED;
+        if fits {
+            turned.lay(&self.codes, rows);
+        }
+        fits
+    }
+
+    /// Writes each turned person's weighted sum of their responses' deviations from the items' `means`.
+    pub fn deviations(
+        &self,
+        turned: &mut Turned,
+        weights: &[f64],
+        means: &[f64],
+        out: &mut [f64],
+        room: &mut Vector,
+    ) {
+        if self.has_blanks {
+            room.resize(weights.len());
+            kernels::columnwise!(simd, [_: room] <- [weight: weights, mean: means] => [-weight * mean]);
+            out.fill(0.0);
+            turned.add_scores(room, true, out);
+        } else {
+            out.fill(-kernels::dot(weights, means));
+        }
+        turned.add_scores(weights, false, out);
     }
 
     /// As [`Self::sum`] without moments, each person's weight being their cell for one item, or `fill` for a blank.

@@ -11,7 +11,7 @@ use crate::kernels::{
 use crate::{Executor, Result};
 
 /// The items in one task.
-const BAND: usize = 16;
+const BAND: usize = 32;
 
 /// Row `k`, column `j` is a sum for item `j` over the people who answered item `k`. All are padded.
 pub struct Pairwise {

@@ -10,8 +10,10 @@ use super::evidence::Evidence;
 use super::moments::{ItemStats, Moments};
 use super::scatter::Scatter;
 use crate::builders::Split;
-use crate::kernels::{ColumnSums, Panel, ScoreScratch, Vector, add_scaled, dot, vectorized};
-use crate::responses::{ByItem, Criterion, Responses};
+use crate::kernels::{
+    ColumnSums, Panel, ScoreScratch, Turned, Vector, add_scaled, dot, vectorized,
+};
+use crate::responses::{Criterion, Responses};
 use crate::{Executor, Result};
 
 /// The most parts of a split that are kept apart.
@@ -24,7 +26,9 @@ struct Piece {
     span: Range<usize>,
     moments: Moments,
     panel: Panel,
-    by_item: ByItem,
+    turned: Turned,
+    is_turned: bool,
+    fills: Vector,
     scores: Vector,
     scoring: ScoreScratch,
     /// The items' sums weighted by the scores, and the scores' own total.
@@ -49,7 +53,6 @@ struct People<'a> {
     /// A run of parts may wrap round the ring.
     pieces: [&'a mut [Piece]; 2],
     cost: usize,
-    many: bool,
     backward: bool,
 }
 
@@ -101,12 +104,11 @@ impl<'a> Passes<'a> {
             ring,
             pieces,
             cost,
-            many,
             backward: false,
         };
         people.each(executor, |piece, rows| {
             if std::mem::replace(&mut piece.version, split.version()) != split.version() {
-                piece.by_item.forget();
+                piece.is_turned = many && !has_scatter && responses.turn(rows, &mut piece.turned);
                 piece.panel.many_passes = many && !has_scatter;
                 piece.panel.rough = false;
                 piece.moments.measure(
@@ -150,7 +152,9 @@ impl Piece {
             span: 0..0,
             moments: Moments::new(responses),
             panel: Panel::default(),
-            by_item: ByItem::default(),
+            turned: Turned::default(),
+            is_turned: false,
+            fills: Vector::default(),
             scores: Vector::default(),
             scoring: ScoreScratch::default(),
             sums: ColumnSums::new(responses.n_items()),
@@ -241,23 +245,27 @@ impl Evidence for People<'_> {
         out: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
-        let (responses, many, mean) = (self.responses, self.many, dot(weights, &stats.mean));
-        // Whole scores that stay whole need fewer digits.
-        let centre = if responses.are_whole() {
-            mean.round()
-        } else {
-            mean
-        };
-        let chunk = responses.cached_rows();
+        let responses = self.responses;
         self.products(stats, out, executor, |piece, rows| {
-            if many && ByItem::fits(responses, rows) {
-                piece.scores.resize(rows.len());
-                piece
-                    .by_item
-                    .deviations(responses, rows, weights, &stats.mean, &mut piece.scores);
+            if piece.is_turned {
+                piece.scores.resize(rows.len().next_multiple_of(16));
+                responses.deviations(
+                    &mut piece.turned,
+                    weights,
+                    &stats.mean,
+                    &mut piece.scores,
+                    &mut piece.fills,
+                );
                 return piece.add_sums(responses, rows);
             }
-            for some in rows.chunks(chunk) {
+            let mean = dot(weights, &stats.mean);
+            // Whole scores that stay whole need fewer digits.
+            let centre = if responses.are_whole() {
+                mean.round()
+            } else {
+                mean
+            };
+            for some in rows.chunks(responses.cached_rows()) {
                 piece.scores.resize(some.len());
                 responses.score(
                     some,
