@@ -35,10 +35,10 @@ class _Stored(NamedTuple):
 class Checkpoint:
     def __init__(self, folder: FilePath, study: Fingerprint) -> None:
         self._path, self._study, self._files = Path(folder), study, _files(folder)
-        # Version 1 did not store names, so its builders are numbered.
-        sizes, last = study["sample_sizes"], self._files[-1][0] if self._files else 0
-        numbered = list(map(str, range(last // len(sizes) + 1)))
-        names = study.get("names", {"populations": [""], "builders": numbered})
+        sizes, names = study["sample_sizes"], study.get("names")
+        if names is None:  # Version 1 did not store them, so its builders are numbered.
+            n_builders = self._files[-1][0] // len(sizes) + 1
+            names = {"populations": [""], "builders": list(map(str, range(n_builders)))}
         self.names = names["populations"], names["builders"]
         self.cells = [Cell(*cell) for cell in product(*self.names, sizes)]
 
