@@ -52,6 +52,24 @@ def test_an_interval_is_never_taken_from_data_that_have_changed(large):
         second.confidence_interval()
 
 
+def test_bytes_from_zero_are_checked_and_fitted_as_a_copy_is(large):
+    X, y = large[0][:4000] // 3, large[1][:4000]
+    X[:, 5] = 0
+
+    def figures(X):
+        fitted = ik.ItemSelector(20).fit(X, y), ik.OptionWeighter().fit(X[:, 6:])
+        return [*fitted[0].predict(X), *fitted[1].key_.score(X[:, 6:])]
+
+    assert_close(figures(X), figures(np.asfortranarray(X)))
+    X[::9, 7] = 9
+    for own in (X, np.asfortranarray(X)):
+        with pytest.raises(ik.InputError, match="9"):
+            ik.ItemSelector(20).fit(own, y)
+    X[:, 7] = y > np.median(y)
+    with pytest.raises(ik.InputError, match="criterion"):
+        ik.ItemSelector(20).fit(X, X[:, 7].astype(float))
+
+
 def test_a_smaller_array_may_change_once_it_has_been_fitted_or_estimated(large):
     X, y = large[0][:4000].copy(), large[1][:4000]
     kept = np.asfortranarray(X)

@@ -71,9 +71,9 @@ impl Responses {
     }
 
     fn code_spans(&self) -> Vec<Span> {
-        let span = |(&(least, most), origin): (&(u8, u8), &f64)| match most {
-            0 => Span::EMPTY,
-            _ => Span {
+        let span = |(&(least, most), origin): (&(u8, u8), &f64)| match least > most {
+            true => Span::EMPTY,
+            false => Span {
                 low: origin + f64::from(least),
                 high: origin + f64::from(most),
                 whole: true,
@@ -176,17 +176,18 @@ impl Responses {
                 (all.0.min(own.0), all.1.max(own.1))
             });
             let place = |code: u8| place_of(self.origins[0] + f64::from(code));
-            let wanted: Vec<u8> = [0]
-                .into_iter()
-                .chain((least..=most).filter(|&code| place(code) <= 2 * REACH))
-                .collect();
+            let blank = self.has_blanks.then_some(0);
+            let counted = (least..=most).filter(|&code| place(code) <= 2 * REACH);
+            let wanted: Vec<u8> = counted.chain(blank).collect();
             let found = code_counts(&self.codes, &wanted, executor)?;
             for (counts, &item) in counts.iter_mut().zip(items) {
-                for (&code, found) in wanted.iter().zip(&found).skip(1) {
-                    counts[place(code)] = found[item];
+                counts[2 * REACH + 1] = self.n_people() as u32;
+                for (&code, found) in wanted.iter().zip(&found) {
+                    counts[2 * REACH + 1] -= found[item];
+                    if Some(code) != blank {
+                        counts[place(code)] = found[item];
+                    }
                 }
-                counts[2 * REACH + 1] =
-                    self.n_people() as u32 - found[0][item] - counts.iter().sum::<u32>();
             }
             return Ok(counts);
         };
@@ -242,12 +243,13 @@ impl Responses {
             })
         };
         let [mut rises, mut falls] = [(); 2].map(|()| vec![0u8; self.n_items()]);
+        let least = u8::from(self.has_blanks);
         if self.floats.is_none() {
             vectorized!(for (lower, higher) in steps().take(FIRST) {
                 let codes = self.codes.row(lower).iter().zip(self.codes.row(higher));
                 for ((rises, falls), (&a, &b)) in rises.iter_mut().zip(&mut falls).zip(codes) {
-                    *rises += u8::from((a != 0) & (a < b));
-                    *falls += u8::from((b != 0) & (b < a));
+                    *rises += u8::from((a >= least) & (a < b));
+                    *falls += u8::from((b >= least) & (b < a));
                 }
             });
         }

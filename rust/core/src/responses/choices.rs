@@ -14,7 +14,21 @@ impl Choices {
     /// None unless the responses fit codes.
     pub fn new(sheet: &Sheet, executor: &Executor) -> Result<Option<Self>> {
         let fit = |codes: &Responses| codes.ends.iter().all(|ends| ends.1 < NOT_SHOWN);
-        Ok(Responses::as_codes(sheet, executor)?.filter(fit).map(Self))
+        let mut packed = Responses::as_codes(sheet, executor)?;
+        // Bytes that were read in place may use 0 for an answer.
+        if packed
+            .as_ref()
+            .is_some_and(|codes| codes.ends.iter().any(|ends| ends.0 == 0))
+        {
+            packed = Responses::as_codes(
+                &Sheet {
+                    bytes: None,
+                    ..*sheet
+                },
+                executor,
+            )?;
+        }
+        Ok(packed.filter(fit).map(Self))
     }
 
     pub fn responses(&self) -> &Responses {

@@ -26,7 +26,7 @@ const MOST_TURNED: usize = 1 << 24;
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
 pub struct Responses {
     /// The cells, when all responses are whole numbers close together. Beside `floats` it holds 1
-    /// for each answer, or is empty if none is blank. Either way, 0 here is what marks a blank.
+    /// for each answer, or is empty if none is blank. Either way, 0 here marks a blank if there are any.
     codes: Matrix<u8>,
     floats: Option<Matrix<f64>>,
     origins: Vec<f64>,

@@ -26,7 +26,7 @@ impl Responses {
 
     pub(super) fn as_codes(sheet: &Sheet, executor: &Executor) -> Result<Option<Self>> {
         sheet.check_shape()?;
-        // Bytes from 1 up, with 0 for any blank, are their own codes, and need no copy.
+        // Bytes are their own codes, and need no copy, if any blank is 0.
         if let Some(bytes) = sheet.bytes
             && sheet.blanks.iter().all(|&blank| blank == 0.0)
             && let Some(found) = Self::coded_from(sheet, 1, Some(bytes), executor)?
@@ -51,7 +51,7 @@ impl Responses {
         let p = sheet.n_items;
         let shared = shared.map(|bytes| Matrix::sharing(bytes.clone(), p));
         let mut codes = Matrix::aligned(if shared.is_some() { 0 } else { sheet.n_people }, p);
-        let lowest = u8::from(shared.is_some() && sheet.blanks.is_empty());
+        let zero_is_blank = shared.is_none() || !sheet.blanks.is_empty();
         let (misfit, stride) = (AtomicBool::new(false), codes.stride());
         let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
         // Each task takes several blocks, so that merging its ends is rare.
@@ -73,11 +73,8 @@ impl Responses {
                     code_ends(block.view(), 0..count, &mut ends);
                     block.copy_rows(outs.next().unwrap_or_default(), stride);
                 }
-                let fits = |([least, _, most], left): (&[[u8; 64]; 3], usize)| {
-                    let within = least.iter().zip(most).take(left);
-                    within.fold(true, |all, (&least, &most)| {
-                        all & (least >= lowest) & (most <= TOP_CODE)
-                    })
+                let fits = |([_, _, most], left): (&[[u8; 64]; 3], usize)| {
+                    most.iter().take(left).fold(0, |all, most| all | most) <= TOP_CODE
                 };
                 if !ends.iter().zip((1..=p).rev().step_by(64)).all(fits) {
                     misfit.store(true, Relaxed);
@@ -102,10 +99,14 @@ impl Responses {
         let (mut ends, mut has_blanks) = (vec![(u8::MAX, 0); p], false);
         for strips in all_ends.into_inner().map_err(|_| Error::Stopped)? {
             for (ends, [least, answered, most]) in ends.chunks_mut(64).zip(strips) {
-                has_blanks |= least[..ends.len()].contains(&0);
-                for (ends, (answered, most)) in ends.iter_mut().zip(answered.into_iter().zip(most))
-                {
-                    *ends = (answered.saturating_add(1).min(ends.0), most.max(ends.1));
+                has_blanks |= zero_is_blank && least[..ends.len()].contains(&0);
+                let least = if zero_is_blank {
+                    answered.map(|code| code.saturating_add(1))
+                } else {
+                    least
+                };
+                for (ends, (least, most)) in ends.iter_mut().zip(least.into_iter().zip(most)) {
+                    *ends = (least.min(ends.0), most.max(ends.1));
                 }
             }
         }
