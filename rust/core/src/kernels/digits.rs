@@ -156,7 +156,8 @@ fn weigh_tile<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>
     units: [f64; UNITS],
     out: &mut [f64],
 ) -> usize {
-    let sums = tile::<S, u8, DIGITS, V>(simd, strip, at, digits.iter().map(|quad| &quad[..]));
+    let sums =
+        tile::<S, u8, DIGITS, V, false>(simd, strip, at, digits.iter().map(|quad| &quad[..]));
     for (pair, unit) in sums.chunks(DIGITS / UNITS).zip(units) {
         let mut joined = pair[0];
         if let Some(high) = pair.get(1) {

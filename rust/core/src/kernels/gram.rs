@@ -12,6 +12,8 @@ use crate::{Executor, Result};
 
 /// The lines that a tile sums before it is flushed. Two such runs stay near the first cache.
 const RUN: usize = 192;
+/// The greatest code whose products, two to a line, fit 16 bits over a run.
+pub const TOP_SMALL: u8 = (u16::MAX as usize / 2 / RUN).isqrt() as u8;
 /// The rows of the result in one task.
 const BAND: usize = 16;
 /// The lines laid out at once: half a megabyte of them stays in the second cache.
@@ -20,7 +22,8 @@ const PANEL: usize = 2048;
 /// `out[j, k] = Σ cells[i, j] × cells[i, k]` over `rows`, `out` being [`padded`]; and each column's total.
 ///
 /// Sums of codes are exact, and sums of floats are taken in one order on any number of threads.
-pub fn gram<C: Cell>(
+/// Codes are `SMALL` if none is above [`TOP_SMALL`].
+pub fn gram<C: Cell, const SMALL: bool>(
     cells: &Matrix<C>,
     rows: &[u32],
     executor: &Executor,
@@ -41,7 +44,7 @@ pub fn gram<C: Cell>(
         // The longest bands go first, so that threads finish together.
         executor.each(cost, bands.enumerate().rev(), |(band, out)| {
             let rows = band * BAND..(band * BAND + BAND).min(columns);
-            let job = Band {
+            let job = Band::<SMALL> {
                 panel: &panel,
                 depth,
                 rows,
@@ -83,19 +86,19 @@ fn lay_panel<C: Cell>(
 #[inline(always)]
 fn total<S: Lanes, C: Cell>(simd: S, strip: &[Line], totals: &mut [f64]) {
     for at in (0..LINE).step_by(4 * S::u8s::LEN) {
-        let [sums] = tile::<S, C, 1, 4>(simd, strip, at, std::iter::repeat(C::ONES));
+        let [sums] = tile::<S, C, 1, 4, false>(simd, strip, at, std::iter::repeat(C::ONES));
         flush_row::<S, C, 4>(sums, 1.0, &mut totals[at / C::WIDTH..]);
     }
 }
 
 /// Some rows of the result, as far as the diagonal's blocks of eight.
-struct Band<'a> {
+struct Band<'a, const SMALL: bool> {
     panel: &'a [Line],
     depth: usize,
     rows: Range<usize>,
 }
 
-impl Band<'_> {
+impl<const SMALL: bool> Band<'_, SMALL> {
     #[inline(always)]
     fn multiply<S: Lanes, C: Cell>(&self, simd: S, out: &mut [f64]) {
         // The widest vectors come with twice the registers.
@@ -141,7 +144,7 @@ impl Band<'_> {
             row % across * C::WIDTH,
         );
         let scalars = lines.iter().map(|line| &line.0[at..at + R * C::WIDTH]);
-        let sums = tile::<S, C, R, V>(simd, vectors, column % across * C::WIDTH, scalars);
+        let sums = tile::<S, C, R, V, SMALL>(simd, vectors, column % across * C::WIDTH, scalars);
         for (place, sums) in sums.into_iter().enumerate() {
             flush_row::<S, C, V>(
                 sums,

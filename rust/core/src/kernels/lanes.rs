@@ -10,6 +10,18 @@ pub trait Lanes: Simd {
         sum + codes.pairwise_dot_product(signed).pairwise_widening_add()
     }
 
+    /// The same for codes on both sides, where a lane may keep two sums of 16 bits if that is quicker.
+    #[inline(always)]
+    fn dot4_narrow(self, sum: Self::i32s, a: Self::u8s, b: Self::u8s) -> Self::i32s {
+        self.dot4(sum, a, b)
+    }
+
+    /// Makes each lane of [`Self::dot4_narrow`] one sum.
+    #[inline(always)]
+    fn widen_dot4(self, sum: Self::i32s) -> Self::i32s {
+        sum
+    }
+
     /// Asks for the cache line that holds `cells[place]`, which need not exist, to be brought to the
     /// first cache, or if it is for `LATER`, the second.
     #[inline(always)]
@@ -80,6 +92,22 @@ mod x86 {
                 }
             );
             sum + Self::i32s::simd_from(self, products(self, codes.into(), signed.into()))
+        }
+
+        #[inline(always)]
+        fn dot4_narrow(self, sum: Self::i32s, a: Self::u8s, b: Self::u8s) -> Self::i32s {
+            kernel!(
+                #[inline(always)]
+                fn add(avx2: Avx2, sum: __m256i, a: __m256i, b: __m256i) -> __m256i {
+                    _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b))
+                }
+            );
+            add(self, sum.into(), a.into(), b.into()).simd_into(self)
+        }
+
+        #[inline(always)]
+        fn widen_dot4(self, sum: Self::i32s) -> Self::i32s {
+            (sum & 0xFFFF) + (sum >> 16 & 0xFFFF)
         }
     }
 

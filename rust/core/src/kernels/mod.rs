@@ -32,7 +32,7 @@ pub use convert::{Numbers, TOP_CODE, code_ends, float_ends};
 pub use elementary::{exp, ln};
 pub use fills::add_fills;
 pub use float_sums::sum_floats;
-pub use gram::gram;
+pub use gram::{TOP_SMALL, gram};
 pub(crate) use lanes::Lanes;
 pub use level::{Level, level};
 pub(crate) use level::{inlined, vectorized};

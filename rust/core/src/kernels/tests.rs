@@ -202,7 +202,7 @@ fn the_largest_codes_and_weights_do_not_overflow() {
             );
             assert_eq!(sums.weighted[0], n as f64 * 127.0 * weight);
         }
-        let products = gram(&codes, &rows, &executor).unwrap().0;
+        let products = gram::<_, false>(&codes, &rows, &executor).unwrap().0;
         let mut sums = [[0.0; 32]; 3];
         tally_rows(
             &codes,
@@ -231,8 +231,8 @@ fn products_agree() {
     everywhere(|rng, n, p| {
         let (codes, rows, executor) = (codes(rng, n, p), rows(rng, n), Executor::alone());
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
-        let of_codes = gram(&codes, &rows, &executor).unwrap().0;
-        let of_floats = gram(&values, &rows, &executor).unwrap().0;
+        let of_codes = gram::<_, false>(&codes, &rows, &executor).unwrap().0;
+        let of_floats = gram::<_, false>(&values, &rows, &executor).unwrap().0;
         let people = rows.iter().map(|&row| row as usize);
         for (j, k) in (0..p).flat_map(|j| (0..p).map(move |k| (j, k))) {
             let product = |i| f64::from(codes.row(i)[j]) * f64::from(codes.row(i)[k]);
@@ -241,6 +241,19 @@ fn products_agree() {
                 of_floats.row(j)[k],
                 people.clone().map(|i| values.row(i)[j] * values.row(i)[k]),
             );
+        }
+    });
+}
+
+#[test]
+fn products_of_small_codes_agree() {
+    everywhere(|rng, n, p| {
+        let (rows, executor) = (rows(rng, n), &Executor::alone());
+        for least in [0, TOP_SMALL] {
+            let codes = matrix(n, p, || rng.random_range(least..=TOP_SMALL));
+            let narrow = gram::<_, true>(&codes, &rows, executor).unwrap().0;
+            let wide = gram::<_, false>(&codes, &rows, executor).unwrap().0;
+            assert!((0..p).all(|j| narrow.row(j)[..p] == wide.row(j)[..p]));
         }
     });
 }

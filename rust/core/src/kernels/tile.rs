@@ -30,13 +30,18 @@ pub trait Cell: Copy + Default + Sync {
 
     fn zero<S: Lanes>(simd: S) -> Self::Sum<S>;
 
-    /// Adds `vector` times the one column in `scalar`.
-    fn multiply_add<S: Lanes>(
+    /// Adds `vector` times the one column in `scalar`. A sum of `SMALL` cells must then be widened.
+    fn multiply_add<S: Lanes, const SMALL: bool>(
         simd: S,
         sum: Self::Sum<S>,
         vector: S::u8s,
         scalar: &[u8],
     ) -> Self::Sum<S>;
+
+    #[inline(always)]
+    fn widen<S: Lanes>(_: S, sum: Self::Sum<S>) -> Self::Sum<S> {
+        sum
+    }
 
     /// Adds `scale` times each lane to the start of `out`.
     fn flush<S: Lanes>(sum: Self::Sum<S>, scale: f64, out: &mut [f64]);
@@ -63,9 +68,24 @@ impl Cell for u8 {
     }
 
     #[inline(always)]
-    fn multiply_add<S: Lanes>(simd: S, sum: S::i32s, vector: S::u8s, scalar: &[u8]) -> S::i32s {
+    fn multiply_add<S: Lanes, const SMALL: bool>(
+        simd: S,
+        sum: S::i32s,
+        vector: S::u8s,
+        scalar: &[u8],
+    ) -> S::i32s {
         let four = i32::from_ne_bytes(scalar.as_chunks().0[0]);
-        simd.dot4(sum, vector, S::i32s::splat(simd, four).bitcast())
+        let four = S::i32s::splat(simd, four).bitcast();
+        if SMALL {
+            simd.dot4_narrow(sum, vector, four)
+        } else {
+            simd.dot4(sum, vector, four)
+        }
+    }
+
+    #[inline(always)]
+    fn widen<S: Lanes>(simd: S, sum: S::i32s) -> S::i32s {
+        simd.widen_dot4(sum)
     }
 
     #[inline(always)]
@@ -157,7 +177,12 @@ impl Cell for f64 {
     }
 
     #[inline(always)]
-    fn multiply_add<S: Lanes>(_: S, sum: S::f64s, vector: S::u8s, scalar: &[u8]) -> S::f64s {
+    fn multiply_add<S: Lanes, const SMALL: bool>(
+        _: S,
+        sum: S::f64s,
+        vector: S::u8s,
+        scalar: &[u8],
+    ) -> S::f64s {
         let vector: S::f64s = vector.bitcast();
         vector.mul_add(f64::from_ne_bytes(scalar.as_chunks().0[0]), sum)
     }
@@ -206,7 +231,7 @@ impl Cell for f64 {
 
 /// Multiplies `V` vectors of `strip`'s columns, from byte `at` on, by `R` columns of `scalars`.
 #[inline(always)]
-pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize>(
+pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize, const SMALL: bool>(
     simd: S,
     strip: &[Line],
     at: usize,
@@ -224,8 +249,13 @@ pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize>(
         }
         for (row, sums) in sums.iter_mut().enumerate() {
             for (sum, vector) in sums.iter_mut().zip(vectors) {
-                *sum = C::multiply_add(simd, *sum, vector, &scalars[row * C::WIDTH..]);
+                *sum = C::multiply_add::<S, SMALL>(simd, *sum, vector, &scalars[row * C::WIDTH..]);
             }
+        }
+    }
+    if SMALL {
+        for sum in sums.as_flattened_mut() {
+            *sum = C::widen(simd, *sum);
         }
     }
     sums

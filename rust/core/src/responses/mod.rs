@@ -58,6 +58,11 @@ impl Responses {
         self.has_blanks
     }
 
+    /// Whether the cells are bytes, whose sums are exact.
+    pub fn are_codes(&self) -> bool {
+        self.floats.is_none()
+    }
+
     /// Whether every cell is a whole number, with no blank to fill.
     pub fn are_whole(&self) -> bool {
         self.floats.is_none() && !self.has_blanks
@@ -69,6 +74,11 @@ impl Responses {
             Some(_) => ((1 << 15) / self.n_items() + 1).next_multiple_of(8),
             None => ((1 << 17) / self.n_items()).max(128),
         }
+    }
+
+    /// The greatest code, which is 1 if the codes only mark who answered.
+    fn top_code(&self) -> u8 {
+        self.ends.iter().map(|ends| ends.1).max().unwrap_or(1)
     }
 
     pub fn origin(&self, item: usize) -> f64 {

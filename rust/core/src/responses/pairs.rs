@@ -5,8 +5,8 @@
 
 use super::Responses;
 use crate::kernels::{
-    ColumnSums, Matrix, TOP_CODE, Vector, add_scaled, gram, labelled, padded, sum_floats,
-    tally_rows, transpose,
+    ColumnSums, Matrix, TOP_CODE, TOP_SMALL, Vector, add_scaled, gram, labelled, padded,
+    sum_floats, tally_rows, transpose,
 };
 use crate::{Executor, Result};
 
@@ -33,8 +33,9 @@ impl Responses {
     /// The items-by-items sums of products over `rows`, and each item's total.
     pub fn products(&self, rows: &[u32], executor: &Executor) -> Result<(Matrix<f64>, Vector)> {
         match &self.floats {
-            Some(floats) => gram(floats, rows, executor),
-            None => gram(&self.codes, rows, executor),
+            Some(floats) => gram::<_, false>(floats, rows, executor),
+            None if self.top_code() <= TOP_SMALL => gram::<_, true>(&self.codes, rows, executor),
+            None => gram::<_, false>(&self.codes, rows, executor),
         }
     }
 
@@ -48,7 +49,7 @@ impl Responses {
         let (p, width) = (self.n_items(), padded(self.n_items()));
         let mut out = [width, width, width * usize::from(with_squares)]
             .map(|columns| Matrix::zeros(width, columns));
-        let top = self.ends.iter().map(|ends| ends.1).max().unwrap_or(1);
+        let top = self.top_code();
         let mut whole = out.each_ref().map(|sums| Vector::zeros(sums.columns()));
         tally_rows(
             &self.codes,

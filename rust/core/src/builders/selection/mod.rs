@@ -153,7 +153,7 @@ impl Builder for Selector {
         executor: &Executor,
     ) -> Result<()> {
         // The shrunk method uses every item's products, which a wide pool has too many of.
-        let is_wide = || !scatter::Scatter::pays(rows.len(), self.responses.n_items());
+        let is_wide = || !scatter::Scatter::pays(rows.len(), &self.responses);
         // Only the items and one criterion are downdated.
         if (self.settings.needs_posterior() && is_wide()) || self.variables.count() > 0 {
             return Ok(());

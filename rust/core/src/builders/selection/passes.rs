@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::evidence::Evidence;
 use super::moments::{ItemStats, Moments};
-use super::scatter::Scatter;
+use super::scatter::{Scatter, Whole};
 use crate::builders::Split;
 use crate::kernels::{
     ColumnSums, Panel, ScoreScratch, Turned, Vector, add_scaled, dot, vectorized,
@@ -44,6 +44,7 @@ pub struct Passes<'a> {
     cuts: Vec<Piece>,
     /// The sum of several pieces' moments.
     moments: Moments,
+    whole: Whole,
 }
 
 /// The people in some parts of a split.
@@ -63,6 +64,7 @@ impl<'a> Passes<'a> {
             parts: Vec::new(),
             cuts: Vec::new(),
             moments: Moments::new(responses),
+            whole: Whole::default(),
         }
     }
 
@@ -80,7 +82,7 @@ impl<'a> Passes<'a> {
         let (responses, n_parts, span) =
             (self.responses, split.n_parts(), split.span(parts.clone()));
         let (ring, cost) = (split.rows(0..2 * n_parts), span.len() * responses.n_items());
-        let has_scatter = many && Scatter::pays(span.len(), responses.n_items());
+        let has_scatter = many && Scatter::pays(span.len(), responses);
         let pieces = if many || !(2..=MOST_PARTS).contains(&n_parts) {
             let count = 1 << (cost >> 19).min(span.len() / 128).clamp(1, 8).ilog2();
             let (cuts, start) = (Piece::first(&mut self.cuts, count, responses), |cut| {
@@ -133,7 +135,7 @@ impl<'a> Passes<'a> {
         if has_scatter {
             return method(
                 stats,
-                &mut Scatter::of(responses, &ring[span], stats, executor)?,
+                &mut Scatter::of(responses, (split, parts), stats, &mut self.whole, executor)?,
                 executor,
             );
         }

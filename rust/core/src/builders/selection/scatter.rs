@@ -1,48 +1,91 @@
 //! Evidence from the sums of products of every two items, which is quickest where people are many.
 
+use std::ops::Range;
+
 use super::evidence::Evidence;
 use super::moments::ItemStats;
 use super::products::WIDEST_EAGER;
+use crate::builders::Split;
 use crate::kernels::{Matrix, columnwise, combine, transposed};
 use crate::responses::{Pairwise, Responses};
 use crate::{Executor, Result};
 
+/// With this many parts, all but one are quicker found from the whole, which then serves them all.
+const MANY_PARTS: usize = 4;
+
+/// In a pool of floats this narrow, a pass costs so much that even a few people's products pay.
+const NARROW: usize = 200;
+
 /// The scatter matrix: items by items, about their means.
 pub struct Scatter(Matrix<f64>);
 
+/// The sums that it is made from: products, and if there are blanks, [`Pairwise`] counts and totals.
+type Sums = Vec<Matrix<f64>>;
+
+/// The sums for a whole split, and that split's version.
+#[derive(Default)]
+pub struct Whole(Sums, u64);
+
+fn sums(responses: &Responses, rows: &[u32], executor: &Executor) -> Result<Sums> {
+    let mut sums = vec![responses.products(rows, executor)?.0];
+    if responses.has_blanks() {
+        let Pairwise { counts, totals, .. } = responses.pairwise(rows, false, executor)?;
+        sums.extend([counts, totals]);
+    }
+    Ok(sums)
+}
+
 impl Scatter {
     /// Whether forming it costs less than the dozens of passes that the shrunk method would make.
-    pub fn pays(n_people: usize, n_items: usize) -> bool {
-        n_items <= WIDEST_EAGER && n_people >= 2 * n_items
+    pub fn pays(n_people: usize, responses: &Responses) -> bool {
+        match responses.n_items() {
+            p @ ..=NARROW if !responses.are_codes() => 4 * n_people >= p,
+            p => p <= WIDEST_EAGER && n_people >= 2 * p,
+        }
     }
 
     pub fn of(
         responses: &Responses,
-        rows: &[u32],
+        (split, parts): (&Split, Range<usize>),
         stats: &ItemStats,
+        whole: &mut Whole,
         executor: &Executor,
     ) -> Result<Self> {
-        let (mut sums, means) = (responses.products(rows, executor)?.0, &stats.mean);
-        if !responses.has_blanks() {
+        let (n_parts, of) = (split.n_parts(), |parts| {
+            sums(responses, split.rows(parts), executor)
+        });
+        // Subtraction is exact only for codes.
+        if n_parts < MANY_PARTS || parts.len() + 1 != n_parts || !responses.are_codes() {
+            return Ok(Self::centred(of(parts)?, stats));
+        }
+        if whole.1 != split.version() {
+            *whole = Whole(of(split.all())?, split.version());
+        }
+        let held_out = split.wrap(parts.end);
+        let mut sums = of(held_out..held_out + 1)?;
+        for (sums, whole) in sums.iter_mut().zip(&whole.0) {
+            columnwise!(simd, [part: sums.cells_mut()] <- [whole: whole.with_slack()] => [whole - part]);
+        }
+        Ok(Self::centred(sums, stats))
+    }
+
+    fn centred(mut sums: Sums, stats: &ItemStats) -> Self {
+        let (mut products, means) = (sums.remove(0), &stats.mean);
+        let [counts, other_totals] = &sums[..] else {
             for item in 0..stats.n_items {
                 let total = stats.n_people * means[item];
-                columnwise!(simd, [sum: sums.row_mut(item)] <- [mean: means] => [sum - mean * total]);
+                columnwise!(simd, [sum: products.row_mut(item)] <- [mean: means] => [sum - mean * total]);
             }
-            return Ok(Self(sums));
-        }
-        let Pairwise {
-            counts,
-            totals: other_totals,
-            ..
-        } = responses.pairwise(rows, false, executor)?;
-        let totals = transposed(&other_totals);
+            return Self(products);
+        };
+        let totals = transposed(other_totals);
         for item in 0..stats.n_items {
             let own = means[item];
-            columnwise!(simd, [sum: sums.row_mut(item)] <- [
+            columnwise!(simd, [sum: products.row_mut(item)] <- [
                 mean: means, total: totals.row(item), other: other_totals.row(item), count: counts.row(item)
             ] => [sum - other * own - mean * (total - count * own)]);
         }
-        Ok(Self(sums))
+        Self(products)
     }
 }
 
