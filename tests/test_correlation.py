@@ -32,6 +32,14 @@ def test_a_matrix_of_many_panels_matches_pandas(kind):
     assert np.array_equal(found, found.T)
 
 
+@pytest.mark.parametrize("top", [2, 12, 100])
+def test_items_with_few_blanks_and_with_many_match_pandas(top):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, top + 1, (9001, 70)).astype(float)
+    X[rng.random(X.shape) < np.linspace(0, 0.9, 70)] = np.nan
+    assert_close(ik.correlation_matrix(X), pd.DataFrame(X).corr(), 1e-12)
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_frame_keeps_its_names(frame):
     found = ik.correlation_matrix(frame({"a": [1, 2, 3, None], "b": [1, 3, 2, 5]}))

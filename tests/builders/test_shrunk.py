@@ -75,6 +75,20 @@ def test_estimates_match_refitting(n_items, blanks, length, weights):
     assert_close(estimate("darlington", parts=parts).estimate, plain.darlington(build, X, y, parts))
 
 
+@pytest.mark.parametrize("blanks", [0, 0.1])
+def test_folds_that_are_subtracted_from_the_whole_match_refitting(blanks):
+    X, y = ratings(90, 12)
+    X = np.where(np.random.default_rng(0).random(X.shape) < blanks, np.nan, X)
+    ours, literal = (
+        ik.estimate_validity(builder, X, y, "kfold", n_repeats=2, random_state=0).estimate
+        for builder in (
+            ik.ItemSelector(5, weights="optimal"),
+            lambda X, y: select_shrunk(X, y, n_items=5, weights="optimal"),
+        )
+    )
+    assert_close(ours, literal)
+
+
 def held_out_validity(selector, X, y, size):
     plan = {"methods": ["apparent"], "n_replications": 100, "random_state": 0}
     study = ik.simulate_validity(selector, X, y, sample_sizes=[size], **plan)

@@ -1,7 +1,7 @@
 """Which definition of each method this release has, so that no checkpoint mixes two.
 
-Raise a number whenever a change gives other records for the same data, settings and seed. The
-first release had revision 1 of everything.
+Raise a number whenever a change gives other records, beyond rounding, for the same data, settings
+and seed. The first release had revision 1 of everything.
 """
 
 from collections.abc import Iterator

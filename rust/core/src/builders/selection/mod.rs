@@ -153,9 +153,11 @@ impl Builder for Selector {
         executor: &Executor,
     ) -> Result<()> {
         // The shrunk method uses every item's products, which a wide pool has too many of.
-        let is_wide = || !scatter::Scatter::pays(rows.len(), &self.responses);
+        let n_passes = self.settings.n_passes();
+        let is_wide =
+            n_passes > 0 && !scatter::Scatter::pays(rows.len(), &self.responses, n_passes);
         // Only the items and one criterion are downdated.
-        if (self.settings.needs_posterior() && is_wide()) || self.variables.count() > 0 {
+        if is_wide || self.variables.count() > 0 {
             return Ok(());
         }
         downdate::leave_each_out(self, criterion, rows, out, executor)

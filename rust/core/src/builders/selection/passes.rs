@@ -69,12 +69,12 @@ impl<'a> Passes<'a> {
     }
 
     /// Describes the people in `parts` in `stats`, and hands `method` the quickest evidence about
-    /// them, which depends on whether it will ask `many` questions.
+    /// them, which depends on how many passes it would make, 0 standing for a few.
     pub fn over<T>(
         &mut self,
         (split, parts): (&Split, Range<usize>),
         criterion: &Criterion,
-        many: bool,
+        n_passes: usize,
         stats: &mut ItemStats,
         executor: &Executor,
         method: impl FnOnce(&ItemStats, &mut dyn Evidence, &Executor) -> Result<T>,
@@ -82,7 +82,7 @@ impl<'a> Passes<'a> {
         let (responses, n_parts, span) =
             (self.responses, split.n_parts(), split.span(parts.clone()));
         let (ring, cost) = (split.rows(0..2 * n_parts), span.len() * responses.n_items());
-        let has_scatter = many && Scatter::pays(span.len(), responses);
+        let (many, has_scatter) = (n_passes > 0, Scatter::pays(span.len(), responses, n_passes));
         let pieces = if many || !(2..=MOST_PARTS).contains(&n_parts) {
             let count = 1 << (cost >> 19).min(span.len() / 128).clamp(1, 8).ilog2();
             let (cuts, start) = (Piece::first(&mut self.cuts, count, responses), |cut| {

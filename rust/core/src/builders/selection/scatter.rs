@@ -13,9 +13,6 @@ use crate::{Executor, Result};
 /// With this many parts, all but one are quicker found from the whole, which then serves them all.
 const MANY_PARTS: usize = 4;
 
-/// In a pool of floats this narrow, a pass costs so much that even a few people's products pay.
-const NARROW: usize = 200;
-
 /// The scatter matrix: items by items, about their means.
 pub struct Scatter(Matrix<f64>);
 
@@ -36,12 +33,12 @@ fn sums(responses: &Responses, rows: &[u32], executor: &Executor) -> Result<Sums
 }
 
 impl Scatter {
-    /// Whether forming it costs less than the dozens of passes that the shrunk method would make.
-    pub fn pays(n_people: usize, responses: &Responses) -> bool {
-        match responses.n_items() {
-            p @ ..=NARROW if !responses.are_codes() => 4 * n_people >= p,
-            p => p <= WIDEST_EAGER && n_people >= 2 * p,
-        }
+    /// Whether forming it costs less than so many passes would.
+    pub fn pays(n_people: usize, responses: &Responses, n_passes: usize) -> bool {
+        let p = responses.n_items();
+        // A pass over floats costs as much as their products with four items.
+        let are_dear = !responses.are_codes() && p <= 4 * n_passes.min(n_people);
+        n_passes > 0 && p <= WIDEST_EAGER && (n_people >= 2 * p || are_dear)
     }
 
     pub fn of(

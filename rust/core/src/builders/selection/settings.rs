@@ -12,6 +12,9 @@ use super::staged::Staged;
 use crate::responses::Responses;
 use crate::{Executor, Result};
 
+/// About how many passes over the sample a posterior takes.
+pub(super) const POSTERIOR_PASSES: usize = 25;
+
 #[derive(Clone, Copy)]
 pub enum Method {
     Shrunk,
@@ -54,6 +57,11 @@ pub struct Settings {
 impl Settings {
     pub(super) fn direction(&self, item: usize) -> f64 {
         self.directions.get(item).copied().unwrap_or(0.0)
+    }
+
+    /// About how many passes over the sample a key takes, or 0 if they are few.
+    pub(super) fn n_passes(&self) -> usize {
+        usize::from(self.needs_posterior()) * (POSTERIOR_PASSES + self.n_items.unwrap_or(100))
     }
 
     pub(super) fn needs_posterior(&self) -> bool {

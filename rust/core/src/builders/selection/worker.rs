@@ -6,6 +6,7 @@ use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::passes::Passes;
 use super::products::{Mixture, pair};
+use super::settings::POSTERIOR_PASSES;
 use super::shrunk::{Pool, Posterior};
 use super::{Chooser, Selector};
 use crate::builders::{Split, Worker};
@@ -93,7 +94,7 @@ impl<'a> SelectorWorker<'a> {
         self.passes.over(
             people,
             self.criterion,
-            true,
+            POSTERIOR_PASSES,
             &mut self.scorer.stats,
             executor,
             |stats, evidence, executor| {
@@ -119,7 +120,7 @@ impl Worker for SelectorWorker<'_> {
         self.passes.over(
             (split, parts.clone()),
             self.criterion,
-            settings.needs_posterior(),
+            settings.n_passes(),
             &mut self.scorer.stats,
             executor,
             |stats, evidence, executor| {
