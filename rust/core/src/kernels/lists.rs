@@ -23,22 +23,25 @@ pub fn nonzero(values: &[f64], places: &mut Vec<u32>) {
     })
 }
 
-/// The first place whose value is at least `mark`, or 0 if there is none.
-pub fn first_reaching(values: &[f64], mark: f64) -> usize {
-    let start = vectorized!(simd => {
-        let mut start = 0;
-        for vector in values.as_chunks().0 {
-            if f64x8::load_array_ref(simd, vector).simd_ge(mark).any_true() {
-                break;
-            }
-            start += 8;
+/// The first place whose value is at least the `mark` that is made from the greatest, or 0 if there is none.
+#[inline(always)]
+pub fn first_reaching(values: &[f64], mark: impl Fn(f64) -> f64) -> usize {
+    let (vectors, rest) = values.as_chunks::<8>();
+    vectorized!(simd => {
+        let mut most = [f64x8::splat(simd, f64::NEG_INFINITY); 2];
+        for vector in vectors {
+            // The two take turns, so that each comparison need not wait for the last.
+            most = [most[1], most[0].max(f64x8::load_array_ref(simd, vector))];
         }
-        start
-    });
-    values[start..]
-        .iter()
-        .position(|&value| value >= mark)
-        .map_or(0, |place| start + place)
+        let mark = mark(rest.iter().fold(most[0].max(most[1]).reduce_max(), |most, &value| most.max(value)));
+        let mut first = rest.iter().position(|&value| value >= mark).map_or(0, |place| 8 * vectors.len() + place);
+        // Going backward through all of them leaves no branch to be mispredicted.
+        for (place, vector) in vectors.iter().enumerate().rev() {
+            let bits = f64x8::load_array_ref(simd, vector).simd_ge(mark).to_bitmask();
+            first = std::hint::select_unpredictable(bits == 0, first, 8 * place + bits.trailing_zeros() as usize);
+        }
+        first
+    })
 }
 
 /// Writes the rows whose label is `wanted` to the start of `out`, and returns their number.

@@ -20,14 +20,12 @@ pub struct Criterion {
 impl Criterion {
     /// From finite values, with NaN for a person who has none.
     pub fn new(values: &[f64]) -> Result<Self> {
-        let people: Vec<u32> = (0..values.len() as u32)
-            .filter(|&row| !values[row as usize].is_nan())
-            .collect();
-        let mut known: Vec<f64> = values
-            .iter()
-            .copied()
-            .filter(|value| !value.is_nan())
-            .collect();
+        let mut people = Vec::from_iter(0..values.len() as u32);
+        let mut known = values.to_vec();
+        if values.iter().fold(false, |any, value| any | value.is_nan()) {
+            people.retain(|&row| !values[row as usize].is_nan());
+            known.retain(|value| !value.is_nan());
+        }
         if known.len() < 3 {
             let n = known.len();
             return Err(Error::Input(format!(

@@ -181,25 +181,17 @@ impl People<'_> {
         work: impl Fn(&mut Piece, &[u32]) + Sync,
     ) -> Result<()> {
         let (ring, [first, second]) = (self.ring, &mut self.pieces);
-        let count = first.len() + second.len();
-        let mut pieces = first.iter_mut().chain(&mut **second);
+        let pieces = first.iter_mut().chain(&mut **second);
+        let task = |piece: &mut Piece| {
+            work(piece, &ring[piece.span.clone()]);
+            Ok(())
+        };
         // Passes go to and fro, so that each starts on what the last left in cache.
         self.backward = !self.backward;
-        let next = |_| {
-            if self.backward {
-                pieces.next_back()
-            } else {
-                pieces.next()
-            }
-        };
-        executor.each(
-            self.cost,
-            (0..count).map(next).map(Option::unwrap),
-            |piece| {
-                work(piece, &ring[piece.span.clone()]);
-                Ok(())
-            },
-        )
+        match self.backward {
+            true => executor.each(self.cost, pieces.rev(), task),
+            false => executor.each(self.cost, pieces, task),
+        }
     }
 
     fn first_and_others(&mut self) -> (&mut Piece, impl Iterator<Item = &Piece> + Clone) {

@@ -3,7 +3,7 @@
 use super::super::Settings;
 use super::super::quotas::Tally;
 use super::pool::Pool;
-use crate::kernels::{Vector, extremes, first_reaching};
+use crate::kernels::{Vector, first_reaching};
 use crate::{Error, Result, TINY};
 
 /// The longest key that an automatic length may choose.
@@ -144,11 +144,10 @@ impl<'a, 'b> Search<'a, 'b> {
 /// The first of `validities` that comes near enough to the best: within 1% of it, times the share
 /// of the criterion that it leaves unexplained, since near 1 a small gain is a large one.
 pub fn shortest_enough(validities: &[f64]) -> usize {
-    let best = extremes(validities).1;
-    let slack = 0.01 * best.abs() * (1.0 - best * best).max(0.0);
-    first_reaching(validities, best - slack - TINY)
+    let slack = |best: f64| 0.01 * best.abs() * (1.0 - best * best).max(0.0);
+    first_reaching(validities, |best| best - slack(best) - TINY)
 }
 
 pub fn first_best(values: &[f64]) -> usize {
-    first_reaching(values, extremes(values).1 - TINY)
+    first_reaching(values, |best| best - TINY)
 }
