@@ -109,6 +109,10 @@ def show(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def counted(n: int, one: str = "person", many: str = "people") -> str:
+    return f"{n:,} {one if n == 1 else many}"
+
+
 def listing(values: Iterable[object], most: int = 10) -> str:
     """The first few values, and how many more there are."""
     values = list(values)

@@ -182,6 +182,8 @@ def test_short_forms_constraints_and_several_criteria(run, options, criteria, se
     assert_close(ik.Key.load("key.json").score(X), fitted.key_.score(X))
     assert len({"reliability", "validity", "validities"} & {*record}) == 1
     assert ("gain" in record) == ("covariates" in settings)
+    if not criteria:
+        assert_close(record["alpha"], ik.reliability(fitted.key_, X).alpha)
 
 
 @pytest.mark.parametrize("declared", ["--blank 999", "--codebook book.csv"])

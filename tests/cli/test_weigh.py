@@ -177,3 +177,15 @@ def test_a_biodata_form_gives_the_librarys_key(run):
     expected = ik.OptionWeighter(against="criterion", n_items=3).fit(X, y).key_.score(X)
     assert_close(run.scores("key.json form.csv")["score"], expected, 1e-3)
     assert "--against" in run.error(f"{command} -k 3")
+
+
+@pytest.mark.parametrize("choice", ["-k 1", "--items q1", "-k 1 --answers answers.csv"])
+def test_a_key_may_have_one_item(run, choice):
+    exam()
+    command = f"weigh exam.csv --id id --criterion y --against criterion {choice}"
+    assert "weights for 1 item," in run(f"{command} -o key.json --report page.html")
+    found = json.loads(run(f"{command} --json"))
+    [item] = found["items"]
+    assert ik.Key.load("key.json").items == [item["item"]]
+    assert item["item_rest_r"] is None
+    assert_close(item["criterion_r"], found["validity"]["apparent"])

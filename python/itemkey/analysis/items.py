@@ -237,8 +237,8 @@ def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemA
     rules, scoring, n = key.rules, scorer.rules, int(np.count_nonzero(scored))
     if absent := [item for item in rules if item not in scoring]:
         raise ValueError(f"the answers have nothing for the key's items {listing(absent)}")
-    if len(rules) < 2 or n < 3:
-        raise ValueError("an item analysis needs at least 2 items and 3 people")
+    if n < 3:
+        raise ValueError("an item analysis needs at least 3 people")
     if found.shown is not None:
         order = pd.Index(scorer.items).get_indexer(pd.Index(key.items))
         forms = _core.Forms(found.shown.take(order, axis=1))

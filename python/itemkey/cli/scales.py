@@ -35,6 +35,7 @@ def scales(
     """
     check_outputs([key, data, reading.codebook], output=(output, ".json .csv"))
 
+    from .._arguments import counted
     from ..estimates.consistency import ScaleReliabilities
     from ..files.formats import reading as naming
     from ..report.findings import Findings, Section
@@ -54,7 +55,7 @@ def scales(
         facts["forms"] = forms
     titles = {"corrected": "Correlations, corrected for unreliability"}
     tables = [Section(titles.get(name, name.capitalize()), table=t) for name, t in facts.items()]
-    title = f"A key of {len(loaded.items)} items, among {len(X):,} people"
+    title = f"A key of {counted(len(loaded.items), 'item', 'items')}, among {counted(len(X))}"
     findings = Findings(title, {}, [], facts, tables)
     add_source(findings, X)
     print_findings(findings, json, output)

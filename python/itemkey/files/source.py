@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from .._arguments import listing, show
+from .._arguments import counted, listing, show
 from ..errors import InputWarning
 from ..inputs.labels import Label
 from .cells import Rows, tidy_row, without
@@ -106,10 +106,9 @@ class Source:
         )
         items = self.items
         named = listing(items) if len(items) < 7 else f"{listing(items[:3])} ... {show(items[-1])}"
-        people = f"{self.n_people:,} {'person' if self.n_people == 1 else 'people'}"
         return [
-            f"Read {people} from {self.file}{layout and f' ({layout})'}.",
-            f"Found {len(items):,} item{'s' * (len(items) != 1)}: {named}.",
+            f"Read {counted(self.n_people)} from {self.file}{layout and f' ({layout})'}.",
+            f"Found {counted(len(items), 'item', 'items')}: {named}.",
             *([f"Columns not used: {listing(self.unused, 8)}."] if self.unused else []),
             *self.rows_left_out().values(),
         ]

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from .._arguments import listing, several
+from .._arguments import counted, listing, several
 from ..analysis.items import analyze_items
 from ..analysis.selection import selection_frequency, validity_by_length
 from ..builders.selector import ItemSelector
 from ..builders.source import Source
+from ..estimates.consistency import Reliability, reliability
 from ..estimates.reliability import estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..keys.key import Key
@@ -51,7 +52,7 @@ class SelectorRun:
         notes += coding_notes(selector.codebook_, key.items)
         if n_left_out := selector.n_left_out_:
             lacking = "no answers" if self.reliability else "no criterion or no answers"
-            notes.append(f"Left out for having {lacking}: {n_left_out:,} people.")
+            notes.append(f"Left out for having {lacking}: {counted(n_left_out)}.")
         headlines, tables = {}, [Section("", table=with_wording(items, self.wording))]
         facts = {
             "method": selector.method,
@@ -63,6 +64,13 @@ class SelectorRun:
         }
         if self.reliability:
             headlines["reliability"] = Headline(self.reliability, "n_left_out")
+            facts["alpha"] = cast(
+                Reliability, reliability(key, self.X, blanks_are_omits=True)
+            ).alpha
+            notes.append(
+                f"Reliability is split-half. Alpha is {facts['alpha']:.3f} in this sample, which "
+                "the items were chosen to suit."
+            )
         if key.scales:
             facts["validities"] = table = self._validities()
             tables.insert(0, Section("Cross-validated validity", table=table))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .._arguments import listing, show
+from .._arguments import counted, listing, show
 from ..analysis import plots
 from .findings import Findings, Headline, Section, criterion_name, heading
 from .methods import estimating, methods
@@ -27,14 +27,14 @@ def validation_findings(found: "Validation") -> Findings:
         "tables rest on those scores. Limits are 95% intervals."
     ]
     if n_left_out := validity.n_left_out:
-        notes.append(f"Left out for having no criterion or no answers: {n_left_out:,} people.")
+        notes.append(f"Left out for having no criterion or no answers: {counted(n_left_out)}.")
     names = "selection_ratio", "cut", "success", "base_rate", "auc", "sd_ratio", *TABLES
     facts = {name: getattr(found, name) for name in names}
     facts |= {"criterion": found._criterion, "seed": validity.seed, "incremental": None}
     if gain := found.incremental:
         facts["incremental"] = {k: v for k, v in vars(gain).items() if k[0] != "_"}
         facts["incremental"]["interval"] = gain.confidence_interval()
-    key = f"a key of {len(found.key.items)} items" if found.key else "scores"
+    key = f"a key of {counted(len(found.key.items), 'item', 'items')}" if found.key else "scores"
     title = f"Validation of {key} against {criterion_name(found._criterion)}"
     headline = Headline(validity, "n_left_out", "method", is_learned=found._is_learned)
     tables, sections = list(_tables(found)), partial(_sections, found)

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from .._arguments import listing, show
+from .._arguments import counted, listing, show
 from ..analysis.items import analyze_items
 from ..analysis.scoring import compare_scoring
 from ..builders.weighter import OptionWeighter
@@ -83,8 +83,11 @@ class WeighterRun:
             notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
         if turned := self.weighter.reversed_:
             notes.append(f"Turned round, as running against the others: {listing(turned, 50)}.")
-        if self.analysis.n_left_out:
-            notes.append(f"Left out for answering nothing: {self.analysis.n_left_out:,} people.")
+        if n_left_out := self.analysis.n_left_out:
+            # Whoever answered other items still helped to choose these.
+            why = "of the table for answering none of its items"
+            why = why if self.weighter.n_items else "for answering nothing"
+            notes.append(f"Left out {why}: {counted(n_left_out)}.")
         if found := self.validity:
             headlines["validity"] = Headline(found, "n_left_out", "method", is_learned=learned)
             among = f"among the {found.n_people:,} people who have it"
@@ -103,7 +106,8 @@ class WeighterRun:
             "dif": self.analysis.dif,
         }
         title = (
-            f"{heading(self.weighter.method).capitalize()} weights for {n_items} items, "
+            f"{heading(self.weighter.method).capitalize()} weights for "
+            f"{counted(n_items, 'item', 'items')}, "
             f"from {(self.reliability or self.validity or self.analysis).n_people:,} people"
         )
         if forms := [*self._forms()]:
@@ -205,6 +209,7 @@ class WeighterRun:
     def _shown_items(self) -> pd.DataFrame:
         # Items that are keyed to a criterion need not agree with each other.
         idle = [] if self.reliability else ["mean", "item_rest_r", "alpha_if_deleted"]
+        idle += ["blank_rate"] * (len(self.items) == 1)  # Its blanks are the people left out.
         return self.items.drop(columns=idle, errors="ignore")
 
     def _alerts(self) -> dict[Hashable, str]:
