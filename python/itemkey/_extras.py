@@ -10,6 +10,6 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'{module} is not installed: run pip install ".[{extra}]" in your clone of itemkey',
+            f"{module} is missing: run pip install {module}, or give itemkey its extra {extra!r}",
             name=module,
         ) from error

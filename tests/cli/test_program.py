@@ -41,7 +41,9 @@ def test_errors_are_one_line(run, command, message):
 
 def test_a_missing_extra_is_named_before_any_work(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert '".[report]"' in run.error("select absent.csv --criterion y --report page.html")
+    assert "pip install matplotlib" in run.error(
+        "select absent.csv --criterion y --report page.html"
+    )
 
 
 @pytest.mark.parametrize(

@@ -77,13 +77,14 @@ def test_synthetic_populations_are_crossed_and_labelled(run):
     [
         ("", "give --criterion"),
         ("--criterion y --builders biserial", "--builders must be one of"),
-        ("--criterion y -k 0", "n_items must be"),
+        ("--criterion y -k 0", ": --n-items must be"),
         ("--criterion y --records survey.csv", "one of the inputs"),
         ("--criterion y --records all.csv", "not saved as .csv, but as .parquet"),
         ("--criterion y -o summary.xlsx", "summary.xlsx"),
         ("--criterion y --estimates loo:5", "only as in kfold:5"),
         ("--criterion y --sample-sizes 195", "or --truth=population"),
         ("--criterion y --sample-sizes 500", "has 200 usable people"),
+        ("--criterion y --replications 0", ": --replications must be"),
     ],
 )
 def test_mistakes_are_one_clear_line(run, survey, arguments, message):

@@ -86,3 +86,12 @@ def test_a_population_lends_its_codebook():
 def test_mistakes_in_a_codebook_are_named(table, message):
     with pytest.raises(ValueError, match=message):
         ik.ItemSelector(codebook=ik.Codebook.from_frame(pd.DataFrame(table))).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("answers", "advice"),
+    [(pd.DataFrame({"item": ["a", "b"], "key": [1, 2]}), "set_index"), ("key.csv", "read_answers")],
+)
+def test_answers_that_were_not_read_or_unpacked_get_advice(answers, advice):
+    with pytest.raises(ValueError, match=advice):
+        ik.Codebook.infer(pd.DataFrame({"a": [1, 2, 1], "b": [2, 1, 2]}), answers=answers)

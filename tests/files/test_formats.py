@@ -28,7 +28,7 @@ def test_a_missing_library_says_what_to_install(
 ) -> None:
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     (path := tmp_path / "data.sav").touch()
-    with pytest.raises(ImportError, match=r'pip install "\.\[files\]"'):
+    with pytest.raises(ImportError, match=r"pip install \w+, or .* extra 'files'"):
         files.read_responses(path)
 
 

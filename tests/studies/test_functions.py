@@ -241,6 +241,7 @@ def test_a_function_that_cannot_travel_runs_here(monkeypatch):
     ("changes", "message"),
     [
         ({"builders": Ridge}, "not the class Ridge"),
+        ({"builders": ik.Key.from_signs({0: 1}, scale=(1, 5))}, "give lambda X, y: key"),
         ({"builders": lambda X, y: lambda X: [0]}, "one finite number for each person"),
         ({"methods": {"five": {"method": "kfold", "folds": 5}}}, "not 'folds'"),
         ({"methods": {"five": {"method": "mosier", "n_folds": 5}}}, "n_folds has no meaning"),

@@ -96,9 +96,10 @@ def final_scores(builder: Any, X: Any, rows: Rows, y: Floats, others: Any) -> tu
 
 def _not_a_builder(builder: object) -> ValueError:
     given = f"the class {builder.__name__}" if isinstance(builder, type) else type(builder).__name__
+    advice = "; to judge a finished key on new people, give lambda X, y: key"
     return ValueError(
         "a builder is an ItemSelector, an OptionWeighter, a scikit-learn regressor or a function "
-        f"of (X, y) that returns a scorer, not {given}"
+        f"of (X, y) that returns a scorer, not {given}{advice * isinstance(builder, Key)}"
     )
 
 

@@ -55,7 +55,7 @@ def describe(
         likeliest = getattr(error.args[-1], "value", None)
         if error.kind != "items" or not likeliest:
             raise
-        assumptions.append(f"Took the likeliest items, but {worded(error)}")
+        assumptions.append(f"Took the likeliest items. Other commands would say: {worded(error)}")
         file = replace(file, columns=replace(columns, items=[likeliest]))
         sample = file.choices(answers, options)
     book, warnings = draft(sample.X, sample.codebook, sample.answers, **reading.checks)

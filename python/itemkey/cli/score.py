@@ -56,7 +56,7 @@ def score(
     scores = rounded(exact, loaded, raw=not json)
     if output:
         ik.files.write_csv(scores, output)
-        complain(" ".join(source_of(exact).lines()))
+        complain(" ".join([*source_of(exact).lines(), f"The scores are in {output}."]))
     if json:
         table = scores.reset_index(names="id") if reading.id else scores
         print(table.to_json(orient="records", double_precision=15))

@@ -17,6 +17,14 @@ from .terminal import say
 
 T = TypeVar("T")
 DESIGN, RUNNING = Group("Design", sort_key=0.5), Group("Running", sort_key=1.5)
+VALIDITY = """\
+true_validity is the key's among new people, and bias is the estimate's mean error. se and error_sd
+are the SDs of the estimate and of its error, and rmse is the typical error. limit is the se that a
+fresh sample of this size would have, and the ratios compare se and rmse with it."""
+RELIABILITY = """\
+calculation is the reliability in the sample that gave the weights, and cross_validation that in a
+second sample. The baseline is number right, which would match them on a test that was longer by
+the factor in the length columns."""
 Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=False, group=DESIGN)]
 
 
@@ -152,7 +160,8 @@ def simulate(
         say(study.summary().to_json(orient="records", indent=2, double_precision=15))
     else:
         sources = [source_of(each.X) for each in populations.values() if not each.synthetic]
-        say("\n\n".join([repr(study), *("\n".join(source.lines()) for source in sources)]))
+        legend = RELIABILITY if first.y is None else VALIDITY
+        say("\n\n".join([repr(study), legend, *("\n".join(source.lines()) for source in sources)]))
     if output:
         ik.files.write_csv(study.summary(), output)
     if plot:

@@ -8,6 +8,20 @@ import sys
 from ..errors import Argument, InputError, InputWarning
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_FLAGS = {
+    "n_items": "--n-items",
+    "n_stages": "--stages",
+    "n_iter": "--iterations",
+    "n_repeats": "--repeats",
+    "n_replications": "--replications",
+    "n_jobs": "--threads",
+    "per_content": "--per-content",
+    "sample_sizes": "--sample-sizes",
+    "selection_ratio": "--selection-ratio",
+    "criterion_reliability": "--criterion-reliability",
+    "on_error": "--on-error",
+}
+"""The library's complaint about a setting starts with its name there."""
 
 
 def tolerate_any_text() -> None:
@@ -38,7 +52,8 @@ def worded(problem: object) -> str:
         return f"{problem.worded(_flag)}; {advice}"
     if isinstance(problem, InputError | InputWarning):
         return problem.worded(_flag)
-    return str(problem)
+    first, space, rest = str(problem).partition(" ")
+    return _FLAGS.get(first, first) + space + rest
 
 
 def _flag(argument: Argument) -> str:

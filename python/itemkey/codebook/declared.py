@@ -159,7 +159,8 @@ def _scales(scale: Any, table: Table) -> dict[int, Scale]:
 
 def _answers(answers: Any, table: Table) -> list[Answers] | None:
     if isinstance(answers, str) and len(answers) != table.n_items:
-        raise ValueError(f"answers has {len(answers)} letters, but X has {table.n_items} items")
+        problem = f"answers has {len(answers)} letters, but X has {table.n_items} items"
+        raise ValueError(problem + "; files.read_answers reads a file" * ("." in answers))
     given = _for_each_item("answers", list(answers) if isinstance(answers, str) else answers, table)
     if {*map(type, given)} != {int}:
         given = [answer if type(answer) is int else labels(answer) for answer in given]
@@ -229,6 +230,10 @@ def by_place(name: str, given: Any, table: Table) -> dict[int, Any]:
         return found
     if isinstance(given, set | frozenset):
         raise ValueError(f"{name} is a set, which has no order: give a list, or a mapping by item")
+    if isinstance(given, pd.DataFrame):
+        raise ValueError(
+            f"{name} is a table: give one column, as in table.set_index('item')['key']"
+        )
     values = several(given.to_pylist() if hasattr(given, "to_pylist") else given)
     if len(values) != table.n_items:
         problem = f"{name} has {len(values)} entries, but X has {table.n_items} items"

@@ -127,7 +127,7 @@ class Table:
         for item in items:
             codes = self.values[:, item]
             if (found := words[codes]).any():
-                problem = "is not a number: recode it, or declare it with "
+                problem = "is not a number: leave the item out, recode it, or declare a blank with "
                 raise self.refusal("word", int(found.argmax()), item, problem, Argument("blank"))
             numbers[:, item] = ratings[codes]
         return numbers
