@@ -47,6 +47,31 @@ def test_a_score_is_the_same_however_the_person_arrives(case, tmp_path):
     assert key.score(frame.iloc[7])[0] == scores[7]
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("n_others", [0, 70, 200])
+@pytest.mark.parametrize("top", [5, 14, 15, 200, 5.5])
+def test_scores_are_sums_in_the_keys_order_for_any_responses_and_layout(order, n_others, top):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 6, (2100, 7 + n_others)).astype(float)
+    selector = ik.ItemSelector(7, "staged", weights="validity", scale=(0, 200))
+    key = selector.fit(X, X[:, :7].sum(axis=1)).key_
+    X[rng.random(X.shape) < 0.1], X[1500, 3], X[1030] = np.nan, top, np.nan
+    rules = key.rules.items()
+    worth = np.transpose(
+        [r.constant + r.weight * np.nan_to_num(X[:, i], nan=r.fill) for i, r in rules]
+    )
+    scores, used = worth.cumsum(axis=1)[:, -1], ~np.isnan(X[:, key.items]).all(axis=1)
+    X = np.asarray(X, order=order)
+    with pytest.warns(UserWarning, match="answered none"):
+        np.testing.assert_array_equal(key.score(X), np.where(used, scores, np.nan))
+    np.testing.assert_array_equal(key.item_scores(X), worth)
+    alpha = 7 / 6 * (1 - worth[used].var(axis=0).sum() / scores[used].var())
+    assert_close(ik.reliability(key, X).alpha, alpha)
+    X[2090, 5] = 201
+    with pytest.raises(ik.InputError, match="201 of row 2090 to item"):
+        key.score(X)
+
+
 def test_an_expanded_table_scores_alike(case):
     key, frame = case
     table = key.to_frame(expand=True)

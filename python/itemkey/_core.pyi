@@ -104,13 +104,22 @@ class Key:
         self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
     ) -> tuple[_Floats, _Rows, int]: ...
     def item_scores(
-        self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int], out: _Floats
+        self,
+        values: NDArray[Any],
+        blanks: Sequence[float],
+        columns: Sequence[int],
+        extra: _Floats | None,
+        out: _Floats,
     ) -> None: ...
+    def means(
+        self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
+    ) -> list[float]: ...
     def reliability(
         self,
         values: NDArray[Any],
         blanks: Sequence[float],
         columns: Sequence[int],
+        used: NDArray[np.bool_],
         halves: Sequence[int],
     ) -> tuple[float, float, float]: ...
 
@@ -151,12 +160,13 @@ class Builder:
 
 def halves(pattern: Sequence[int], areas: Sequence[int]) -> list[int]: ...
 def analyze_items(
-    scores: _Fields,
-    places: _Fields,
-    n_options: Sequence[int],
+    key: Key,
+    sheet: tuple[NDArray[Any], Sequence[float], Sequence[int]],
+    options: tuple[Key, Sequence[int]],
     rows: _Rows,
-    forms: Forms | None,
-    links: Sequence[_Link],
+    forms: tuple[Forms, Sequence[_Link]] | None,
+    strata: Sequence[_Rows],
+    blanks_count: bool,
 ) -> tuple[float, list[_Floats]]: ...
 def shared_checksum(values: NDArray[Any]) -> int | None: ...
 def threads(n_jobs: int | None) -> int: ...

@@ -71,9 +71,10 @@ def test_tied_totals_stay_together_whatever_the_row_order(n_items):
     assert len(found.plot().axes) == n_items
 
 
-@pytest.mark.parametrize("n_people", [3, 7, 10, 200])
-def test_a_traces_groups_are_fifths_by_middle_rank(n_people):
-    X, answers, _ = samples.choices(200, 6)
+@pytest.mark.parametrize("n_people", [3, 7, 10, 200, 1100])
+@pytest.mark.parametrize("n_items", [6, 30])
+def test_a_traces_groups_are_fifths_by_middle_rank(n_people, n_items):
+    X, answers, _ = samples.choices(1100, n_items)
     key = ik.OptionWeighter("biserial", answers=answers, blank=0).fit(X).key_
     for scores, found in [
         (1.0 * (X[:n_people] == answers), ik.analyze_items(X[:n_people], answers, blank=0)),

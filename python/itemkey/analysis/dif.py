@@ -1,12 +1,13 @@
 """Differential item functioning: whether groups with like total scores differ on an item."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import chdtrc, ndtri
 
-from ..inputs.subgroups import Subgroups
+from ..inputs.subgroups import MOST_SUBGROUPS, Subgroups, stacked
 
 Floats = NDArray[np.float64]
 
@@ -16,37 +17,58 @@ STRATA_PER_SD = 10
 """For totals other than number right, which may all differ."""
 
 
-def dif(scores: pd.DataFrame, subgroups: Subgroups, keyed: bool, totals: Floats) -> pd.DataFrame:
-    """A row for each item and focal group. `scores` is NaN where a blank should not count."""
-    values, labels, codes = scores.to_numpy(), subgroups.labels, subgroups.codes
-    answered = ~np.isnan(values)
-    step = 1 if keyed else totals.std() / STRATA_PER_SD or 1
-    strata = np.unique(np.round((totals - totals.min()) / step), return_inverse=True)[1]
-    values = np.where(answered, values, 0)
-    powers = answered * 1.0, values, values**2
+class Strata:
+    """The `used` people by variable, group and total, for the core to sum each item's scores in."""
 
-    def moments(group: int) -> list[Floats]:
-        """Strata by items: the count, the sum and the sum of squares."""
-        own = np.flatnonzero(codes == group)
-        places = csr_array((np.ones(len(own)), (strata[own], own)), (strata.max() + 1, len(codes)))
-        return [places @ power for power in powers]
+    def __init__(
+        self,
+        divisions: dict[Hashable, Subgroups],
+        totals: Floats,
+        used: NDArray[np.bool_],
+        keyed: bool,
+    ) -> None:
+        self._divisions, self._keyed, totals = divisions, keyed, totals[used]
+        step = 1 if keyed else totals.std() / STRATA_PER_SD or 1
+        levels = np.round((totals - totals.min()) / step).astype(int)
+        groups = np.array([own.codes for own in divisions.values()])
+        shape = len(groups), MOST_SUBGROUPS + 1, levels.max() + 1
+        # Those of no known group, which is -1, go to one after the last.
+        cells = np.ravel_multi_index((np.c_[: len(groups)], groups, levels), shape, "wrap")
+        numbers = np.zeros((len(groups), len(used)), np.uint32)
+        found, taken = pd.factorize(cells.ravel())
+        numbers[:, used], self._places = found.reshape(cells.shape), np.unravel_index(taken, shape)
+        self.numbers = list(numbers)
+        """For each variable, everyone's stratum."""
 
-    reference = subgroups.reference
-    if reference is None:
-        reference = int(np.bincount(codes[codes >= 0]).argmax())
-    theirs, tables = moments(reference), []
-    for group in sorted({*range(len(labels))} - {reference}):
-        with np.errstate(divide="ignore", invalid="ignore"):
-            figures = _compare(moments(group), theirs, keyed)
-        named = {"group": labels[group], "reference": labels[reference]}
-        tables.append(pd.DataFrame(named | figures, scores.columns.rename("item")))
-    return pd.concat(tables)
+    def compare(self, sums: Floats, items: pd.Index) -> pd.DataFrame:
+        """A row for each variable, focal group and item."""
+        sums, (variables, groups, levels) = sums.reshape(len(items), -1, 3).T, self._places
+
+        def moments(variable: int, group: int) -> Floats:
+            """The count, the sum and the sum of squares, each as levels of the total by items."""
+            own = (variables == variable) & (groups == group)
+            found = np.zeros((3, levels.max() + 1, len(items)))
+            found[:, levels[own]] = sums[:, own]
+            return found
+
+        tables = {}
+        for variable, (name, (codes, labels, reference)) in enumerate(self._divisions.items()):
+            if reference is None:
+                reference = int(np.bincount(codes[codes >= 0]).argmax())
+            theirs, compared = moments(variable, reference), []
+            for group in sorted({*range(len(labels))} - {reference}):
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    figures = _compare(moments(variable, group), theirs, self._keyed)
+                named = {"group": labels[group], "reference": labels[reference]}
+                compared.append(pd.DataFrame(named | figures, items))
+            tables[name] = pd.concat(compared)
+        return stacked(tables)
 
 
-def _compare(focal: list[Floats], reference: list[Floats], keyed: bool) -> dict[str, object]:
+def _compare(focal: Floats, reference: Floats, keyed: bool) -> dict[str, object]:
     matched = (focal[0] > 0) & (reference[0] > 0)
     (n, ours, our_squares), (m, theirs, their_squares) = (
-        [np.where(matched, moment, np.nan) for moment in group] for group in (focal, reference)
+        np.where(matched, group, np.nan) for group in (focal, reference)
     )
 
     def total(by_stratum: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -15,12 +15,12 @@ from .._typing import Codes, MatrixLike, PerItem, VectorLike
 from ..builders.weighter import OptionWeighter
 from ..codebook.book import Codebook
 from ..estimates.consistency import reliability
-from ..inputs.subgroups import read_subgroups, stacked
+from ..inputs.subgroups import Subgroups, read_subgroups
 from ..keys.key import Key
 from ..keys.norms import Scored
-from ..keys.scale import ScaleKey
+from ..keys.scale import restated
 from . import plots
-from .dif import dif
+from .dif import Strata
 from .options import as_options, probable_answers
 
 if TYPE_CHECKING:
@@ -206,51 +206,47 @@ def analyze_items(
     if keyed := weighter._has_answers():
         scorer = weighter.fit(X).key_
     elif key is not None:
-        scorer = key = Key({"": key._only.mean_filled(X)})
+        scorer = key = Key({"": key._only.mean_filled(X)}) if key._only.layout.prorated else key
         if not key._layout.design and (not_shown is not None or form is not None):
             raise ValueError("the key knows no forms: build it with not_shown= or form=")
     else:
         raise ValueError("items are scored by right answers or by a key: give answers= or key=")
     key = key or scorer
     found = (scorer if scorer._layout.design else key)._only.score(X, True, check, blanks_are_omits)
-    analysis, scored = _analyze(scorer, key, X, found, keyed), found.answered > 0
-    if subgroups is None:
-        return analysis
-    table, columns = key._layout.find_items(X)
-    scores = scorer.item_scores(X)[key.items]
-    if not keyed:
-        scores = scores.mask(table.blank(np.s_[:, columns]))
-    totals = found.scores[scored]
-    if found.shown is None:
-        values = scores[scored]
-        totals = np.where(values.isna(), values.mean().fillna(0), values).sum(axis=1)
-    divisions = read_subgroups(subgroups, table, scored, reference)
-    tables = {
-        name: dif(scores[scored], groups, keyed, totals) for name, groups in divisions.items()
-    }
-    return replace(analysis, dif=stacked(tables))
+    divisions = {}
+    if subgroups is not None and found.answered.any():
+        divisions = read_subgroups(subgroups, found.table, found.answered > 0, reference)
+    return _analyze(scorer, key, X, found, keyed, divisions)
 
 
-def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemAnalysis:
+def _analyze(
+    scorer: Key, key: Key, X: Any, found: Scored, keyed: bool, divisions: dict[Hashable, Subgroups]
+) -> ItemAnalysis:
     """`key` gives the items, their options and those options' weights."""
-    scored, forms, links = found.answered > 0, None, []
-    rules, scoring, n = key.rules, scorer.rules, int(np.count_nonzero(scored))
+    scored, forms, strata = found.answered > 0, None, None
+    rules, n = key.rules, int(np.count_nonzero(scored))
+    scoring = rules if scorer is key else scorer.rules
     if absent := [item for item in rules if item not in scoring]:
         raise ValueError(f"the answers have nothing for the key's items {listing(absent)}")
     if n < 3:
         raise ValueError("an item analysis needs at least 3 people")
     if found.shown is not None:
         order = pd.Index(scorer.items).get_indexer(pd.Index(key.items))
-        forms = _core.Forms(found.shown.take(order, axis=1))
         links = [scorer._layout.links[place] for place in order.tolist()]
+        forms = _core.Forms(found.shown.take(order, axis=1)), links
     listed, numbering = zip(*map(as_options, rules.values()), strict=True)
-    scores, places = (
-        ScaleKey.from_rules(each, key._layout).align(X)
-        for each in ([scoring[item] for item in rules], numbering)
-    )
+    counting = [scoring[item] for item in rules]
+    scores, places = restated(*key._layout.find_items(X), counting, numbering)
+    if divisions:
+        totals = found.scores
+        if forms is None:
+            filled = scores if keyed else key._only.mean_filled(X).align(X)
+            totals = filled.run(_core.Key.totals)[0]
+        strata = Strata(divisions, totals, scored, keyed)
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
+    numbered, numbers = (places.key, [size - 1 for size in sizes]), strata.numbers if strata else []
     alpha, tables = _core.analyze_items(
-        scores, places, [size - 1 for size in sizes], rows, forms, links
+        scores.key, scores.sheet, numbered, rows, forms, numbers, keyed
     )
 
     # Each table is made in one call, since pandas is slow to add a column.
@@ -259,12 +255,14 @@ def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemA
     viewers = np.add.reduceat(count, ends - sizes).astype(int)
     share = count / np.where(viewers, viewers, np.nan).repeat(sizes)
     responses = np.array([each for rule in listed for each in (*rule.options, None)], object)
-    weights = [weight for rule in listed for weight in (*rule.weights, rule.blank)]
+    weights = np.array([each for rule in listed for each in (*rule.weights, rule.blank)], float)
+    owners = np.arange(len(sizes)).repeat(sizes)
 
     def table(rows: Any, **figures: Any) -> pd.DataFrame:
-        response = pd.Series(responses[rows], dtype=object)
-        named: dict[str, Any] = {"item": index.repeat(sizes)[rows], "response": response}
-        return pd.DataFrame(named | ({"right": right[rows] > 0} if keyed else {}) | figures)
+        response = pd.Index(responses[rows], dtype="object", copy=False)
+        named: dict[str, Any] = {"item": index.take(owners[rows]), "response": response}
+        marked = {"right": right[rows] > 0} if keyed else {}
+        return pd.DataFrame(named | marked | figures, copy=False)
 
     figures = {"share": share, "mean_rest": mean_rest, "rest_r": rest_r, "weight": weights}
     options = table(slice(None), count=count.astype(int), **figures)
@@ -277,5 +275,8 @@ def _analyze(scorer: Key, key: Key, X: Any, found: Scored, keyed: bool) -> ItemA
         items["n_people"] = viewers
         alpha = cast(float, reliability(scorer, X, blanks_are_omits=True).alpha)
     if keyed:
-        items["probable_answer"] = pd.Series(probable_answers(options, sizes), index, object)
-    return ItemAnalysis(pd.DataFrame(items, index), options, traces, alpha, n, len(scored) - n)
+        flags = probable_answers(responses, right > 0, rest_r, viewers, sizes)
+        items["probable_answer"] = pd.Series(flags, index, object)
+    dif = strata.compare(tables[3], index) if strata else None
+    by_item = pd.DataFrame(items, index, copy=False)
+    return ItemAnalysis(by_item, options, traces, alpha, n, len(scored) - n, dif)

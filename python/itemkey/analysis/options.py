@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ..inputs.labels import Label
@@ -31,16 +32,20 @@ def as_options(rule: Rule) -> tuple[Weighted, Rule]:
     return Weighted(ratings, weights, rule.blank), Linear(1, -low, 0, rule.scale)
 
 
-def probable_answers(options: pd.DataFrame, sizes: list[int]) -> list[Label | None]:
-    """For each item, which has so many rows of `options`: any wrong option that goes with high rest
+def probable_answers(
+    responses: NDArray[np.object_],
+    right: NDArray[np.bool_],
+    r: NDArray[np.float64],
+    n_people: NDArray[np.int_],
+    sizes: list[int],
+) -> list[Label | None]:
+    """For each item, which has so many `responses`: any wrong option that goes with high rest
     scores, beyond chance and more than the right one."""
     starts = np.cumsum([0, *sizes[:-1]])
-    responses, right, r = (options[name].to_numpy() for name in ("response", "right", "rest_r"))
     is_wrong = ~right & pd.notna(responses) & ~np.isnan(r)
     rivals = np.where(is_wrong, r, -np.inf)
     n_wrong = np.add.reduceat(is_wrong, starts, dtype=int).clip(1)
-    n_people = np.add.reduceat(options["count"].to_numpy(), starts).clip(1)
-    chance = ndtri(1 - FALSE_ALARMS / n_wrong) / np.sqrt(n_people)
+    chance = ndtri(1 - FALSE_ALARMS / n_wrong) / np.sqrt(n_people.clip(1))
     to_beat = np.fmax(chance, np.fmax.reduceat(np.where(right, r, np.nan), starts))
     flagged = np.maximum.reduceat(rivals, starts) > to_beat
     return [

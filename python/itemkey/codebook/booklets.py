@@ -40,7 +40,7 @@ def check_booklets(
     if len(rows) > N_SAMPLED:  # Not every so many, since forms are handed out in rotation.
         rows = np.random.default_rng(0).choice(rows, N_SAMPLED, replace=False)
     items = np.arange(n_items) if columns is None else np.array(columns)
-    blanks = table.blank(np.ix_(rows, items)) & (declared is None or declared[rows])
+    blanks = table.blank(rows)[:, items] & (declared is None or declared[rows])
     shown = ~blanks.all(axis=0)
     blanks, items, shares = blanks[:, shown], items[shown], blanks.mean(axis=0)[shown]
     block, share = _find_block(blanks, n_items - most)
@@ -79,8 +79,10 @@ def _find_block(blanks: Cells, least: int) -> tuple[NDArray[np.bool_], float]:
     counts = cells.sum(axis=1)
     found, had_form = np.zeros(blanks.shape[1], bool), np.zeros(n_people, bool)
     patchy, n_alike = np.flatnonzero(counts >= least), max(8, n_people // 50)
-    for person in np.random.default_rng(0).permutation(patchy)[:N_PATTERNS]:
-        alike = np.argpartition(counts - 2 * (cells @ cells[person]), n_alike)[:n_alike]
+    overlaps = cells[np.random.default_rng(0).permutation(patchy)[:N_PATTERNS]] @ cells.T
+    # Most patterns of omits share too little with too few others to hold a block.
+    for overlap in overlaps[(overlaps >= least).sum(axis=1) >= n_alike]:
+        alike = np.argpartition(counts - 2 * overlap, n_alike)[:n_alike]
         block = np.logical_and.reduce(blanks[alike])
         if not least <= (size := block.sum()) < len(block):
             continue

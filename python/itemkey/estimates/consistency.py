@@ -216,7 +216,9 @@ def _by_form(
             places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
             own, found = part(places)
             halved = [divided[place] for place in places]
-            split_half, alpha, _ = own.reliability(values[people], blanks, found, halved)
+            split_half, alpha, _ = own.reliability(
+                values[people], blanks, found, used[people], halved
+            )
             scores = scored.scores[people]
             sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
             label = name if design.column else int(name)  # type: ignore[call-overload]

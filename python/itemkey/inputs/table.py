@@ -59,17 +59,14 @@ class Table:
         """Who gave an item, or each of some items, one of these responses."""
         wanted = set(map(identity, responses))
         if self.labels is None:
-            numbers = np.array(numeric(wanted))
-            if self.values.dtype.kind == "f":
-                numbers = numbers.astype(self.values.dtype)
-            return np.isin(self.values[:, item], numbers)
+            return _is_among(self.values[:, item], numeric(wanted))
         codes = [code for code, known in enumerate(self.labels) if identity(known) in wanted]
-        return np.isin(self.values[:, item], codes)
+        return _is_among(self.values[:, item], codes)
 
     def blank(self, cells: Any) -> NDArray[np.bool_]:
         """Which of `values[cells]` are no answer."""
         values = self.values[cells]
-        return np.asarray(np.isnan(values) | np.isin(values, np.array(self.blanks)))
+        return np.asarray(np.isnan(values) | _is_among(values, self.blanks))
 
     def floats(self, cells: Any) -> NDArray[np.float64]:
         """`values[cells]`, with NaN for a blank."""
@@ -138,3 +135,11 @@ class Table:
         if "infinite" in problem:
             return self.refusal("infinite", row, item, problem)
         return self.unknown(row, item, problem)
+
+
+def _is_among(values: NDArray[Any], codes: Iterable[float]) -> NDArray[np.bool_]:
+    """Compares in the values' own type, as the core does. `np.isin` would widen them first."""
+    found = np.zeros_like(values, bool)
+    for code in codes:
+        found |= values == (int(code) if code % 1 == 0 else code)
+    return found

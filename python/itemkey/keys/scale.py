@@ -2,11 +2,11 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,14 +26,43 @@ from .rules import Linear, Rule, Weighted, as_numbers
 IN_ESTIMATE = ContextVar("in_estimate", default=False)
 """Set while an estimate runs a pipeline, whose keys must then score even a wholly blank sheet."""
 
+Found = TypeVar("Found")
+Sheet = tuple[NDArray[Any], list[float], list[int]]
+"""The values, their blank codes, and each item's column."""
+
 
 class Aligned(NamedTuple):
     """A key and some responses in the same coding, as the core scores them."""
 
     key: _core.Key
     table: Table
-    sheet: tuple[NDArray[Any], list[float], list[int]]
-    """The values, their blank codes, and each item's column."""
+    sheet: Sheet
+
+    def run(self, method: Callable[..., Found], *arguments: object) -> Found:
+        """Call a method of the core's key, and name any response that it refuses."""
+        try:
+            return method(self.key, *self.sheet, *arguments)
+        except _core.ResponseError as error:
+            raise self.table.explained(error) from None
+
+
+def restated(table: Table, columns: list[int], *keys: Sequence[Rule]) -> list[Aligned]:
+    """Each list of rules in the coding of one sheet. A table with words holds codes for them."""
+    values, blanks = table.values, table.blanks
+    codes = {identity(response): code for code, response in enumerate(table.labels or ())}
+    rated = {c for own in keys for c, r in zip(columns, own, strict=True) if isinstance(r, Linear)}
+    if codes and rated:
+        values, blanks = table.numbers(filter(rated.__contains__, columns)), []
+
+    def plain(rule: Rule, column: int) -> Any:
+        if isinstance(rule, Linear):
+            return rule
+        if column in rated or not codes:
+            return as_numbers(rule.options), *rule[1:]
+        return [codes.get(identity(option), math.nan) for option in rule.options], *rule[1:]
+
+    sheet = values, blanks, columns
+    return [Aligned(_core.Key([*map(plain, own, columns)]), table, sheet) for own in keys]
 
 
 @dataclass
@@ -63,28 +92,15 @@ class ScaleKey:
         table, columns = self.layout.find_items(X)
         if table.labels is None:
             return Aligned(self.core, table, (table.values, table.blanks, columns))
-        # The table holds codes, so the key is restated in them.
-        codes = {identity(response): code for code, response in enumerate(table.labels)}
-        rules = self.rules
-        restated = [
-            rule
-            if isinstance(rule, Linear)
-            else ([codes.get(identity(option), math.nan) for option in rule.options], *rule[1:])
-            for rule in rules
-        ]
-        rated = [c for c, rule in zip(columns, rules, strict=True) if isinstance(rule, Linear)]
-        values, blanks = (table.numbers(rated), []) if rated else (table.values, table.blanks)
-        return Aligned(_core.Key(restated), table, (values, blanks, columns))
+        return restated(table, columns, self.rules)[0]
 
     def score(
         self, X: Any, fill: bool, check: bool, blanks_are_omits: bool, name: str = ""
     ) -> Scored:
         """With `fill`, someone who answered nothing scores what the blanks are worth."""
-        (key, table, (values, blanks, columns)), layout = self.align(X), self.layout
-        try:
-            scores, answered, n_silent = key.totals(values, blanks, columns)
-        except _core.ResponseError as error:
-            raise table.explained(error) from None
+        aligned, layout = self.align(X), self.layout
+        key, table, (_, _, columns) = aligned
+        scores, answered, n_silent = aligned.run(_core.Key.totals)
         shown = sem = None
         if layout.design:
             shown = layout.shown(X, table, columns)
@@ -113,16 +129,13 @@ class ScaleKey:
         return Scored(scores, answered, table, len(columns), layout.keyed, shown, sem)
 
     def item_scores(self, X: Any) -> pd.DataFrame:
-        key, table, (values, blanks, columns) = self.align(X)
-        scores = np.empty((table.n_people, len(columns)))
-        try:
-            key.item_scores(values, blanks, columns, scores)
-        except _core.ResponseError as error:
-            raise table.explained(error) from None
+        aligned, extra = self.align(X), None
+        _, table, (_, _, columns) = aligned
         if self.layout.prorated:
-            is_blank = table.blank(np.s_[:, columns])
-            answered = (~is_blank).sum(axis=1).clip(1)
-            scores += is_blank * ((scores - self._blank_worth).sum(axis=1) / answered)[:, None]
+            totals, answered, _ = aligned.run(_core.Key.totals)
+            extra = (totals - self._blank_worth.sum()) / answered.clip(1)
+        scores = np.empty((table.n_people, len(columns)), order="F")
+        aligned.run(_core.Key.item_scores, extra, scores.T)
         if self.layout.design:
             scores[~self.layout.shown(X, table, columns)] = np.nan
         return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
@@ -136,27 +149,25 @@ class ScaleKey:
         return replace(self, layout=replace(self.layout, norms=norms))
 
     def mean_filled(self, X: Any) -> Self:
-        """For figures of items, a prorated key's blanks count as the item's mean in `X`."""
-        if not self.layout.prorated:
-            return self
-        values, blanks, columns = self.align(X).sheet
-        counting = _core.Key([Linear(1, 0, 0, None)])
-        sums = (counting.totals(values, blanks, [column]) for column in columns)
-        means = [ratings.sum() / max(answered.sum(), 1) for ratings, answered, _ in sums]
-        rules = [
-            rule._replace(fill=mean) if isinstance(rule, Linear) else rule
-            for rule, mean in zip(self.rules, means, strict=True)
+        """With each blank counting as its item's mean in `X`, as figures of items need."""
+        rules, (table, columns) = self.rules, self.layout.find_items(X)
+        rating = Linear(1, 0, 0, None)
+        summed = [rating if isinstance(r, Linear) else r._replace(blank=0) for r in rules]
+        means = restated(table, columns, summed)[0].run(_core.Key.means)
+        filled = [
+            Linear(*rule[:2], mean, rule.scale)
+            if isinstance(rule, Linear)
+            else rule._replace(blank=mean)
+            for rule, mean in zip(rules, means, strict=True)
         ]
-        return self.from_rules(rules, replace(self.layout, prorated=False))
+        return self.from_rules(filled, replace(self.layout, prorated=False))
 
     def reliability(
         self, X: Any, used: NDArray[np.bool_], halves: list[int]
     ) -> tuple[float, float, float]:
         """Split-half, alpha and the standard error, among the people who are `used`."""
-        key, _, (values, blanks, columns) = self.mean_filled(X).align(X)
-        if len(columns) < values.shape[1] and not used.all():
-            values, columns = values[:, columns], list(range(len(columns)))
-        return key.reliability(values if used.all() else values[used], blanks, columns, halves)
+        own = self.mean_filled(X) if self.layout.prorated else self
+        return own.align(X).run(_core.Key.reliability, used, halves)
 
     @cached_property
     def _blank_worth(self) -> NDArray[np.float64]:

@@ -1,59 +1,52 @@
 //! Item analysis.
 
-use itemkey_core::analysis::{Analysis, analyze};
-use itemkey_core::key::Scoring;
+use itemkey_core::analysis::{Analysis, Strata, analyze};
 use numpy::{PyArray1, PyReadonlyArray1, PyUntypedArray};
 use pyo3::prelude::*;
 
 use crate::forms::{Forms, PlainLink, linked};
 use crate::key::{Array, Key};
-use crate::responses::with_sheet;
-use crate::running::run;
 
-/// A key, with the responses, their blank codes, and the column of each of its items.
-#[derive(FromPyObject)]
-pub struct Laid<'py> {
-    key: PyRef<'py, Key>,
-    sheet: (Bound<'py, PyUntypedArray>, Vec<f64>, Vec<usize>),
-}
-
-impl Laid<'_> {
-    fn with_scoring<T>(&self, work: impl FnOnce(&Scoring) -> PyResult<T>) -> PyResult<T> {
-        let (key, (values, blanks, columns)) = (&self.key.0, &self.sheet);
-        with_sheet(values, blanks, true, |sheet| {
-            work(&Scoring {
-                key,
-                sheet,
-                columns,
-            })
-        })
-    }
-}
-
-/// Alpha, and three tables, each with its rows end to end:
+/// Alpha, and four tables, each with its rows end to end:
 /// - for each item, its mean, its correlation with the rest, and alpha without it;
 /// - for each response, its count, mean rest score, correlation with that, and 1 if it scores;
 /// - for each response in each group, the response's row in the last table, the group's size and
-///   mean rest score, and the response's share.
+///   mean rest score, and the response's share;
+/// - for each item in each stratum, the count, sum and sum of squares of its scores.
+///
+/// `sheet` is the responses, their blank codes and each item's column. `options` is a key that
+/// numbers each item's options, and how many each has.
 #[pyfunction]
 pub fn analyze_items<'py>(
-    scores: Laid<'py>,
-    places: Laid<'py>,
-    n_options: Vec<usize>,
+    key: &Key,
+    sheet: (Bound<'py, PyUntypedArray>, Vec<f64>, Vec<usize>),
+    options: (PyRef<'py, Key>, Vec<usize>),
     rows: PyReadonlyArray1<'py, u32>,
-    forms: Option<PyRef<'py, Forms>>,
-    links: Vec<PlainLink>,
-) -> PyResult<(f64, [Array<'py, f64>; 3])> {
+    forms: Option<(PyRef<'py, Forms>, Vec<PlainLink>)>,
+    strata: Vec<PyReadonlyArray1<'py, u32>>,
+    blanks_count: bool,
+) -> PyResult<(f64, [Array<'py, f64>; 4])> {
     let (py, rows) = (rows.py(), rows.as_slice()?);
-    let links = linked(&scores.key.0.rules, &links);
-    let forms = forms.as_ref().map(|forms| (&*forms.0, &links[..]));
-    let Analysis { alpha, items } = scores.with_scoring(|scores| {
-        places.with_scoring(|places| {
-            run(py, None, |executor| {
-                analyze(scores, places, &n_options, rows, forms, executor)
-            })
-        })
-    })?;
+    let options = Vec::from_iter(options.0.0.rules.iter().cloned().zip(options.1));
+    let forms = (forms.as_ref()).map(|(forms, links)| (&*forms.0, linked(&key.0.rules, links)));
+    let forms = forms.as_ref().map(|(forms, links)| (*forms, &links[..]));
+    let numbers = strata
+        .iter()
+        .map(|numbers| numbers.as_slice())
+        .collect::<Result<_, _>>()?;
+    let strata = Strata {
+        numbers,
+        blanks_count,
+    };
+    let Analysis { alpha, items } =
+        key.scoring(&sheet.0, &sheet.1, &sheet.2, |scoring, executor| {
+            analyze(scoring, &options, rows, forms, &strata, executor)
+        })?;
+    let sums = items
+        .iter()
+        .flat_map(|item| item.strata.as_flattened())
+        .copied()
+        .collect();
     let (mut figures, mut responses, mut traces) = (Vec::new(), Vec::new(), Vec::new());
     for item in items {
         figures.extend([item.mean, item.rest_r, item.alpha_if_deleted]);
@@ -66,6 +59,6 @@ pub fn analyze_items<'py>(
         let rows = item.responses.iter();
         responses.extend(rows.map(|r| [r.count as f64, r.mean_rest, r.rest_r, r.scores.into()]));
     }
-    let tables = [figures, responses.into_flattened(), traces];
+    let tables = [figures, responses.into_flattened(), traces, sums];
     Ok((alpha, tables.map(|table| PyArray1::from_vec(py, table))))
 }

@@ -1,10 +1,11 @@
 //! Keys.
 
-use itemkey_core::key::{self, Rule, Scoring};
+use itemkey_core::key::{self, Rule};
 use itemkey_core::reliability::Reliability;
 use itemkey_core::responses::Scale;
+use itemkey_core::scoring::Scoring;
 use itemkey_core::{Executor, Result};
-use numpy::{PyArray1, PyReadwriteArray2, PyUntypedArray};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
 use crate::responses::with_sheet;
@@ -23,7 +24,7 @@ pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 pub struct Key(pub key::Key);
 
 impl Key {
-    fn scoring<T: Send>(
+    pub fn scoring<T: Send>(
         &self,
         values: &Bound<PyUntypedArray>,
         blanks: &[f64],
@@ -102,16 +103,30 @@ impl Key {
         ))
     }
 
+    /// `out` is items by people.
     fn item_scores(
         &self,
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         columns: Vec<usize>,
+        extra: Option<PyReadonlyArray1<f64>>,
         mut out: PyReadwriteArray2<f64>,
     ) -> PyResult<()> {
+        let extra = extra.as_ref().map(|extra| extra.as_slice()).transpose()?;
         let out = out.as_slice_mut()?;
         self.scoring(values, &blanks, &columns, |scoring, executor| {
-            scoring.item_scores(out, executor)
+            scoring.item_scores(extra, out, executor)
+        })
+    }
+
+    fn means(
+        &self,
+        values: &Bound<PyUntypedArray>,
+        blanks: Vec<f64>,
+        columns: Vec<usize>,
+    ) -> PyResult<Vec<f64>> {
+        self.scoring(values, &blanks, &columns, |scoring, executor| {
+            scoring.means(executor)
         })
     }
 
@@ -121,10 +136,12 @@ impl Key {
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         columns: Vec<usize>,
+        used: PyReadonlyArray1<bool>,
         halves: Vec<usize>,
     ) -> PyResult<(f64, f64, f64)> {
+        let used = used.as_slice()?;
         let found = self.scoring(values, &blanks, &columns, |scoring, executor| {
-            Reliability::of(scoring, &halves, executor)
+            Reliability::of(scoring, used, &halves, executor)
         })?;
         Ok((found.split_half, found.alpha, found.sem))
     }

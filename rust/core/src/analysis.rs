@@ -1,13 +1,17 @@
 //! Classical item analysis: each item, and each of its options, against the rest of the test.
 
 use crate::forms::{Equating, Forms, Link};
-use crate::kernels::Pair;
-use crate::key::{Key, Scoring};
+use crate::kernels::{Pair, extremes, vectorized};
+use crate::key::Rule;
 use crate::reliability::alpha;
+use crate::scoring::{Block, Scoring};
 use crate::{Executor, Result};
 
 /// A trace divides people into this many groups by their rest scores, unless ties make it fewer.
 const N_GROUPS: usize = 5;
+
+/// Adding this to a whole number leaves it in the low bits, far sooner than a cast does.
+const WHOLE: f64 = 1.0 / f64::EPSILON;
 
 pub struct Analysis {
     pub alpha: f64,
@@ -23,6 +27,8 @@ pub struct Item {
     /// For each option, and last the blank.
     pub responses: Vec<Response>,
     pub trace: Vec<Group>,
+    /// For each stratum, the count, sum and sum of squares of the item's scores.
+    pub strata: Vec<[f64; 3]>,
     /// The sums of squares of the item's scores and of the rest scores.
     squares: [f64; 2],
 }
@@ -45,49 +51,97 @@ pub struct Group {
     pub counts: Vec<usize>,
 }
 
-/// Analyses the people in `rows`. `places` has the same items as `scores`, and scores each answer
-/// by its place, from 0, among the item's `n_options`. With `forms`, each item's figures come from
-/// those who were shown it, and there is no alpha.
+/// Sets of people within which each item's scores are summed, for differential item functioning.
+pub struct Strata<'a> {
+    /// For each way of dividing the people, the stratum of each row. No two ways share a number.
+    pub numbers: Vec<&'a [u32]>,
+    pub blanks_count: bool,
+}
+
+/// Analyses the people in `rows`. Each item has a rule in `options`, which scores a response by its
+/// place, from 0, among so many options. With `forms`, each item's figures come from those who were
+/// shown it, and there is no alpha.
 pub fn analyze(
-    scores: &Scoring,
-    places: &Scoring,
-    n_options: &[usize],
+    scoring: &Scoring,
+    options: &[(Rule, usize)],
     rows: &[u32],
     forms: Option<(&Forms, &[Link])>,
+    strata: &Strata,
     executor: &Executor,
 ) -> Result<Analysis> {
-    let (totals, n_items) = (scores.totals(executor)?.0, n_options.len());
-    let mut viewers = vec![Vec::new(); n_items];
-    let equating = forms.map(|(forms, links)| {
-        forms.viewers(rows, &mut viewers);
-        (Equating::new(forms, links, |_| true), links)
-    });
+    let (totals, n_items) = (scoring.totals(executor)?.0, options.len());
+    let equating = forms.map(|(forms, links)| (Equating::new(forms, links, |_| true), links));
+    let score = |row: u32| {
+        let total = totals[row as usize];
+        (equating.as_ref()).map_or(total, |(equating, _)| equating.score(row, total))
+    };
+    let mut ranked = Vec::from_iter(rows.iter().map(|&row| (score(row), row)));
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let everyone: Ranked = ranked.into_iter().unzip();
+    let numbers = strata.numbers.iter().copied().flatten();
+    let n_strata = numbers.max().map_or(0, |&last| last as usize + 1);
+    let mut block = Block::new(scoring);
+    block.read(0..totals.len(), executor)?;
+
     let mut items = vec![Item::default(); n_items];
+    let workspace = || (vec![0.0; totals.len()], Column::default());
     executor.share(
-        64 * rows.len() * n_items,
+        32 * rows.len() * n_items,
         items.iter_mut().enumerate(),
-        &mut (),
-        || (),
-        |(), (item, out), executor| {
-            let shown = Vec::from_iter(viewers[item].iter().map(|&place| rows[place]));
-            let rows = if forms.is_some() { &shown } else { rows };
-            let own = pick(&one_item(scores, item, executor)?.0, rows);
-            let rest = |(&row, &own): (&u32, &f64)| {
-                let total = totals[row as usize];
-                let rest = (equating.as_ref()).map_or(total - own, |(equating, links)| {
-                    equating.rest(row, total, &links[item], own)
-                });
-                // Rounded, so that rounding error breaks no ties.
-                (rest * 1e9).round_ties_even() / 1e9
+        &mut workspace(),
+        workspace,
+        |(worth, column), (item, out), _| {
+            let viewers = forms.map(|(forms, _)| viewers(forms, item, &everyone));
+            let (scores, rows) = viewers.as_ref().unwrap_or(&everyone);
+            let Column {
+                own, rests, chosen, ..
+            } = column;
+            block.score(item, &scoring.key.rules[item], worth)?;
+            own.clear();
+            own.extend(rows.iter().map(|&row| worth[row as usize]));
+
+            let ((numbering, n_options), codes) = (&options[item], block.codes(item));
+            block.score(item, numbering, worth)?;
+            let blank = *n_options as f64;
+            vectorized!(for (place, &code) in worth.iter_mut().zip(codes) {
+                *place = if code == 0 {
+                    blank
+                } else {
+                    place.round_ties_even()
+                } + WHOLE;
+            });
+            chosen.clear();
+            chosen.extend(rows.iter().map(|&row| worth[row as usize].to_bits() as u32));
+
+            rests.clear();
+            match &equating {
+                None => rests.extend(scores.iter().zip(&*own).map(|(score, own)| score - own)),
+                Some((equating, links)) => {
+                    rests.extend(rows.iter().zip(&*own).map(|(&row, &own)| {
+                        equating.rest(row, totals[row as usize], &links[item], own)
+                    }))
+                }
+            }
+            // Rounded, so that rounding error breaks no ties.
+            vectorized!(
+                rests
+                    .iter_mut()
+                    .for_each(|rest| *rest = (*rest * 1e9).round_ties_even() / 1e9)
+            );
+
+            let mut sums = vec![[0.0; 3]; n_strata];
+            for numbers in &strata.numbers {
+                for ((&row, &own), &chosen) in rows.iter().zip(&*own).zip(&*chosen) {
+                    if strata.blanks_count || chosen as usize != *n_options {
+                        let sums = &mut sums[numbers[row as usize] as usize];
+                        *sums = [sums[0] + 1.0, sums[1] + own, sums[2] + own * own];
+                    }
+                }
+            }
+            *out = Item {
+                strata: sums,
+                ..column.analyze(scores, n_options + 1)
             };
-            let rests = Vec::from_iter(rows.iter().zip(&own).map(rest));
-            let (chosen, answered) = one_item(places, item, executor)?;
-            let place = |&row: &u32| match answered[row as usize] {
-                0 => n_options[item],
-                _ => chosen[row as usize].round_ties_even() as usize,
-            };
-            let chosen = Vec::from_iter(rows.iter().map(place));
-            *out = Item::of(&own, &rests, &chosen, n_options[item] + 1);
             Ok(())
         },
     )?;
@@ -95,7 +149,7 @@ pub fn analyze(
         let alpha = f64::NAN;
         return Ok(Analysis { alpha, items });
     }
-    let totals = pick(&totals, rows);
+    let totals = everyone.0;
     let within: f64 = items.iter().map(|item| item.squares[0]).sum();
     for item in &mut items {
         item.alpha_if_deleted = alpha(n_items - 1, within - item.squares[0], item.squares[1]);
@@ -104,59 +158,85 @@ pub fn analyze(
     Ok(Analysis { alpha, items })
 }
 
-fn pick(values: &[f64], rows: &[u32]) -> Vec<f64> {
-    rows.iter().map(|&row| values[row as usize]).collect()
+/// People's scores on the test, in rising order, and their rows.
+type Ranked = (Vec<f64>, Vec<u32>);
+
+/// Those who were shown an item.
+fn viewers(forms: &Forms, item: usize, everyone: &Ranked) -> Ranked {
+    let has_it =
+        Vec::from_iter((forms.items.iter()).map(|items| items.binary_search(&item).is_ok()));
+    let ((mut scores, mut rows), mut n) = (everyone.clone(), 0);
+    // Without a branch, which could not be foreseen.
+    for (&score, &row) in everyone.0.iter().zip(&everyone.1) {
+        (scores[n], rows[n]) = (score, row);
+        n += usize::from(has_it[forms.of(row)]);
+    }
+    scores.truncate(n);
+    rows.truncate(n);
+    (scores, rows)
 }
 
-/// Everyone's score on one item, and 1 if they answered it.
-fn one_item(scoring: &Scoring, item: usize, executor: &Executor) -> Result<(Vec<f64>, Vec<u32>)> {
-    let rules = vec![scoring.key.rules[item].clone()];
-    let alone = Scoring {
-        key: &Key { rules },
-        sheet: scoring.sheet,
-        columns: &scoring.columns[item..=item],
-    };
-    alone.totals(executor)
+/// One item, among its viewers in the order of their scores on the test.
+#[derive(Default)]
+struct Column {
+    own: Vec<f64>,
+    rests: Vec<f64>,
+    /// The place of each response.
+    chosen: Vec<u32>,
+    scratch: Vec<f64>,
 }
 
-impl Item {
-    fn of(own: &[f64], rests: &[f64], chosen: &[usize], n_responses: usize) -> Self {
-        let (pair, cuts) = if own.is_empty() {
+impl Column {
+    fn analyze(&mut self, scores: &[f64], n_responses: usize) -> Item {
+        let (pair, cuts) = if self.own.is_empty() {
             let unknown = [f64::NAN];
             (Pair::of(&unknown, &unknown), Default::default())
         } else {
-            (Pair::of(own, rests), cuts(rests))
+            (Pair::of(&self.own, &self.rests), self.cuts(scores))
         };
-        let mut by_response = vec![(0, 0.0, false); n_responses];
-        let mut by_group = vec![(0.0, vec![0; n_responses]); N_GROUPS];
-        for ((&rest, &own), &response) in rests.iter().zip(own).zip(chosen) {
-            let (count, sum, scores) = &mut by_response[response];
-            (*count, *sum, *scores) = (*count + 1, *sum + rest, *scores | (own > 0.0));
-            let (sum, counts) = &mut by_group[cuts.iter().filter(|&&cut| rest >= cut).count()];
-            (*sum, counts[response]) = (*sum + rest, counts[response] + 1);
+        // For each response in each group: the count, and the sums of the rest scores and of the
+        // item's scores above 0.
+        let mut cells = vec![[0.0; 3]; n_responses * N_GROUPS];
+        vectorized!(
+            for (cell, &rest) in self.chosen.iter_mut().zip(&self.rests) {
+                *cell = *cell * N_GROUPS as u32
+                    + cuts.iter().map(|&cut| u32::from(rest >= cut)).sum::<u32>();
+            }
+        );
+        for ((&cell, rest), &own) in self.chosen.iter().zip(&self.rests).zip(&self.own) {
+            let sums = &mut cells[cell as usize];
+            *sums = [
+                sums[0] + 1.0,
+                sums[1] + rest,
+                sums[2] + if own > 0.0 { own } else { 0.0 },
+            ];
         }
         let varies = pair.squares.map(|squares| squares > 0.0);
-        let response = |(count, sum, scores): (usize, f64, bool)| {
-            let (n, mean_rest) = (count as f64, sum / count as f64);
+        let response = |cells: &[[f64; 3]]| {
+            let [n, sum, earned] = [0, 1, 2].map(|k| cells.iter().map(|sums| sums[k]).sum::<f64>());
+            let mean_rest = sum / n;
             let scale = (n * pair.n / (pair.n - n) / pair.squares[1]).sqrt();
             let is_defined = n < pair.n && varies[1];
             Response {
-                count,
+                count: n as usize,
                 mean_rest,
                 rest_r: if is_defined {
                     (mean_rest - pair.means[1]) * scale
                 } else {
                     f64::NAN
                 },
-                scores,
+                scores: earned > 0.0,
             }
         };
-        let group = |(sum, counts): (f64, Vec<usize>)| {
+        let group = |group: usize| {
+            let cells = cells[group..].iter().step_by(N_GROUPS);
+            let counts = Vec::from_iter(cells.clone().map(|sums| sums[0] as usize));
+            let sum: f64 = cells.map(|sums| sums[1]).sum();
             let size: usize = counts.iter().sum();
             let mean_rest = sum / size as f64;
             (size > 0).then_some(Group { mean_rest, counts })
         };
-        Self {
+        Item {
             mean: pair.means[0],
             rest_r: if varies == [true; 2] {
                 pair.correlation()
@@ -164,31 +244,44 @@ impl Item {
                 f64::NAN
             },
             alpha_if_deleted: f64::NAN,
-            responses: by_response.into_iter().map(response).collect(),
-            trace: by_group.into_iter().filter_map(group).collect(),
+            responses: cells.chunks(N_GROUPS).map(response).collect(),
+            trace: (0..N_GROUPS).filter_map(group).collect(),
+            strata: Vec::new(),
             squares: pair.squares,
         }
     }
-}
 
-/// Where each group but the first begins. People who tie go together, by their middle rank.
-fn cuts(values: &[f64]) -> [f64; N_GROUPS - 1] {
-    let (n, mut ordered, mut done) = (values.len(), values.to_vec(), 0);
-    std::array::from_fn(|before| {
-        let rank = (before + 1) * n / N_GROUPS;
-        let value = *ordered[done..]
-            .select_nth_unstable_by(rank - done, f64::total_cmp)
-            .1;
-        done = rank;
-        let twice_middle: usize = values
-            .iter()
-            .map(|&other| usize::from(other < value) + usize::from(other <= value))
-            .sum();
-        let belongs_above = N_GROUPS * twice_middle >= 2 * (before + 1) * n;
-        if belongs_above {
-            value
-        } else {
-            value.next_up()
-        }
-    })
+    /// The rest score at which each group but the first begins. People who tie go together, by
+    /// their middle rank.
+    fn cuts(&mut self, scores: &[f64]) -> [f64; N_GROUPS - 1] {
+        let (n, near) = (scores.len(), &mut self.scratch);
+        near.clear();
+        near.extend(
+            scores
+                .iter()
+                .zip(&self.rests)
+                .map(|(score, rest)| score - rest),
+        );
+        let (least, most) = extremes(near);
+        std::array::from_fn(|before| {
+            let rank = (before + 1) * n / N_GROUPS;
+            // Dropping one item cannot change the order of two people who are further apart.
+            let reach = most - least + 1e-9 * (scores[rank].abs() + most.abs() + least.abs());
+            let low = scores[..rank].partition_point(|&score| score < scores[rank] - reach);
+            let high = rank
+                + 1
+                + scores[rank + 1..].partition_point(|&score| score <= scores[rank] + reach);
+            self.rests[low..high].clone_into(near);
+            let value = *near.select_nth_unstable_by(rank - low, f64::total_cmp).1;
+            let twice_below =
+                |&other: &f64| usize::from(other < value) + usize::from(other <= value);
+            let twice_middle = 2 * low + vectorized!(near.iter().map(twice_below).sum::<usize>());
+            let belongs_above = N_GROUPS * twice_middle >= 2 * (before + 1) * n;
+            if belongs_above {
+                value
+            } else {
+                value.next_up()
+            }
+        })
+    }
 }

@@ -21,10 +21,18 @@ impl Forms {
     /// `shown` is people by items.
     pub fn find(shown: &[bool], n_items: usize) -> Self {
         let (mut numbers, mut items, mut bits) = (HashMap::new(), Vec::new(), Vec::new());
-        let word = |run: &[bool]| run.iter().fold(0, |word, &bit| word << 1 | u64::from(bit));
+        // The product gathers the lowest bits of eight bytes into the highest byte.
+        let byte = |run: &[bool; 8]| {
+            (u64::from_le_bytes(run.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+        };
         let number = |row: &[bool]| {
             bits.clear();
-            bits.extend(row.chunks(64).map(word));
+            let (runs, last) = row.as_chunks();
+            bits.extend(
+                runs.iter()
+                    .map(byte)
+                    .chain(last.iter().map(|&bit| u8::from(bit))),
+            );
             numbers.get(&bits).copied().unwrap_or_else(|| {
                 let new = items.len() as u32;
                 numbers.insert(bits.clone(), new);

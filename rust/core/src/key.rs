@@ -1,10 +1,7 @@
 //! A finished key: what each response is worth.
-//!
-//! Scoring adds a person's items one after another, so a score has the same bits in any batch.
 
-use crate::kernels::vectorized;
-use crate::responses::{LARGEST, Scale, Sheet};
-use crate::{Error, Executor, Problem, Result};
+use crate::Problem;
+use crate::responses::{LARGEST, Scale};
 
 /// How one item is scored.
 #[derive(Clone)]
@@ -53,7 +50,7 @@ impl Rule {
 
     /// Writes what each response is worth, or NaN for one that the rule does not allow.
     #[inline(always)]
-    fn value(&self, responses: &[f64], worth: &mut [f64]) {
+    pub(crate) fn value(&self, responses: &[f64], worth: &mut [f64]) {
         match *self {
             Self::Linear {
                 weight,
@@ -88,7 +85,7 @@ impl Rule {
         }
     }
 
-    fn problem(&self) -> Problem {
+    pub(crate) fn problem(&self) -> Problem {
         match *self {
             Self::Linear {
                 scale: Some((low, high)),
@@ -104,92 +101,4 @@ impl Rule {
 #[derive(Clone)]
 pub struct Key {
     pub rules: Vec<Rule>,
-}
-
-/// A key laid against a sheet: `columns` says where each rule's item is.
-pub struct Scoring<'a> {
-    pub key: &'a Key,
-    pub sheet: Sheet<'a>,
-    pub columns: &'a [usize],
-}
-
-impl Scoring<'_> {
-    /// People at a time.
-    pub const BLOCK: usize = 256;
-
-    /// Shows `visit` each item's place in the key, responses and scores, for one block of people.
-    #[inline(always)]
-    pub fn visit(&self, block: usize, mut visit: impl FnMut(usize, &[f64], &[f64])) -> Result<()> {
-        let first = block * Self::BLOCK;
-        let people = Self::BLOCK.min(self.sheet.n_people - first);
-        let (responses, worth) = (
-            &mut [0.0; Self::BLOCK][..people],
-            &mut [0.0; Self::BLOCK][..people],
-        );
-        for (place, (rule, &item)) in self.key.rules.iter().zip(self.columns).enumerate() {
-            self.sheet.column(item, first, responses);
-            let refused = vectorized!({
-                rule.value(responses, worth);
-                visit(place, responses, worth);
-                worth
-                    .iter()
-                    .fold(false, |refused, worth| refused | worth.is_nan())
-            });
-            if refused {
-                let person = first + worth.iter().take_while(|worth| !worth.is_nan()).count();
-                return Err(Error::Response {
-                    person,
-                    item,
-                    problem: rule.problem(),
-                });
-            }
-        }
-        Ok(())
-    }
-
-    fn cost(&self) -> usize {
-        16 * self.sheet.n_people * self.columns.len()
-    }
-
-    /// Each person's score, and the number of items that they answered.
-    pub fn totals(&self, executor: &Executor) -> Result<(Vec<f64>, Vec<u32>)> {
-        let (mut scores, mut answered) =
-            (vec![0.0; self.sheet.n_people], vec![0; self.sheet.n_people]);
-        let blocks = scores
-            .chunks_mut(Self::BLOCK)
-            .zip(answered.chunks_mut(Self::BLOCK));
-        executor.each(
-            self.cost(),
-            blocks.enumerate(),
-            |(block, (scores, answered))| {
-                self.visit(block, |_, responses, worth| {
-                    scores
-                        .iter_mut()
-                        .zip(worth)
-                        .for_each(|(score, worth)| *score += worth);
-                    answered
-                        .iter_mut()
-                        .zip(responses)
-                        .for_each(|(count, x)| *count += u32::from(!x.is_nan()));
-                })
-            },
-        )?;
-        Ok((scores, answered))
-    }
-
-    /// Fills `out`, people by the key's items, with what each response is worth.
-    pub fn item_scores(&self, out: &mut [f64], executor: &Executor) -> Result<()> {
-        let n_items = self.columns.len();
-        executor.each(
-            self.cost(),
-            out.chunks_mut(Self::BLOCK * n_items).enumerate(),
-            |(block, out)| {
-                self.visit(block, |place, _, worth| {
-                    out.chunks_mut(n_items)
-                        .zip(worth)
-                        .for_each(|(row, &worth)| row[place] = worth);
-                })
-            },
-        )
-    }
 }

@@ -20,6 +20,7 @@ pub mod key;
 pub mod random;
 pub mod reliability;
 pub mod responses;
+pub mod scoring;
 pub mod study;
 pub mod validity;
 

@@ -1,7 +1,7 @@
 //! How consistently a key scores people.
 
 use crate::kernels::{Pair, add_scaled};
-use crate::key::Scoring;
+use crate::scoring::Scoring;
 use crate::{Executor, Result};
 
 /// The correlation of two half scores, stepped up to the whole test.
@@ -54,23 +54,33 @@ pub struct Reliability {
 }
 
 impl Reliability {
-    /// `halves` gives each of the key's items a 0 or a 1.
-    pub fn of(scoring: &Scoring, halves: &[usize], executor: &Executor) -> Result<Self> {
-        let n = scoring.sheet.n_people;
-        let mut scores = [vec![0.0; n], vec![0.0; n]];
+    /// Among the people who are `used`. `halves` gives each of the key's items a 0 or a 1.
+    pub fn of(
+        scoring: &Scoring,
+        used: &[bool],
+        halves: &[usize],
+        executor: &Executor,
+    ) -> Result<Self> {
+        let blocks = scoring.each_block(
+            executor,
+            |people| Part::new(&used[people]),
+            |part, item, _, worth| part.add(halves[item], worth),
+        )?;
+        let (mut total, mut second) = (Vec::new(), Vec::new());
         // Each item's mean and sum of squares, merged block by block.
         let mut items = vec![(0.0, 0.0); halves.len()];
-        for (block, first) in (0..n).step_by(Scoring::BLOCK).enumerate() {
-            executor.check()?;
-            scoring.visit(block, |item, _, worth| {
-                add_scaled(&mut scores[halves[item]][first..], 1.0, worth);
-                let (new, (mean, squares)) = (Pair::of(worth, worth), &mut items[item]);
-                let (gap, share) = (new.means[0] - *mean, new.n / (first as f64 + new.n));
-                *squares += new.squares[0] + gap * gap * share * first as f64;
+        for part in blocks {
+            let before = total.len() as f64;
+            let share = part.rows.len() as f64 / (before + part.rows.len() as f64);
+            for ((mean, squares), new) in items.iter_mut().zip(part.items) {
+                let gap = new.0 - *mean;
+                *squares += new.1 + gap * gap * share * before;
                 *mean += gap * share;
-            })?;
+            }
+            total.extend(&part.scores[0]);
+            second.extend(&part.scores[1]);
         }
-        let [mut total, second] = scores;
+        let n = total.len();
         let split_half = split_half(&total, &second);
         add_scaled(&mut total, 1.0, &second);
         let squares = Pair::of(&total, &total).squares[0];
@@ -81,5 +91,37 @@ impl Reliability {
             alpha,
             sem: (squares / (n - 1) as f64 * (1.0 - alpha.clamp(f64::MIN, 1.0))).sqrt(),
         })
+    }
+}
+
+/// What is gathered from those of one block of people who are used.
+struct Part {
+    rows: Vec<usize>,
+    /// Their scores on each half.
+    scores: [Vec<f64>; 2],
+    /// Each item's mean and sum of squares.
+    items: Vec<(f64, f64)>,
+}
+
+impl Part {
+    fn new(used: &[bool]) -> Self {
+        let rows = Vec::from_iter((0..used.len()).filter(|&row| used[row]));
+        let scores = [vec![0.0; rows.len()], vec![0.0; rows.len()]];
+        Self {
+            rows,
+            scores,
+            items: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, half: usize, worth: &[f64]) {
+        let worth = match self.rows.len() {
+            0 => return,
+            n if n == worth.len() => worth,
+            _ => &Vec::from_iter(self.rows.iter().map(|&row| worth[row])),
+        };
+        add_scaled(&mut self.scores[half], 1.0, worth);
+        let pair = Pair::of(worth, worth);
+        self.items.push((pair.means[0], pair.squares[0]));
     }
 }
