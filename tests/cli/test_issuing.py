@@ -99,3 +99,12 @@ def test_signs_for_ratings_in_words_ask_for_their_order(run):
     Path("data.csv").write_text("q1,q2\nOften,Never\nNever,Never\n")
     assert "--order" in run.error("score signs.csv data.csv --scale 1 2")
     assert [*run.scores("signs.csv data.csv --scale 1 2 --order Never,Often")["score"]] == [4, 3]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_wrong_sign_is_pointed_out(run, sign):
+    X = pd.DataFrame(ik.synthetic.interests(300, 5, n_traits=1).X).add_prefix("q")
+    X.assign(q2=6 - X["q2"]).to_csv("data.csv", index=False)
+    pd.DataFrame({"item": X.columns, "sign": [1, 1, sign, 1, 1]}).to_csv("signs.csv", index=False)
+    printed = run("scales signs.csv data.csv --scale 1 5")
+    assert printed.count("Check the signs") == printed.count("signs of 'q2', which") == (sign == 1)

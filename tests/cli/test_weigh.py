@@ -189,3 +189,14 @@ def test_a_key_may_have_one_item(run, choice):
     assert ik.Key.load("key.json").items == [item["item"]]
     assert item["item_rest_r"] is None
     assert_close(item["criterion_r"], found["validity"]["apparent"])
+
+
+def test_number_right_is_suggested_where_it_does_better(run):
+    seen = set()
+    for n_people in 15, 20, 25, 30, 2000:
+        exam(n_people=n_people)
+        found = json.loads(run(f"{WEIGH} --json"))["reliability"]
+        is_worse = found["estimate"] < found["baseline"]
+        assert ("number_right may do better" in run(WEIGH)) == is_worse
+        seen.add(is_worse)
+    assert seen == {True, False}

@@ -35,7 +35,7 @@ def scales(
     """
     check_outputs([key, data, reading.codebook], output=(output, ".json .csv"))
 
-    from .._arguments import counted
+    from .._arguments import counted, listing
     from ..estimates.consistency import ScaleReliabilities
     from ..files.formats import reading as naming
     from ..report.findings import Findings, Section
@@ -57,5 +57,10 @@ def scales(
     tables = [Section(titles.get(name, name.capitalize()), table=t) for name, t in facts.items()]
     title = f"A key of {counted(len(loaded.items), 'item', 'items')}, among {counted(len(X))}"
     findings = Findings(title, {}, [], facts, tables)
+    for name in whole.scales if scale else ():  # Typed signs may lack a minus.
+        items = ik.analyze_items(X, key=whole[name], check=False, blanks_are_omits=True).items
+        if against := list(items.index[items["item_rest_r"] < 0]):
+            advice = f"Check the signs of {listing(against)}, which run against the rest"
+            findings.alerts.append(f"{advice} of {name!r}.")
     add_source(findings, X)
     print_findings(findings, json, output)

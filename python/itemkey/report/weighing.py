@@ -78,6 +78,8 @@ class WeighterRun:
             notes.append("Reliability is split-half.")
             if self.weighter.method != "number_right":
                 notes[-1] += f" {self._baseline().capitalize()} gives {fit.baseline:.3f}{worth}."
+                if self.answers and fit.estimate < fit.baseline:
+                    notes[-1] += " The method number_right may do better here."
         if not self.answers and self.reliability:
             notes.append("No right answers were given, so the responses were taken as ratings.")
             notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
