@@ -89,6 +89,26 @@ def test_folds_that_are_subtracted_from_the_whole_match_refitting(blanks):
     assert_close(ours, literal)
 
 
+def test_a_wide_pool_of_numbers_with_blanks_matches_the_definition():
+    # So many people are scored in several runs, and then summed all at once.
+    (X, y), rng = ratings(150, 400), np.random.default_rng(0)
+    X = np.where(rng.random(X.shape) < 0.1, np.nan, X + rng.normal(size=X.shape))
+    fitted = ik.ItemSelector(20, weights="optimal", standardize=False).fit(X, y)
+    assert_close(weights_of(fitted), select_shrunk(X, y, n_items=20, weights="optimal").signs)
+
+
+@pytest.mark.parametrize("shape", [(200, 600), (3000, 60), (1100, 1030)])
+@pytest.mark.parametrize("method", ["shrunk", "staged"])
+def test_ratings_and_the_same_as_numbers_give_one_estimate(shape, method):
+    X, y = ratings(*shape)
+    X = np.where(np.random.default_rng(0).random(shape) < 0.1, np.nan, X)
+    codes, numbers = (
+        ik.estimate_validity(ik.ItemSelector(12, method), own, y, n_repeats=1, random_state=0)
+        for own in (X, 1.37 * X)
+    )
+    assert_close(codes.estimate, numbers.estimate)
+
+
 def held_out_validity(selector, X, y, size):
     plan = {"methods": ["apparent"], "n_replications": 100, "random_state": 0}
     study = ik.simulate_validity(selector, X, y, sample_sizes=[size], **plan)

@@ -149,6 +149,21 @@ def test_another_definition_truth_or_library_is_refused(tmp_path, monkeypatch):
         small(builders, checkpoint=tmp_path)
 
 
+def test_a_definition_for_some_data_counts_only_for_those(tmp_path, monkeypatch):
+    blanks = np.where(np.random.default_rng(0).random(X.shape) < 0.05, np.nan, X)
+    plan = {"sample_sizes": [40], "n_replications": 2, "methods": ["apparent"], "random_state": 0}
+
+    def study(name, X):
+        return ik.simulate_validity(ik.ItemSelector(3), X, Y, checkpoint=tmp_path / name, **plan)
+
+    before = study("ratings", blanks)
+    study("numbers", blanks * 1.37)
+    monkeypatch.setitem(revisions.REVISIONS, "shrunk selection of numbers with blanks", 99)
+    assert_same(study("ratings", blanks), before)
+    with pytest.raises(ValueError, match="numbers with blanks"):
+        study("numbers", blanks * 1.37)
+
+
 def test_a_builder_within_a_pipeline_or_function_has_its_definition_too(tmp_path, monkeypatch):
     builders = [make_pipeline(BUILDERS["top"]), lambda X, y: ik.ItemSelector(3, "staged").fit(X, y)]
     for name, builder in enumerate(builders):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from .. import _core
 from ..codebook.entry import Entry
 from ..inputs import people
 from ..inputs.convert import as_table
@@ -131,8 +132,15 @@ def _criterion(y: Any, table: Table) -> Floats:
 def _definitions(design: Design) -> Iterator[str]:
     yield from design.definitions
     for cell in design.cells:
-        yield from definitions(design.builder(cell))
+        yield from (own := [*definitions(design.builder(cell))])
         bound, y = design.bound(cell), design.populations[cell.population].y
         lacking = 0 if y is None else np.isnan(_criterion(y, bound.table)).sum()
         if bound.n_people < len(bound.used) - lacking:
             yield "who is left out"
+        if "shrunk selection" in own and _are_numbers_with_blanks(bound.table):
+            yield "shrunk selection of numbers with blanks"
+
+
+def _are_numbers_with_blanks(table: Table) -> bool:
+    are_codes = _core.Choices.pack(table.values, table.blanks, None) is not None
+    return not are_codes and bool(table.blank(np.s_[:]).any())

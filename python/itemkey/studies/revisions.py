@@ -11,6 +11,7 @@ from ..builders.weighter import OptionWeighter
 
 REVISIONS = {
     "shrunk selection": 2,
+    "shrunk selection of numbers with blanks": 2,
     "staged selection": 1,
     "the automatic length": 2,
     "shrunk weights": 2,

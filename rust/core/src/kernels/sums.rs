@@ -99,22 +99,17 @@ pub struct Wanted {
 const MOST_HELD: [usize; 2] = [2048, 1 << 18];
 
 /// Rows laid out for the byte dot product. Laying them costs more than summing them, so those that
-/// fit stay here, and later sums take them for the same rows until told to `forget`.
+/// fit stay here for later sums of the same rows. A panel serves one matrix.
 #[derive(Default)]
 pub struct Panel {
     lines: Vec<Line>,
-    held: bool,
+    /// The rows that `lines` hold, and how many planes they have.
+    held: (Vec<u32>, usize),
     pub many_passes: bool,
     /// Whether nine decimal digits of each weight will do.
     pub rough: bool,
     /// For each four rows, digit 0 of all four, then digit 1, and so on.
     digits: Vec<[u8; 32]>,
-}
-
-impl Panel {
-    pub fn forget(&mut self) {
-        self.held = false;
-    }
 }
 
 /// A weight for each row.
@@ -140,7 +135,8 @@ pub fn sum_codes(
         1 + usize::from(wanted.answered),
     );
     let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
-    let (held, holds) = (panel.held, all <= MOST_HELD[usize::from(panel.many_passes)]);
+    let held = panel.held.0 == rows && panel.held.1 == planes;
+    let holds = held || all <= MOST_HELD[usize::from(panel.many_passes)];
     let needed = if holds {
         all
     } else {
@@ -150,7 +146,14 @@ pub fn sum_codes(
         panel.lines.resize(needed, Line::ZERO);
         panel.digits.resize(BLOCK / 4, [0; 32]);
     }
-    panel.held = holds;
+    if !held {
+        panel.held.0.clear();
+        panel
+            .held
+            .0
+            .extend_from_slice(if holds { rows } else { &[] });
+        panel.held.1 = planes;
+    }
     let (mut weight_sum, mut start) = (0.0, 0);
     for (block, rows) in rows.chunks(BLOCK).enumerate() {
         let quads = rows.len().div_ceil(4);

@@ -58,7 +58,6 @@ impl Moments {
             .zip(criterion.values(rows))
             .for_each(|(weight, value)| *weight = value - origin);
         responses.clear(true, &mut self.sums);
-        panel.forget();
         self.criterion_sum = responses.sum(rows, weights, true, &mut self.sums, panel);
         self.criterion_squares = dot(weights, weights);
     }

@@ -167,9 +167,6 @@ impl Piece {
 
     /// Adds the items' sums over some of its `rows`, weighted by their `scores`.
     fn add_sums(&mut self, responses: &Responses, rows: &[u32]) {
-        if rows.len() < self.span.len() {
-            self.panel.forget();
-        }
         self.total += responses.sum(rows, &self.scores, false, &mut self.sums, &mut self.panel);
     }
 }
