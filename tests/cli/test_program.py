@@ -99,6 +99,7 @@ def test_the_base_install_on_an_ascii_terminal(run):
     assert rb"q\xe9" in start(f"{SELECT} -k 10 -o key.json", extras, env=env).stdout
     scored = start("score key.json survey.csv --id id", f"{extras} sklearn", env=env)
     assert "\nZoë," in scored.stdout.decode()
+    assert not start("scales key.json survey.csv --id id", f"{extras} sklearn", env=env).returncode
 
 
 def test_a_closed_pipe_ends_quietly(run):

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.compose import ColumnTransformer
 
 from ..inputs.convert import as_table, column_names
 from .base import KeyBuilder
@@ -70,6 +69,8 @@ class Source:
 
 def _takes_all_columns_alike(part: object, *excused: type) -> bool:
     """Whether it is wholly scikit-learn's own, with no setting that could pick a column."""
+    from sklearn.compose import ColumnTransformer  # Slow to import, and our builders need none.
+
     if part is None or isinstance(part, (Number, str, *excused)):
         return True
     if isinstance(part, np.ndarray):

@@ -11,11 +11,12 @@ import pandas as pd
 
 from .._arguments import listing, show
 from ..codebook.book import Codebook
-from ..estimates.reliability import ReliabilityEstimate
-from ..estimates.validity import ValidityEstimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from ..estimates.reliability import ReliabilityEstimate
+    from ..estimates.validity import ValidityEstimate
 
 LEVEL = 0.95
 MOST_WORDING = 60
@@ -26,7 +27,10 @@ class Headline:
     """An estimate, with the names of any further figures of its own that programs are given."""
 
     def __init__(
-        self, result: ValidityEstimate | ReliabilityEstimate, *details: str, is_learned: bool = True
+        self,
+        result: "ValidityEstimate | ReliabilityEstimate",
+        *details: str,
+        is_learned: bool = True,
     ) -> None:
         self.estimate, self.apparent = result.estimate, result.apparent
         # A key that learned nothing from the sample has one figure, and nothing to flatter it.
