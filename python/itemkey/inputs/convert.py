@@ -1,6 +1,7 @@
 """From a NumPy array, or a pandas, polars or Arrow frame, to a table."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -17,6 +18,9 @@ from .table import BLANK, Table
 MOST_PEOPLE, MOST_ITEMS = _core.MOST_PEOPLE, _core.MOST_ITEMS
 
 _READABLE = frozenset(map(np.dtype, ["u1", "i1", "i2", "i4", "i8", "f4", "f8"]))
+_USUAL = frozenset(map(np.dtype, ["i8", "f8"]))
+_FEW_CELLS = 50_000
+"""Pandas converts so many numbers sooner than it picks some columns."""
 _NUMERIC = ("integer", "floating", "mixed-integer-float")
 _PLAINER: dict[type, Any] = {
     nw.Decimal: nw.Float64,
@@ -36,17 +40,17 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
         if names is None:
             return _from_array(X, blank)
         if columns is not None and columns != list(range(len(names))):
-            X = (
-                X.take(columns, axis=1)
-                if isinstance(X, pd.DataFrame)
-                else nw.from_native(X)[:, columns]
-            )
             names = [names[column] for column in columns]
+        else:
+            columns = None
         check_unique(map(str, names), "column names")
         _check_shape((len(X), len(names)))
-        table = (
-            _from_pandas(X, blank) if isinstance(X, pd.DataFrame) else _from_other_frame(X, blank)
-        )
+        if not isinstance(X, pd.DataFrame):
+            table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X, blank)
+        elif columns and X.size <= _FEW_CELLS and {*X.dtypes.tolist()} <= _USUAL:
+            table = replace(_from_numbers(X.to_numpy()[:, columns], blank), index=X.index)
+        else:
+            table = _from_pandas(X.take(columns, axis=1) if columns else X, blank)
     except NotAResponse as error:
         raise _placed(error, X, names) from None
     table.names = names
