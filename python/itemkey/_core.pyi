@@ -165,8 +165,7 @@ def analyze_items(
     options: tuple[Key, Sequence[int]],
     rows: _Rows,
     forms: tuple[Forms, Sequence[_Link]] | None,
-    strata: Sequence[_Rows],
-    blanks_count: bool,
+    subgroups: tuple[_Floats, bool, Sequence[tuple[NDArray[np.intp], int]]],
 ) -> tuple[float, list[_Floats]]: ...
 def shared_checksum(values: NDArray[Any]) -> int | None: ...
 def threads(n_jobs: int | None) -> int: ...

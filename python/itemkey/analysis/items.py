@@ -20,7 +20,7 @@ from ..keys.key import Key
 from ..keys.norms import Scored
 from ..keys.scale import restated
 from . import plots
-from .dif import Strata
+from .dif import dif_table
 from .options import as_options, probable_answers
 
 if TYPE_CHECKING:
@@ -223,7 +223,7 @@ def _analyze(
     scorer: Key, key: Key, X: Any, found: Scored, keyed: bool, divisions: dict[Hashable, Subgroups]
 ) -> ItemAnalysis:
     """`key` gives the items, their options and those options' weights."""
-    scored, forms, strata = found.answered > 0, None, None
+    scored, totals, forms = found.answered > 0, found.scores, None
     rules, n = key.rules, int(np.count_nonzero(scored))
     scoring = rules if scorer is key else scorer.rules
     if absent := [item for item in rules if item not in scoring]:
@@ -237,17 +237,13 @@ def _analyze(
     listed, numbering = zip(*map(as_options, rules.values()), strict=True)
     counting = [scoring[item] for item in rules]
     scores, places = restated(*key._layout.find_items(X), counting, numbering)
-    if divisions:
-        totals = found.scores
-        if forms is None:
-            filled = scores if keyed else key._only.mean_filled(X).align(X)
-            totals = filled.run(_core.Key.totals)[0]
-        strata = Strata(divisions, totals, scored, keyed)
+    if divisions and forms is None:
+        filled = scores if keyed else key._only.mean_filled(X).align(X)
+        totals = filled.run(_core.Key.totals)[0]
+    groups = totals, keyed, [(own.codes, own.compared_with) for own in divisions.values()]
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
-    numbered, numbers = (places.key, [size - 1 for size in sizes]), strata.numbers if strata else []
-    alpha, tables = _core.analyze_items(
-        scores.key, scores.sheet, numbered, rows, forms, numbers, keyed
-    )
+    numbered = places.key, [size - 1 for size in sizes]
+    alpha, tables = _core.analyze_items(scores.key, scores.sheet, numbered, rows, forms, groups)
 
     # Each table is made in one call, since pandas is slow to add a column.
     index, ends = pd.Index(list(rules), name="item"), np.cumsum(sizes)
@@ -277,6 +273,6 @@ def _analyze(
     if keyed:
         flags = probable_answers(responses, right > 0, rest_r, viewers, sizes)
         items["probable_answer"] = pd.Series(flags, index, object)
-    dif = strata.compare(tables[3], index) if strata else None
+    dif = dif_table(tables[3], index, divisions, keyed) if divisions else None
     by_item = pd.DataFrame(items, index, copy=False)
     return ItemAnalysis(by_item, options, traces, alpha, n, len(scored) - n, dif)

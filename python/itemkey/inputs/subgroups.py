@@ -22,6 +22,12 @@ class Subgroups(NamedTuple):
     labels: list[Label]
     reference: int | None
 
+    @property
+    def compared_with(self) -> int:
+        """The reference group or, if none was named, the largest."""
+        known = self.codes[self.codes >= 0]
+        return int(np.bincount(known).argmax()) if self.reference is None else self.reference
+
 
 def variables(name: str, given: Any, table: Table) -> dict[Hashable, NDArray[Any]]:
     """From one variable, or from a frame, mapping or array of several. Pandas pairs by index."""

@@ -23,11 +23,9 @@ def compare(
     known = subgroups.codes >= 0
     sample, passed, codes = sample.take(known), passed[known], subgroups.codes[known]
     sizes = np.bincount(codes)
-    reference = best = subgroups.reference
-    level = 0.95
-    if reference is None or best is None:
+    reference, best, level = subgroups.compared_with, subgroups.reference, 0.95
+    if best is None:
         large = sizes >= min(max(LEAST_BEST[0], LEAST_BEST[1] * len(codes)), sizes.max())
-        reference = int(sizes.argmax())
         best = int(np.where(large, np.bincount(codes, passed) / sizes, -1).argmax())
         # The best of several groups is partly lucky, so the limits allow for having picked it.
         level = 1 - 0.05 / max(int(large.sum()) - 1, 1)

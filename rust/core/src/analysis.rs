@@ -1,5 +1,6 @@
 //! Classical item analysis: each item, and each of its options, against the rest of the test.
 
+use crate::dif::{Comparison, Subgroups};
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes, vectorized};
 use crate::key::Rule;
@@ -27,8 +28,8 @@ pub struct Item {
     /// For each option, and last the blank.
     pub responses: Vec<Response>,
     pub trace: Vec<Group>,
-    /// For each stratum, the count, sum and sum of squares of the item's scores.
-    pub strata: Vec<[f64; 3]>,
+    /// For each focal group of each way of dividing people.
+    pub dif: Vec<Comparison>,
     /// The sums of squares of the item's scores and of the rest scores.
     squares: [f64; 2],
 }
@@ -51,13 +52,6 @@ pub struct Group {
     pub counts: Vec<usize>,
 }
 
-/// Sets of people within which each item's scores are summed, for differential item functioning.
-pub struct Strata<'a> {
-    /// For each way of dividing the people, the stratum of each row. No two ways share a number.
-    pub numbers: Vec<&'a [u32]>,
-    pub blanks_count: bool,
-}
-
 /// Analyses the people in `rows`. Each item has a rule in `options`, which scores a response by its
 /// place, from 0, among so many options. With `forms`, each item's figures come from those who were
 /// shown it, and there is no alpha.
@@ -66,7 +60,7 @@ pub fn analyze(
     options: &[(Rule, usize)],
     rows: &[u32],
     forms: Option<(&Forms, &[Link])>,
-    strata: &Strata,
+    subgroups: &[Subgroups],
     executor: &Executor,
 ) -> Result<Analysis> {
     let (totals, n_items) = (scoring.totals(executor)?.0, options.len());
@@ -78,8 +72,6 @@ pub fn analyze(
     let mut ranked = Vec::from_iter(rows.iter().map(|&row| (score(row), row)));
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let everyone: Ranked = ranked.into_iter().unzip();
-    let numbers = strata.numbers.iter().copied().flatten();
-    let n_strata = numbers.max().map_or(0, |&last| last as usize + 1);
     let mut block = Block::new(scoring);
     block.read(0..totals.len(), executor)?;
 
@@ -129,17 +121,13 @@ pub fn analyze(
                     .for_each(|rest| *rest = (*rest * 1e9).round_ties_even() / 1e9)
             );
 
-            let mut sums = vec![[0.0; 3]; n_strata];
-            for numbers in &strata.numbers {
-                for ((&row, &own), &chosen) in rows.iter().zip(&*own).zip(&*chosen) {
-                    if strata.blanks_count || chosen as usize != *n_options {
-                        let sums = &mut sums[numbers[row as usize] as usize];
-                        *sums = [sums[0] + 1.0, sums[1] + own, sums[2] + own * own];
-                    }
-                }
-            }
+            let responses = (rows.iter().zip(&*own).zip(&*chosen))
+                .map(|((&row, &own), &place)| (row, own, place as usize != *n_options));
+            let dif = (subgroups.iter())
+                .flat_map(|groups| groups.compare(responses.clone()))
+                .collect();
             *out = Item {
-                strata: sums,
+                dif,
                 ..column.analyze(scores, n_options + 1)
             };
             Ok(())
@@ -246,7 +234,7 @@ impl Column {
             alpha_if_deleted: f64::NAN,
             responses: cells.chunks(N_GROUPS).map(response).collect(),
             trace: (0..N_GROUPS).filter_map(group).collect(),
-            strata: Vec::new(),
+            dif: Vec::new(),
             squares: pair.squares,
         }
     }

@@ -12,6 +12,7 @@
 pub mod analysis;
 pub mod builders;
 pub mod correlation;
+pub mod dif;
 mod error;
 mod executor;
 pub mod forms;
