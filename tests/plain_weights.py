@@ -47,7 +47,11 @@ def shrink_options(counts: Ints, sums: Floats, start: Floats, fitted: NDArray) -
     freedom = (counts > 0) - ratio(counts, people) - ratio(counts * x * x, spread)
     surplus = total((departure - trend) ** 2).sum() - freedom.sum() + (information > TINY)
     within = ratio(max(surplus, 0.0), total(freedom).sum())
-    return level + slope * x + trend + (departure - trend) * counts * within / (1 + counts * within)
+    departure = trend + (departure - trend) * counts * within / (1 + counts * within)
+
+    # A small sample is drawn further toward the starting weights.
+    share = np.sqrt(min(n / 150, 1))
+    return level + (mean + share * (slope - mean)) * x + share * departure
 
 
 def find_reversed(choices: Ints) -> NDArray:

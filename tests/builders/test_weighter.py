@@ -180,3 +180,11 @@ def test_imputed_ratings_are_not_taken_for_options():
     X[0, 0] = 1.31
     with pytest.raises(ValueError, match=r"not a plain scale .*1\.31"):
         ik.OptionWeighter().fit(X)
+
+
+def test_default_weights_do_a_small_class_no_harm():
+    exam = ik.synthetic.exam(3000, 40)
+    weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
+    plan = {"sample_sizes": [25], "n_replications": 300, "random_state": 0}
+    means = ik.simulate_reliability(weighter, exam.X, **plan).records.mean(numeric_only=True)
+    assert means["cross_validation"] > means["baseline_cross_validation"]

@@ -112,7 +112,7 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
     >>> study = ik.simulate_reliability(ik.OptionWeighter(), exam, **plan)
     >>> study.summary()[["sample_size", "calculation", "cross_validation"]].round(2)
        sample_size  calculation  cross_validation
-    0          100         0.78              0.68
+    0          100         0.76              0.67
     1          200         0.74              0.69
     >>> first, second = study.rows(100, replication=0)
     >>> figure = study.plot()

@@ -16,6 +16,7 @@ REVISIONS = {
     "the automatic length": 2,
     "shrunk weights": 2,
     "shrunk weights against a criterion": 2,
+    "shrunk weights against rest scores": 2,
     "weights without right answers": 2,
     "ordered categoricals": 2,
     "who is left out": 2,
@@ -41,7 +42,7 @@ def definitions(builder: object) -> Iterator[str]:
             yield "the automatic length"
     elif isinstance(builder, OptionWeighter):
         yield f"{builder.method} weights"
-        if builder._needs_criterion():
-            yield f"{builder.method} weights against a criterion"
+        against = "a criterion" if builder._needs_criterion() else "rest scores"
+        yield f"{builder.method} weights against {against}"
         if builder.answers is None:
             yield "weights without right answers"

@@ -8,6 +8,10 @@ use super::item::{Item, Method};
 use crate::TINY;
 use crate::kernels::Matrix;
 
+/// Fewer people than this tell too little of how far to shrink, so their weights are drawn further
+/// toward the starting ones. It was chosen on five exams.
+const ENOUGH_PEOPLE: f64 = 150.0;
+
 #[derive(Clone, Copy, Default)]
 struct Choice {
     /// 0 for an option that does not speak for itself, and so lies on the line.
@@ -156,7 +160,10 @@ pub fn shrink(items: &[Item], counts: &Matrix<f64>, own_blank: bool, table: &mut
         |centre: f64, value: f64, odds: f64| centre + (value - centre) * odds / (1.0 + odds);
     let mut choices = choices.iter();
     for (place, (item, line)) in items.iter().zip(&lines).enumerate() {
+        let n: f64 = counts.row(place)[..=item.n_options].iter().sum();
+        let share = (n / ENOUGH_PEOPLE).min(1.0).sqrt();
         let slope = toward(mean, line.slope, line.spread * between);
+        let slope = slope + (1.0 - share) * (mean - slope);
         for (weight, choice) in table.row_mut(place)[..=item.n_options]
             .iter_mut()
             .zip(&mut choices)
@@ -166,7 +173,7 @@ pub fn shrink(items: &[Item], counts: &Matrix<f64>, own_blank: bool, table: &mut
                 choice.departure,
                 choice.count * within,
             );
-            *weight = line.level + slope * choice.start + departure;
+            *weight = line.level + slope * choice.start + share * departure;
         }
     }
 }
