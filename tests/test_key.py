@@ -199,3 +199,13 @@ def test_an_arrays_positions_are_not_taken_for_a_frames_names():
 def test_one_person_can_be_a_mapping(case):
     key, frame = case
     assert key.score(frame.iloc[3].to_dict()) == key.score(frame)[3]
+
+
+def test_a_score_has_the_same_bits_in_any_batch():
+    X, y = ratings(200, 30)
+    X = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+    for builder in (ik.ItemSelector(20, weights="optimal"), ik.OptionWeighter()):
+        key = builder.fit(X, y).key_
+        for size in (1, 4, 5, 40):
+            batches = [key.score(X[first : first + size]) for first in range(0, 200, size)]
+            assert np.array_equal(np.concatenate(batches), key.score(X))

@@ -14,6 +14,9 @@ use crate::{Error, Executor, Result};
 /// People at a time.
 const BLOCK: usize = 1024;
 
+/// So few people are scored without blocks, whose setting up would cost more than the scores.
+const FEW: usize = 4;
+
 /// Whole rows are read unless the sheet is this many times wider than the key.
 const SPARSE: usize = 12;
 
@@ -169,9 +172,26 @@ impl Scoring<'_> {
         Ok(results)
     }
 
+    /// One person's score and number of answers. The score is NaN if a response is refused.
+    fn total(&self, person: usize) -> (f64, u32) {
+        let (mut response, mut worth) = ([0.0], [0.0]);
+        let rules = self.key.rules.iter().zip(self.columns);
+        rules.fold((0.0, 0), |(score, count), (rule, &item)| {
+            self.sheet.column(item, person, &mut response);
+            rule.value(&response, &mut worth);
+            (score + worth[0], count + u32::from(!response[0].is_nan()))
+        })
+    }
+
     /// Each person's score, and the number of items that they answered.
     pub fn totals(&self, executor: &Executor) -> Result<(Vec<f64>, Vec<u32>)> {
         let n = self.sheet.n_people;
+        if n <= FEW {
+            let found: (Vec<f64>, _) = (0..n).map(|person| self.total(person)).unzip();
+            if !found.0.iter().any(|score| score.is_nan()) {
+                return Ok(found);
+            }
+        }
         let (mut scores, mut answered) = (vec![0.0; n], vec![0; n]);
         let (mut unscored, mut uncounted) = (&mut scores[..], &mut answered[..]);
         self.each_block(

@@ -43,7 +43,7 @@ pub struct Passes<'a> {
     parts: Vec<Piece>,
     cuts: Vec<Piece>,
     /// The sum of several pieces' moments.
-    moments: Moments,
+    moments: Option<Moments>,
     whole: Whole,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Passes<'a> {
             responses,
             parts: Vec::new(),
             cuts: Vec::new(),
-            moments: Moments::new(responses),
+            moments: None,
             whole: Whole::default(),
         }
     }
@@ -128,9 +128,10 @@ impl<'a> Passes<'a> {
             stats.describe(&first.moments);
             drop(others);
         } else {
-            self.moments.copy_from(&first.moments);
-            others.for_each(|piece| self.moments.add(&piece.moments));
-            stats.describe(&self.moments);
+            let all = self.moments.get_or_insert_with(|| Moments::new(responses));
+            all.copy_from(&first.moments);
+            others.for_each(|piece| all.add(&piece.moments));
+            stats.describe(all);
         }
         if has_scatter {
             return method(
