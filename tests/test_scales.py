@@ -78,6 +78,21 @@ def test_blanks_agree_with_psych(key):
     np.testing.assert_allclose(key["calm"].item_scores(X).sum(axis=1), key["calm"].score(X))
 
 
+def test_an_edited_key_is_prorated_and_its_blanks_count_as_means_in_item_figures(tmp_path):
+    table = ik.Key.from_signs(["a1", "-a2", "a3"], scale=(1, 6)).to_frame(expand=True)
+    table.loc[(table["item"] == "a1") & (table["response"] == 6), "weight"] = 10
+    key, X = ik.Key.from_frame(table), inventory(missing=0.1)[["a1", "a2", "a3"]].dropna(how="all")
+    worth = X.assign(a1=X["a1"].replace(6, 10), a2=7 - X["a2"])
+    for own in (key, *stored_copies(key, tmp_path)):
+        np.testing.assert_allclose(own.score(X), 3 * worth.mean(axis=1))
+    np.testing.assert_allclose(key.item_scores(X), worth.T.fillna(worth.mean(axis=1)).T)
+
+    filled, analysis = worth.fillna(worth.mean()), ik.analyze_items(X, key=key)
+    alpha = 1.5 * (1 - filled.var().sum() / filled.sum(axis=1).var())
+    assert [ik.reliability(key, X).alpha, analysis.alpha] == pytest.approx([alpha, alpha])
+    np.testing.assert_allclose(analysis.items["mean"], worth.mean())
+
+
 def test_signs_come_in_any_shape(key):
     X = inventory(missing=0.05)
     signs = {s: {i.lstrip("-"): -1 if i[0] == "-" else 1 for i in own} for s, own in SIGNS.items()}
