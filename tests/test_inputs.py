@@ -28,6 +28,8 @@ def with_cell(values, value, dtype=float):
         lambda X: pd.DataFrame(X).astype("Int8").astype("string"),
         lambda X: pd.DataFrame(X).convert_dtypes(dtype_backend="pyarrow"),
         lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Int16),
+        lambda X: pl.DataFrame(X, nan_to_null=True).fill_null(200).cast(pl.Int128),
+        lambda X: pl.DataFrame(X, nan_to_null=True).fill_null(200).cast(pl.UInt128),
         lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Decimal(4, 1)),
         lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.String).cast(pl.Categorical),
         lambda X: pl.DataFrame(X, nan_to_null=True).cast(pl.Int16).to_arrow(),

@@ -25,6 +25,7 @@ _NUMERIC = ("integer", "floating", "mixed-integer-float")
 _PLAINER: dict[type, Any] = {
     nw.Decimal: nw.Float64,
     nw.Int128: nw.Float64,
+    nw.UInt128: nw.Float64,
     nw.Categorical: nw.String,
     nw.Enum: nw.String,
 }
@@ -152,11 +153,12 @@ def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
 
 
 def _from_other_frame(X: Any, blank: Sequence[Label]) -> Table:
-    """By way of pandas, unless polars can hand over its numbers at once."""
+    """By way of pandas, unless polars holds only numbers of the types that NumPy has."""
     frame = nw.from_native(X, eager_only=True)
     native = frame.to_native()
     if frame.implementation.is_polars() and all(
-        kind.is_integer() or kind.is_float() for kind in set(native.dtypes)
+        (kind.is_integer() or kind.is_float()) and not str(kind).endswith("128")
+        for kind in set(native.dtypes)
     ):
         return _from_numbers(native.to_numpy(), blank)
     if frame.implementation.is_pyarrow():  # Its metadata would turn some columns into an index.
