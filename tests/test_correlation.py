@@ -40,6 +40,24 @@ def test_items_with_few_blanks_and_with_many_match_pandas(top):
     assert_close(ik.correlation_matrix(X), pd.DataFrame(X).corr(), 1e-12)
 
 
+def test_an_outlier_costs_no_digits_where_it_is_left_out():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 40))
+    X[rng.random(X.shape) < 0.05] = np.nan
+    X[600, :3] = 1e12, np.nan, 1
+    expected = pd.DataFrame(np.delete(X, 600, axis=0)).corr().loc[0, 1]
+    assert_close(ik.correlation_matrix(X, check=False)[0, 1], expected, 1e-13)
+
+
+def test_numbers_that_are_constant_among_an_items_people_have_no_correlation():
+    X = np.random.default_rng(0).normal(size=(700, 3))
+    X[:, 0], X[:30, 0], X[:30, 1] = 0.7, X[:30, 2] / 9, np.nan
+    with pytest.warns(UserWarning, match="are NaN"):
+        found = ik.correlation_matrix(X, check=False)
+    assert np.isnan(found[0, 1])
+    assert np.isfinite(found[0, 2])
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_frame_keeps_its_names(frame):
     found = ik.correlation_matrix(frame({"a": [1, 2, 3, None], "b": [1, 3, 2, 5]}))

@@ -3,6 +3,8 @@
 //! Blanks are mostly few. So an item's sums are everyone's, less those of the people who left it
 //! blank, and cost in proportion to the blanks. Where most are blank, the others are summed instead.
 
+use std::slice::ChunksMut;
+
 use super::Responses;
 use crate::kernels::{
     ColumnSums, Matrix, TOP_CODE, TOP_SMALL, Vector, add_scaled, gram, labelled, padded,
@@ -17,16 +19,8 @@ const BAND: usize = 32;
 pub struct Pairwise {
     pub counts: Matrix<f64>,
     pub totals: Matrix<f64>,
-    /// It has no columns unless it was asked for.
+    /// It may have no columns unless it was asked for.
     pub squares: Matrix<f64>,
-}
-
-/// One thread's room.
-struct Scratch {
-    /// A band of items, each as a row.
-    codes: Vec<u8>,
-    listed: Vec<u32>,
-    sums: ColumnSums,
 }
 
 impl Responses {
@@ -47,98 +41,37 @@ impl Responses {
         executor: &Executor,
     ) -> Result<Pairwise> {
         let (p, width) = (self.n_items(), padded(self.n_items()));
-        let mut out = [width, width, width * usize::from(with_squares)]
-            .map(|columns| Matrix::zeros(width, columns));
-        let top = self.top_code();
-        let mut whole = out.each_ref().map(|sums| Vector::zeros(sums.columns()));
-        tally_rows(
-            &self.codes,
-            top,
-            rows,
-            1.0,
-            whole.each_mut().map(|sums| &mut sums[..]),
-        );
-        // Subtraction is exact only for codes.
-        let subtracts =
-            |item: usize| self.floats.is_none() && 2.0 * whole[0][item] > rows.len() as f64;
-        for item in (0..p).filter(|&item| subtracts(item)) {
+        let widths = [
+            width,
+            width,
+            if with_squares || !self.are_codes() {
+                width
+            } else {
+                0
+            },
+        ];
+        let mut out = widths.map(|columns| Matrix::zeros(width, columns));
+        let mut whole = widths.map(Vector::zeros);
+        Tallier::new(self).add(rows, 1.0, whole.each_mut().map(|sums| &mut sums[..]));
+        let mut ways = vec![Some(Way::AddAnswered); p];
+        for item in (0..p).filter(|&item| 2.0 * whole[0][item] > rows.len() as f64) {
+            ways[item] = Some(Way::SubtractBlank);
             for (out, whole) in out.iter_mut().zip(&whole) {
                 out.row_mut(item).copy_from_slice(whole);
             }
         }
-        // So many people stay in cache from item to item.
-        let block = match self.floats {
-            Some(_) => ((1 << 16) / p).max(128),
-            None => ((1 << 19) / p).max(2048),
-        }
-        .min(rows.len())
-        .next_multiple_of(64);
-        let (ones, fresh) = (vec![1.0; block], || Scratch {
-            codes: vec![0; BAND * block],
-            listed: vec![0; block + 16],
-            sums: ColumnSums::new(p),
-        });
-        let mut own = fresh();
-        for rows in rows.chunks(block) {
-            let mut bands = out
-                .each_mut()
-                .map(|sums| sums.cells_mut().chunks_mut(BAND * width));
-            let tasks = (0..p).step_by(BAND).map(|first| {
-                (
-                    first,
-                    bands.each_mut().map(|band| band.next().unwrap_or_default()),
-                )
-            });
-            executor.share(
-                rows.len() * p * p / 64,
-                tasks,
-                &mut own,
-                fresh,
-                |scratch, (first, bands), _| {
-                    let (
-                        Scratch {
-                            codes,
-                            listed,
-                            sums,
-                        },
-                        items,
-                    ) = (scratch, first..p.min(first + BAND));
-                    transpose(self.codes.view(), rows, items.clone(), codes, block);
-                    let mut bands = bands.map(|band| band.chunks_mut(width));
-                    for (item, codes) in items.zip(codes.chunks(block)) {
-                        let [counts, totals, squares] =
-                            bands.each_mut().map(|band| band.next().unwrap_or_default());
-                        let (wanted, sign) = if subtracts(item) {
-                            (0..1, -1.0)
-                        } else {
-                            (1..u32::from(TOP_CODE) + 1, 1.0)
-                        };
-                        let count = labelled(rows, &codes[..rows.len()], wanted, listed);
-                        let Some(floats) = &self.floats else {
-                            tally_rows(
-                                &self.codes,
-                                top,
-                                &listed[..count],
-                                sign,
-                                [counts, totals, squares],
-                            );
-                            continue;
-                        };
-                        self.clear(true, sums);
-                        tally_rows(
-                            &self.codes,
-                            top,
-                            &listed[..count],
-                            1.0,
-                            [counts, &mut sums.answered, &mut []],
-                        );
-                        sum_floats(floats, &listed[..count], &ones[..count], true, sums);
-                        add_scaled(totals, 1.0, &sums.total);
-                        add_scaled(squares, 1.0, &sums.squares);
-                    }
-                    Ok(())
-                },
-            )?;
+        self.add_items(rows, &ways, &mut out, executor)?;
+        if !self.are_codes() {
+            // Subtracting an outlier leaves too few digits, so such items are done again.
+            for (item, way) in ways.iter_mut().enumerate() {
+                let mut squares = out[2].row(item).iter().zip(&whole[2][..p]);
+                let is_lossy = squares.any(|(left, whole)| 16.0 * left < *whole);
+                *way = (*way == Some(Way::SubtractBlank) && is_lossy).then_some(Way::AddAnswered);
+                if way.is_some() {
+                    out.iter_mut().for_each(|sums| sums.row_mut(item).fill(0.0));
+                }
+            }
+            self.add_items(rows, &ways, &mut out, executor)?;
         }
         let [counts, totals, squares] = out;
         Ok(Pairwise {
@@ -146,5 +79,120 @@ impl Responses {
             totals,
             squares,
         })
+    }
+
+    /// Changes the sums of each item that has a way.
+    fn add_items(
+        &self,
+        rows: &[u32],
+        ways: &[Option<Way>],
+        out: &mut [Matrix<f64>; 3],
+        executor: &Executor,
+    ) -> Result<()> {
+        let (p, fresh) = (self.n_items(), || Tallier::new(self));
+        // So many people stay in cache from item to item, and are enough to repay a pass over `out`.
+        let block = match self.floats {
+            Some(_) => ((1 << 16) / p).max(512),
+            None => ((1 << 19) / p).max(2048),
+        };
+        let mut own = fresh();
+        for rows in rows.chunks(block) {
+            let mut bands = out
+                .each_mut()
+                .map(|sums| sums.cells_mut().chunks_mut(BAND * padded(p)));
+            let tasks = ways.chunks(BAND).enumerate();
+            executor.share(
+                rows.len() * p * p / 64,
+                tasks.map(|task| (task, next_of_each(&mut bands))),
+                &mut own,
+                fresh,
+                |tallier, ((band, ways), out), _| {
+                    tallier.add_band(rows, band * BAND, ways, out);
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// How an item's sums are found.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    AddAnswered,
+    SubtractBlank,
+}
+
+/// Counts, totals and squares. The last may be empty.
+type Sums<'a> = [&'a mut [f64]; 3];
+
+fn next_of_each<'a>(chunks: &mut [ChunksMut<'a, f64>; 3]) -> Sums<'a> {
+    chunks
+        .each_mut()
+        .map(|chunks| chunks.next().unwrap_or_default())
+}
+
+/// One thread's workspace.
+struct Tallier<'a> {
+    responses: &'a Responses,
+    top_code: u8,
+    /// A band of items, each as a row.
+    band: Matrix<u8>,
+    ones: Vec<f64>,
+    sums: ColumnSums,
+}
+
+impl<'a> Tallier<'a> {
+    fn new(responses: &'a Responses) -> Self {
+        Self {
+            responses,
+            top_code: responses.top_code(),
+            band: Matrix::default(),
+            ones: Vec::new(),
+            sums: ColumnSums::new(responses.n_items()),
+        }
+    }
+
+    /// Takes some people into the sums of the items from `first` on.
+    fn add_band(&mut self, rows: &[u32], first: usize, ways: &[Option<Way>], out: Sums) {
+        if ways.iter().all(Option::is_none) {
+            return;
+        }
+        let (codes, stride) = (&self.responses.codes, rows.len().next_multiple_of(64));
+        self.band.reshape(ways.len(), stride);
+        transpose(
+            codes.view(),
+            rows,
+            first..first + ways.len(),
+            self.band.cells_mut(),
+            stride,
+        );
+        let mut out = out.map(|sums| sums.chunks_mut(padded(codes.columns())));
+        let mut listed = vec![0; rows.len() + 16];
+        for (place, way) in ways.iter().enumerate() {
+            let out = next_of_each(&mut out);
+            let (wanted, sign) = match way {
+                Some(Way::AddAnswered) => (1..u32::from(TOP_CODE) + 1, 1.0),
+                Some(Way::SubtractBlank) => (0..1, -1.0),
+                None => continue,
+            };
+            let own = &self.band.row(place)[..rows.len()];
+            let count = labelled(rows, own, wanted, &mut listed);
+            self.add(&listed[..count], sign, out);
+        }
+    }
+
+    /// Adds `sign` times the sums of all of `rows`.
+    fn add(&mut self, rows: &[u32], sign: f64, [counts, totals, squares]: Sums) {
+        let (Responses { codes, floats, .. }, sums) = (self.responses, &mut self.sums);
+        let Some(floats) = floats else {
+            return tally_rows(codes, self.top_code, rows, sign, [counts, totals, squares]);
+        };
+        self.responses.clear(true, sums);
+        self.ones.resize(rows.len(), 1.0);
+        tally_rows(codes, 1, rows, sign, [counts, &mut sums.answered, &mut []]);
+        sum_floats(floats, rows, &self.ones, true, sums);
+        add_scaled(totals, sign, &sums.total);
+        add_scaled(squares, sign, &sums.squares);
     }
 }
