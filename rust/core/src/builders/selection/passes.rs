@@ -237,7 +237,13 @@ impl Evidence for People<'_> {
         out: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
-        let responses = self.responses;
+        let (responses, mean) = (self.responses, dot(weights, &stats.mean));
+        // Whole scores that stay whole need fewer digits.
+        let centre = if responses.are_whole() {
+            mean.round()
+        } else {
+            mean
+        };
         self.products(stats, out, executor, |piece, rows| {
             if piece.is_turned {
                 piece.scores.resize(rows.len().next_multiple_of(16));
@@ -250,13 +256,6 @@ impl Evidence for People<'_> {
                 );
                 return piece.add_sums(responses, rows);
             }
-            let mean = dot(weights, &stats.mean);
-            // Whole scores that stay whole need fewer digits.
-            let centre = if responses.are_whole() {
-                mean.round()
-            } else {
-                mean
-            };
             for some in rows.chunks(responses.cached_rows()) {
                 piece.scores.resize(some.len());
                 responses.score(
