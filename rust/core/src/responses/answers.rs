@@ -87,28 +87,21 @@ impl Answers {
         )
     }
 
-    /// Shows `work` each item's number and its row of `table`, with a workspace for each thread.
-    pub fn each_item<W>(
+    /// Shows `work` each item's number and its row of `table`.
+    pub fn each_item(
         &self,
         table: &mut Matrix<f64>,
         executor: &Executor,
-        workspace: impl Fn() -> W + Sync,
-        work: impl Fn(&mut W, usize, &mut [f64]) + Sync,
+        work: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<()> {
         let (cost, width) = (2 * self.n_people() * self.n_items(), table.stride());
         let bands = table.cells_mut().chunks_mut(BAND * width).enumerate();
-        executor.share(
-            cost,
-            bands,
-            &mut workspace(),
-            &workspace,
-            |own, (band, rows), _| {
-                for (row, item) in rows.chunks_mut(width).zip(band * BAND..) {
-                    work(own, item, row);
-                }
-                Ok(())
-            },
-        )
+        executor.each(cost, bands, |(band, rows)| {
+            for (row, item) in rows.chunks_mut(width).zip(band * BAND..) {
+                work(item, row);
+            }
+            Ok(())
+        })
     }
 
     /// Who they are.

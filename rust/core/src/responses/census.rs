@@ -126,7 +126,7 @@ impl Responses {
                 count <= few && n_common <= usize::from(spans.len() >= 50)
             })
         };
-        let is_plain = self.floats.is_none()
+        let is_plain = self.are_codes()
             && (1.0..=REACH as f64).contains(&all.width())
             && all.high.max(-all.low) <= REACH as f64
             && answered().nth(1).is_some()
@@ -244,7 +244,7 @@ impl Responses {
         };
         let [mut rises, mut falls] = [(); 2].map(|()| vec![0u8; self.n_items()]);
         let least = u8::from(self.has_blanks);
-        if self.floats.is_none() {
+        if self.are_codes() {
             vectorized!(for (lower, higher) in steps().take(FIRST) {
                 let codes = self.codes.row(lower).iter().zip(self.codes.row(higher));
                 for ((rises, falls), (&a, &b)) in rises.iter_mut().zip(&mut falls).zip(codes) {

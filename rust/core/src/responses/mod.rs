@@ -65,7 +65,7 @@ impl Responses {
 
     /// Whether every cell is a whole number, with no blank to fill.
     pub fn are_whole(&self) -> bool {
-        self.floats.is_none() && !self.has_blanks
+        self.are_codes() && !self.has_blanks
     }
 
     /// How many people stay in cache from being scored to being summed.
@@ -88,8 +88,7 @@ impl Responses {
     /// Whether each item varies, if packing has shown it.
     pub fn varying(&self) -> Option<Vec<bool>> {
         let varies = |&(least, most): &(u8, u8)| least < most;
-        self.floats
-            .is_none()
+        self.are_codes()
             .then(|| self.ends.iter().map(varies).collect())
     }
 
@@ -118,7 +117,7 @@ impl Responses {
             }
         }
         let wanted = Wanted {
-            values: self.floats.is_none(),
+            values: self.are_codes(),
             answered: self.has_blanks,
             moments,
         };
@@ -152,7 +151,7 @@ impl Responses {
 
     /// Lays `rows` out for many calls of [`Self::deviations`], unless they are floats or too many.
     pub fn turn(&self, rows: &[u32], turned: &mut Turned) -> bool {
-        let fits = self.floats.is_none() && rows.len() * self.n_items() <= MOST_TURNED;
+        let fits = self.are_codes() && rows.len() * self.n_items() <= MOST_TURNED;
         if fits {
             turned.lay(&self.codes, rows);
         }

@@ -91,14 +91,9 @@ fn rest_correlations(
             }
         }
         sample.score(0..p, &table, &mut totals, executor)?;
-        sample.each_item(
-            &mut table,
-            executor,
-            || (),
-            |(), item, sums| {
-                option_sums(sample.item(item), &totals, &mut sums[..n_options[item]]);
-            },
-        )?;
+        sample.each_item(&mut table, executor, |item, sums| {
+            option_sums(sample.item(item), &totals, &mut sums[..n_options[item]]);
+        })?;
         for (item, (image, &k)) in image.iter_mut().zip(n_options).enumerate() {
             *image = inner(&table.row(item)[..k], &scores.row(item)[1..]) / n;
         }

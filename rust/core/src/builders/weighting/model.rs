@@ -253,19 +253,14 @@ impl<'a> WeightModel<'a> {
             found.find_viewers(sample);
         }
         let (items, calibration, n) = (&self.weighter.items, &self.calibration, sample.n_people());
-        sample.each_item(
-            &mut self.counts,
-            executor,
-            || (),
-            |(), item, counts| {
-                let n_shown = calibration
-                    .as_ref()
-                    .map_or(n, |found| found.viewers[item].len());
-                let counts = &mut counts[..=items[item].n_options];
-                option_counts(sample.item(item), n, &mut counts[1..]);
-                counts[0] = n_shown as f64 - counts[1..].iter().sum::<f64>();
-            },
-        )
+        sample.each_item(&mut self.counts, executor, |item, counts| {
+            let n_shown = calibration
+                .as_ref()
+                .map_or(n, |found| found.viewers[item].len());
+            let counts = &mut counts[..=items[item].n_options];
+            option_counts(sample.item(item), n, &mut counts[1..]);
+            counts[0] = n_shown as f64 - counts[1..].iter().sum::<f64>();
+        })
     }
 
     pub(super) fn start(&mut self) {
