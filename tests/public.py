@@ -12,6 +12,8 @@ LINK = re.compile(r"\[`([\w.]+)`\]\(\.\./python/([\w/]+)\.py\)")
 """A name, linked to the file that defines it."""
 
 INTERNAL = {
+    "Codebook": "amended each known of take",
+    "Dataset": "among criterion holding items judging of require require_one_criterion target used",
     "Entry": "cells",
     "InputError": "within worded",
     "InputWarning": "within worded",

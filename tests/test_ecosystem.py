@@ -142,13 +142,12 @@ def test_a_new_letter_is_a_wrong_answer_unless_it_looks_like_a_code():
 
 
 @pytest.mark.parametrize("kind", ["selector", "weighter"])
-def test_scikit_learns_permutation_test_takes_pandas(kind):
+def test_scikit_learns_permutation_test_takes_a_criterion_without_an_index(kind):
     builder, X, y, _ = case(kind)
-    found, expected = (
-        permutation_test_score(builder, X, known, cv=3, n_permutations=5)[1]
-        for known in (pd.Series(y), y)
-    )
-    assert_close(found, expected)
+    found, null, _ = permutation_test_score(builder, X, y, cv=3, n_permutations=5)
+    assert found > null.max()
+    with pytest.raises(ValueError, match="give y as an array"):
+        permutation_test_score(builder, X, pd.Series(y), cv=3, n_permutations=5)
 
 
 def test_polars_decimals_are_numbers():

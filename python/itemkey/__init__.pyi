@@ -8,8 +8,9 @@ from .analysis.selection import selection_frequency as selection_frequency
 from .analysis.selection import validity_by_length as validity_by_length
 from .builders.selector import ItemSelector as ItemSelector
 from .builders.weighter import OptionWeighter as OptionWeighter
-from .codebook.book import Codebook as Codebook
 from .correlation import correlation_matrix as correlation_matrix
+from .data.codebook import Codebook as Codebook
+from .data.dataset import Dataset as Dataset
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .estimates.consistency import reliability as reliability

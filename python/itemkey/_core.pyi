@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -15,6 +15,7 @@ _Weighted: TypeAlias = tuple[Sequence[float], Sequence[float], float]
 _Fields: TypeAlias = object
 
 __all__ = [
+    "CODES",
     "MOST_ITEMS",
     "MOST_PEOPLE",
     "REACH",
@@ -24,7 +25,7 @@ __all__ = [
     "Choices",
     "Forms",
     "Key",
-    "Ratings",
+    "Packed",
     "ResponseError",
     "__version__",
     "analyze_items",
@@ -40,7 +41,6 @@ __all__ = [
     "reliability_limits",
     "reliability_study",
     "row_hashes",
-    "shared_checksum",
     "smallest_part",
     "threads",
     "validity",
@@ -48,6 +48,7 @@ __all__ = [
     "validity_study",
 ]
 __version__: str
+CODES: list[float]
 REACH: int
 MOST_PEOPLE: int
 MOST_ITEMS: int
@@ -57,41 +58,31 @@ VECTOR_LEVEL: str
 class ResponseError(ValueError): ...
 
 @final
-class Ratings:
+class Packed:
     def __new__(
-        cls,
-        values: NDArray[Any],
-        blanks: Sequence[float],
-        ignored: Sequence[int],
-        n_jobs: int | None,
-        once: bool = False,
-    ) -> Ratings: ...
+        cls, values: NDArray[Any], blanks: Sequence[float], borrow: bool, n_jobs: int | None
+    ) -> Packed: ...
     @property
-    def plain_scale(self) -> _Scale | None: ...
-    @property
-    def scales_differ(self) -> bool: ...
+    def plain_scale(self) -> tuple[_Scale, list[int]] | None: ...
     @property
     def answered(self) -> _Rows | None: ...
+    def answered_without(self, items: Sequence[int]) -> _Rows | None: ...
+    def scales_differ(self, ignored: Sequence[int]) -> bool: ...
     def spans(self) -> _Floats: ...
     def counts(self, items: Sequence[int]) -> _Rows: ...
     def correlations(self, out: _Floats) -> bool: ...
     def following(self, y: _Floats) -> list[int]: ...
+    def copies(self) -> list[tuple[int, int]]: ...
+    def choices(self, n_jobs: int | None) -> Choices | None: ...
 
 @final
 class Choices:
-    @staticmethod
-    def pack(
-        values: NDArray[Any], blanks: Sequence[float], n_jobs: int | None, once: bool = False
-    ) -> Choices | None: ...
     @property
     def origin(self) -> int: ...
     @property
     def seen(self) -> list[int]: ...
     @property
-    def answered(self) -> _Rows | None: ...
-    @property
     def n_answering(self) -> int: ...
-    def following(self, y: _Floats) -> list[int]: ...
     def loadings(
         self, options: Sequence[Sequence[int]], directions: Sequence[int]
     ) -> list[float]: ...
@@ -99,6 +90,7 @@ class Choices:
 @final
 class Key:
     def __new__(cls, rules: Sequence[_Linear | _Weighted]) -> Key: ...
+    def within(self, ranges: Mapping[int, tuple[float, float, bool, bool]]) -> Key: ...
     def rules(self) -> list[_Linear | _Weighted]: ...
     def totals(
         self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
@@ -135,7 +127,7 @@ class Forms:
 @final
 class Builder:
     @staticmethod
-    def selector(ratings: Ratings, y: _Floats, settings: _Fields) -> Builder: ...
+    def selector(ratings: Packed, y: _Floats, settings: _Fields) -> Builder: ...
     @staticmethod
     def weighter(
         choices: Choices,
@@ -167,7 +159,6 @@ def analyze_items(
     forms: tuple[Forms, Sequence[_Link]] | None,
     subgroups: tuple[_Floats, bool, Sequence[tuple[NDArray[np.intp], int]]],
 ) -> tuple[float, list[_Floats]]: ...
-def shared_checksum(values: NDArray[Any]) -> int | None: ...
 def threads(n_jobs: int | None) -> int: ...
 def extent(values: _Floats) -> tuple[float, float, int]: ...
 def row_hashes(values: NDArray[Any], blanks: Sequence[float]) -> NDArray[np.uint64]: ...

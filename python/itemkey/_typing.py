@@ -21,7 +21,16 @@ class Regressor(Protocol):
     def predict(self, X: Any, /) -> object: ...
 
 
-MatrixLike = Array | Sequence[Sequence[object]]
+class Checked(Protocol):
+    """A `Dataset`."""
+
+    @property
+    def findings(self) -> Sequence[Exception]: ...
+
+    def __len__(self) -> int: ...
+
+
+MatrixLike = Array | Checked | Sequence[Sequence[object]]
 """A row for each person."""
 
 VectorLike = Array | Sequence[object]

@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._typing import Codes, MatrixLike
-from .codebook.book import Codebook
-from .codebook.declared import declare
-from .codebook.ratings import read_ratings
+from .data.codebook import Codebook
+from .data.dataset import Dataset, vouched_for
+from .data.declarations import Declarations
+from .data.roles import Roles
 
 MOST_ITEMS = 30_000
 
@@ -25,7 +26,7 @@ def correlation_matrix(
 
     Parameters
     ----------
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         Ratings or other numbers, for at most 30,000 items.
     blank : code, list of codes, or mapping of those by item, optional
         What means no answer, beside NaN, None and empty text.
@@ -50,14 +51,16 @@ def correlation_matrix(
            [ 0.64,  1.  , -0.9 ],
            [-0.77, -0.9 ,  1.  ]])
     """
-    table, declared = declare(X, None, codebook, blank, check)
+    data = Dataset.of(X, Roles(), Declarations.of(codebook=codebook, blank=blank), borrow=True)
+    table = data.cells.table
     if table.n_items > MOST_ITEMS:
         raise ValueError(
             f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix"
         )
-    matrix, table.once = np.empty((table.n_items, table.n_items)), True
-    packed = read_ratings(table, declared, [], range(table.n_items), None).packed
-    if packed.correlations(matrix):
+    data.items.require_order()
+    data.require(("items",), vouched_for(check))
+    matrix = np.empty((table.n_items, table.n_items))
+    if data.items.packed.correlations(matrix):
         constant = np.isnan(matrix.diagonal())
         items = constant | np.isnan(matrix[:, ~constant]).any(axis=1)
         warnings.warn(
@@ -65,7 +68,7 @@ def correlation_matrix(
             "an item does not vary among the people who answered both",
             stacklevel=2,
         )
-    if table.names is None:
+    if not data.columns.is_named:
         return matrix
-    names = pd.Index(table.names)
+    names = pd.Index(list(data.codebook))
     return pd.DataFrame(matrix, names, names, copy=False)

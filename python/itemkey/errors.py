@@ -46,6 +46,12 @@ class _Message(Exception):
         return self.worded(str)
 
 
+def remedies(code: object) -> list[str | Argument]:
+    """The end of a message about a value that may be a code for no answer."""
+    declare, accept = Argument("blank", code), Argument("check", False)
+    return ["; if it means no answer, declare it with ", declare, "; if it is valid, give ", accept]
+
+
 class InputError(_Message, ValueError):
     """Data or settings that cannot be used as they are. It is a `ValueError`.
 
@@ -102,3 +108,7 @@ class InputWarning(_Message, UserWarning):
     ...         print(warning.kind)
     not_people
     """
+
+
+Finding = InputError | InputWarning
+"""What a check found: a question that needs an answer, or an assumption that was made."""

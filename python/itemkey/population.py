@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ._typing import Codes, MatrixLike, PerItem, VectorLike
 
 if TYPE_CHECKING:
-    from .codebook.book import Codebook
+    from .data.codebook import Codebook
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)

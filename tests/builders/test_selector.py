@@ -140,7 +140,7 @@ def test_other_columns_do_not_change_the_items_scale():
     frame.loc[:4, "q3"] = 2.5
     frame = frame.assign(smoking=np.arange(300) % 9 + 1, id=np.arange(300), name="x")
     rules = staged(21, exclude=["id", "name"]).fit(frame, y).key_.rules
-    assert rules.pop("smoking").scale is None
+    assert rules.pop("smoking").scale == (1, 9)
     assert {(abs(rule.weight), rule.scale) for rule in rules.values()} == {(1, (1, 5))}
 
 

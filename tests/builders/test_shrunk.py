@@ -179,6 +179,7 @@ def test_option_weights_match_the_definition(sample, n_iter, omit, keyed, monoto
         omit=omit,
         monotone=monotone,
         n_iter=n_iter,
+        check=False,
     )
     expected = shrunk_weights(X.astype(int), answers, n_options, n_iter, omit, monotone is None)
     assert_close(table(weighter.fit(X, y)), expected)

@@ -31,7 +31,7 @@ def test_weights_match_the_definition(sample, method, n_iter, omit, upper, outsi
     ours = {"against": "criterion"} if outside else {"n_iter": n_iter}
     options = range(1, n_options + 1)
     fitted = ik.OptionWeighter(
-        method, answers=answers, blank=0, options=options, **more, **ours
+        method, answers=answers, blank=0, options=options, check=False, **more, **ours
     ).fit(X, y)
     expected = plain.option_weights(
         X.astype(int),

@@ -54,7 +54,7 @@ def test_scores_are_issued_rounded(run):
         assert scores[column].tolist() == exact[column].round(decimals).tolist()
     assert (scores["decision"] == "pass").equals(scores["t_score"] >= 50)
     run(f"{weigh} --no-norms")
-    assert json.loads(Path("key.json").read_text())["version"] == 1
+    assert ik.Key.load("key.json").norms is None
     assert list(run.scores("key.json exam.csv")) == ["score", "answered"]
 
 

@@ -23,13 +23,10 @@ def test_the_command_gives_the_librarys_figures(run):
     options = "--covariates level --subgroups sex --groups site --applicants applicants.csv"
     command = f"{VALIDATE} {options} --criterion-reliability 0.8 --selection-ratio 0.5"
     printed = json.loads(run(f"{command} --json -o key.json --report page.html"))
+    roles = {"covariates": {"level": people["level"]}, "subgroups": people["sex"]}
     found = ik.validate(
-        ik.ItemSelector(3),
-        X,
-        frame["y"],
-        covariates=people["level"],
-        subgroups=people["sex"],
-        groups=people["site"],
+        ik.ItemSelector(3, covariates="level"),
+        ik.Dataset(X, frame["y"], groups=people["site"], **roles),
         applicants=X[:100],
         criterion_reliability=0.8,
         selection_ratio=0.5,

@@ -95,9 +95,12 @@ def test_a_booklet_design_is_refused_unless_blanks_are_omits(run):
     run(f"{WEIGH} -o key.json")
     frame.iloc[::2, :5] = frame.iloc[1::2, 3:8] = None
     frame.to_csv("exam.csv")
-    for command in WEIGH, "score key.json exam.csv":
-        assert "booklet" in (error := run.error(command))
-        assert run(f"{command} {error.split()[-1]}")
+    assert "booklet" in (error := run.error(WEIGH))
+    assert run(f"{WEIGH} {error.split()[-1]}")
+    scores = run("score key.json exam.csv")
+    assert "booklet" in run.warnings
+    assert run("score key.json exam.csv --blanks-are-omits") == scores
+    assert not run.warnings
 
 
 def test_a_blank_code_next_to_the_options_is_not_weighed(run):

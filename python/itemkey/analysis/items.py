@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -13,12 +13,16 @@ from .._arguments import listing, several
 from .._display import Displayed
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
 from ..builders.weighter import OptionWeighter
-from ..codebook.book import Codebook
+from ..data.codebook import Codebook
+from ..data.dataset import Dataset, vouched_for
+from ..data.declarations import Declarations
+from ..data.roles import Roles
+from ..data.scales import ANY
 from ..estimates.consistency import reliability
-from ..inputs.subgroups import Subgroups, read_subgroups
+from ..inputs.subgroups import Subgroups, divide
 from ..keys.key import Key
 from ..keys.norms import Scored
-from ..keys.scale import restated
+from ..keys.scale import ScaleKey
 from . import plots
 from .dif import dif_table
 from .options import as_options, probable_answers
@@ -125,7 +129,7 @@ def analyze_items(
 
     Parameters
     ----------
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     answers : sequence of shape (n_items,), or mapping by item, optional
         The right answers. Items are then judged by number right, since learned weights would hide a
@@ -182,45 +186,57 @@ def analyze_items(
     >>> analysis.dif["ets_class"].head(3).tolist()
     ['A', 'A', 'A']
     """
-    if subgroups is None and reference is not None:
-        raise ValueError("reference has no meaning without subgroups: leave it out")
     if key is not None and not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
-    if key is not None and (design := key._layout.design):
-        not_shown = design.not_shown if not_shown is None else not_shown
-        form = form or design.column
-    weighter = OptionWeighter(
-        "number_right",
-        answers=answers,
-        blank=blank,
-        not_shown=not_shown,
-        form=form,
-        equivalent_groups=equivalent_groups,
-        codebook=codebook,
-        check=check,
-        blanks_are_omits=blanks_are_omits,
+    said = Declarations.of(
+        codebook=codebook, blank=blank, answers=answers, not_shown=not_shown, form=form
     )
-    if key is not None:
-        key = key.with_blank(blank).with_blank({i: e.blank for i, e in (codebook or {}).items()})
-        weighter.blank = key.blank_codes if key._layout.own_blank else key.blank
-    if keyed := weighter._has_answers():
-        scorer = weighter.fit(X).key_
+    is_keyed = answers is not None or (isinstance(codebook, Codebook) and codebook.known("answers"))
+    roles = Roles(subgroups=subgroups)
+    if key is not None and not isinstance(X, Dataset):
+        said = _said_by(key).amended(said) if is_keyed else said
+        roles = roles._replace(items=None if is_keyed else key.items)
+    data = Dataset.of(X, roles, said, vouched=vouched_for(check, blanks_are_omits))
+    flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
+    if keyed := "answers" in data.cells.declared.codebook.columns:
+        weighter = OptionWeighter("number_right", equivalent_groups=equivalent_groups, **flags)
+        scorer = weighter.fit(data.judging(None)).key_
     elif key is not None:
-        scorer = key = Key({"": key._only.mean_filled(X)}) if key._only.layout.prorated else key
+        if key._only.layout.prorated:
+            key = Key({"": key._only.mean_filled(key._layout.locate(data))})
         if not key._layout.design and (not_shown is not None or form is not None):
             raise ValueError("the key knows no forms: build it with not_shown= or form=")
+        scorer = key
     else:
         raise ValueError("items are scored by right answers or by a key: give answers= or key=")
     key = key or scorer
-    found = (scorer if scorer._layout.design else key)._only.score(X, True, check, blanks_are_omits)
-    divisions = {}
-    if subgroups is not None and found.answered.any():
-        divisions = read_subgroups(subgroups, found.table, found.answered > 0, reference)
-    return _analyze(scorer, key, X, found, keyed, divisions)
+    if data.variables["subgroups"]:
+        data.judging(None).require(("variables",), vouched_for(check, blanks_are_omits))
+    counted = scorer if scorer._layout.design else key
+    located = counted._layout.locate(data)
+    found = counted._only.score_group(located, check, blanks_are_omits or keyed)
+    used = found.answered > 0
+    divisions = divide(data.variables["subgroups"], used, reference) if used.any() else {}
+    return _analyze(scorer, key, data, found, keyed, divisions)
+
+
+def _said_by(key: Key) -> Declarations:
+    """What a key knows of the data that it scores."""
+    design = key._layout.design
+    return Declarations.of(
+        blank=key.blank_codes if key._layout.own_blank else key.blank,
+        not_shown=design and (design.not_shown or None),
+        form=design and design.column,
+    )
 
 
 def _analyze(
-    scorer: Key, key: Key, X: Any, found: Scored, keyed: bool, divisions: dict[Hashable, Subgroups]
+    scorer: Key,
+    key: Key,
+    data: Dataset,
+    found: Scored,
+    keyed: bool,
+    divisions: dict[Hashable, Subgroups],
 ) -> ItemAnalysis:
     """`key` gives the items, their options and those options' weights."""
     scored, totals, forms = found.answered > 0, found.scores, None
@@ -236,9 +252,13 @@ def _analyze(
         forms = _core.Forms(found.shown.take(order, axis=1)), links
     listed, numbering = zip(*map(as_options, rules.values()), strict=True)
     counting = [scoring[item] for item in rules]
-    scores, places = restated(*key._layout.find_items(X), counting, numbering)
+    located = key._layout.locate(data)
+    scores = ScaleKey.from_rules(counting, key._layout).align(located, False)
+    # The scores' key refuses what it must. Any other number counts with the nearest option.
+    ranges = dict.fromkeys(range(len(numbering)), ANY)
+    places = ScaleKey.from_rules(numbering, replace(key._layout, ranges=ranges)).align(located)
     if divisions and forms is None:
-        filled = scores if keyed else key._only.mean_filled(X).align(X)
+        filled = scores if keyed else key._only.mean_filled(located).align(located, False)
         totals = filled.run(_core.Key.totals)[0]
     groups = totals, keyed, [(own.codes, own.compared_with) for own in divisions.values()]
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
@@ -269,7 +289,7 @@ def _analyze(
     if forms is not None:
         del items["alpha_if_deleted"]
         items["n_people"] = viewers
-        alpha = cast(float, reliability(scorer, X, blanks_are_omits=True).alpha)
+        alpha = cast(float, reliability(scorer, data, blanks_are_omits=True).alpha)
     if keyed:
         flags = probable_answers(responses, right > 0, rest_r, viewers, sizes)
         items["probable_answer"] = pd.Series(flags, index, object)

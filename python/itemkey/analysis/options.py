@@ -29,7 +29,7 @@ def as_options(rule: Rule) -> tuple[Weighted, Rule]:
         return Weighted(("any",), (math.nan,), rule.blank), Linear(0, 0, 0, rule.scale)
     ratings = tuple(range(int(low), int(high) + 1))
     weights = tuple(rule.constant + rule.weight * rating for rating in ratings)
-    return Weighted(ratings, weights, rule.blank), Linear(1, -low, 0, rule.scale)
+    return as_options(Weighted(ratings, weights, rule.blank))
 
 
 def probable_answers(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,18 +10,19 @@ from .. import _core
 from .._arguments import RandomState, choice, seed, several
 from .._display import Displayed
 from .._typing import MatrixLike, VectorLike
+from ..builders.binding import prepare
 from ..builders.weighter import BIODATA, FIXED, METHODS, OptionWeighter
+from ..data.dataset import Dataset
+from ..data.roles import Roles
 from ..estimates.reliability import estimate_reliability
 from ..estimates.validity import estimate_validity
-from ..inputs.people import check_one_criterion
 from . import plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEARNED = ("guttman", "biserial", "proportion", "shrunk")
-DECLARATIONS = ["answers", "blank", "options", "codebook", "check", "blanks_are_omits"]
-DECLARATIONS += ["not_shown", "form", "equivalent_groups"]
+SHARED = ("check", "blanks_are_omits", "equivalent_groups")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,7 +84,7 @@ def compare_scoring(
     ----------
     weighter : OptionWeighter
         Its method is always compared, and it lends its answers and other declarations to the rest.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,), optional
         A criterion.
@@ -120,16 +121,17 @@ def compare_scoring(
     """
     if not isinstance(weighter, OptionWeighter):
         raise ValueError(f"weighter must be an OptionWeighter, not {type(weighter).__name__}")
-    check_one_criterion(y)
+    weighter, data = prepare(weighter, X, Roles(y))
+    data.require_one_criterion()
     if methods is None:
-        fixed = FIXED if weighter._has_answers() else ()
+        fixed = FIXED if data.items.answers else ()
         names = [*fixed, *LEARNED, *(BIODATA if weighter._needs_criterion() else ())]
     else:
         names = [choice("methods", name, METHODS) for name in several(methods)]
     root, rows, skipped = seed(random_state), {}, {}
     for name in dict.fromkeys([*names, weighter.method]):
         try:
-            rows[name] = _judge(_like(weighter, name), X, y, root, weighter._needs_criterion())
+            rows[name] = _judge(_like(weighter, name), data, root, weighter._needs_criterion())
         except ValueError as error:
             if methods is not None or name == weighter.method:
                 raise
@@ -141,7 +143,7 @@ def compare_scoring(
 def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
     if method == weighter.method:
         return weighter
-    shared = {name: getattr(weighter, name) for name in DECLARATIONS}
+    shared = {name: getattr(weighter, name) for name in SHARED}
     if method in FIXED:
         return OptionWeighter(method, **shared)
     against = "criterion" if weighter._needs_criterion() else "rest"
@@ -149,22 +151,22 @@ def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
 
 
 def _judge(
-    weighter: OptionWeighter, X: Any, y: Any, root: int, validity_alone: bool
+    weighter: OptionWeighter, data: Dataset, root: int, validity_alone: bool
 ) -> dict[str, float]:
     row = {}
     if not validity_alone:
-        fit = estimate_reliability(weighter, X, random_state=root)
+        fit = estimate_reliability(weighter, data, random_state=root)
         baseline = fit.baseline
-        if weighter._has_answers():  # like with like: both figures from the whole sample
+        if data.items.answers:  # like with like: both figures from the whole sample
             number_right = _like(weighter, "number_right")
-            baseline = estimate_reliability(number_right, X, random_state=root).apparent
+            baseline = estimate_reliability(number_right, data, random_state=root).apparent
         row = {
             "apparent_reliability": fit.apparent,
             "apparent_length": _core.effective_length(fit.apparent, baseline),
             "reliability": fit.estimate,
             "effective_length": fit.effective_length,
         }
-    if y is not None or validity_alone:
-        result = estimate_validity(weighter, X, y, random_state=root)
+    if data.criterion or validity_alone:
+        result = estimate_validity(weighter, data, random_state=root)
         row |= {"apparent_validity": result.apparent, "validity": result.estimate}
     return row

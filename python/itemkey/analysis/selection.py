@@ -12,7 +12,10 @@ from .. import _core
 from .._arguments import RandomState, count, seed, several
 from .._display import Displayed
 from .._typing import MatrixLike, VectorLike
-from ..builders.selector import ItemSelector
+from ..builders.binding import prepare
+from ..builders.selector import ItemSelector, core_scales, possible_lengths
+from ..data.dataset import Dataset
+from ..data.roles import Roles
 from ..estimates.validity import estimate_validity
 from . import plots
 
@@ -107,7 +110,7 @@ class SelectionFrequency(Displayed):
 def validity_by_length(
     selector: ItemSelector,
     X: MatrixLike,
-    y: VectorLike | MatrixLike,
+    y: VectorLike | MatrixLike | None = None,
     lengths: Iterable[int] | None = None,
     *,
     random_state: RandomState = None,
@@ -121,10 +124,10 @@ def validity_by_length(
     ----------
     selector : ItemSelector
         It is copied for each length, and left as it was.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
-    y : array of shape (n_people,) or (n_people, n_criteria)
-        The criterion. With several, the figures are their means.
+    y : array of shape (n_people,) or (n_people, n_criteria), optional
+        The criterion, unless a dataset holds it. With several, the figures are their means.
     lengths : list of int, optional
         The numbers of items to try. By default there are about ten, up to three times the
         selector's own.
@@ -151,15 +154,18 @@ def validity_by_length(
     5            0.54      0.62
     20           0.68      0.74
     """
-    own = len(_fitted(selector, X, y).key_.items)
+    selector, data = _fitted(selector, X, Roles(y, groups=estimating.pop("groups", None)))
+    own = len(selector.key_.items)
     if lengths is None:
-        least, most = selector._prepare(X, y, None).lengths()
+        settings, target = selector._settings_for(data)
+        core = _core.Builder.selector(data.items.packed, target, settings)
+        least, most = possible_lengths(core, settings, data)
         spread = np.geomspace(least, min(max(3 * own, N_LENGTHS), most), N_LENGTHS)
         lengths = {*spread.round().astype(int).tolist(), own}
     root, rows = seed(random_state), {}
     for length in sorted({count("lengths", length) for length in several(lengths)}):
         builder = clone(selector).set_params(n_items=length)
-        result = estimate_validity(builder, X, y, random_state=root, **estimating)
+        result = estimate_validity(builder, data, random_state=root, **estimating)
         rows[length] = np.mean(result.estimate), np.mean(result.apparent)
     index = pd.Index(list(rows), name="n_items")
     return ValidityByLength(pd.DataFrame(list(rows.values()), index, ["estimate", "apparent"]), own)
@@ -182,7 +188,7 @@ def selection_frequency(
     ----------
     selector : ItemSelector
         It is copied, and left as it was.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,) or (n_people, n_criteria), optional
         The criterion, or several. A short form needs none.
@@ -208,10 +214,10 @@ def selection_frequency(
     6          0.80    True
     19         0.50    True
     """
-    fitted = _fitted(selector, X, y)
-    builder = clone(selector).set_params(n_items=len(fitted.key_.items))
-    prepared = builder._prepare(X, y, None)
-    (table, packed, scales, _), criterion = prepared.ratings, prepared.target
+    fitted, data = _fitted(selector, X, Roles(y))
+    builder = clone(fitted).set_params(n_items=len(fitted.key_.items))
+    settings, criterion = builder._settings_for(data)
+    table, packed, scales = data.items.table, data.items.packed, core_scales(data.items)
     # One of each pair of neighbours on the criterion, so that a rare outcome is in every half.
     ranked = np.argsort(criterion, kind="stable")[: np.count_nonzero(~np.isnan(criterion))]
     firsts = np.arange(0, len(ranked), 2)
@@ -221,17 +227,18 @@ def selection_frequency(
         known = np.full(table.n_people, np.nan)
         known[half] = criterion[half]
         if np.ptp(criterion[half]):
-            keys = _core.Builder.selector(packed, known, prepared.settings).select(scales)
+            keys = _core.Builder.selector(packed, known, settings).select(scales)
             times[[item for columns, *_ in keys for item in columns]] += 1
-    index = pd.Index(table.names or range(table.n_items), name="item")
-    found = pd.DataFrame({"frequency": times / n_resamples, "in_key": fitted.get_support()}, index)
+    index = pd.Index(list(data.codebook), name="item")
+    in_key = fitted.get_support()[list(data.columns.positions)]
+    found = pd.DataFrame({"frequency": times / n_resamples, "in_key": in_key}, index)
     return SelectionFrequency(
         found.sort_values("frequency", ascending=False, kind="stable"), n_resamples
     )
 
 
-def _fitted(selector: ItemSelector, X: Any, y: Any) -> ItemSelector:
+def _fitted(selector: ItemSelector, X: Any, roles: Roles) -> tuple[ItemSelector, Dataset]:
     if not isinstance(selector, ItemSelector):
         raise ValueError(f"selector must be an ItemSelector, not {type(selector).__name__}")
-    fitted: ItemSelector = clone(selector).fit(X, y)
-    return fitted
+    selector, data = prepare(selector, X, roles)
+    return clone(selector).fit(data), data

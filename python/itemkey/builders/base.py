@@ -2,7 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +12,21 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import _check_feature_names_in, validate_data
 
 from .. import _core
-from .._arguments import listing
+from .._arguments import show
 from .._typing import MatrixLike, VectorLike
-from ..codebook.book import Codebook, Coding
-from ..codebook.criterion import Criterion, read_criterion
-from ..codebook.declared import Declared
+from ..data.codebook import Codebook
+from ..data.dataset import Dataset
+from ..data.declarations import Declarations
+from ..data.roles import Roles, variable_of
 from ..errors import Argument, InputError, InputWarning
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import split_shared
-from ..inputs.people import each_criterion
+from ..inputs.people import People, each_criterion
 from ..inputs.table import Table
-from ..keys.key import Key, Totals
+from ..inputs.variables import Variable, ambiguous_blanks, stray_codes
+from ..keys.key import Key, Totals, totals
 from ..keys.layout import Layout
-from ..keys.scale import IN_ESTIMATE
-from ..keys.unseen import extended
+from ..keys.unseen import admitting
 
 Figure = float | NDArray[np.float64]
 """An array if there are several criteria."""
@@ -34,7 +36,7 @@ class Bound(NamedTuple):
     """A builder with its data, which the core can rerun on any of the rows."""
 
     core: _core.Builder
-    table: Table
+    data: Dataset
     used: NDArray[np.bool_]
     """Who answered anything and, if there is a criterion, has one."""
     y: NDArray[np.float64] | None
@@ -52,18 +54,19 @@ class Bound(NamedTuple):
 class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     """`transform` gives test scores, `predict` the criterion, and `score` the validity."""
 
+    DECLARATIONS: ClassVar[tuple[str, ...]]
+    """The parameters that describe the data, and so go into its dataset."""
+
     check: bool
     key_: Key
     n_features_in_: int
     slope_: Figure | None
     intercept_: Figure | None
     apparent_validity_: Figure | None
-    _coding: Coding
-    _form_place: int
 
     @abstractmethod
     def _bind(
-        self, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+        self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
         """Check the settings against all of the data, for an estimate or a study.
 
@@ -73,24 +76,40 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     @abstractmethod
     def _needs_criterion(self) -> bool: ...
 
+    def _declarations(self) -> Declarations:
+        return Declarations.of(**{name: getattr(self, name) for name in self.DECLARATIONS})
+
+    def _dataset(
+        self, X: Any, roles: Roles, borrow: bool = False, n_jobs: int | None = None
+    ) -> Dataset:
+        return Dataset.of(X, roles, self._declarations(), borrow, n_jobs)
+
+    def _undeclared(self) -> Self:
+        """For a dataset that holds its declarations already."""
+        bare = copy(self)
+        for name in self.DECLARATIONS:
+            setattr(bare, name, None)
+        return bare
+
     @property
     def codebook_(self) -> Codebook:
         """What each item was taken for, as a `Codebook`."""
         self._fitted_key()
-        return Codebook(self._coding.entries())
+        return self._codebook
 
-    def _learn_columns(self, X: Any, table: Table) -> None:
-        # scikit-learn takes longer than a small fit to read the names, so it gets only odd ones.
-        names = table.names and column_names(X)
-        self.n_features_in_ = len(names) if names else table.n_items
-        if names and {*map(type, names)} == {str}:
-            self.feature_names_in_ = np.array(names, object)
-        elif names or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, skip_check_array=True)
-
-    def _calibrate(self, line: Any, criteria: list[Criterion]) -> None:
+    def _remember(self, data: Dataset, line: Any) -> None:
+        """Keep what later calls need to know of the data, which is none of the responses."""
         self.slope_, self.intercept_, self.apparent_validity_ = line or (None, None, None)
-        self._criterion_codes = [y.codes for y in criteria] or [{}]
+        self._codebook, self._declared = data.codebook, data.cells.declared
+        self._positions = data.columns.positions
+        self._meanings = [criterion.meanings for criterion in data.variables["criterion"]]
+        # scikit-learn takes longer than a small fit to read the names, so it gets only odd ones.
+        names = data.columns.names
+        self.n_features_in_ = len(names)
+        if data.columns.is_named and {*map(type, names)} == {str}:
+            self.feature_names_in_ = np.array(names, object)
+        elif data.columns.is_named or "feature_names_in_" in vars(self):
+            validate_data(self, data.cells.X, skip_check_array=True)
 
     def _fitted_key(self) -> Key:
         if not hasattr(self, "key_"):
@@ -102,13 +121,14 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             Responses, with the columns that `fit` was given.
 
         Returns
         -------
         ndarray of shape (n_people, n_scales)
-            The test scores. A key has one scale, unless it was built for several criteria.
+            The test scores. A key has one scale, unless it was built for several criteria. Someone
+            who answered none of its items scores what the blanks are worth.
         """
         scores = self._totals(X)[0]
         return scores if scores.ndim == 2 else scores[:, None]
@@ -118,7 +138,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             Responses, with the columns that `fit` was given.
 
         Returns
@@ -133,17 +153,19 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
             )
         return self.intercept_ + self.slope_ * scores
 
-    def score(self, X: MatrixLike, y: VectorLike | MatrixLike, sample_weight: None = None) -> float:
+    def score(
+        self, X: MatrixLike, y: VectorLike | MatrixLike | None = None, sample_weight: None = None
+    ) -> float:
         """Give the key's validity: Pearson's r between the test scores and the criterion.
 
         People who have no criterion, or answered nothing, are left out.
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             The responses, best of people who did not build the key.
-        y : array of shape (n_people,) or (n_people, n_criteria)
-            Their criterion, or the criteria that `fit` was given.
+        y : array of shape (n_people,) or (n_people, n_criteria), optional
+            Their criterion, or the criteria that `fit` was given. A dataset may hold it instead.
         sample_weight : None
             It is here because a pipeline passes it on, and must be None.
 
@@ -155,61 +177,81 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """
         if sample_weight is not None:
             raise ValueError("a validity weights everyone alike: leave out sample_weight")
-        scores, answered, table = self._totals(X, fill=True)
-        declared = self._coding.declared
-        criteria: list[Any] = each_criterion(y) or [y]
-        scales = self.key_.scales
-        if len(criteria) != max(len(scales), 1):
-            raise ValueError(
-                f"y must have a column for each of the {len(scales) or 1} criteria in fit"
-            )
+        scores, answered, table = self._totals(X)
+        criteria, scales = self._criteria(X, y, table), self.key_.scales
         if scales:
             answered = answered.max(axis=1)
-            if {own.name for own in criteria} == {*scales}:
-                criteria.sort(key=lambda own: scales.index(own.name))
-        if not answered.all() and len(self.key_.items) < self._coding.n_items:
-            whole = as_table(X, declared.blank).without(declared.own_blank)
-            blanks = np.delete(whole.blank(np.s_[:]), self._coding.ignored, axis=1)
-            answered = (~blanks).sum(axis=1, dtype=np.uint32)
+            if {criterion.name for criterion in criteria} == {*scales}:
+                criteria.sort(key=lambda criterion: scales.index(str(criterion.name)))
+        if not answered.all() and len(self.key_.items) < len(self._positions):
+            answered = self._count_answers(X)
         validities = [
-            _core.validity(
-                own.copy(), read_criterion(y, table, declared, codes).among(answered).values
-            )
-            for own, y, codes in zip(
-                np.atleast_2d(scores.T), criteria, self._criterion_codes, strict=True
-            )
+            _core.validity(scale.copy(), np.where(answered > 0, criterion.values, np.nan))
+            for scale, criterion in zip(np.atleast_2d(scores.T), criteria, strict=True)
         ]
         return sum(validities) / len(validities)
 
-    def _totals(self, X: Any, fill: bool = False) -> Totals:
+    def _criteria(self, X: Any, y: Any, table: Table) -> list[Variable]:
+        """New people's, in which the items' blank codes mean what they did in `fit`."""
+        people = People(table.n_people, table.index)
+        if isinstance(X, Dataset) and y is None:
+            people, y = X.people, X.y
+        if y is None:
+            raise ValueError("this requires y to be passed, but the target y is None")
+        given, n_scales = each_criterion(y), len(self.key_.scales) or 1
+        if len(given) != n_scales:
+            raise ValueError(f"y must have a column for each of the {n_scales} criteria in fit")
+        pairs = zip(given.items(), self._meanings or [{}], strict=True)
+        criteria = [variable_of(self._declared, "criterion", *y, people, m) for y, m in pairs]
+        for criterion in criteria:
+            strays = stray_codes(criterion, people) if self.check else ()
+            for finding in *ambiguous_blanks(criterion), *strays:
+                raise finding
+        return criteria
+
+    def _count_answers(self, X: Any) -> NDArray[np.uint32]:
+        """To all the items, whether they are in the key or not."""
+        table = X.cells.table if isinstance(X, Dataset) else as_table(X, list(self._positions))
+        blanks = table.without(self._declared.blank, self._declared.more_blank).blank(np.s_[:])
+        is_item = [
+            table.name(item) in self.codebook_ or table.names is None
+            for item in range(table.n_items)
+        ]
+        return np.asarray((~blanks[:, is_item]).sum(axis=1, dtype=np.uint32))
+
+    def _totals(self, X: Any) -> Totals:
         self._fitted_key()
         # As in fit, scikit-learn is asked only if it may have something to say.
         fitted = self.n_features_in_, list(getattr(self, "feature_names_in_", ()))
         if len(getattr(X, "shape", ())) == 2 and (X.shape[1], column_names(X) or []) != fitted:
             validate_data(self, X, skip_check_array=True, reset=False)
-        return self._admitting(X, fill)
+        return self._admitting(X)
 
-    def _admitting(self, X: Any, fill: bool) -> Totals:
+    def _admitting(self, X: Any) -> Totals:
         """As the key scores, but a likely response that the sample lacked is no error: whether a
         rare option falls in a test fold must not decide whether a cross-validation runs."""
-        key, declared, unseen = self.key_, self._coding.declared, []
-        while True:
-            try:
-                totals = key._totals(X, fill, self.check, getattr(self, "blanks_are_omits", False))
-                break
-            except InputError as error:
-                fixed = {*declared.scales, *declared.options}
-                if error.kind != "unknown_response" or not (wider := extended(key, error, fixed)):
-                    raise
-                key = wider
-                unseen.append(error.value)
-        if unseen and not IN_ESTIMATE.get():
-            message = (
-                f"the responses {listing(dict.fromkeys(unseen))} are new to their items, and were "
-                "scored like their neighbours; if they mean no answer, declare them with "
+        scales = self.key_._scales
+        located = self.key_._located(X)
+        try:
+            return totals(
+                {name: scales[name].score(located[name], True, self.check) for name in scales}
             )
-            warnings.warn(InputWarning("unseen_response", message, Argument("blank")), stacklevel=4)
-        return totals
+        except InputError as error:
+            if error.kind != "unknown_response":
+                raise
+            unseen = error.value
+        said = self._declared.codebook
+        fixed = {self._positions[item] for item in (*said.known("scale"), *said.known("options"))}
+        wider = {name: admitting(scales[name], located[name], fixed) for name in scales}
+        found = totals(
+            {name: wider[name].score(located[name], True, self.check) for name in scales}
+        )
+        message = (
+            f"responses such as {show(unseen)} are new to their items, and were scored like their "
+            "neighbours; if they mean no answer, declare them with "
+        )
+        warnings.warn(InputWarning("unseen_response", message, Argument("blank")), stacklevel=4)
+        return found
 
     def get_support(self, indices: bool = False) -> NDArray[np.bool_ | np.intp]:
         """Say which columns the key uses.
@@ -224,10 +266,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         ndarray of shape (n_items,) or (n_chosen,)
             A mask over the columns of `X`, or positions among them.
         """
-        layout = self._fitted_key()._layout
-        columns = np.array(layout.columns)
-        if layout.design and layout.design.column:  # Positions in a key pass over that column.
-            columns += columns >= self._form_place
+        columns = np.array(self._fitted_key()._layout.columns)
         return columns if indices else np.isin(np.arange(self.n_features_in_), columns)
 
     def get_feature_names_out(
@@ -256,10 +295,12 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def make_layout(table: Table, declared: Declared, columns: list[int], keyed: bool) -> Layout:
-    """Where a key on these columns will find them again."""
-    names, shared, own = table.names, declared.blank, declared.own_blank
-    items = columns if names is None else [names[column] for column in columns]
-    if own:
-        shared, own = split_shared([[*shared, *own.get(column, ())] for column in columns])
-    return Layout(items, columns, table.n_items, names is not None, shared, keyed, own)
+def make_layout(data: Dataset, items: list[int], keyed: bool) -> Layout:
+    """Where a key on some of the dataset's items will find them again."""
+    names, positions = data.columns.names, data.columns.positions
+    columns = items if len(positions) == len(names) else [positions[item] for item in items]
+    shared, more = data.cells.declared.blank, data.cells.declared.more_blank
+    if more:
+        shared, more = split_shared([[*shared, *more.get(item, ())] for item in items])
+    named = [names[column] for column in columns] if data.columns.is_named else columns
+    return Layout(named, columns, len(names), data.columns.is_named, shared, keyed, more)

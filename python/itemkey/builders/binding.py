@@ -3,57 +3,81 @@
 from contextlib import suppress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from .. import _core
-from .._arguments import choice
-from ..codebook.criterion import read_criterion
-from ..codebook.declared import Declared
-from ..codebook.nonitems import check_no_copy
-from ..errors import InputError
-from ..inputs.convert import as_table
-from ..inputs.table import Table
+from ..data.checks import Topic
+from ..data.dataset import Dataset
+from ..data.roles import ROLES, Roles, set_aside
+from ..inputs.convert import column_names
 from .base import Bound as Bound
 from .base import KeyBuilder
-from .foreign import Foreign, ForeignHalves
-from .halves import PATTERNS
+from .foreign import Foreign, ForeignHalves, check_builder
+
+
+def prepare(builder: Any, X: Any, roles: Roles, n_jobs: int | None = None) -> tuple[Any, Dataset]:
+    """A call's dataset, and the builder without the declarations that have gone into it."""
+    if isinstance(builder, KeyBuilder):
+        return builder._undeclared(), builder._dataset(X, roles, n_jobs=n_jobs)
+    check_builder(builder)
+    return builder, Dataset.of(X, roles) if isinstance(X, Dataset) else _opaque(X, roles)
 
 
 def bind(
-    builder: Any, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+    builder: Any, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
 ) -> Bound:
     """One of our builders, a scikit-learn regressor or a function. A reliability has a `split`."""
     if isinstance(builder, KeyBuilder):
-        return builder._bind(X, y, n_jobs, split, content)
+        return builder._bind(data, n_jobs, split, content)
+    X = responses_of(data)
     foreign = ForeignHalves(builder, X, split, content) if split else Foreign(builder, X)
-    table, used, known = foreign.table, np.ones(foreign.table.n_people, bool), None
-    # Such a builder reads X in its own way, but we can mostly tell who is blank or repeated.
+    known = data.target() if data.criterion or not split else None
+    # Such a builder reads X in its own way. A lone column cannot have been swept in.
+    topics: tuple[Topic, ...] = ("variables", "criterion")
+    data.require(topics if data.items.table.n_items > 1 else topics[:1])
+    return Bound(_core.Builder.foreign(foreign, known), data, data.used, known)
+
+
+def responses_of(data: Dataset) -> Any:
+    """For a Python builder: the items' columns as they came, with NaN for declared codes."""
+    X, raw, table, _ = data.cells
+    if len(positions := data.columns.positions) < len(data.columns.names):
+        X = _columns(X, list(positions))
+    if table is raw or not (is_code := table.blank(np.s_[:]) & ~raw.blank(np.s_[:])).any():
+        return X
+    if column_names(X) is None:
+        return np.where(is_code, np.nan, X if X.dtype.kind in "biuf" else X.astype(object))
+    return (X if isinstance(X, pd.DataFrame) else nw.from_native(X).to_pandas()).mask(is_code)
+
+
+def _opaque(X: Any, roles: Roles) -> Dataset:
+    """If X holds what we cannot read, such as dates or sparse rows, we know only who is in it."""
+    names = column_names(X)
+    if names is None and not hasattr(X, "nnz"):
+        X = np.asarray(X)
+    if not X.shape:
+        raise ValueError(f"X must be people by items, not {X!r}")
+    given, positions = set_aside(X, names or (), names is not None, roles, None)
+    variables: dict[str, Any] = {role: given.get(role) for role in ROLES[1:]}
+    if groups := variables["groups"]:
+        [variables["groups"]] = groups.values()
+    roles, X = Roles(roles.y, **variables), X if positions is None else _columns(X, positions)
     with suppress(ValueError):
-        table = as_table(X)
-        used = np.logical_or.reduce(~table.blank(np.s_[:]), axis=1)
-    if y is not None or not split:
-        known = np.where(used, _criterion(y, table), np.nan)
-        used = ~np.isnan(known)
-    return Bound(_core.Builder.foreign(foreign, known), table, used, known)
+        data = Dataset.of(X, roles)
+        data.items  # noqa: B018
+        return data
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    everyone = np.ones((X.shape[0], 1))
+    data = Dataset.of(everyone if index is None else pd.DataFrame(everyone, index), roles)
+    data.cells = data.cells._replace(X=X)
+    return data
 
 
-def bind_weighter(
-    weighter: Any, X: Any, y: Any, split: str, content: Any, n_jobs: int | None
-) -> Bound:
-    return bind(weighter, X, y, n_jobs, choice("split", split, PATTERNS), content)
-
-
-def _criterion(y: Any, table: Table) -> NDArray[np.float64]:
-    """Such a builder has no place for a declaration, so the errors offer none."""
-    try:
-        known = read_criterion(y, table, Declared([], check=True)).values
-        if table.n_items > 1:  # A lone column cannot have been swept in.
-            with suppress(_core.ResponseError):
-                packed = _core.Ratings(table.values, table.blanks, [], None)
-                check_no_copy(table, known, packed.following(known))
-    except InputError as error:
-        advice = "; if it means no value, make it NaN" * (error.kind == "stray_code")
-        error.args = (*error.args[:2], advice)
-        raise
-    return known
+def _columns(X: Any, positions: list[int]) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.take(positions, axis=1)
+    return (
+        X[:, positions] if column_names(X) is None else nw.from_native(X)[:, positions].to_native()
+    )

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, several, show
-from ..codebook.declared import Declared, by_place, is_by_column
+from ..data.dataset import Dataset
 from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS
-from ..inputs.table import Table
+from ..inputs.labels import is_by_column
 
 
 class Quotas(NamedTuple):
@@ -20,14 +20,14 @@ class Quotas(NamedTuple):
     names: list[str | None]
 
 
-def read_content(content: Any, table: Table, declared: Declared) -> list[str | None]:
+def read_content(content: Any, data: Dataset) -> list[str | None]:
     """Each item's area, if it has one. The argument overrules the codebook."""
-    areas = (declared.entries and declared.content(table.n_items)) or [None] * table.n_items
+    areas = data.codebook.each("content")
     if is_by_column(content) and any(np.ndim(own) for _, own in list(content.items())[:1]):
         pairs = [(item, area) for area, items in content.items() for item in several(items)]
         if len(content := dict(pairs)) < len(pairs):
             raise ValueError("content lists an item more than once, but an item has one area")
-    for item, area in by_place("content", content, table).items():
+    for item, area in data.columns.by_item("content", content).items():
         areas[item] = area if type(area) is str else None if pd.isna(area) else str(area)
     return areas
 
@@ -79,21 +79,22 @@ def quota_lengths(
     return shortest, longest
 
 
-def read_directions(
-    direction: Any, table: Table, declared: Declared, is_short_form: bool
-) -> list[int] | None:
+def read_directions(direction: Any, data: Dataset, is_short_form: bool) -> list[int] | None:
     """A codebook says which way an item is worded. That is its sign in a short form, but the
     criterion may run either way, so there it counts only if asked for."""
     asked = isinstance(direction, str) and direction == "codebook"
-    signs = declared.directions(table.n_items) if asked or is_short_form else [0] * table.n_items
+    signs = (
+        data.codebook.each("direction", 0) if asked or is_short_form else [0] * len(data.codebook)
+    )
     if asked and not any(signs):
         problem = Argument("direction", direction), " finds no direction there"
         raise InputError("constraint", *problem)
-    for item, sign in by_place("direction", None if asked else direction, table).items():
+    for item, sign in data.columns.by_item("direction", None if asked else direction).items():
         is_free = sign is None or sign is pd.NA or sign != sign
         if not is_free and sign not in (1, 0, -1):
             raise ValueError(
-                f"the direction of item {table.items([item])} must be 1 or -1, not {show(sign)}"
+                f"the direction of item {data.columns.items([item])} must be 1 or -1, "
+                f"not {show(sign)}"
             )
         signs[item] = 0 if is_free else int(sign)
     return signs if any(signs) else None

@@ -2,19 +2,15 @@
 
 import zlib
 from collections.abc import Callable
-from contextvars import copy_context
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from ..inputs.convert import column_names
-from ..inputs.table import Table
 from ..keys.key import Key
-from ..keys.scale import IN_ESTIMATE
 from .halves import halves
 from .source import Rows, Source
 
@@ -27,20 +23,13 @@ class Foreign:
 
     def __init__(self, builder: Any, X: Any) -> None:
         self._build: Callable[[Any, Floats | None, Rows], Any]
-        if isinstance(builder, BaseEstimator) and hasattr(builder, "predict"):
-            if is_classifier(builder):
-                raise _not_a_builder(builder)
+        if _is_regressor(builder):
             settings = builder.get_params()
             unseeded = [n for n, v in settings.items() if n.endswith("random_state") and v is None]
             self._build = partial(_fit, builder, unseeded)
             self.source = Source.for_regressor(builder, X)
-        elif callable(builder) and not isinstance(builder, type):
-            self._build, self.source = lambda X, y, rows: builder(X, y), Source(X)
         else:
-            raise _not_a_builder(builder)
-        # The builder reads X in its own way. We need only know who is in it.
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        self.table = Table(np.empty((self.source.X.shape[0], 0)), [], index=index)
+            self._build, self.source = lambda X, y, rows: builder(X, y), Source(X)
 
     def __call__(self, rows: Rows, known: Floats | None) -> Callable[[Rows], Floats]:
         if known is not None and np.ptp(known) == 0:
@@ -50,10 +39,14 @@ class Foreign:
     def _scorer(self, rows: Rows, known: Floats | None) -> Scorer:
         order = rows.argsort()
         rows, known = rows[order], None if known is None else known[order]
-        built = _in_estimate(self._build, self.source.take(rows), known, rows)
-        if isinstance(built, Key) and built.scales:
-            raise ValueError(f"a builder must return one scale, such as key[{built.scales[0]!r}]")
-        scorer: Scorer = built.score if isinstance(built, Key) else getattr(built, "predict", built)
+        built = self._build(self.source.take(rows), known, rows)
+        if isinstance(key := getattr(built, "__self__", built), Key):
+            if key.scales:
+                raise ValueError(f"a builder must return one scale, such as key[{key.scales[0]!r}]")
+            if built is key or built == key.score:
+                # Someone who answered other items, but none of this key's, still needs a score.
+                return lambda X: key._filled(X)[0]
+        scorer: Scorer = getattr(built, "predict", built)
         if not callable(scorer):
             raise ValueError(
                 "a builder must return a function that scores X, a Key or a fitted regressor, "
@@ -90,14 +83,23 @@ def final_scores(builder: Any, X: Any, rows: Rows, y: Floats, others: Any) -> tu
     own = Foreign(builder, X)
     scorer, names = own._scorer(rows, y), column_names(X)
     theirs = Foreign(builder, others[names] if names and column_names(others) else others)
-    everyone = np.arange(theirs.table.n_people, dtype=np.uint32)
+    everyone = np.arange(theirs.source.X.shape[0], dtype=np.uint32)
     return own._score(scorer, rows), theirs._score(scorer, everyone)
 
 
-def _not_a_builder(builder: object) -> ValueError:
+def _is_regressor(builder: object) -> bool:
+    return isinstance(builder, BaseEstimator) and hasattr(builder, "predict")
+
+
+def check_builder(builder: object) -> None:
+    if _is_regressor(builder):
+        if not is_classifier(builder):
+            return
+    elif callable(builder) and not isinstance(builder, type):
+        return
     given = f"the class {builder.__name__}" if isinstance(builder, type) else type(builder).__name__
     advice = "; to judge a finished key on new people, give lambda X, y: key"
-    return ValueError(
+    raise ValueError(
         "a builder is an ItemSelector, an OptionWeighter, a scikit-learn regressor or a function "
         f"of (X, y) that returns a scorer, not {given}{advice * isinstance(builder, Key)}"
     )
@@ -114,15 +116,9 @@ def _fit(regressor: Any, unseeded: list[str], X: Any, y: Floats | None, rows: Ro
 
 
 def _scores(scorer: Scorer, X: Any) -> Floats:
-    scores = np.array(_in_estimate(scorer, X), float)
+    scores = np.array(scorer(X), float)
     if scores.ndim == 2 and scores.shape[1] in (1, X.shape[-1]):
         scores = scores.sum(axis=1)
     if scores.shape != X.shape[:1] or not np.isfinite(scores).all():
         raise ValueError("the builder's scorer did not give one finite number for each person")
     return scores
-
-
-def _in_estimate(function: Callable[..., Any], *arguments: object) -> Any:
-    context = copy_context()
-    context.run(IN_ESTIMATE.set, True)
-    return context.run(function, *arguments)

@@ -1,27 +1,23 @@
 """Selecting items, against criteria or for a short form."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import product
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from .. import _core
-from .._arguments import choice, count, refuse_unused, several
+from .._arguments import choice, count, listing, refuse_unused, several
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
-from ..codebook.book import Codebook, Coding
-from ..codebook.census import Floats
-from ..codebook.covariates import covariate_columns
-from ..codebook.criterion import Criterion, read_criterion, stand_in, varies
-from ..codebook.declared import Declared, declare
-from ..codebook.nonitems import check_no_copy
-from ..codebook.ratings import Ratings, read_ratings
+from ..data.codebook import Codebook
+from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
+from ..data.items import Items
+from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS
-from ..inputs.labels import Label
-from ..inputs.people import NamedCriterion, check_one_criterion, each_criterion
-from ..inputs.table import Table
+from ..inputs.variables import Floats
 from ..keys.key import Key
 from ..keys.rules import Linear
 from ..keys.scale import ScaleKey
@@ -49,50 +45,6 @@ class Settings:
     criteria: list[Floats] | None = None
     """None if the target is the only criterion."""
     judged: int = 0
-
-
-@dataclass(slots=True)
-class Prepared:
-    core: _core.Builder
-    settings: Settings
-    declared: Declared
-    ratings: Ratings
-    criteria: list[Criterion]
-    target: Floats
-    """What the core is bound to: NaN for anyone who does not help to build the key."""
-
-    def lengths(self) -> tuple[int, int]:
-        """The shortest and the longest key that the settings allow. It is an error if none."""
-        settings, table = self.settings, self.ratings.table
-        usable, fewest = self.core.varying(), 1 + settings.against_rest
-        if constant := [item for item in settings.include if not usable[item]]:
-            raise ValueError(f"include names items that do not vary: {table.items(constant)}")
-        for item in settings.exclude:
-            usable[item] = False
-        shortest, longest = len(settings.include), sum(usable)
-        if longest < (settings.n_items or fewest):
-            raise ValueError(
-                f"n_items is {settings.n_items or 'auto'}, but only {longest} of X's items "
-                f"(n_features={table.n_items}) vary"
-                + " and are not excluded"
-                * bool(settings.exclude)
-            )
-        if settings.quotas:
-            shortest, longest = quota_lengths(
-                settings.quotas, usable, [*settings.include], settings.n_items
-            )
-        return max(shortest, fewest), longest
-
-    def oriented(self) -> _core.Builder:
-        """Holds every part's short form to the signs of the whole sample's, which owe nothing to
-        the criterion. Else parts would differ on which end is high, and validities would cancel."""
-        table, packed, settings = self.ratings.table, self.ratings.packed, self.settings
-        whole = _core.Builder.selector(packed, stand_in(table, packed.answered, []), settings)
-        columns, key, _ = whole.select(self.ratings.scales)[0]
-        directions = np.array(settings.directions or [0] * table.n_items)
-        directions[columns] = np.sign([rule[0] for rule in key.rules()])
-        settings = replace(settings, directions=directions.tolist())
-        return _core.Builder.selector(packed, self.target, settings)
 
 
 @dataclass(eq=False, repr=False)
@@ -141,8 +93,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         The sign, 1 or -1, that an item's weight must have if it is chosen. A short form follows the
         codebook's directions unasked.
     covariates : list of column names, or of positions in an array, optional
-        Columns of `X` that are held constant, so that items are chosen for what they add. They may
-        be numbers or words, and stay out of the key.
+        Columns of `X`, or covariates of a dataset, that are held constant, so that items are chosen
+        for what they add. They may be numbers or categories, and stay out of the key.
     codebook : Codebook, optional
         What the items are. Whatever it leaves out is inferred.
     check : bool
@@ -199,6 +151,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     ['play', 'play', 'play', 'work', 'work', 'work']
     """
 
+    DECLARATIONS = ("codebook", "blank", "scale")
+
     n_items: int | Literal["auto"] = "auto"
     method: str = "shrunk"
     _: KW_ONLY
@@ -222,7 +176,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             Ratings or other numbers.
         y : array or data frame of shape (n_people,) or (n_people, n_criteria), optional
             The criterion, which the key should predict, or several. A short form needs none.
@@ -232,34 +186,31 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         ItemSelector
             Itself, now with a `key_`.
         """
-        prepared = self._prepare(X, y, None, once=True)
-        settings, declared, criteria = prepared.settings, prepared.declared, prepared.criteria
-        table, _, scales, ranked = prepared.ratings
-        found = prepared.core.select(scales)
+        data = self._dataset(X, Roles(y), borrow=True)
+        settings, target = self._settings_for(data)
+        core = _core.Builder.selector(data.items.packed, target, settings)
+        found = core.select(core_scales(data.items))
         # The core builds what it can, so a key of full length shows that the length was possible.
         if settings.include or settings.quotas or len(found[0][0]) < (settings.n_items or 2):
-            prepared.lengths()
-            n_chosen = len({item for columns, _, _ in found for item in columns})
+            possible_lengths(core, settings, data)
+            n_chosen = len({item for items, _, _ in found for item in items})
             if n_chosen < (settings.n_items or 1):
                 raise ValueError(f"the covariates explain all but {n_chosen} of the items wholly")
-        keys, lines = [], []
-        for columns, core, line in found:
-            scale = ScaleKey(core, make_layout(table, declared, columns, False))
-            keys.append(Key({"": _in_words(scale, ranked) if ranked else scale}))
-            lines.append(line)
+        keys = [Key({"": _scale_key(key, items, data)}) for items, key, _ in found]
+        criteria = data.variables["criterion"]
         if len(keys) > 1:
-            names = [own.name for own in each_criterion(y)]
-            self.key_ = Key.from_scales(dict(zip(names, keys, strict=True)))
-            self._calibrate([*np.array(lines).T], criteria)
+            self.key_ = Key.from_scales(
+                {y.name: key for y, key in zip(criteria, keys, strict=True)}
+            )
+            self._remember(data, [*np.array([line for _, _, line in found]).T])
         else:
             self.key_ = keys[0]
-            self._calibrate(lines[0] if criteria else None, criteria)
-        self._learn_columns(X, table)
-        self._coding = Coding(
-            table.names, table.n_items, declared, scales, ranked, settings.exclude
-        )
-        is_alone = settings.criteria is None
-        self.n_left_out_ = criteria[0].n_left_out if is_alone else _core.extent(prepared.target)[2]
+            self._remember(data, found[0][2] if criteria else None)
+        if settings.exclude:
+            kept = sorted({*range(len(data.codebook))} - {*settings.exclude})
+            self._codebook = data.codebook.take(kept)
+        is_as_read = criteria and target is criteria[0].values
+        self.n_left_out_ = (criteria[0].extent if is_as_read else _core.extent(target))[2]
         return self
 
     # In place of the regressor's R squared.
@@ -273,70 +224,55 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     def _needs_criterion(self) -> bool:
         return self.against != "rest"
 
+    def _dataset(
+        self, X: Any, roles: Roles, borrow: bool = False, n_jobs: int | None = None
+    ) -> Dataset:
+        if held := several(self.covariates):
+            roles = roles._replace(held=held)
+        return Dataset.of(X, roles, self._declarations(), borrow, n_jobs)
+
     def _bind(
-        self, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+        self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
         if split and not self._needs_criterion():
-            y = None
-        elif y is None:
+            data = data.judging(None)
+        elif data.criterion is None:
             raise ValueError("this requires y to be passed, but the target y is None")
-        check_one_criterion(y)
-        prepared = self._prepare(X, y, n_jobs, True, split, content)
-        settings, target, longest = prepared.settings, prepared.target, prepared.lengths()[1]
+        settings, target = self._settings_for(data, True, split, content)
+        core = _core.Builder.selector(data.items.packed, target, settings)
+        longest = possible_lengths(core, settings, data)[1]
         if split and (settings.n_items or longest) < 2:
             raise ValueError("a split-half reliability needs at least 2 items")
-        core = prepared.oriented() if settings.against_rest and y is not None else prepared.core
-        return Bound(core, prepared.ratings.table, ~np.isnan(target), None if y is None else target)
+        if settings.against_rest and data.criterion is not None:
+            core = _core.Builder.selector(data.items.packed, target, _oriented(settings, data))
+        return Bound(core, data, ~np.isnan(target), target if data.criterion else None)
 
-    def _prepare(
-        self,
-        X: Any,
-        y: Any,
-        n_jobs: int | None,
-        is_judged: bool = False,
-        split: str | None = None,
-        content: Any = None,
-        once: bool = False,
-    ) -> Prepared:
-        """A key that `is_judged` against a criterion is built only on people who have that one."""
-        table, declared = declare(X, y, self.codebook, self.blank, self.check, scale=self.scale)
-        settings, table.once = self._settings(), once
-        given = _each_criterion(y, settings)
-        held = []
-        if self.include is not None or self.exclude is not None or self.covariates is not None:
-            held = self._place_items(table, settings)
-        ratings = read_ratings(table, declared, [*settings.exclude], settings.include, n_jobs)
-        packed, criteria = ratings.packed, []
-        for own in given:
-            criteria.append(known := read_criterion(own, table, declared).among(packed.answered))
-            if type(own) is NamedCriterion and not varies(known.values):
-                raise ValueError(f"the criterion {own.name!r} must vary among 3 or more people")
-            if declared.check and (suspects := packed.following(known.values)):
-                suspects = sorted({*suspects} - {*settings.exclude})
-                check_no_copy(ratings.table, known.values, suspects)
-        rest = settings.against_rest
-        if criteria and (is_judged or (len(criteria) == 1 and not rest)):
-            target = criteria[settings.judged].values
-        else:
-            target = stand_in(table, packed.answered, [] if rest else criteria)
-        if len(criteria) != 1 or target is not criteria[0].values:
-            settings.criteria = [known.values for known in criteria]
+    def _settings_for(
+        self, data: Dataset, is_judged: bool = False, split: str | None = None, content: Any = None
+    ) -> tuple[Settings, Floats]:
+        """With what the core is bound to: NaN for anyone who does not help to build the key.
+
+        A key that `is_judged` against a criterion is built only on people who have that one.
+        """
+        settings = self._settings()
+        if self.include is not None or self.exclude is not None:
+            self._place_items(data, settings)
+        _require_ratings(data, settings, split is not None, vouched_for(self.check))
+        target = _set_criteria(data, settings, is_judged)
         if isinstance(self.standardize, str):
-            settings.standardize = packed.scales_differ
+            settings.standardize = data.items.packed.scales_differ(settings.exclude)
         if self.per_content is not None:
-            areas = read_content(self.content, table, declared)
-            settings.quotas = read_quotas(self.per_content, areas)
+            settings.quotas = read_quotas(self.per_content, read_content(self.content, data))
         elif self.content is not None:
             raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
         if split is not None:
-            areas = read_content(self.content if content is None else content, table, declared)
+            areas = read_content(self.content if content is None else content, data)
             settings.halving = PATTERNS[split], numbered(areas)
-        if rest or self.direction is not None:
-            settings.directions = read_directions(self.direction, table, declared, rest)
-        if held:
-            settings.covariates = covariate_columns(X, held, table, declared, criteria)
-        core = _core.Builder.selector(packed, target, settings)
-        return Prepared(core, settings, declared, ratings, criteria, target)
+        if settings.against_rest or self.direction is not None:
+            settings.directions = read_directions(self.direction, data, settings.against_rest)
+        if self.covariates is not None:
+            settings.covariates = _covariates(data, several(self.covariates))
+        return settings, target
 
     def _settings(self) -> Settings:
         """Those that do not depend on the data."""
@@ -357,49 +293,144 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
         return Settings(method, n_stages, n_items, weights, rest, bool(self.standardize))
 
-    def _place_items(self, table: Table, settings: Settings) -> list[int]:
-        """Sets the columns to include and to exclude, and returns those of the covariates."""
-        include = settings.include = _places(table, "include", self.include)
-        settings.exclude = _places(table, "exclude", self.exclude)
-        if held := _places(table, "covariates", self.covariates):
-            settings.exclude = sorted({*settings.exclude, *held})
-        if include and (both := sorted({*include} & {*settings.exclude})):
-            other = "covariates" if both[0] in held else "exclude"
-            raise ValueError(f"items {table.items(both)} are in both include and {other}")
-        if settings.n_items and len(include) > settings.n_items:
+    def _place_items(self, data: Dataset, settings: Settings) -> None:
+        include = data.columns.places("include", several(self.include))
+        exclude = data.columns.places("exclude", several(self.exclude))
+        if None in include:
+            name = several(self.include)[include.index(None)]
+            raise ValueError(f"items {listing([name])} are in both include and covariates")
+        settings.include = sorted({item for item in include if item is not None})
+        settings.exclude = sorted({item for item in exclude if item is not None})
+        if both := sorted({*settings.include} & {*settings.exclude}):
+            raise ValueError(f"items {data.columns.items(both)} are in both include and exclude")
+        if settings.n_items and len(settings.include) > settings.n_items:
             raise ValueError(
-                f"include names {len(include)} items, but n_items is {settings.n_items}"
+                f"include names {len(settings.include)} items, but n_items is {settings.n_items}"
             )
-        return held
 
 
-def _each_criterion(y: Any, settings: Settings) -> list[Any]:
-    """All that the key is built for. If `y` is one of several, it is the one that is judged."""
-    if settings.against_rest:
-        if each_criterion(y):
-            raise ValueError("a short form has one scale, and so at most one criterion")
-        return [] if y is None else [y]
-    given = each_criterion(y) or [y]
-    if type(y) is NamedCriterion:
-        given = [NamedCriterion(y.columns, name) for name in y.columns]
-        settings.judged = [*y.columns].index(y.name)
-    if len(given) > 1 and settings.method != "shrunk":
+def _require_ratings(
+    data: Dataset, settings: Settings, for_reliability: bool, vouched: Collection[str]
+) -> None:
+    """Refuse items that have no order, and whatever the checks found that bears on this key."""
+    table = data.items.table
+    data.items.require_order(settings.exclude)
+    topics = FOR_RELIABILITY if settings.against_rest or for_reliability else FOR_A_KEY
+    if not (settings.exclude or settings.include):
+        return data.require(topics, vouched)
+    excluded, included = ({*map(table.name, each)} for each in (settings.exclude, settings.include))
+    return data.require(topics, vouched, excluded, included)
+
+
+def _set_criteria(data: Dataset, settings: Settings, is_judged: bool) -> Floats:
+    """Sets all that the key is built for, and returns what the core is to be bound to."""
+    criteria, is_short_form = data.variables["criterion"], settings.against_rest
+    if len(criteria) <= 1 and not is_short_form:
+        return data.target(settings.exclude)
+    if len(criteria) > 1 and is_short_form:
+        raise ValueError("a short form has one scale, and so at most one criterion")
+    if len(criteria) > 1 and settings.method != "shrunk":
         raise ValueError("several criteria need method='shrunk'")
-    return given
+    values = [data.target(settings.exclude, criterion) for criterion in criteria]
+    for criterion, known in zip(criteria, values, strict=True):
+        if len(criteria) > 1 and not _varies(known):
+            raise ValueError(f"the criterion {criterion.name!r} must vary among 3 or more people")
+    if is_judged and len(values) == 1:
+        return values[0]
+    settings.criteria, settings.judged = values, data.judged
+    if is_judged and values:
+        return values[data.judged]
+    return _stand_in(data, settings, [] if is_short_form else values)
 
 
-def _in_words(scale: ScaleKey, ranked: dict[int, list[Label]]) -> ScaleKey:
-    """The key for ratings as they were typed, from the key for their ranks."""
+def _stand_in(data: Dataset, settings: Settings, criteria: list[Floats]) -> Floats:
+    """In place of one criterion, the row numbers of those who have any, or else answered."""
+    answered = data.items.answering(settings.exclude)
+    absent = np.isnan(criteria).all(axis=0) if criteria else answered == 0
+    rows = np.where(absent, np.nan, np.arange(len(data), dtype=float))
+    if not _varies(rows):
+        raise ValueError(f"3 or more people must answer something (n_samples={len(data)})")
+    return rows
+
+
+def _varies(values: Floats) -> bool:
+    low, high, n_blank = _core.extent(values)
+    return low < high and len(values) - n_blank >= 3
+
+
+def _covariates(data: Dataset, names: list[object]) -> list[Floats] | None:
+    """A column for each number and each category, unless it is constant."""
+    held = data.holding(names).variables["covariates"]
+    for covariate, criterion in product(held, data.variables["criterion"]):
+        if (
+            covariate.labels is None
+            and np.fmax.reduce(abs(covariate.values - criterion.values)) == 0
+        ):
+            raise ValueError(f"{covariate.title} is the criterion, so nothing can add to it")
+    everyone = np.ones(len(data), bool)
+    columns = [column.copy() for covariate in held for column in covariate.predictors(everyone).T]
+    return list(filter(_varies, columns)) if held else None
+
+
+def possible_lengths(core: _core.Builder, settings: Settings, data: Dataset) -> tuple[int, int]:
+    """The shortest and the longest key that the settings allow. It is an error if none."""
+    usable, fewest = core.varying(), 1 + settings.against_rest
+    if constant := [item for item in settings.include if not usable[item]]:
+        raise ValueError(f"include names items that do not vary: {data.columns.items(constant)}")
+    for item in settings.exclude:
+        usable[item] = False
+    shortest, longest = len(settings.include), sum(usable)
+    if longest < (settings.n_items or fewest):
+        vary = "vary and are not excluded" if settings.exclude else "vary"
+        raise ValueError(
+            f"n_items is {settings.n_items or 'auto'}, but only {longest} of X's items "
+            f"(n_features={len(usable)}) {vary}"
+        )
+    if settings.quotas:
+        include = [*settings.include]
+        shortest, longest = quota_lengths(settings.quotas, usable, include, settings.n_items)
+    return max(shortest, fewest), longest
+
+
+def _oriented(settings: Settings, data: Dataset) -> Settings:
+    """Holds every part's short form to the signs of the whole sample's, which owe nothing to
+    the criterion. Else parts would differ on which end is high, and validities would cancel."""
+    whole = _core.Builder.selector(data.items.packed, _stand_in(data, settings, []), settings)
+    items, key, _ = whole.select(core_scales(data.items))[0]
+    directions = np.array(settings.directions or [0] * len(data.codebook))
+    directions[items] = np.sign([rule[0] for rule in key.rules()])
+    return replace(settings, directions=directions.tolist())
+
+
+def core_scales(items: Items) -> Any:
+    """The ends of each item's packed numbers, as the core takes them."""
+    if items.shared_scale:
+        return items.table.n_items, items.shared_scale
+    scales = items.codebook.each("scale")
+    for item, order in items.orders.items():
+        if len(order) > 1 and item in items.table.labels:
+            scales[item] = 1, len(order)
+        elif len(order) > 1 and not scales[item]:
+            scales[item] = order[0], order[-1]
+    return scales
+
+
+def _scale_key(core: _core.Key, chosen: list[int], data: Dataset) -> ScaleKey:
+    """The key for ratings as they were given, from the key for the packed numbers."""
+    items, scale = data.items, ScaleKey(core, make_layout(data, chosen, False))
+    scale.layout.ranges = items.ranges(chosen)
+    if not items.table.labels:
+        return scale
     rules = scale.rules
-    for place, (rule, column) in enumerate(zip(rules, scale.layout.columns, strict=True)):
-        if column in ranked and isinstance(rule, Linear) and (listed := rule.spelled_out()):
-            rules[place] = listed._replace(options=tuple(ranked[column]))
+    for place, (rule, item) in enumerate(zip(rules, chosen, strict=True)):
+        if (
+            item in items.table.labels
+            and isinstance(rule, Linear)
+            and (listed := rule.spelled_out())
+        ):
+            rules[place] = listed._replace(options=tuple(items.table.labels[item]))
     return ScaleKey.from_rules(rules, scale.layout)
 
 
 def _is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-def _places(table: Table, name: str, items: object) -> list[int]:
-    return [] if items is None else sorted(set(table.places(name, several(items))))

@@ -1,6 +1,8 @@
 """Weighting answer options."""
 
 from dataclasses import KW_ONLY, dataclass
+from itertools import pairwise
+from string import ascii_uppercase
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,21 +11,22 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import choice, count, flag, listing, refuse_unused, share
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
-from ..codebook.book import Codebook, Coding
-from ..codebook.booklets import check_booklets
-from ..codebook.choices import Choices, read_choices
-from ..codebook.criterion import Criterion, read_criterion
-from ..codebook.declared import Declared, declare
-from ..codebook.forms import Design, check_linked, declare_design
-from ..codebook.nonitems import check_no_copy
-from ..codebook.numbers import Numbers, set_numbers_aside
+from ..data.checks.columns import are_personal, not_an_item
+from ..data.choices import Choices, pack_options
+from ..data.codebook import Codebook
+from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
+from ..data.forms import check_linked
+from ..data.items import Items
+from ..data.options import have_an_order, is_double
+from ..data.roles import Roles
+from ..data.scales import Range
 from ..errors import Argument, InputError
-from ..inputs.convert import as_table
+from ..inputs.labels import identity
+from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from ..keys.key import Key
 from ..keys.rules import Linear, as_numbers
 from ..keys.scale import ScaleKey
-from ..keys.unseen import with_nearest
 from .base import Bound, KeyBuilder, make_layout
 from .halves import halves
 
@@ -55,17 +58,6 @@ class Settings:
     joint: Joint | None = None
     forms: _core.Forms | None = None
     equivalent: bool = False
-
-
-class Prepared(NamedTuple):
-    core: _core.Builder
-    settings: Settings
-    declared: Declared
-    table: Table
-    choices: Choices
-    y: Criterion | None
-    numbers: Numbers
-    design: Design | None
 
 
 @dataclass(eq=False, repr=False)
@@ -197,6 +189,8 @@ class OptionWeighter(KeyBuilder):
     array([ 6,  8, 30])
     """
 
+    DECLARATIONS = ("codebook", "blank", "answers", "options", "not_shown", "form")
+
     method: str = "shrunk"
     _: KW_ONLY
     answers: PerItem | None = None
@@ -220,7 +214,7 @@ class OptionWeighter(KeyBuilder):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             The options that people chose, as numbers or words.
         y : array of shape (n_people,), optional
             A criterion. Only weights against the criterion, and `predict`, need one.
@@ -230,131 +224,95 @@ class OptionWeighter(KeyBuilder):
         OptionWeighter
             Itself, now with a `key_`.
         """
-        core, settings, declared, table, choices, known, measured, design = self._prepare(
-            X, y, None, once=True
-        )
-        options, n_items, keyed = choices.options, table.n_items, bool(declared.answers)
-        numbers = options if table.labels is None else [*map(as_numbers, options)]
-        columns, key, turned, history, line, links = core.weigh(numbers)  # type: ignore[arg-type]
-        self._learn_columns(X, table)
-        self._calibrate(line, [known] if known else [])
-        n_silent = table.n_people - choices.packed.n_answering
-        self.n_left_out_ = known.n_left_out if known else n_silent
+        data = self._dataset(X, Roles(y), borrow=True)
+        core, settings, choices = self._prepare(data)
+        items, options = data.items, choices.options
+        numbers = [*map(as_numbers, options)] if items.table.labels else options
+        chosen, key, turned, history, line, links = core.weigh(numbers)  # type: ignore[arg-type]
+        self._remember(data, line)
+        self.n_left_out_ = len(data) - choices.packed.n_answering
+        if data.criterion is not None:
+            self.n_left_out_ = _core.extent(data.target())[2]
         self.reliabilities_, self.n_iter_ = np.array(history), len(history)
-        self.reversed_ = [table.name(item) for item in turned]
-        scales = None
-        if measured.scales:
-            options = [[] if item in measured.scales else own for item, own in enumerate(options)]
-            scales = [*map(measured.scales.get, range(n_items))]
-        self._coding = Coding(table.names, n_items, declared, scales, options)
-        if not keyed:
-            signs = np.where(np.isin(range(n_items), turned), -1, int(settings.find_directions))
-            unordered = choices.unordered(declared)
-            self._coding = self._coding._replace(unordered=unordered, directions=signs.tolist())
-        layout = make_layout(table, declared, columns, keyed)
-        if design:
-            layout.design, layout.links = design, links
-            self._form_place = design.place(X) if design.column else n_items
-        scale = ScaleKey(key, layout, options)
-        if choices.between or measured.scales:
-            rules = scale.rules
-            for place, (item, rule) in enumerate(zip(columns, rules, strict=True)):
-                if isinstance(rule, Linear):
-                    rules[place] = rule._replace(scale=measured.scales[item])
-                elif item in choices.between:
-                    rules[place] = with_nearest(rule, choices.between[item])
-            scale = ScaleKey.from_rules(rules, layout)
+        self.reversed_ = [items.table.name(item) for item in turned]
+        if not items.answers:
+            self._codebook = _as_weighed(items, settings, choices, turned)
+        scale = _scale_key(key, chosen, data, choices)
+        scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
+        if items.declared.design and items.forms:
+            scale.layout.design, scale.layout.links = items.forms[0], links
         self.key_ = Key({"": scale})
         return self
 
     def _bind(
-        self, X: Any, y: Any, n_jobs: int | None, split: str | None = None, content: Any = None
+        self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
         """`split` and `content` give the halves by which to compare the weights with a baseline."""
-        core, _, _, table, choices, known, *_ = self._prepare(X, y, n_jobs, split, content)
-        if known is not None:
-            return Bound(core, table, ~np.isnan(known.values), known.values)
-        answered = choices.packed.answered
-        used = np.ones(table.n_people, bool) if answered is None else answered > 0
-        return Bound(core, table, used, None)
+        core = self._prepare(data, split, content, is_judged=True)[0]
+        return Bound(core, data, data.used, data.target() if data.criterion else None)
 
     def _prepare(
-        self,
-        X: Any,
-        y: Any,
-        n_jobs: int | None,
-        split: str | None = None,
-        content: Any = None,
-        once: bool = False,
-    ) -> Prepared:
-        design = declare_design(self.not_shown, self.form)
-        items = design.items_of(X) if design else X
-        table, declared = declare(
-            items,
-            y,
-            self.codebook,
-            self.blank,
-            self.check,
-            options=self.options,
-            answers=self.answers,
-            not_shown=design.codes if design else (),
-        )
-        table.once = once
-        known = None if y is None else read_criterion(y, table, declared)
+        self, data: Dataset, split: str | None = None, content: Any = None, is_judged: bool = False
+    ) -> tuple[_core.Builder, Settings, Choices]:
+        items, table = data.items, data.items.table
+        if not is_judged:
+            data.require_one_criterion()
         is_joint = str(self.method) == "shrunk" and self._needs_criterion()
         if self.n_items is not None and not is_joint:
             problem = "only the method 'shrunk' chooses items, and only with "
             raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
-        measured = Numbers(table, declared, {}, {})
-        if is_joint and known is not None and not declared.answers:
-            measured = set_numbers_aside(table, declared, known.values, n_jobs)
-        choices = read_choices(measured.table, measured.declared, n_jobs)
-        packed, keyed = choices.packed, bool(declared.answers)
+        is_by_rest = not self._needs_criterion() and str(self.method) not in FIXED
+        topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
+        data.require(topics, vouched_for(self.check, self.blanks_are_omits))
+        choices = pack_options(items, is_joint)
         if split is None:
             divided = halves(range(table.n_items))
         elif table.n_items < 2:
             raise ValueError("a split-half reliability needs at least 2 items")
         else:
-            content = declared.content(table.n_items) if content is None else content
+            content = items.codebook.columns.get("content") if content is None else content
             divided = halves(table.names or range(table.n_items), split, content)
-        shown = None
-        if design:
-            design = design.learn(X, table)
-            shown = design.shown(X, as_table(items) if design.not_shown else table, table, None)
-        if not flag("blanks_are_omits", self.blanks_are_omits) and keyed:
-            check_booklets(table, packed.answered, None, shown)
-        if known is not None:
-            known = known.among(packed.answered)
-            if declared.check and not keyed:
-                check_no_copy(table, known.values, packed.following(known.values))
-        values = None if known is None else known.values
-        settings = self._settings(values, keyed, split is not None, divided)
-        _check_enough(settings, table, packed.n_answering)
+        y = None if data.criterion is None else data.target()
+        settings = self._settings(y, bool(items.answers), split is not None, divided)
+        _check_enough(settings, table, choices.packed.n_answering)
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
-        if settings.equivalent or design:
-            settings.forms = _forms(settings, table, shown)
+        if settings.equivalent or items.declared.design:
+            settings.forms = _forms(settings, table, items.forms[1] if items.forms else None)
         if is_joint:
-            settings.joint = self._joint(settings, measured, choices)
-        _check_options(settings, table, declared, choices)
-        directions = declared.directions(table.n_items) if declared.entries else []
-        if known and settings.find_directions and split is None and not any(directions):
+            settings.joint = self._joint(settings, items, choices)
+        _check_options(settings, items, choices)
+        if self.check and "check" not in data.vouched:
+            _check_not_personal(items, choices)
+        directions = items.codebook.each("direction", 0)
+        if y is not None and settings.find_directions and split is None and not any(directions):
             directions = _marker_direction(choices)
-        core = _core.Builder.weighter(
-            packed, choices.codes, choices.right, choices.n_offered, directions, values, settings
-        )
-        return Prepared(core, settings, declared, table, choices, known, measured, design)
+        packed, _, codes, right, n_offered, *_ = choices
+        core = _core.Builder.weighter(packed, codes, right, n_offered, directions, y, settings)
+        return core, settings, choices
 
-    def _joint(self, settings: Settings, measured: Numbers, choices: Choices) -> Joint:
-        table, declared, values, _ = measured
-        if values and settings.find_directions:
+    def _joint(self, settings: Settings, items: Items, choices: Choices) -> Joint:
+        table, measures = items.table, choices.measures
+        if measures and settings.find_directions:
             raise ValueError(
-                f"items {table.items([*values])} are continuous, so there is no sum of ratings "
+                f"items {table.items(measures)} are continuous, so there is no sum of ratings "
                 "to compare a reliability with: estimate the validity instead"
             )
         n_items = None if self.n_items is None else count("n_items", self.n_items)
         if n_items is not None and n_items > table.n_items:
             raise ValueError(f"n_items is {n_items}, but X has n_features={table.n_items}")
-        return Joint(n_items, choices.unordered(declared), list(values.items()))
+        # Numbers in an unordered categorical are only names, where the fit has no need of an order.
+        nominal = [item for item, order in (table.categories or {}).items() if order is None]
+        nominal = (
+            []
+            if items.answers
+            else [
+                i
+                for i in nominal
+                if i not in {*items.orders, *items.declared.codebook.known("kind")}
+            ]
+        )
+        unordered = sorted({*_unordered(items, choices), *nominal})
+        return Joint(n_items, unordered, [(i, table.floats(np.s_[:, i])) for i in measures])
 
     def _settings(
         self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool, divided: list[int]
@@ -396,10 +354,6 @@ class OptionWeighter(KeyBuilder):
             method, external, n_iter, own_blank, monotone and keyed, find_directions, divided, upper
         )
 
-    def _has_answers(self) -> bool:
-        entries = self.codebook.values() if isinstance(self.codebook, Codebook) else ()
-        return self.answers is not None or any(entry.answers for entry in entries)
-
     def _needs_criterion(self) -> bool:
         if self.against is None:
             return str(self.method) in BIODATA
@@ -409,6 +363,64 @@ class OptionWeighter(KeyBuilder):
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
         return tags
+
+
+def _scale_key(core: _core.Key, chosen: list[int], data: Dataset, choices: Choices) -> ScaleKey:
+    items, layout = data.items, make_layout(data, chosen, bool(data.items.answers))
+    options = [choices.options[item] for item in chosen]
+    scale = ScaleKey(core, layout, dict(zip(layout.columns, options, strict=True)))
+    if items.answers:
+        return scale
+    ranges, scales = items.ranges(chosen), items.codebook.each("scale")
+    for place, item in enumerate(chosen):
+        if item in choices.rounded:
+            ranges.setdefault(place, Range(scales[item][0], scales[item][1], False, False))
+        elif place in ranges and item not in choices.measures and not _are_counts(options[place]):
+            del ranges[place]
+    layout.ranges = ranges
+    rare = {place for place, item in enumerate(chosen) if item in choices.with_rare_words}
+    layout.known_words = {place: tuple(options[place]) for place in sorted(rare)}
+    if not choices.measures:
+        return scale
+    rules = [
+        rule._replace(scale=scales[item]) if isinstance(rule, Linear) else rule
+        for item, rule in zip(chosen, scale.rules, strict=True)
+    ]
+    return ScaleKey.from_rules(rules, layout)
+
+
+def _are_counts(options: list[Any]) -> bool:
+    """Unlike codes such as 10, 20 and 30, of which the nearest says nothing about a new one."""
+    return str not in map(type, options) and any(b - a == 1 for a, b in pairwise(options))
+
+
+def _as_weighed(items: Items, settings: Settings, choices: Choices, turned: list[int]) -> Codebook:
+    """The codebook, with the items that had no order, and the directions that were found."""
+    kinds, scales, options = map(items.codebook.each, ("kind", "scale", "options"))
+    for item in settings.joint.unordered if settings.joint else _unordered(items, choices):
+        kinds[item], scales[item], options[item] = "choice", None, choices.options[item]
+    for item in choices.with_rare_words:
+        options[item] = None
+    directions = items.codebook.each("direction", 0)
+    if settings.find_directions:
+        directions = np.where(np.isin(range(len(kinds)), turned), -1, 1).tolist()
+    return items.codebook.amended(kind=kinds, scale=scales, options=options, direction=directions)
+
+
+def _unordered(items: Items, choices: Choices, strictly: bool = True) -> list[int]:
+    """Unkeyed items whose options are in no known order, or are uneven fractions.
+
+    Letters from A have an order only if it need not be `strictly` that of a rating scale.
+    """
+    if items.answers or items.shared_scale:
+        return []
+    kinds = items.codebook.each("kind")
+    return [
+        item
+        for item, options in enumerate(choices.options)
+        if (kinds[item] == "choice" or not (item in items.orders or have_an_order(options)))
+        and (strictly or list(map(identity, options)) != list(ascii_uppercase[: len(options)]))
+    ]
 
 
 def _marker_direction(choices: Choices) -> list[int]:
@@ -449,9 +461,31 @@ def _check_enough(settings: Settings, table: Table, n_people: int) -> None:
         raise ValueError(f"rest scores need at least 3 items, but X has n_features={table.n_items}")
 
 
-def _check_options(settings: Settings, table: Table, declared: Declared, choices: Choices) -> None:
+def _check_not_personal(items: Items, choices: Choices) -> None:
+    """A key would store each value of a measure or an id, beside a weight from that one person."""
+    if items.answers or items.shared_scale:
+        return
+    for item, kind in enumerate(items.codebook.each("kind")):
+        is_listed = kind != "rating" and item not in choices.measures and item not in items.orders
+        if is_listed and are_personal(items.table.tally(item).values()):
+            raise not_an_item(items.table, item, "has values that could identify people")
+
+
+def _incomplete(items: Items, choices: Choices) -> list[int]:
+    """Items whose options were pooled, and of which nobody chose some."""
+    pairs = enumerate(zip(choices.options, items.given(range(len(choices.options))), strict=True))
+    return [
+        item
+        for item, (options, given) in pairs
+        if item not in items.orders
+        and None in places_among(list(given), [o for o in options if not is_double(o)])
+    ]
+
+
+def _check_options(settings: Settings, items: Items, choices: Choices) -> None:
+    table = items.table
     # A guess is worth 1 in so many options, and an option that nobody chose cannot be counted.
-    if settings.method == "formula" and (short := choices.incomplete()):
+    if settings.method == "formula" and (short := _incomplete(items, choices)):
         raise InputError(
             "uncounted_options",
             f"formula scoring needs each item's number of options, and items {table.items(short)} "
@@ -460,7 +494,7 @@ def _check_options(settings: Settings, table: Table, declared: Declared, choices
             item=table.name(short[0]),
         )
     uses_order = settings.find_directions or (settings.method == "shrunk" and not settings.joint)
-    if uses_order and (unordered := choices.unordered(declared, settings.find_directions)):
+    if uses_order and (unordered := _unordered(items, choices, settings.find_directions)):
         biodata = "; for a biodata key, give ", Argument("against", "criterion")
         raise InputError(
             "unordered",

@@ -1,14 +1,13 @@
 """`itemkey describe`"""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import itemkey as ik
 
-from .options import RESULTS, Columns, InSample, Output, Reading
+from .options import RESULTS, Columns, InSample, Options, Output, Reading
 from .publishing import add_source, check_outputs, print_findings
 from .terminal import worded
 
@@ -19,7 +18,7 @@ def describe(
     *,
     answers: InSample = None,
     criterion: InSample = None,
-    options: InSample = None,
+    options: Options = None,
     output: Annotated[Output, Parameter(group=RESULTS)] = None,
     json: Annotated[bool, Parameter(group=RESULTS)] = False,
     columns: Columns = Columns(),
@@ -44,32 +43,37 @@ def describe(
     """
     check_outputs([data, answers, reading.codebook, *columns.files], output=(output, ".csv"))
 
-    from ..codebook.draft import draft
+    from ..data.draft import draft
+    from ..errors import Argument
     from ..report.findings import Findings, Section
-    from .loading import DataFile
+    from .loading import listed, read
 
-    file, assumptions = DataFile(data, reading, columns, criterion), []
+    named: dict[str, Any] = {
+        "criterion": criterion,
+        "answers": answers,
+        "options": listed(options) or None,
+    }
+    assumptions = []
     try:
-        sample = file.choices(answers, options)
+        dataset = read(data, reading, columns, **named)
     except ik.InputError as error:
-        likeliest = getattr(error.args[-1], "value", None)
-        if error.kind != "items" or not likeliest:
+        offered = [part.value for part in error.args if isinstance(part, Argument) and part.value]
+        if error.kind != "items" or not offered:
             raise
         assumptions.append(f"Took the likeliest items. Other commands would say: {worded(error)}")
-        file = replace(file, columns=replace(columns, items=[likeliest]))
-        sample = file.choices(answers, options)
-    book, warnings = draft(sample.X, sample.codebook, sample.answers, **reading.checks)
+        dataset = read(data, reading, columns, items=offered[0], **named)
+    book, warnings = draft(dataset)
     table, assumptions = book.to_frame(), [*assumptions, *map(worded, warnings)]
     if output:
         ik.files.write_csv(table, output)
     items = table.set_index("item")
     facts = {
-        "n_people": len(sample.X),
+        "n_people": len(dataset),
         "n_items": len(book),
         "items": items,
         "assumptions": assumptions,
     }
     tables = [Section("", table=items.dropna(axis=1, how="all"))]
     findings = Findings("", {}, [], facts, tables, assumptions)
-    add_source(findings, sample.X)
+    add_source(findings, dataset)
     print_findings(findings, json, output, "codebook.csv")

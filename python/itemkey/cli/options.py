@@ -10,7 +10,10 @@ READING, RESULTS = Group("Reading the data", sort_key=2), Group("Results", sort_
 SAMPLE = Group("Items and criterion", sort_key=0)
 
 Names = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
+Codes = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+"""A list such as -9,-8 is no option."""
 InSample = Annotated[str | None, Parameter(group=SAMPLE)]
+Options = Annotated[Codes, Parameter(group=SAMPLE)]
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Estimate = Literal[
     "auto", "posterior", "blend", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"
@@ -61,8 +64,8 @@ class Reading:
 
     id: str | None = None
     codebook: Path | None = None
-    blank: Annotated[list[str] | None, Parameter(json_list=False)] = None
-    order: str | None = None
+    blank: Annotated[list[str] | None, Parameter(json_list=False, allow_leading_hyphen=True)] = None
+    order: Codes = None
     key_row: str | None = None
     blanks_are_omits: bool = False
     check: Annotated[bool, Parameter(negative="--no-check")] = True
@@ -76,10 +79,6 @@ class Reading:
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
-
-    @property
-    def checks(self) -> dict[str, Any]:
-        return {"check": self.check, "blanks_are_omits": self.blanks_are_omits}
 
 
 @Parameter(name="*", group=SAMPLE)
@@ -105,7 +104,7 @@ class Columns:
 
     items: Names = None
     positive: str | None = None
-    criterion_blank: str | None = None
+    criterion_blank: Codes = None
     criterion_file: Path | None = None
     criterion_id: str | None = None
     wording: Path | None = None
@@ -157,7 +156,7 @@ class Forms:
         Say that the forms were handed out at random, so that they need no common items.
     """
 
-    not_shown: str | None = None
+    not_shown: Codes = None
     form: str | None = None
     equivalent_groups: bool = False
 

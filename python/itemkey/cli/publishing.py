@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import itemkey as ik
 
 from .._extras import require
-from .._output import check_output
+from .._output import atomic_write, check_output
 from .options import Results
 from .terminal import say
 
@@ -36,35 +37,35 @@ def check_results(results: Results, *inputs: Path | str | None) -> None:
         require("matplotlib", "report")
 
 
-def publish(key: "ik.Key", findings: "Findings", X: Any, results: Results) -> None:
-    """Everything is worked out before anything is written, so a failure leaves no files."""
+def publish(key: "ik.Key", findings: "Findings", data: "ik.Dataset", results: Results) -> None:
+    """Either every file is written, or none is."""
     from ..report.page import Report
 
-    add_source(findings, X)
+    add_source(findings, data)
     saved = results.output or results.weights
     if saved and results.norms:
         try:
-            key = key.with_norms(X, check=False, blanks_are_omits=True)
+            key = key.with_norms(data, check=False, blanks_are_omits=True)
         except ik.InputError as error:
             if error.kind != "no_norms":
                 raise
             findings.notes.append(f"The key has no norms: {error}.")
     page = Report(findings) if results.report else None
-    for path in filter(None, [results.output, results.weights]):
-        save_key(key, path)
-    if page and results.report:
-        page.save(results.report)
+    # Each file takes its place only once all have been written beside theirs.
+    with ExitStack() as files:
+        for path in filter(None, [results.output, results.weights]):
+            save_key(key, files.enter_context(atomic_write(path)))
+        if page and results.report:
+            page.save(files.enter_context(atomic_write(results.report)))
     print_findings(findings, results.json, saved)
 
 
-def source_of(X: Any) -> "ik.files.Source":
-    return ik.files.Source(**X.attrs["source"])
-
-
-def add_source(findings: "Findings", X: Any) -> None:
+def add_source(findings: "Findings", data: "ik.Dataset") -> None:
     """Every command says what it read."""
-    findings.notes = [*source_of(X).lines(), *findings.notes]
-    findings.facts["source"] = source_of(X).record()
+    source = data.source
+    assert source is not None
+    findings.notes = [*source.lines(), *findings.notes]
+    findings.facts["source"] = source.record()
 
 
 def print_findings(

@@ -39,15 +39,21 @@ def scales(
     from ..estimates.consistency import ScaleReliabilities
     from ..files.formats import reading as naming
     from ..report.findings import Findings, Section
-    from .scoring import load_key, read_for
+    from .loading import read
+    from .scoring import load_key
 
-    loaded, X = read_for(load_key(key, reading, scale), data, reading)
+    loaded = load_key(key, reading, scale)
+    X = read(data, reading, key=loaded)
+    # The codes that were declared for this file go into the key that is saved.
+    loaded = loaded.with_blank(
+        {item: entry.blank for item, entry in X.cells.declared.codebook.items()}
+    )
     with naming(data):
         whole = loaded if loaded.scales else ik.Key.from_scales({"score": loaded})
-        found = ik.reliability(whole, X, blanks_are_omits=reading.blanks_are_omits)
+        found = ik.reliability(whole, X)
         assert isinstance(found, ScaleReliabilities)
         if output:
-            save_key(loaded.with_norms(X, **reading.checks), output)
+            save_key(loaded.with_norms(X), output)
     facts = {"scales": found.table}
     if loaded.scales:
         facts |= {"correlations": found.correlations, "corrected": found.corrected}

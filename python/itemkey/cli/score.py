@@ -5,8 +5,8 @@ from typing import Literal
 
 import itemkey as ik
 
-from .options import Output, Reading
-from .publishing import check_outputs, source_of
+from .options import Codes, Output, Reading
+from .publishing import check_outputs
 from .terminal import complain, print_csv
 
 
@@ -19,7 +19,7 @@ def score(
     cut: str | None = None,
     cut_on: Literal["score", "percentile", "t_score"] = "score",
     form: str | None = None,
-    not_shown: str | None = None,
+    not_shown: Codes = None,
     scale: tuple[float, float] | None = None,
     json: bool = False,
     reading: Reading = Reading(),
@@ -49,14 +49,18 @@ def score(
     """
     check_outputs([key, data, reading.codebook], output=(output, ".csv"))
 
+    from ..files.formats import reading as naming
+    from .loading import read
     from .scoring import load_key, read_cut, rounded, score_file, with_design
 
     loaded = with_design(load_key(key, reading, scale), form, not_shown)
-    exact = score_file(loaded, data, reading, cut=read_cut(cut), cut_on=cut_on)
+    lowest, dataset = read_cut(cut), read(data, reading, key=loaded)
+    with naming(data):
+        exact = score_file(loaded, dataset, cut=lowest, cut_on=cut_on)
     scores = rounded(exact, loaded, raw=not json)
-    if output:
+    if output and dataset.source:
         ik.files.write_csv(scores, output)
-        complain(" ".join([*source_of(exact).lines(), f"The scores are in {output}."]))
+        complain(" ".join([*dataset.source.lines(), f"The scores are in {output}."]))
     if json:
         table = scores.reset_index(names="id") if reading.id else scores
         print(table.to_json(orient="records", double_precision=15))

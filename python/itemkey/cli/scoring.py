@@ -1,4 +1,4 @@
-"""Reading a file of responses as a key needs it."""
+"""Keys as the commands open them, and scores as they print them."""
 
 import math
 import warnings
@@ -10,13 +10,13 @@ import pandas as pd
 
 from .. import files
 from .._arguments import show
+from ..data.dataset import Dataset
 from ..errors import InputError
-from ..files.columns import comma_list, find_columns
+from ..files.columns import comma_list
 from ..files.formats import reading as naming
 from ..files.weights import read_signs
 from ..keys.key import Key
-from ..keys.rules import Linear, Rule, Weighted
-from .loading import DataFile, check_blanks_differ, listed, not_shown_codes
+from .loading import not_shown_codes
 from .options import Reading
 
 
@@ -57,51 +57,14 @@ def with_design(key: Key, form: str | None, not_shown: str | None) -> Key:
     return Key._from_parts(parts).with_blank(not_shown_codes(not_shown))
 
 
-def _rules(key: Key) -> dict[str, Rule]:
-    """A rule for each item, from any scale that has it."""
-    parts = key._parts().values()
-    return {str(i): r for rules, own in parts for i, r in zip(own.items, rules, strict=True)}
-
-
-def read_for(key: Key, data: Path, reading: Reading) -> tuple[Key, pd.DataFrame]:
-    """The key with the blank codes that were typed, and its items' columns."""
-    rules, designs = _rules(key), [*filter(None, key._designs)]
-    not_shown = [code for design in designs for code in design.not_shown]
-    forms = list({design.column: None for design in designs if design.column})
-    file = DataFile(data, reading)
-    book, order = file.book, listed(reading.order)
-    key = key.with_blank(file.blank).with_blank({i: e.blank for i, e in book.items()})
-    rated = [i for i, rule in rules.items() if isinstance(rule, Linear) or rule.takes_numbers]
-    words = {i: book[i].options for i in rated if i in book and str in map(type, book[i].options)}
-    X = file.read(
-        items=lambda names: find_columns(names, rules),
-        keep=forms,
-        # The two kinds of blank must reach the key apart.
-        blank=None if not_shown else {str(item): codes for item, codes in key.blank_codes.items()},
-        # These settle each cell's spelling, so that one person is read as in a batch.
-        options={
-            i: rule.options if isinstance(rule, Weighted) else () for i, rule in rules.items()
-        },
-        order=dict.fromkeys(rated, order) if order else words,
-    )
-    if reading.check:
-        check_blanks_differ(X, not_shown, key.blank)
-    X.columns = pd.Index([*rules, *forms])
-    return key, X
-
-
-def score_file(key: Key, data: Path, reading: Reading, **cut: Any) -> pd.DataFrame:
-    key, X = read_for(key, data, reading)
-    with naming(data):
-        try:
-            scores = key.score_frame(X, **reading.checks, **cut)
-        except InputError as error:
-            if error.kind != "unknown_response" or isinstance(_rules(key)[str(error.item)], Linear):
-                raise
-            advice = "; if it is valid, build the key with --options, or add its row to a table"
-            raise InputError(*error.args, advice) from None
-    scores.attrs["source"] = X.attrs["source"]
-    return scores
+def score_file(key: Key, data: Dataset, **cut: Any) -> pd.DataFrame:
+    try:
+        return key.score_frame(data, **cut)
+    except InputError as error:
+        if error.kind != "unknown_response" or not key._options()[str(error.item)]:
+            raise
+        advice = "; if it is valid, build the key with --options, or add its row to a table"
+        raise InputError(*error.args, advice) from None
 
 
 def read_cut(text: str | None) -> float | dict[str, float] | None:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -13,9 +13,6 @@ import itemkey as ik
 
 from .options import Columns, Estimate, InSample, Names, Reading, Results, given
 from .publishing import check_results, publish
-
-if TYPE_CHECKING:
-    from .loading import Sample
 
 _QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
 
@@ -68,28 +65,27 @@ class Selection:
     reverse: str | None = None
     direction: Literal["codebook"] | None = None
 
-    def selector(self, sample: "Sample", reading: Reading, **more: object) -> "ik.ItemSelector":
-        X = sample.X
-        if reading.order and self.scale:
-            raise ValueError("--order already fixes the scale: leave out --scale")
-        if self.n_items and self.n_items > X.shape[1]:
-            raise ValueError(f"-k is {self.n_items}, but there are only {X.shape[1]} items")
+    def selector(self, data: "ik.Dataset", against: str | None) -> "ik.ItemSelector":
+        """It holds the dataset's covariates constant."""
+        items = list(map(str, data.codebook))
+        if self.n_items and self.n_items > len(items):
+            raise ValueError(f"-k is {self.n_items}, but there are only {len(items)} items")
+        covariates = data.covariates
         settings = given(
             n_items=self.n_items,
             method=self.method,
             n_stages=self.stages,
             weights=self.item_weights,
             standardize=self.standardize,
-            scale=self.scale,
-            include=self.include and ik.files.pick_items(X.columns, self.include),
-            exclude=self.exclude and ik.files.pick_items(X.columns, self.exclude),
-            content=self.content and _areas(X.columns, self.content),
+            include=self.include and ik.files.pick_items(items, self.include),
+            exclude=self.exclude and ik.files.pick_items(items, self.exclude),
+            content=self.content and _areas(items, self.content),
             per_content=self.per_content and _quotas(self.per_content),
-            direction=self._signs(X.columns) or self.direction,
-            codebook=sample.codebook,
-            check=reading.check,
+            direction=self._signs(items) or self.direction,
+            covariates=None if covariates is None else list(covariates),
+            against=against,
         )
-        return ik.ItemSelector(**settings | given(**more))
+        return ik.ItemSelector(**settings)
 
     def _signs(self, items: Iterable[str]) -> dict[str, int]:
         forward = ik.files.pick_items(items, self.forward) if self.forward else []
@@ -151,21 +147,17 @@ def select(
     if not criterion and against != "rest":
         raise ValueError("give --criterion, or --against rest for the most reliable short form")
 
-    from ..files.columns import comma_list
     from ..report.selecting import SelectorRun
-    from .loading import DataFile
+    from .loading import names, read
 
-    file, sample, held = DataFile(data, reading, columns, criterion, covariates or ()), None, None
+    more: dict[str, Any] = {"covariates": names(covariates), "scale": selection.scale}
+    dataset = None
     if criterion and "," in criterion:
         with suppress(ValueError):  # One column's name may hold a comma.
-            sample = file.ratings()
-        file = replace(file, criterion=comma_list(criterion))
-    sample = sample or file.ratings()
-    X = sample.X
-    if covariates:
-        others = sample.take(covariates, labelled=True)
-        X, held = X.assign(**{str(n): c for n, c in others.items()}), list(others.columns)
-    blank = held and file.blank  # The codebook has them for the items alone.
-    selector = selection.selector(sample, reading, against=against, covariates=held, blank=blank)
-    run = SelectorRun(selector, X, sample.y, estimate or "auto", results.seed)
-    publish(selector.key_, run.findings(), X, results)
+            dataset = read(data, reading, columns, criterion=criterion, **more)
+    if dataset is None:
+        criteria = names([criterion] if criterion else None)
+        dataset = read(data, reading, columns, criterion=criteria, **more)
+    selector = selection.selector(dataset, against)
+    run = SelectorRun(selector, dataset, estimate or "auto", results.seed)
+    publish(selector.key_, run.findings(), dataset, results)

@@ -11,8 +11,8 @@ import itemkey as ik
 
 from .._extras import require
 from .._output import atomic_write
-from .options import RESULTS, SAMPLE, Columns, Forms, InSample, Output, Reading, given
-from .publishing import check_outputs, source_of
+from .options import RESULTS, SAMPLE, Columns, Forms, InSample, Options, Output, Reading, given
+from .publishing import check_outputs
 from .terminal import say
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def simulate(
     *data: str,
     criterion: InSample = None,
     answers: Annotated[list[str] | None, Parameter(group=SAMPLE, json_list=False)] = None,
-    options: InSample = None,
+    options: Options = None,
     sample_sizes: Several[int] = None,
     builders: Several[str] = None,
     n_items: Annotated[Several[int], Parameter(alias="-k")] = None,
@@ -118,10 +118,9 @@ def simulate(
     dask = scheduler and require("distributed", "dask")
 
     from .designing import load_populations, methods, selectors, weighters
-    from .loading import DataFile
 
-    files = [DataFile(name, reading, columns, criterion) for name in data]
-    populations, settings = load_populations(files, answers, options, forms)
+    named = {"criterion": criterion, "options": options}
+    populations, settings = load_populations(data, answers, reading, columns, forms, **named)
     first = next(iter(populations.values()))
     if first.answers is None:
         chosen = selectors(builders, n_items, reading.check)
@@ -159,7 +158,11 @@ def simulate(
     if json:
         say(study.summary().to_json(orient="records", indent=2, double_precision=15))
     else:
-        sources = [source_of(each.X) for each in populations.values() if not each.synthetic]
+        sources = [
+            ik.files.Source(**each.X.attrs["source"])
+            for each in populations.values()
+            if not each.synthetic
+        ]
         legend = RELIABILITY if first.y is None else VALIDITY
         say("\n\n".join([repr(study), legend, *("\n".join(source.lines()) for source in sources)]))
     if output:

@@ -59,7 +59,11 @@ def worded(problem: object) -> str:
 def _flag(argument: Argument) -> str:
     """The library says `blank=9` and `check=False`; here one types `--blank=9` and `--no-check`."""
     flag, value = argument.name.replace("_", "-"), argument.value
-    if isinstance(value, dict):  # The criterion's own blank codes.
+    if isinstance(value, dict) and "y" not in value:  # Another column's own blank codes.
+        [(column, code)] = (pair for pair in value.items() if pair[0] != "X")
+        blank = "no blank" if code == [] else f"the blank {code}"
+        return f"a --codebook with a row for {column!r} that has {blank}"
+    if isinstance(value, dict):
         flag, value = "criterion-blank", "none" if value["y"] == [] else value["y"]
     if value is None or isinstance(value, bool):
         return f"--no-{flag}" if value is False else f"--{flag}"

@@ -48,7 +48,8 @@ def validate(
     criterion
         The column to predict.
     covariates
-        Columns that the key must add to, such as an existing test.
+        Columns that the key must add to, such as an existing test. As in select, items are chosen
+        for what they add.
     subgroups
         Columns whose groups are compared, such as sex.
     reference
@@ -82,30 +83,28 @@ def validate(
         raise ValueError("give the settings for selecting items or for weighting options, not both")
 
     from ..report.validating import validation_findings
-    from .loading import DataFile
-    from .scoring import read_for
+    from .loading import listed, names, read
 
-    keep = [name for names in (covariates, subgroups, groups and [groups]) for name in names or ()]
-    file = DataFile(data, reading, columns, criterion, keep)
+    roles = {"criterion": criterion, "covariates": names(covariates), "groups": groups}
+    said = {"answers": answers, "options": listed(options) or None, "scale": selection.scale}
+    dataset = read(data, reading, columns, forms, subgroups=names(subgroups), **roles, **said)
+    builder: ik.OptionWeighter | ik.ItemSelector
     if is_weighed:
-        sample = file.choices(answers, options, forms)
-        settings = sample.settings | given(method=weigh, against=against, n_items=selection.n_items)
-        builder = ik.OptionWeighter(answers=sample.answers, codebook=sample.codebook, **settings)
+        settings = given(method=weigh, against=against, n_items=selection.n_items)
+        builder = ik.OptionWeighter(equivalent_groups=forms.equivalent_groups, **settings)
     else:
-        sample = file.ratings()
-        builder = selection.selector(sample, reading, against=against)
+        builder = selection.selector(dataset, against)
+        if is_short_form:  # Its items owe nothing to the criterion, and so none to covariates.
+            builder.covariates = None
     arguments = given(
-        covariates=covariates and sample.take(covariates),
-        subgroups=subgroups and sample.take(subgroups, labelled=True),
-        groups=groups and sample.take([groups]),
         reference=reference,
         selection_ratio=selection_ratio,
         success=success,
         criterion_reliability=criterion_reliability,
     )
     if applicants:
-        key, alike = builder.fit(sample.X, sample.y).key_, replace(reading, key_row=None)
-        arguments["applicants"] = read_for(key, applicants, alike)[1]
-    found = ik.validate(builder, sample.X, sample.y, random_state=results.seed, **arguments)
+        key = builder.fit(dataset).key_
+        arguments["applicants"] = read(applicants, replace(reading, key_row=None), key=key)
+    found = ik.validate(builder, dataset, random_state=results.seed, **arguments)
     assert found.key is not None
-    publish(found.key, validation_findings(found), sample.X, results)
+    publish(found.key, validation_findings(found), dataset, results)

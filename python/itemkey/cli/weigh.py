@@ -7,7 +7,18 @@ from cyclopts import Parameter
 
 import itemkey as ik
 
-from .options import SAMPLE, Columns, Estimate, Forms, InSample, Names, Reading, Results, given
+from .options import (
+    SAMPLE,
+    Columns,
+    Estimate,
+    Forms,
+    InSample,
+    Names,
+    Options,
+    Reading,
+    Results,
+    given,
+)
 from .publishing import check_results, publish
 
 Method = Literal[
@@ -30,7 +41,7 @@ def weigh(
     *,
     answers: InSample = None,
     criterion: InSample = None,
-    options: InSample = None,
+    options: Options = None,
     subgroups: Annotated[Names, Parameter(group=SAMPLE)] = None,
     method: Method | None = None,
     against: Literal["rest", "criterion"] | None = None,
@@ -83,19 +94,18 @@ def weigh(
 
     from .._arguments import listing
     from ..report.weighing import WeighterRun
-    from .loading import DataFile
+    from .loading import listed, names, read
 
     settings = given(method=method, against=against, n_items=n_items, omit=omit)
     settings |= given(n_iter=iterations, upper=upper, monotone=monotone)
+    settings |= {"equivalent_groups": forms.equivalent_groups}
     weighter = ik.OptionWeighter(**settings)
     if criterion is None and weighter._needs_criterion():
         raise ValueError("weighting against a criterion needs --criterion")
-    file = DataFile(data, reading, columns, criterion, subgroups or ())
-    sample = file.choices(answers, options, forms)
-    weighter.set_params(answers=sample.answers, codebook=sample.codebook, **sample.settings)
-    compared = sample.take(subgroups, labelled=True) if subgroups else None
-    run = WeighterRun(weighter, sample.X, sample.y, estimate or "auto", results.seed, compared)
-    findings = run.findings()
-    if sample.unused:
-        findings.notes.append(f"Left out for having no right answer: {listing(sample.unused)}.")
-    publish(weighter.key_, findings, sample.X, results)
+    more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
+    dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)
+    findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed).findings()
+    is_exam = answers or reading.key_row
+    if is_exam and not columns.items and dataset.source and (unused := dataset.source.unused):
+        findings.notes.append(f"Left out for having no right answer: {listing(unused)}.")
+    publish(weighter.key_, findings, dataset, results)

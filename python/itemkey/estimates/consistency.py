@@ -13,6 +13,7 @@ from .._display import Displayed, figures
 from .._typing import MatrixLike, PerItem
 from ..builders.halves import halves
 from ..keys.key import Key
+from ..keys.layout import Located
 from ..keys.norms import Scored
 from ..keys.scale import ScaleKey
 
@@ -132,7 +133,7 @@ def reliability(
     ----------
     key : Key
         A builder's `key_`, or an existing key.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses. People who answered nothing are left out.
     split : {"1-2-2-1", "odd-even"}
         The pattern in which items are dealt into two halves.
@@ -160,18 +161,19 @@ def reliability(
     """
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
-    X, found, scores, rows = key._read(X), {}, {}, []
-    for name, own in key._scales.items():
-        scored = own.score(X, True, False, blanks_are_omits)
+    found, scores, rows = {}, {}, []
+    for name, located in key._located(X).items():
+        own = key._scales[name]
+        scored = own.score_group(located, True, blanks_are_omits)
         used = scored.answered > 0
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
             scale = f" on the scale {show(name)}" * bool(name)
             raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")
         divided, forms = halves(own.layout.items, split, content), None
         if scored.sem is None:
-            split_half, alpha, sem = own.reliability(X, used, divided)
+            split_half, alpha, sem = own.reliability(located, used, divided)
         else:
-            split_half, alpha, sem, forms = _by_form(own, X, scored, divided)
+            split_half, alpha, sem, forms = _by_form(own, located, scored, divided)
         if math.isnan(alpha):
             if not name:
                 raise ValueError("everyone has the same score, so the test has no reliability")
@@ -189,10 +191,10 @@ def reliability(
 
 
 def _by_form(
-    scale: ScaleKey, X: Any, scored: Scored, divided: list[int]
+    scale: ScaleKey, located: Located, scored: Scored, divided: list[int]
 ) -> tuple[float, float, float, pd.DataFrame]:
     """Split-half, alpha and the standard error over all forms, and a table of each one's."""
-    core, _, (values, blanks, columns) = scale.align(X)
+    core, _, (values, blanks, columns) = scale.align(located)
     design, shown, used = scale.layout.design, scored.shown, scored.answered > 0
     assert design is not None and shown is not None and scored.sem is not None  # noqa: PT018
     forms, rules, pair = _core.Forms(shown), core.rules(), []
@@ -208,7 +210,7 @@ def _by_form(
 
     taken = pd.Series(forms.taken + 1)
     if design.column:
-        codes, names = design.taken(X)
+        codes, names = design.taken(located.X)
         taken = pd.Series(pd.Categorical(names, list(design.forms))[codes])
     rows = {}
     for name, people in taken.where(used).groupby(taken.where(used), observed=True).indices.items():

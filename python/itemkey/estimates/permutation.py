@@ -7,10 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, count, threads
+from .._arguments import RandomState, count, seed, threads
 from .._display import Displayed, figures
 from .._typing import Builder, MatrixLike, VectorLike
-from ..builders.binding import bind
+from ..builders.binding import bind, prepare
+from ..data.dataset import Dataset
+from ..data.roles import Roles
 from .plans import UNSPLIT, plan_estimate
 from .several import by_criterion
 
@@ -53,11 +55,10 @@ class PermutationTest(Displayed):
         return title, figures(statistic=self.statistic, p_value=self.p_value)
 
 
-@by_criterion
 def permutation_test(
     builder: Builder,
     X: MatrixLike,
-    y: VectorLike | MatrixLike,
+    y: VectorLike | MatrixLike | None = None,
     method: str = "darlington",
     *,
     n_permutations: int = 999,
@@ -76,11 +77,11 @@ def permutation_test(
     builder : ItemSelector, OptionWeighter, scikit-learn regressor or function
         The way of building a key. A function takes `(X, y)` and returns a scorer: a function of `X`
         that gives each person's score, a `Key`, or a fitted regressor. See docs/simulating.md.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
-    y : array of shape (n_people,) or (n_people, n_criteria)
-        The criterion, which the key should predict. People who have none are left out.
-        Several criteria give a `ByCriterion` of tests.
+    y : array of shape (n_people,) or (n_people, n_criteria), optional
+        The criterion, which the key should predict, unless a dataset holds it. People who have none
+        are left out. Several criteria give a `ByCriterion` of tests.
     method : str
         A method of `estimate_validity`.
     n_permutations : int
@@ -110,15 +111,18 @@ def permutation_test(
     0.01
     """
     n_jobs, n_permutations = threads(n_jobs), count("n_permutations", n_permutations, most=10**7)
-    bound = bind(builder, X, y, n_jobs)
+    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs)
     if n_repeats is None and method not in UNSPLIT:
         n_repeats = 3
-    plan, splitting = plan_estimate(
-        bound, method, n_repeats, None, None, None, groups, random_state
-    )
-    statistic = _core.estimate(bound.core, plan, splitting, n_jobs)[0] or 0.0
-    null = _core.permuted_estimates(bound.core, plan, splitting, n_permutations, n_jobs)
-    as_high = int(np.count_nonzero(null >= statistic - 1e-12))
-    return PermutationTest(
-        statistic, (1 + as_high) / (1 + n_permutations), null, plan.method, splitting.seed
-    )
+    root = seed(random_state)
+
+    def test(data: Dataset) -> PermutationTest:
+        bound = bind(builder, data, n_jobs)
+        plan, splitting = plan_estimate(bound, method, n_repeats, None, None, None, root)
+        statistic = _core.estimate(bound.core, plan, splitting, n_jobs)[0] or 0.0
+        null = _core.permuted_estimates(bound.core, plan, splitting, n_permutations, n_jobs)
+        as_high = int(np.count_nonzero(null >= statistic - 1e-12))
+        p_value = (1 + as_high) / (1 + n_permutations)
+        return PermutationTest(statistic, p_value, null, plan.method, root)
+
+    return by_criterion(data, test)

@@ -4,14 +4,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, choice, count, refuse_unused, seed, share
+from .._arguments import choice, count, refuse_unused, share
 from ..builders.binding import Bound
-from ..codebook.repeats import repeated_people
-from ..errors import Argument
-from ..inputs import people
+from ..inputs.people import part_numbers
 
 AUTO = ("auto", "posterior", "blend")
 METHODS = (*AUTO, "darlington", "mosier", "holdout", "kfold", "loo", "tukey", "apparent")
@@ -83,12 +82,11 @@ def plan_estimate(
     n_folds: object,
     test_size: object,
     parts: Any,
-    groups: Any,
-    random_state: RandomState,
+    root: int,
 ) -> tuple[Plan, Splitting]:
     """The plan for one sample, whose splits the caller may have given or constrained."""
-    plan, root = make_plan(method, n_repeats, n_folds, test_size), seed(random_state)
-    together = None if groups is None else people.group_numbers(groups, bound.table, bound.used)
+    plan = make_plan(method, n_repeats, n_folds, test_size)
+    together = declared_groups(bound)
     if parts is not None:
         if plan.method == "auto":
             plan = plan._replace(method="darlington")
@@ -96,7 +94,7 @@ def plan_estimate(
             refuse_unused(plan.method, parts=parts)
         if test_size is not None:
             raise ValueError("parts already fixes the splits: leave out test_size")
-        numbers = people.part_numbers(parts, bound.table, bound.used)
+        numbers = part_numbers(parts, bound.data.people, bound.used)
         found = plan._replace(n_repeats=len(numbers), n_folds=max(int(numbers.max()) + 1, 2))
         for name, given in (("n_repeats", n_repeats), ("n_folds", n_folds)):
             if given not in (None, getattr(found, name)):
@@ -106,13 +104,24 @@ def plan_estimate(
     n_people = bound.n_people
     plan.check_size(n_people, " who have a criterion and answers" * (n_people < len(bound.used)))
     if plan.method == "apparent":
-        refuse_unused(plan.method, groups=groups)
-    elif together is None:
-        outcome = "so duplicates are kept together; remove them, or name the people with "
-        together = repeated_people(bound.table, bound.y, bound.used, outcome, Argument("groups"))
+        return plan, Splitting(root, together)
+    if together is None and (repeats := bound.data.repeats) is not None:
+        bound.data.require(("people",))
+        together = np.unique(repeats[bound.used], return_inverse=True)[1].astype(np.uint32)
     if together is not None:
         check_groups(plan, together)
     return plan, Splitting(root, together)
+
+
+def declared_groups(bound: Bound) -> NDArray[np.uint32] | None:
+    """The groups of the people who are used, numbered from 0 as they first appear."""
+    for groups in bound.data.variables["groups"]:
+        numbers = pd.factorize(groups.values[bound.used])[0]
+        if numbers.min() < 0:
+            row = int(bound.rows[numbers.argmin()])
+            raise ValueError(f"groups is blank for {bound.data.people.person(row)}")
+        return numbers.astype(np.uint32)
+    return None
 
 
 def check_groups(plan: Plan, groups: NDArray[np.uint32]) -> None:

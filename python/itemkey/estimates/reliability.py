@@ -3,17 +3,20 @@
 import math
 import warnings
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from .. import _core
-from .._arguments import RandomState, finite, normal_quantile, threads
+from .._arguments import RandomState, choice, finite, normal_quantile, seed, threads
 from .._display import Displayed, figures
 from .._typing import Builder, MatrixLike, PerItem, VectorLike
 from ..builders.base import KeyBuilder
-from ..builders.binding import bind_weighter
-from ..inputs.people import group_numbers
-from .plans import plan_estimate
+from ..builders.binding import Bound, bind, prepare
+from ..builders.halves import PATTERNS
+from ..data.dataset import Dataset
+from ..data.roles import Roles
+from .plans import declared_groups, plan_estimate
 from .several import by_criterion
 
 
@@ -125,7 +128,6 @@ def default_folds(n_people: int) -> int:
     return max(min(10, n_people // 3), 2)
 
 
-@by_criterion
 def estimate_reliability(
     weighter: Builder,
     X: MatrixLike,
@@ -150,7 +152,7 @@ def estimate_reliability(
         The way of building a key. A function takes `(X, y)` and returns a scorer: a function of `X`
         that gives each person's score, or scores of shape (n_people, n_items). See
         docs/simulating.md.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,) or (n_people, n_criteria), optional
         A criterion, for a builder that needs one. Several give a `ByCriterion` of results.
@@ -188,25 +190,37 @@ def estimate_reliability(
     >>> round(result.baseline, 2), round(result.estimate, 2), round(result.apparent, 2)
     (0.6, 0.71, 0.73)
     """
-    n_jobs = threads(n_jobs)
-    if isinstance(weighter, KeyBuilder) and not weighter._needs_criterion():
-        y = None
-    bound = bind_weighter(weighter, X, y, split, content, n_jobs)
+    n_jobs, root = threads(n_jobs), seed(random_state)
+    ignores_y = isinstance(weighter, KeyBuilder) and not weighter._needs_criterion()
+    weighter, data = prepare(weighter, X, Roles(None if ignores_y else y, groups=groups), n_jobs)
+
+    def estimate(data: Dataset) -> ReliabilityEstimate:
+        bound = bind(weighter, data, n_jobs, choice("split", split, PATTERNS), content)
+        return _estimate_bound(bound, n_folds, n_repeats, parts, root, n_jobs)
+
+    return by_criterion(data.judging(None) if ignores_y else data, estimate)
+
+
+def _estimate_bound(
+    bound: Bound,
+    n_folds: int | None,
+    n_repeats: int | None,
+    parts: Any,
+    root: int,
+    n_jobs: int | None,
+) -> ReliabilityEstimate:
     if n_folds is None and parts is None:
         n_folds = default_folds(bound.n_people)
-        if groups is not None:
-            n_groups = int(group_numbers(groups, bound.table, bound.used).max()) + 1
-            n_folds = max(min(n_folds, n_groups), 2)
-    plan, splitting = plan_estimate(
-        bound, "kfold", n_repeats, n_folds, None, parts, groups, random_state
-    )
+        if (groups := declared_groups(bound)) is not None:
+            n_folds = max(min(n_folds, int(groups.max()) + 1), 2)
+    plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, root)
     estimate, baseline, apparent, uncertainty = _core.cross_reliability(
         bound.core, bound.rows, plan, splitting, n_jobs
     )
     length = _core.effective_length(estimate, baseline)
     if math.isnan(length) and not math.isnan(baseline):
         message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give a NaN length"
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message, stacklevel=5)
     counts = bound.n_people, len(bound.used) - bound.n_people, plan.n_folds
     return ReliabilityEstimate(
         estimate, apparent, baseline, length, *counts, splitting.seed, uncertainty

@@ -1,17 +1,15 @@
 """Estimates for several criteria."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from .._arguments import seed
 from .._display import Displayed
-from ..inputs.people import each_criterion
+from ..data.dataset import Dataset
 
-Estimator = TypeVar("Estimator", bound=Callable[..., Displayed])
+Result = TypeVar("Result", bound=Displayed)
 
 
 class ByCriterion(Displayed, dict[str, Any]):
@@ -50,20 +48,9 @@ def _gathered(values: dict[str, Any], name: str) -> Any:
     return pd.DataFrame(values) if np.ndim(first) else pd.Series(values, name=name)
 
 
-def by_criterion(estimator: Estimator) -> Estimator:
-    """Lets a function of `(builder, X, y, ...)` take several criteria, and judge each in turn."""
-
-    @wraps(estimator)
-    def estimate(*given: Any, **named: Any) -> Displayed:
-        criteria = each_criterion(given[2] if len(given) > 2 else named.get("y"))
-        if not criteria:
-            return estimator(*given, **named)
-        named["random_state"] = seed(named.get("random_state"))
-        return ByCriterion(
-            (own.name, estimator(*given[:2], own, *given[3:], **named))
-            if len(given) > 2
-            else (own.name, estimator(*given, **named | {"y": own}))
-            for own in criteria
-        )
-
-    return cast(Estimator, estimate)
+def by_criterion(data: Dataset, estimate: Callable[[Dataset], Result]) -> Result:
+    """Judge each of a dataset's criteria in turn, if it has several."""
+    if len(criteria := data.variables["criterion"]) < 2:
+        return estimate(data)
+    results = ((str(y.name), estimate(data.judging(place))) for place, y in enumerate(criteria))
+    return cast(Result, ByCriterion(results))

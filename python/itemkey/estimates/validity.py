@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, normal_quantile, threads
+from .._arguments import RandomState, normal_quantile, refuse_unused, seed, threads
 from .._display import Displayed, figures
 from .._typing import Builder, MatrixLike, VectorLike
-from ..builders.binding import Bound, bind
+from ..builders.binding import Bound, bind, prepare
+from ..data.dataset import Dataset
+from ..data.roles import Roles
 from .plans import Plan, Splitting, check_groups, make_plan, plan_estimate
 from .several import by_criterion
 
@@ -119,11 +121,10 @@ class ValidityEstimate(Displayed):
         return title, figures(estimate=self.estimate, apparent=self.apparent, **six)
 
 
-@by_criterion
 def estimate_validity(
     builder: Builder,
     X: MatrixLike,
-    y: VectorLike | MatrixLike,
+    y: VectorLike | MatrixLike | None = None,
     method: str = "auto",
     *,
     n_repeats: int | None = None,
@@ -145,12 +146,12 @@ def estimate_validity(
     builder : ItemSelector, OptionWeighter, scikit-learn regressor or function
         The way of building a key. A function takes `(X, y)` and returns a scorer: a function of `X`
         that gives each person's score, a `Key`, or a fitted regressor. See docs/simulating.md.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
-    y : array of shape (n_people,) or (n_people, n_criteria)
-        The criterion, which the key should predict. People who have none are left out.
-        Several criteria give a `ByCriterion` of estimates, each among the people who have that
-        one. An `ItemSelector` still chooses its items for all of them together.
+    y : array of shape (n_people,) or (n_people, n_criteria), optional
+        The criterion, which the key should predict, unless a dataset holds it. People who have none
+        are left out. Several criteria give a `ByCriterion` of estimates, each among the people who
+        have that one. An `ItemSelector` still chooses its items for all of them together.
     method : str
         One of these:
 
@@ -208,12 +209,17 @@ def estimate_validity(
     >>> round(ik.estimate_validity(signs, people.X, people.y, random_state=0).estimate, 2)
     0.67
     """
-    n_jobs = threads(n_jobs)
-    bound = bind(builder, X, y, n_jobs)
-    plan, splitting = plan_estimate(
-        bound, method, n_repeats, n_folds, test_size, parts, groups, random_state
-    )
-    return estimate_bound(bound, plan, splitting, n_jobs)
+    n_jobs, root = threads(n_jobs), seed(random_state)
+    if isinstance(method, str) and method == "apparent":
+        refuse_unused(method, groups=groups)
+    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs)
+
+    def estimate(data: Dataset) -> ValidityEstimate:
+        bound = bind(builder, data, n_jobs)
+        plan, splitting = plan_estimate(bound, method, n_repeats, n_folds, test_size, parts, root)
+        return estimate_bound(bound, plan, splitting, n_jobs)
+
+    return by_criterion(data, estimate)
 
 
 def estimate_bound(
@@ -246,16 +252,12 @@ class _Deferred:
         self.bound: Bound | None = bound
         self.splitting, self.n_jobs = Splitting(splitting.seed, splitting.groups), n_jobs
         self.known: HeldOut | None = None
-        # The core keeps no copy of a large array of bytes.
-        self.checksum = _core.shared_checksum(bound.table.values)
 
     def __call__(self) -> HeldOut:
         if self.known is not None:
             return self.known
         if self.bound is None:
             raise ValueError("a pickle holds no data: ask for the interval first, or use 'auto'")
-        if self.checksum != _core.shared_checksum(self.bound.table.values):
-            raise ValueError("X has changed since the estimate: ask for the interval first")
         plan = make_plan("auto", None, None, None)
         plan.check_size(self.bound.n_people, ", to give an interval")
         if self.splitting.groups is not None:

@@ -12,14 +12,14 @@ from .._arguments import check_unique, listing, show
 from .._output import FilePath
 from ..errors import Argument, InputError
 from ..inputs.labels import Label
+from ..inputs.spelling import spell
+from ..inputs.text import letter_set, option
 from .cells import tidy_row
 from .columns import Items, match_columns, pick_items
 from .formats import Format, read_texts, reading
 from .people import find_row
 from .responses import arrange
 from .source import Source
-from .spelling import spell
-from .text import letter_set, option
 
 Answer = Label | set[Label]
 Typed = dict[str, str] | list[str]

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from .._arguments import listing
 from .._extras import require
+from ..inputs.text import option, tidy
 from .cells import check_shape
 from .header import HEAD, find_header, under
 from .source import Source
-from .text import option, tidy
 
 MAX_WORKBOOK_CELLS = 50_000_000  # each becomes a Python object
 READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta"}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .text import NUMBER, tidy
+from ..inputs.text import NUMBER, tidy
 
 Rows = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from .._arguments import check_unique, listing, show
 from ..errors import Argument, InputError
-from .text import tidy
+from ..inputs.text import tidy
 
 Items = str | re.Pattern[str] | Iterable[str]
 ItemChooser = Callable[[list[str]], Items | None]

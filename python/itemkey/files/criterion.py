@@ -1,23 +1,22 @@
 """A criterion from the responses' own file or from a second one."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._arguments import listing, several, show
 from .._output import FilePath
 from .._typing import Codes
-from ..codebook.criterion import read_criterion
-from ..codebook.declared import Declared, is_by_column
 from ..errors import Argument, InputError
-from ..inputs.labels import NOT_AVAILABLE, Label, fold
-from ..inputs.table import Table
+from ..inputs.labels import NOT_AVAILABLE, Label, fold, is_by_column
+from ..inputs.people import People
+from ..inputs.text import option
+from ..inputs.variables import CRITERION, ambiguous_blanks, read_variable, stray_codes
 from .columns import find_columns
 from .formats import reading
 from .people import person
 from .responses import read_responses
-from .text import option
 
 
 def take_criterion(
@@ -61,11 +60,28 @@ def take_criterion(
     [0.0, 1.0, 1.0, nan]
     """
     [name] = find_columns(list(frame.columns), [column])
-    typed = frame[name]
     listed = blank.get(name, blank.get("y")) if is_by_column(blank) else blank
-    codes = [fold(option(code)) for code in several(listed)]
+    codes = [option(code) for code in several(listed)]
+    numbers = as_numbers(frame, name, positive, codes)
+    if positive is not None:
+        return numbers
+    people = People(len(frame), frame.index)
+    declared = codes if is_by_column(blank) else None
+    criterion = read_variable(CRITERION, name, numbers, people, codes, declared)
+    strays = stray_codes(criterion, people) if check else ()
+    for finding in *ambiguous_blanks(criterion), *strays:
+        raise finding
+    return criterion.as_series(frame.index)
+
+
+def as_numbers(
+    frame: pd.DataFrame, column: str, positive: float | str | None, blank: Sequence[Label]
+) -> pd.Series:
+    """A column of outcomes as numbers. `blank` codes are no outcomes, but numeric ones stay."""
+    [name] = find_columns(list(frame.columns), [column])
+    typed = frame[name]
     if positive is not None or typed.dtype.kind == "O":
-        skipped = {*codes, *NOT_AVAILABLE}
+        skipped = {*map(fold, blank), *NOT_AVAILABLE}
         outcomes = [v for v in typed.dropna().unique() if fold(option(v)) not in skipped]
         if positive is None and {fold(value) for value in outcomes} == {"true", "false"}:
             positive = True
@@ -75,9 +91,7 @@ def take_criterion(
         typed = _numbers(typed, outcomes)
     if not typed.count():
         raise ValueError(f"the criterion {column!r} is blank for everyone")
-    declared = Declared(codes, check, criterion_blank={"y": codes} if is_by_column(blank) else {})
-    people = Table(np.empty((len(frame), 0)), [], index=frame.index)
-    return pd.Series(read_criterion(typed, people, declared).values, frame.index, name=name)
+    return typed
 
 
 def _numbers(typed: pd.Series, outcomes: list[Label]) -> pd.Series:
@@ -158,6 +172,15 @@ def join_criterion(
     >>> files.join_criterion(responses, "sales.csv", "sales").to_dict()
     {'ann': 7.5, 'bob': 20.0, 'cy': 12.0}
     """
+    other = joined(responses, path, column, id, **options)
+    with reading(path):
+        return take_criterion(other, column, positive=positive, blank=blank, check=check)
+
+
+def joined(
+    responses: pd.DataFrame, path: FilePath, column: str, id: str | None, **options: Any
+) -> pd.DataFrame:
+    """A column of another file, in the order of the responses."""
     if responses.index.name is None:
         raise InputError("argument", "a criterion in another file is joined by ", Argument("id"))
     other = read_responses(
@@ -171,5 +194,4 @@ def join_criterion(
         }
         if lone := [f"{where}: {listing(ids)}" for where, ids in unmatched.items() if len(ids)]:
             raise ValueError(f"the ids do not match; {'; '.join(lone)}")
-        found = take_criterion(other, column, positive=positive, blank=blank, check=check)
-    return found.reindex(ours)
+    return other.reindex(ours)

@@ -16,12 +16,12 @@ import pyarrow as pa
 from .._arguments import listing
 from .._output import FilePath
 from ..errors import Argument, InputError
+from ..inputs.text import tidy
 from .binary import READSTAT, read_parquet, read_statistical, read_workbook
 from .cells import as_rows, empty_rows, without
 from .delimited import read_delimited, read_fixed
 from .header import named
 from .source import Source
-from .text import tidy
 
 MAX_BYTES = 2_000_000_000
 

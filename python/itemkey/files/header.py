@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from .._arguments import listing
 from ..errors import Argument, InputError
 from ..inputs.labels import NOT_AVAILABLE, Label, fold
+from ..inputs.text import option, tidy
 from .cells import as_rows, empty_rows, matches, tidy_row
 from .source import FURTHER, Source
-from .text import option, tidy
 
 HEAD = 50
 """How many rows are looked at to find the header."""

@@ -14,8 +14,8 @@ import pandas as pd
 from .._arguments import listing
 from ..errors import Argument, InputError, InputWarning
 from ..inputs.labels import NOT_AVAILABLE, Label, fold
+from ..inputs.text import NUMBER, letter_set, option
 from .columns import one_column
-from .text import NUMBER, letter_set, option
 
 SAMPLE = 2000
 """People, who are enough to show how a column is coded."""

@@ -10,9 +10,9 @@ import pyarrow as pa
 from .._arguments import check_unique, several
 from .._output import FilePath
 from .._typing import Codes
-from ..codebook.declared import is_by_column
 from ..errors import Argument, InputError
-from ..inputs.labels import Label, label
+from ..inputs.labels import Label, is_by_column, label
+from ..inputs.text import option
 from .cells import as_rows, to_numbers
 from .columns import ItemChooser, Items, find_columns, pick_items
 from .formats import Format, read_cells, reading
@@ -21,7 +21,6 @@ from .items import SAMPLE, find_block
 from .people import check_no_key_row, find_row, is_qualtrics, only_people, read_ids, without_gaps
 from .reshape import split_strings, widen
 from .source import KEY, Source
-from .text import option
 from .values import (
     Column,
     Typed,

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from .._arguments import listing, show
 from ..errors import Argument, InputError
 from ..inputs.labels import NOT_AVAILABLE, Label, fold, in_order
+from ..inputs.spelling import spell
+from ..inputs.text import option, tidy
 from .cells import Floats, Rows, distinct, stacked, to_numbers
 from .people import person
-from .spelling import spell
-from .text import option, tidy
 
 _ERROR = r"^(#[A-Z/0_ ]+[!?]|#N/A)$"
 _COMMA = r"^\s*[+-]?\d*,\d+([eE][+-]?\d+)?\s*$"

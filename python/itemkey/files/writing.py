@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from .._output import FilePath, atomic_write
-from .text import FORMULA, NUMBER
+from ..inputs.text import FORMULA, NUMBER
 
 
 def csv_text(frame: pd.DataFrame, *, index: bool | None = None) -> str:

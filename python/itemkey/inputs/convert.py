@@ -1,7 +1,6 @@
 """From a NumPy array, or a pandas, polars or Arrow frame, to a table."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -12,8 +11,8 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import check_unique
 from ..errors import InputError
-from .labels import Label, NotAResponse, TooLarge, identity, in_order, label, labels, numeric
-from .table import BLANK, Table
+from .labels import Label, NotAResponse, TooLarge, label, labels
+from .table import Factor, Table, from_factors
 
 MOST_PEOPLE, MOST_ITEMS = _core.MOST_PEOPLE, _core.MOST_ITEMS
 
@@ -30,16 +29,13 @@ _PLAINER: dict[type, Any] = {
     nw.Enum: nw.String,
 }
 
-Factor = tuple[NDArray[Any], list[Any]]
-"""A column or array as places in a list of its values, -1 being a blank."""
 
-
-def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = None) -> Table:
-    """`columns` picks some of a frame's columns, so that the rest may hold anything."""
+def as_table(X: Any, columns: list[int] | None = None) -> Table:
+    """`columns` picks some of the columns, so that the rest may hold anything."""
     names = None if type(X) is np.ndarray else column_names(X)
     try:
         if names is None:
-            return _from_array(X, blank)
+            return _from_array(X, columns)
         if columns is not None and columns != list(range(len(names))):
             names = [names[column] for column in columns]
         else:
@@ -47,20 +43,21 @@ def as_table(X: Any, blank: Sequence[Label] = (), columns: list[int] | None = No
         check_unique(map(str, names), "column names")
         _check_shape((len(X), len(names)))
         if not isinstance(X, pd.DataFrame):
-            table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X, blank)
+            table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X)
         elif columns and X.size <= _FEW_CELLS and {*X.dtypes.tolist()} <= _USUAL:
-            table = replace(_from_numbers(X.to_numpy()[:, columns], blank), index=X.index)
+            table = _from_numbers(X.to_numpy()[:, columns])
         else:
-            table = _from_pandas(X.take(columns, axis=1) if columns else X, blank)
+            table = _from_pandas(X.take(columns, axis=1) if columns else X)
     except NotAResponse as error:
-        raise _placed(error, X, names) from None
+        raise _placed(error, X, names or columns) from None
     table.names = names
+    table.index = X.index if isinstance(X, pd.DataFrame) else None
     return table
 
 
-def _placed(error: NotAResponse, X: Any, names: list[Hashable] | None) -> ValueError:
+def _placed(error: NotAResponse, X: Any, names: Sequence[Hashable] | None) -> ValueError:
     index = X.index if isinstance(X, pd.DataFrame) else None
-    table, row, item = Table(np.empty((0, 0)), [], None, names, index), error.row, error.column
+    table, row, item = Table(np.empty((0, 0)), [], {}, names, index), error.row, error.column
     response = f"the response of {table.person(row)} to item {table.items([item])}"
     if not isinstance(error, TooLarge):
         return NotAResponse(f"{response} is unreadable: {error}")
@@ -95,7 +92,8 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _from_array(X: Any, blank: Sequence[Label]) -> Table:
+def as_array(X: Any) -> NDArray[Any]:
+    """Of people by items that are no frame."""
     if type(X) is not np.ndarray:
         if hasattr(X, "nnz"):
             raise ValueError("sparse input is not supported: pass X.toarray()")
@@ -104,55 +102,61 @@ def _from_array(X: Any, blank: Sequence[Label]) -> Table:
         # Left to itself, NumPy would turn a NaN among words into the word "nan".
         X = np.asarray(X, object if isinstance(X, list | tuple) else None)
     _check_shape(X.shape)
+    return X  # type: ignore[no-any-return]
+
+
+def _from_array(given: Any, columns: list[int] | None) -> Table:
+    X = as_array(given)
+    if columns is not None:
+        table = _from_array(X[:, columns], None)
+        table.names = columns
+        return table
     if X.dtype.kind in "biuf":
-        return _from_numbers(X, blank)
+        return _from_numbers(X)
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported: responses are real numbers or words")
     if X.dtype in (np.dtype("U1"), np.dtype("S1")):
         points = np.ascontiguousarray(X).view("u4" if X.dtype.kind == "U" else "u1")
         seen = np.bincount(points.ravel())
         letters = [chr(point) if point and times else "" for point, times in enumerate(seen)]
-        return _from_factors([(points, letters)], blank)
+        return _from_block(points, letters)
     cells = X.astype(object, copy=False).ravel()
     if pd.api.types.infer_dtype(cells, skipna=False) in _NUMERIC:
-        return _from_numbers(X.astype(float), blank)
-    codes, values = _factor(cells)
-    return _from_factors([(codes.reshape(X.shape), values)], blank)
+        return _from_numbers(X.astype(float))
+    codes, values = _distinct(cells)
+    return _from_block(codes.reshape(X.shape), values)
 
 
-def _from_numbers(values: NDArray[Any], blank: Sequence[Label]) -> Table:
+def _from_numbers(values: NDArray[Any]) -> Table:
     if values.dtype not in _READABLE:
         wider = {"b1": "u1", "u2": "i4", "u4": "i8"}.get(values.dtype.str[1:], "f8")
         values = values.astype(wider)
     elif not ((flags := values.flags).forc and flags.aligned):
         values = values.copy("K")
-    return Table(values, numeric(blank) if blank else [])
+    return Table(values, [], {})
 
 
-def _from_pandas(frame: pd.DataFrame, blank: Sequence[Label]) -> Table:
+def _from_pandas(frame: pd.DataFrame) -> Table:
     dtypes = set(frame.dtypes.tolist())
     if all(dtype.kind in "biuf" for dtype in dtypes):
         if all(isinstance(dtype, np.dtype) for dtype in dtypes):
-            values = frame.to_numpy(np.result_type(*dtypes))
-        else:
-            values = frame.to_numpy(float, na_value=np.nan)
-        table = _from_numbers(values, blank)
-    else:
-        columns = [column.array for _, column in frame.items()]
-        if len(dtypes) == 1 and isinstance(columns[0], pd.arrays.ArrowStringArray):
-            # One call for all the columns: each costs as much as thousands of cells.
-            codes, words = _factor(type(columns[0])._concat_same_type(columns))  # type: ignore[attr-defined]
-            table = _from_factors([(codes.reshape(len(columns), -1).T, words)], blank)
-        else:
-            table = _from_factors([_factor(column) for column in columns], blank)
-        for place, column in enumerate(columns):
-            if isinstance(column, pd.Categorical) and column.ordered:
-                table.orders[place] = [r for r in labels(column.categories) if r not in blank]
-    table.index = frame.index
+            return _from_numbers(frame.to_numpy(np.result_type(*dtypes)))
+        return _from_numbers(frame.to_numpy(float, na_value=np.nan))
+    columns = [column.array for _, column in frame.items()]
+    if len(dtypes) == 1 and isinstance(columns[0], pd.arrays.ArrowStringArray):
+        # One call for all the columns: each costs as much as thousands of cells.
+        codes, words = _distinct(type(columns[0])._concat_same_type(columns))  # type: ignore[attr-defined]
+        return _from_block(codes.reshape(len(columns), -1).T, words)
+    table = from_factors([_column(column, place) for place, column in enumerate(columns)])
+    table.categories = {
+        place: labels(column.categories) if column.ordered else None
+        for place, column in enumerate(columns)
+        if isinstance(column, pd.Categorical)
+    }
     return table
 
 
-def _from_other_frame(X: Any, blank: Sequence[Label]) -> Table:
+def _from_other_frame(X: Any) -> Table:
     """By way of pandas, unless polars holds only numbers of the types that NumPy has."""
     frame = nw.from_native(X, eager_only=True)
     native = frame.to_native()
@@ -160,20 +164,36 @@ def _from_other_frame(X: Any, blank: Sequence[Label]) -> Table:
         (kind.is_integer() or kind.is_float()) and not str(kind).endswith("128")
         for kind in set(native.dtypes)
     ):
-        return _from_numbers(native.to_numpy(), blank)
+        return _from_numbers(native.to_numpy())
     if frame.implementation.is_pyarrow():  # Its metadata would turn some columns into an index.
         frame = nw.from_native(frame.to_arrow().replace_schema_metadata(), eager_only=True)
     dtypes = frame.schema
     casts = [frame[n].cast(_PLAINER[type(t)]) for n, t in dtypes.items() if type(t) in _PLAINER]
-    table = _from_pandas((frame.with_columns(casts) if casts else frame).to_pandas(), blank)
-    table.index = None
-    for place, dtype in enumerate(dtypes.values()):
-        if isinstance(dtype, nw.Enum):
-            table.orders[place] = [r for r in labels(dtype.categories) if r not in blank]
+    table = _from_pandas((frame.with_columns(casts) if casts else frame).to_pandas())
+    table.categories = {
+        place: labels(dtype.categories) if isinstance(dtype, nw.Enum) else None
+        for place, dtype in enumerate(dtypes.values())
+        if isinstance(dtype, nw.Enum | nw.Categorical)
+    }
     return table
 
 
-def _factor(column: Any) -> Factor:
+def _column(column: Any, place: int) -> NDArray[Any] | Factor:
+    if column.dtype.kind in "biuf":
+        return np.asarray(column.to_numpy(float, na_value=np.nan))
+    codes, values = _distinct(column)
+    return Factor(codes, _responses(codes, values, place))
+
+
+def _from_block(codes: NDArray[Any], values: list[Any]) -> Table:
+    """From people by items, as places in one list of values."""
+    responses = _responses(codes, values, 0)
+    if str not in map(type, responses):
+        return _from_numbers(np.array([*responses, None], float)[codes])
+    return from_factors([Factor(column, responses) for column in codes.T])
+
+
+def _distinct(column: Any) -> tuple[NDArray[Any], list[Any]]:
     if isinstance(column, pd.Categorical):
         return column.codes, column.categories.tolist()
     try:
@@ -185,35 +205,15 @@ def _factor(column: Any) -> Factor:
     return codes, values.tolist()
 
 
-def _from_factors(factors: list[Factor], blank: Sequence[Label]) -> Table:
-    """Recode columns, or one whole array, against a single list of labels."""
-    found: list[list[Label | None]] = []
+def _responses(codes: NDArray[Any], values: list[Any], column: int) -> list[Label | None]:
+    """What each value stands for. `codes` and their first `column` say where a bad one is."""
+    responses: list[Label | None] = []
     try:
-        for _, values in factors:
-            found.append([])
-            found[-1].extend(map(label, values))
+        responses.extend(map(label, values))
     except NotAResponse as error:
-        cells = np.argwhere(factors[len(found) - 1][0] == len(found[-1]))
+        cells = np.argwhere(codes == len(responses))
         # A category that nobody has is in no row.
-        place = [*(cells[0] if len(cells) else [0]), len(found) - 1]
+        place = [*(cells[0] if len(cells) else [0]), column]
         error.row, error.column = map(int, place[:2])
         raise
-    distinct = {response for responses in found for response in responses if response is not None}
-    spellings = {identity(response): response for response in reversed(in_order(distinct))}
-    for code in blank:
-        spellings.pop(identity(code), None)
-    known = in_order(spellings.values())
-    recoded: dict[Label, float]
-    if any(isinstance(response, str) for response in known):
-        recoded = {identity(response): place for place, response in enumerate(known)}
-        missing, dtype = float(BLANK), "i1" if len(known) <= 127 else "i4"
-    else:
-        recoded, missing, dtype = {r: float(r) for r in known}, np.nan, "f8"
-
-    def recode(codes: NDArray[Any], responses: list[Label | None]) -> NDArray[Any]:
-        new = (missing if r is None else recoded.get(identity(r), missing) for r in responses)
-        return np.asarray(np.array([*new, missing], dtype)[codes])
-
-    parts = [recode(codes, responses) for (codes, _), responses in zip(factors, found, strict=True)]
-    cells = parts[0] if parts[0].ndim == 2 else np.array(parts).T
-    return Table(cells, []) if dtype == "f8" else Table(cells, [BLANK], known)
+    return responses

@@ -4,10 +4,10 @@ import csv
 import io
 import math
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -55,8 +55,15 @@ class TooLarge(NotAResponse):
 
 
 def identity(response: Label) -> Label:
-    """What two spellings of one option share: a single letter is the same in either case."""
-    return response.upper() if isinstance(response, str) and len(response) == 1 else response
+    """What is the same in a letter of either case, or in a fraction of either precision."""
+    if isinstance(response, str):
+        return response.upper() if len(response) == 1 else response
+    return single(response) if type(response) is float else response
+
+
+def single(number: float) -> float:
+    """A number as single precision holds it, in which some files and frames keep theirs."""
+    return float(np.float32(number)) if 1e-30 < abs(number) < 1e30 else float(number)
 
 
 def fold(value: Spelling) -> Spelling:
@@ -71,8 +78,18 @@ def labels(values: object) -> list[Label]:
 
 
 def numeric(responses: Iterable[Label]) -> list[float]:
-    """Those that are not words."""
-    return [float(response) for response in responses if not isinstance(response, str)]
+    """Those that are not words, each in both precisions."""
+    numbers = [float(response) for response in responses if not isinstance(response, str)]
+    return numbers + [single(number) for number in numbers if single(number) != number]
+
+
+def is_by_column(given: object) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether an argument is a mapping. A Series with labels serves as one."""
+    if given is None or type(given) is int:
+        return False
+    if isinstance(given, pd.Series):
+        return not isinstance(given.index, pd.RangeIndex)
+    return isinstance(given, Mapping)
 
 
 def in_order(responses: Iterable[Label]) -> list[Label]:

@@ -1,8 +1,9 @@
 """People by items, as one array of numbers."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,26 +12,36 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing, show
 from ..errors import Argument, InputError
-from .labels import Label, identity, numeric
+from .labels import NOT_AVAILABLE, Label, fold, identity, in_order, numeric, single
+from .spelling import is_ranking, places_among, spell
+from .text import option
 
-BLANK = -1
-"""The code of a blank, in a table whose values are codes."""
+MOST_IN_A_BYTE = 126
+"""Labels, for their places to be the core's own codes."""
+
+
+class Factor(NamedTuple):
+    """A column as places in a list of responses. The place -1, like None, is a blank."""
+
+    codes: NDArray[Any]
+    responses: Sequence[Label | None]
+    order: Sequence[Label] | None = None
+    """Its labels, if they are settled already. They may then be numbers."""
 
 
 @dataclass(slots=True)
 class Table:
-    """`values` holds the responses themselves or, where there are words, places in `labels`."""
+    """A column of `values` holds the responses themselves or, if it has `labels`, their places."""
 
     values: NDArray[Any]
     blanks: list[float]
     """The values that mean no answer, beside NaN."""
-    labels: list[Label] | None = None
-    names: list[Hashable] | None = None
+    labels: dict[int, Sequence[Label]]
+    """For each column that has words or ranks, what its 1, 2 and so on stand for."""
+    names: Sequence[Hashable] | None = None
     index: pd.Index | None = None
-    orders: dict[int, list[Label]] = field(default_factory=dict)
-    """The options of each column that is an ordered categorical."""
-    once: bool = False
-    """Whether it serves one fit alone, for which the core need not copy `values`."""
+    categories: Mapping[int, list[Label] | None] | None = None
+    """For each column whose type is categorical, the options in order if it gives one."""
     n_people: int = field(init=False)
     n_items: int = field(init=False)
 
@@ -40,7 +51,7 @@ class Table:
     def name(self, item: int) -> Hashable:
         return item if self.names is None else self.names[item]
 
-    def items(self, items: Sequence[int]) -> str:
+    def items(self, items: Iterable[int]) -> str:
         return listing(map(self.name, items))
 
     def label(self, row: int) -> Hashable:
@@ -49,19 +60,23 @@ class Table:
     def person(self, row: int) -> str:
         return f"row {row}" if self.index is None else f"person {show(self.index[row])}"
 
-    def response(self, value: float) -> Label:
-        """What one of the `values` stands for."""
-        if self.labels is not None:
-            return self.labels[int(value)]
-        return int(value) if abs(value) < 2**53 and value == int(value) else float(value)
+    def response(self, item: int, value: float) -> Label:
+        """What one of an item's `values` stands for."""
+        if item in self.labels:
+            return self.labels[item][int(value) - 1]
+        number = float(value)
+        if number.is_integer():
+            return int(number)
+        is_single = abs(number) > 1e-30 and single(number) == number
+        return float(str(np.float32(number))) if is_single else number
 
-    def holds(self, item: int | list[int] | slice, responses: Iterable[Any]) -> NDArray[np.bool_]:
-        """Who gave an item, or each of some items, one of these responses."""
-        wanted = set(map(identity, responses))
-        if self.labels is None:
-            return _is_among(self.values[:, item], numeric(wanted))
-        codes = [code for code, known in enumerate(self.labels) if identity(known) in wanted]
-        return _is_among(self.values[:, item], codes)
+    def holds(self, item: int, responses: Iterable[Label]) -> NDArray[np.bool_]:
+        """Who gave an item one of these responses."""
+        if item not in self.labels:
+            return _is_among(self.values[:, item], numeric(responses))
+        found = places_among(list(responses), self.labels[item])
+        places = [place for place, match in enumerate(found, 1) if match is not None]
+        return _is_among(self.values[:, item], places)
 
     def blank(self, cells: Any) -> NDArray[np.bool_]:
         """Which of `values[cells]` are no answer."""
@@ -72,27 +87,111 @@ class Table:
         """`values[cells]`, with NaN for a blank."""
         return np.where(self.blank(cells), np.nan, self.values[cells]).astype(float, copy=False)
 
-    def take(self, items: list[int]) -> "Table":
-        names = [self.name(item) for item in items]
-        # Either way of picking columns is several times slower on the other layout.
-        values = self.values[:, items] if self.values.flags.fnc else self.values.take(items, 1)
-        return Table(values, self.blanks, self.labels, names, self.index)
+    def tally(self, item: int) -> dict[Label, int]:
+        """How many gave each response that anyone gave to an item."""
+        if item in self.labels:
+            counts = np.bincount(self._places(item))[1:].tolist()
+            return {r: count for r, count in zip(self.labels[item], counts, strict=False) if count}
+        values = self.floats(np.s_[:, item])
+        distinct, times = np.unique(values[~np.isnan(values)], return_counts=True)
+        responses = (self.response(item, value) for value in distinct.tolist())
+        return dict(zip(responses, times.tolist(), strict=True))
 
-    def without(self, codes: Mapping[int, Sequence[Label]]) -> "Table":
-        """With some items' own blank codes made blanks."""
-        if not codes:
+    def without(
+        self, shared: Sequence[Label], more: Mapping[int, Sequence[Label]] | None = None
+    ) -> "Table":
+        """With the codes that all items share made blanks, and `more` codes on some items."""
+        if not (self.labels or more):
+            blanks = self.blanks + numeric(shared)
+            return Table(self.values, blanks, {}, self.names, self.index, self.categories)
+        changed: dict[int, NDArray[Any] | Factor] = {}
+        kept: dict[tuple[Any, ...], list[Label | None] | None] = {}
+        for item in range(self.n_items):
+            codes = [*shared, *(more or {}).get(item, ())]
+            if (labels := self.labels.get(item)) is not None:
+                if (alike := (id(labels), *codes)) not in kept:
+                    kept[alike] = _remaining(labels, codes)
+                if responses := kept[alike]:
+                    changed[item] = self.relabelled(item, responses)
+            elif (is_code := self.holds(item, codes)).any():
+                changed[item] = np.where(is_code, np.nan, self.floats(np.s_[:, item]))
+        return self.with_columns(changed)
+
+    def spelled(self, skipped: Collection[int]) -> "Table":
+        """With one spelling for each option, as a file has. Some items' options are known."""
+        items = [item for item in self.labels if item not in skipped]
+        lists = {id(self.labels[item]): self.labels[item] for item in items}
+        if all(len(str(r)) == 1 and r != "." for labels in lists.values() for r in labels):
             return self
-        is_coded = self.labels is not None
-        holds_blanks = is_coded or self.values.dtype.kind == "f"
-        values = self.values.astype(self.values.dtype if holds_blanks else float)
-        for item, own in codes.items():
-            values[self.holds(item, own), item] = BLANK if is_coded else np.nan
-        orders = {i: [r for r in rs if r not in codes.get(i, ())] for i, rs in self.orders.items()}
-        return replace(self, values=values, orders=orders)
+        parsed = {r: option(r) for labels in lists.values() for r in labels if len(str(r)) > 1}
+        tallies = {str(item): Counter[Label]() for item in items}
+        for item in items:
+            for response, count in self.tally(item).items():
+                tallies[str(item)][parsed.get(response, response)] += count
+        letter_sets = False if any(map(is_ranking, tallies.values())) else None
+        spellings = spell(tallies, {}, letter_sets)
+        changed: dict[int, NDArray[Any] | Factor] = {}
+        for item in items:
+            spelling, labels = spellings[str(item)], self.labels[item]
+            if any(old != new for old, new in spelling.items()) or not {*labels} >= {*spelling}:
+                new = [spelling.get(parsed.get(r, r), "") for r in labels]
+                changed[item] = self.relabelled(item, [None if r == "" else r for r in new])
+        return self.with_columns(changed)
+
+    def ranked(self, item: int, order: Sequence[Label]) -> Factor:
+        """An item's responses as places in `order`, where each must be."""
+        if item in self.labels:
+            codes, responses = self._places(item) - 1, self.labels[item]
+        else:
+            codes, values = pd.factorize(self.floats(np.s_[:, item]))
+            responses = [self.response(item, value) for value in values.tolist()]
+        places = places_among(order, responses)
+        unknown = [code for code, place in enumerate(places) if place is None]
+        if (rows := np.isin(codes, unknown)).any():
+            problem = f"is not among its options, {listing(order)}"
+            raise self.unknown(int(rows.argmax()), item, problem)
+        return Factor(codes, [None if at is None else order[at] for at in places], order)
+
+    def as_numbers(self, items: Iterable[int]) -> "Table":
+        """With the responses themselves in these columns, which may hold no word but NA."""
+        changed: dict[int, NDArray[Any] | Factor] = {}
+        for item in filter(self.labels.__contains__, items):
+            parsed = {r: option(r) if isinstance(r, str) else r for r in self.labels[item]}
+            words = {r for r in self.tally(item) if isinstance(parsed[r], str)}
+            if words := {r for r in words if fold(parsed[r]) not in NOT_AVAILABLE}:
+                problem = "is not a number: leave the item out, recode it, or declare a blank with "
+                row = int(self.holds(item, words).argmax())
+                raise self.refusal("word", row, item, problem, Argument("blank"))
+            numbers = [None if isinstance(r, str) else r for r in parsed.values()]
+            changed[item] = np.array([None, *numbers], float)[self._places(item)]
+        return self.with_columns(changed)
+
+    def relabelled(self, item: int, responses: Sequence[Label | None]) -> Factor:
+        """A column that has labels, with a new response in place of each."""
+        return Factor(self._places(item) - 1, responses)
+
+    def with_columns(self, changed: Mapping[int, NDArray[Any] | Factor]) -> "Table":
+        if not changed:
+            return self
+
+        def column(item: int) -> NDArray[Any] | Factor:
+            if item in changed:
+                return changed[item]
+            if (labels := self.labels.get(item)) is None:
+                return self.floats(np.s_[:, item])
+            return Factor(self._places(item) - 1, labels, labels)
+
+        new = from_factors([column(item) for item in range(self.n_items)])
+        return replace(self, values=new.values, blanks=new.blanks, labels=new.labels)
+
+    def _places(self, item: int) -> NDArray[np.signedinteger[Any]]:
+        """In a column that has labels, each person's place from 1, or 0 for a blank."""
+        column = self.values[:, item]
+        return column.view("i1") if column.dtype == "u1" else np.nan_to_num(column).astype(int)
 
     def refusal(self, kind: str, row: int, item: int, *problem: str | Argument) -> InputError:
         """An error that starts with a response and its place."""
-        response = self.response(self.values[row, item])
+        response = self.response(item, self.values[row, item])
         return InputError(
             kind,
             f"the response {show(response)} of {self.person(row)} to item {self.items([item])} ",
@@ -104,30 +203,9 @@ class Table:
 
     def unknown(self, row: int, item: int, problem: str) -> InputError:
         """For a response that the item is not meant to have."""
-        blank = Argument("blank", self.response(self.values[row, item]))
+        blank = Argument("blank", self.response(item, self.values[row, item]))
         advice = f"{problem}; if it means no answer, declare it with "
         return self.refusal("unknown_response", row, item, advice, blank)
-
-    def places(self, name: str, items: Sequence[object]) -> list[int]:
-        """The columns of the items that an argument names. An array's are named by position."""
-        known = {str(self.name(place)): place for place in range(self.n_items)}
-        if absent := [item for item in items if str(item) not in known]:
-            raise ValueError(f"{name} names items that X does not have: {listing(absent)}")
-        return [known[str(item)] for item in items]
-
-    def numbers(self, items: Iterable[int]) -> NDArray[Any]:
-        """Of a table of codes, the values with ratings in place of the codes of `items`."""
-        assert self.labels is not None
-        numbers = np.where(self.values == BLANK, np.nan, self.values)
-        words = np.array([*(isinstance(label, str) for label in self.labels), False])
-        ratings = np.array([*(0 if isinstance(r, str) else r for r in self.labels), np.nan])
-        for item in items:
-            codes = self.values[:, item]
-            if (found := words[codes]).any():
-                problem = "is not a number: leave the item out, recode it, or declare a blank with "
-                raise self.refusal("word", int(found.argmax()), item, problem, Argument("blank"))
-            numbers[:, item] = ratings[codes]
-        return numbers
 
     def explained(self, error: _core.ResponseError) -> InputError:
         """The core's complaint about a response, with the person and the item put in."""
@@ -135,6 +213,63 @@ class Table:
         if "infinite" in problem:
             return self.refusal("infinite", row, item, problem)
         return self.unknown(row, item, problem)
+
+
+def from_factors(columns: Sequence[NDArray[Any] | Factor]) -> Table:
+    """Factors without words become numbers. If all the columns have words, they are bytes."""
+    plans: dict[tuple[int, int], tuple[NDArray[np.float64], Sequence[Label] | None]] = {}
+    lookups: dict[int, NDArray[np.float64]] = {}
+    labels: dict[int, Sequence[Label]] = {}
+    factors = {item: _trimmed(c) for item, c in enumerate(columns) if isinstance(c, Factor)}
+    for item, factor in factors.items():
+        # Columns mostly share one list of responses.
+        if (alike := (id(factor.responses), id(factor.order))) not in plans:
+            plans[alike] = _plan(factor)
+        lookups[item], listed = plans[alike]
+        if listed is not None:
+            labels[item] = listed
+    are_bytes = len(labels) == len(columns) and max(map(len, labels.values())) <= MOST_IN_A_BYTE
+    n_people = len(factors[0].codes if 0 in factors else columns[0])
+    values = np.empty((n_people, len(columns)), "u1" if are_bytes else float, order="F")
+    for item, column in enumerate(columns):
+        if item in factors:
+            lookup = np.nan_to_num(lookups[item]).astype("u1") if are_bytes else lookups[item]
+            lookup.take(factors[item].codes, out=values[:, item], mode="wrap")
+        else:
+            values[:, item] = column
+    return Table(values, [0.0] if are_bytes else [], labels)
+
+
+def _trimmed(factor: Factor) -> Factor:
+    """With only the responses that the column holds, unless they are just a few words."""
+    responses = factor.responses
+    is_short = len(responses) <= MOST_IN_A_BYTE
+    if factor.order is not None or (is_short and {*map(type, responses)} <= {str, type(None)}):
+        return factor
+    codes, used = pd.factorize(factor.codes)
+    return Factor(codes, [None if code < 0 else responses[code] for code in used.tolist()])
+
+
+def _plan(factor: Factor) -> tuple[NDArray[np.float64], Sequence[Label] | None]:
+    """The value of each of its responses and then of a blank, and any labels for those."""
+    responses = [*factor.responses, None]
+    if factor.order is not None:
+        ranks = {known: place for place, known in enumerate(factor.order, 1)}
+        return np.array([ranks.get(r) for r in responses], float), factor.order  # type: ignore[arg-type]
+    if str not in map(type, responses):
+        return np.array(responses, float), None
+    given = in_order({response for response in responses if response is not None})
+    listed = in_order({identity(response): response for response in reversed(given)}.values())
+    places = {identity(response): place for place, response in enumerate(listed, 1)}
+    return np.array([None if r is None else places[identity(r)] for r in responses], float), listed
+
+
+def _remaining(labels: Sequence[Label], codes: Sequence[Label]) -> list[Label | None] | None:
+    """The labels with None for each that is a code; None if none is."""
+    matches = places_among(codes, labels) if codes else []
+    if all(match is None for match in matches):
+        return None
+    return [r if match is None else None for r, match in zip(labels, matches, strict=True)]
 
 
 def _is_among(values: NDArray[Any], codes: Iterable[float]) -> NDArray[np.bool_]:

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, show
-from ..codebook.forms import Design
+from ..data.forms import Design
+from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS, column_names
 from ..inputs.labels import (
     Label,
@@ -26,14 +27,24 @@ from ..inputs.labels import (
 )
 from .layout import Layout, Part, Parts
 from .norms import checked_norms
-from .rules import Linear, Rule, Weighted, checked_linear, checked_link, checked_weighted
+from .rules import (
+    Linear,
+    Rule,
+    Weighted,
+    checked_linear,
+    checked_link,
+    checked_range,
+    checked_weighted,
+)
 
 COLUMNS = ["item", "response", "weight"]
 LINEAR_COLUMNS = ["constant", "fill", "low", "high", "slope"]
 LAYOUT_COLUMNS = ["blank_codes", "blank_sheet", "column", "n_columns", "scale_number"]
 LAYOUT_COLUMNS += ["blank_items", "link", "not_shown", "form_column", "forms", "norms", "checksum"]
+LAYOUT_COLUMNS += ["range", "other_words"]
 SCALE = "scale_name"
-SCORED, UNSCORED, PRORATED = "scored", "unscored", "prorated"
+SCORED, UNSCORED, PRORATED, OMITS = "scored", "unscored", "prorated", "omits"
+OPEN, CLOSED, BLANK = "open", "closed", "blank"
 EMPTY = "(empty)"
 """Among the codes for an item that was not shown."""
 
@@ -64,9 +75,18 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
             "blank_sheet": SCORED if layout.keyed else UNSCORED,
             "column": layout.columns[place] if has_order else None,
             "n_columns": layout.n_columns,
-            "blank_items": PRORATED if layout.prorated else None,
+            "blank_items": PRORATED
+            if layout.prorated
+            else OMITS
+            if layout.blanks_are_omits
+            else None,
         }
         rows += [own | row for row in _rows(item, rule, expand)]
+        if accepted := layout.ranges.get(place):
+            ends = [OPEN if is_open else CLOSED for is_open in accepted[2:]]
+            rows[-1]["range"] = to_cell([ends[0], *accepted[:2], ends[1]])
+        if place in layout.known_words:
+            rows[-1]["other_words"] = BLANK
         if design:
             rows[-1] |= {
                 "link": to_cell(layout.links[place]),
@@ -153,6 +173,14 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     keyed = _is_keyed(rules, _only_value(every, "blank_sheet"))
     items = [*columns] if named else places
     layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
+    layout.blanks_are_omits = _only_value(every, "blank_items") == OMITS
+    ranges = (_range(item, rows[item]) for item in columns)
+    layout.ranges = {place: accepted for place, accepted in enumerate(ranges) if accepted}
+    layout.known_words = {
+        place: rule.options
+        for place, (item, rule) in enumerate(zip(columns, rules, strict=True))
+        if _only_value(rows[item], "other_words") == BLANK and isinstance(rule, Weighted)
+    }
     if checksum := _numbers(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)
         _read_design([rows[item] for item in columns], layout, is_edited)
@@ -163,6 +191,19 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
     return rules, layout
+
+
+def _range(item: Hashable, rows: list[Row]) -> Range | None:
+    if (cell := _only_value(rows, "range")) is None:
+        return None
+    try:
+        below, low, high, above = str(cell).split("|")
+        are_open = [(CLOSED, OPEN).index(end) > 0 for end in (below, above)]
+        ends = float(low), float(high)
+    except ValueError:
+        problem = f"the range of item {show(item)} must be like closed|0|12|open"
+        raise ValueError(f"{problem}, not {show(cell)}") from None
+    return checked_range(item, ends, *are_open)
 
 
 def _read_design(items: list[list[Row]], layout: Layout, is_edited: bool) -> None:

@@ -1,5 +1,6 @@
 """A frozen record of what each response is worth."""
 
+import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +14,13 @@ from .._arguments import listing, show
 from .._display import Displayed
 from .._output import FilePath, atomic_write
 from .._typing import Array, Codes, MatrixLike, PerItem, Sheets
-from ..codebook.forms import Design
-from ..inputs.convert import column_names
+from ..data.forms import Design
+from ..errors import InputWarning
 from ..inputs.labels import Label
 from ..inputs.table import Table
 from . import frames, storage
-from .layout import Parts, as_people, union
-from .norms import Norms, issue
+from .layout import Located, Parts, union
+from .norms import Norms, Scored, issue
 from .rules import Rules
 from .scale import ScaleKey
 from .signs import by_scale, read_signs
@@ -32,8 +33,8 @@ class Key(Displayed):
     """What each response to each item is worth. A person's score is the sum over the items.
 
     Get one as a builder's `key_`, or from `from_signs`, `from_frame`, `from_scales` or `load`. A
-    key never changes, and it refuses any response that it does not know. A frame's items are found
-    by name, while an array must have the columns that the key was built on.
+    key never changes, and it refuses any response that an item cannot have. A frame's items are
+    found by name, while an array must have the columns that the key was built on.
 
     A key may have several scales, and `key[name]` gives one of them. `rules`, `norms` and
     `item_scores` are for one scale at a time.
@@ -267,11 +268,11 @@ class Key(Displayed):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items)
+        X : Dataset, array or data frame of shape (n_people, n_items)
             The group's responses. Those who answered nothing, or under half of a rating scale, are
             left out.
         check : bool
-            Whether to refuse what looks like a blank code in a continuous predictor.
+            Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
             Says that everyone saw every item of a test with right answers, though the blanks
             suggest that people had different booklets.
@@ -291,9 +292,9 @@ class Key(Displayed):
            score  answered  percentile  t_score  sem
         0    9.0         2        80.0     60.9  0.9
         """
-        X, scales = self._read(X), self._scales.items()
+        scales = self._located(X).items()
         return type(self)(
-            {name: own.with_norms(X, check, blanks_are_omits) for name, own in scales}
+            {n: self._scales[n].with_norms(found, check, blanks_are_omits) for n, found in scales}
         )
 
     def to_frame(self, *, expand: bool = False) -> pd.DataFrame:
@@ -330,13 +331,13 @@ class Key(Displayed):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items), mapping or Series
+        X : Dataset, array or data frame of shape (n_people, n_items), mapping or Series
             The responses. A mapping or Series is one person's.
         check : bool
-            Whether to refuse what looks like a blank code in a continuous predictor.
+            Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
-            Says that everyone saw every item of a test with right answers, though the blanks
-            suggest that people had different booklets.
+            Says that everyone saw every item of a test with right answers. Otherwise a `Dataset`
+            whose blanks suggest booklets draws a warning.
 
         Returns
         -------
@@ -344,7 +345,7 @@ class Key(Displayed):
             Someone who answered nothing has all wrong on a test with right answers, and otherwise
             scores NaN, with a warning.
         """
-        return self._totals(X, False, check, blanks_are_omits)[0]
+        return totals(self._issued(X, check, blanks_are_omits))[0]
 
     def score_frame(
         self,
@@ -359,17 +360,17 @@ class Key(Displayed):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items), mapping or Series
+        X : Dataset, array or data frame of shape (n_people, n_items), mapping or Series
             The responses. A mapping or Series is one person's.
         cut : float, or mapping of those by scale, optional
             The lowest figure that passes.
         cut_on : {"score", "percentile", "t_score"}
             The figure that `cut` is in. The last two need norms.
         check : bool
-            Whether to refuse what looks like a blank code in a continuous predictor.
+            Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
-            Says that everyone saw every item of a test with right answers, though the blanks
-            suggest that people had different booklets.
+            Says that everyone saw every item of a test with right answers. Otherwise a `Dataset`
+            whose blanks suggest booklets draws a warning.
 
         Returns
         -------
@@ -395,10 +396,9 @@ class Key(Displayed):
         cuts = cut if scales and isinstance(cut, Mapping) else dict.fromkeys(self._scales, cut)
         if unknown := [name for name in cuts if name not in self._scales]:
             raise ValueError(f"cut names {listing(unknown)}; the scales are {listing(scales)}")
-        X = self._read(X) if scales else X
-        for name, own in self._scales.items():
-            scored = own.score(X, False, check, blanks_are_omits, name)
-            columns += issue(scored, own.layout.norms, cuts.get(name), cut_on, name).items()
+        for name, scored in self._issued(X, check, blanks_are_omits).items():
+            norms = self._scales[name].layout.norms
+            columns += issue(scored, norms, cuts.get(name), cut_on, name).items()
         if len(dict(columns)) < len(columns):
             raise ValueError("a scale has the name of another's figure, such as a_sem beside a")
         return pd.DataFrame(dict(columns), scored.table.index)
@@ -408,7 +408,7 @@ class Key(Displayed):
 
         Parameters
         ----------
-        X : array or data frame of shape (n_people, n_items), mapping or Series
+        X : Dataset, array or data frame of shape (n_people, n_items), mapping or Series
             The responses. A mapping or Series is one person's.
 
         Returns
@@ -424,25 +424,39 @@ class Key(Displayed):
              a    b
         0  4.0  5.0
         """
-        return self._only.item_scores(X)
+        return self._only.item_scores(self._layout.locate(X))
 
-    def _totals(self, X: Any, fill: bool, check: bool, blanks_are_omits: bool) -> Totals:
-        if only := self._scales.get(""):
-            scored = only.score(X, fill, check, blanks_are_omits)
-            return scored.scores, scored.answered, scored.table
-        X, scales = self._read(X), self._scales.items()
-        found = [own.score(X, fill, check, blanks_are_omits, name)[:3] for name, own in scales]
-        scores, answered, tables = zip(*found, strict=True)
-        return np.array(scores).T, np.array(answered).T, tables[0]
+    def _located(self, X: Any) -> dict[str, Located]:
+        """For each scale, where its items are in `X`, which is converted once for all."""
+        located = self._layout.locate(X)
+        if "" in self._scales:
+            return {"": located}
+        columns = dict(zip(self._layout.items, located.columns, strict=True))
+        return {
+            name: located._replace(columns=[columns[item] for item in scale.layout.items])
+            for name, scale in self._scales.items()
+        }
 
-    def _read(self, X: Any) -> Any:
-        """For several passes over `X`: a frame's items become a table once, if they are numbers."""
-        if column_names(X := as_people(X)) is None and self._layout.n_columns is None:
-            self._layout.check_width(0)
-        if not self._layout.named or any(self._designs):
-            return X
-        table = self._layout.locate(X, [])[0]
-        return table if table.names and table.labels is None else X
+    def _issued(self, X: Any, check: bool, blanks_are_omits: bool) -> dict[str, Scored]:
+        found = {}
+        for name, located in self._located(X).items():
+            scale = self._scales[name]
+            found[name] = scored = scale.score(located, False, check, name)
+            if located.data is not None and not blanks_are_omits:
+                for finding in scale.booklets(located, scored):
+                    warnings.warn(InputWarning(*finding.args), stacklevel=3)
+        return found
+
+    def _filled(self, X: Any, check: bool = True) -> Totals:
+        """With a score even for someone who answered nothing: what the blanks are worth."""
+        scales = self._located(X).items()
+        return totals({name: self._scales[name].score(at, True, check) for name, at in scales})
+
+    def _options(self) -> dict[str, tuple[Label, ...]]:
+        """Each item's options, on any scale that has it. One that is scored by a line has none."""
+        scales = self._scales.values()
+        pairs = (pair for s in scales for pair in zip(s.layout.items, s.rules, strict=True))
+        return {str(item): getattr(rule, "options", ()) for item, rule in pairs}
 
     @property
     def _designs(self) -> list[Design | None]:
@@ -461,3 +475,10 @@ class Key(Displayed):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Key._from_parts, (self._parts(),)
+
+
+def totals(scales: Mapping[str, Scored]) -> Totals:
+    if only := scales.get(""):
+        return only[:3]
+    scores, answered, tables = zip(*(scored[:3] for scored in scales.values()), strict=True)
+    return np.array(scores).T, np.array(answered).T, tables[0]

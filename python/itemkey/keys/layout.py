@@ -1,20 +1,37 @@
 """All of a key but its rules: where it finds its items, and what it makes of blanks and totals."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._arguments import listing
-from ..codebook.declared import is_by_column
-from ..codebook.forms import Cells, Design
+from .._arguments import check_unique, listing
+from ..data.dataset import Dataset
+from ..data.forms import Design, Shown
+from ..data.scales import Range
 from ..inputs.convert import as_table, column_names
-from ..inputs.labels import Label, labels, numeric, split_shared
+from ..inputs.labels import Label, is_by_column, labels, split_shared
+from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from .norms import Norms
 from .rules import Link, Rule
+
+
+class Located(NamedTuple):
+    """Some people's responses, converted once, with the column of each of a key's items."""
+
+    X: Any
+    raw: Table
+    table: Table
+    """With any dataset's blank codes applied, but not yet the key's."""
+    columns: list[int]
+    data: Dataset | None = None
+
+    @property
+    def vouched(self) -> Collection[str]:
+        return () if self.data is None else self.data.vouched
 
 
 @dataclass(slots=True)
@@ -38,6 +55,12 @@ class Layout:
     """With a design, what ties each item to the scale that the forms share."""
     norms: Norms | None = field(default=None, compare=False)
     """Keys that give the same scores are equal, whoever they were normed on."""
+    ranges: Mapping[int, Range] = field(default_factory=dict, compare=False)
+    """By place, the numbers that an item accepts where those are not just its scale or options."""
+    known_words: Mapping[int, Sequence[Label]] = field(default_factory=dict)
+    """By place, the options of each item on which any other word counts as a blank."""
+    blanks_are_omits: bool = field(default=False, compare=False)
+    """Whether it was said that everyone sees every item, whatever the blanks suggest."""
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         own = self.own_blank
@@ -55,39 +78,57 @@ class Layout:
         )
         return replace(self, blank=shared, own_blank=own)
 
-    def shown(self, X: Any, table: Table, columns: list[int]) -> Cells:
-        """With a design, who was shown which items. `find_items` gives the last two arguments."""
+    def shown(self, located: Located, table: Table) -> Shown:
+        """With a design, who was shown which items. `find_items` gives the table."""
         assert self.design is not None
-        X = as_people(X)
-        return self.design.shown(X, self.locate(X, [])[0], table, columns)
+        return self.design.shown(located.X, located.raw, table, located.columns)
 
-    def find_items(self, X: Any) -> tuple[Table, list[int]]:
-        """The responses, with the key's blank codes applied, and each item's column in them."""
-        table, columns = self.locate(X, self.blank)
-        if own := self.own_blank:
-            table = table.without({columns[place]: codes for place, codes in own.items()})
-        return table, columns
+    def find_items(self, located: Located) -> Table:
+        """The responses, with the key's blank codes applied."""
+        table, columns = located.table, located.columns
+        more = {columns[place]: list(codes) for place, codes in self.own_blank.items()}
+        for place, options in self.known_words.items():
+            given = table.labels.get(columns[place], ())
+            matches = zip(given, places_among(options, given), strict=True)
+            others = [r for r, match in matches if match is None and isinstance(r, str)]
+            more.setdefault(columns[place], []).extend(others)
+        return table.without(self.blank, more) if self.blank or more else table
 
-    def locate(self, X: Any, blank: list[Label]) -> tuple[Table, list[int]]:
-        """The responses with only these codes applied. A table is a frame that had none applied."""
-        if isinstance(X, Table):
-            return replace(X, blanks=numeric(blank)), X.places("the key", self.items)
+    def locate(self, X: Any) -> Located:
+        """Only the items' columns of a frame are read, so the others may hold anything."""
+        if isinstance(X, Dataset):
+            positions = self._positions(X.columns.names if X.columns.is_named else None, X.cells.X)
+            places = {at: item for item, at in enumerate(X.columns.positions)}
+            self._check_present([at in places for at in positions])
+            return Located(*X.cells[:3], [places[at] for at in positions], X)
         if type(X) is np.ndarray or (names := column_names(X := as_people(X))) is None:
-            table = as_table(X, blank)
+            table = as_table(X)
             self.check_width(table.n_items)
-            return table, self.columns
-        wanted = set(map(str, self.items))
-        picked = [place for place, name in enumerate(names) if str(name) in wanted]
-        found = {str(names[place]): column for column, place in enumerate(picked)}
+            return Located(X, table, table, self.columns)
+        positions = self._positions(names, X)
+        places = {at: column for column, at in enumerate(sorted(positions))}
+        table = as_table(X, list(places))
+        return Located(X, table, table, [places[at] for at in positions])
+
+    def _positions(self, names: Sequence[Hashable] | None, X: Any) -> list[int]:
+        """Where each item is in `X`, whose columns may have `names`."""
+        texts = list(map(str, names or ()))
+        found = {name: at for at, name in enumerate(texts)}
         # An array's positions are not names, unless the frame is numbered just as the array was.
-        by_name = self.named or {*map(str, range(self.n_columns or 0))} <= {*map(str, names)}
-        if by_name and len(found) == len(wanted):
-            return as_table(X, blank, picked), [found[str(item)] for item in self.items]
-        if self.named:
-            absent = [item for item in self.items if str(item) not in found]
-            raise ValueError(f"X lacks the key's items {listing(absent)}")
-        self.check_width(len(names))
-        return as_table(X, blank, self.columns), list(range(len(self.columns)))
+        if names and (self.named or found.keys() >= {*map(str, range(self.n_columns or 0))}):
+            self._check_present([str(item) in found for item in self.items])
+            if len(found) < len(texts):
+                check_unique(filter({*map(str, self.items)}.__contains__, texts), "column names")
+            return [found[str(item)] for item in self.items]
+        self.check_width(X.shape[1])
+        return self.columns
+
+    def _check_present(self, are_present: list[bool]) -> None:
+        if not all(are_present):
+            pairs = zip(self.items, are_present, strict=True)
+            raise ValueError(
+                f"X lacks the key's items {listing(i for i, found in pairs if not found)}"
+            )
 
     def check_width(self, n_columns: int) -> None:
         if self.n_columns is None:

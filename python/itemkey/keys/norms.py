@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arguments import choice, count, finite
-from ..codebook.forms import Cells
+from ..data.forms import Shown
 from ..errors import InputError
 from ..inputs.table import Table
 
@@ -23,7 +23,7 @@ class Scored(NamedTuple):
     table: Table
     n_items: int
     keyed: bool
-    shown: Cells | None = None
+    shown: Shown | None = None
     sem: NDArray[np.float64] | None = None
     """With forms, each person's own."""
 

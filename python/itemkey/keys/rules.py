@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from .._arguments import checked_scale, finite, show
+from ..data.scales import Range
 from ..inputs.labels import Label, identity, labels
 
 
@@ -105,7 +106,7 @@ def checked_weighted(
 ) -> Weighted:
     """A rule from a file or a table."""
     responses = checked_labels(f"the options of item {show(item)}", options)
-    if len(set(map(identity, responses))) < len(responses):
+    if len({identity(r) if isinstance(r, str) else r for r in responses}) < len(responses):
         raise ValueError(f"item {show(item)} has an option more than once")
     if len(weights) != len(responses):
         raise ValueError(f"item {show(item)} needs one weight for each option")
@@ -118,6 +119,12 @@ def checked_link(item: Hashable, numbers: Sequence[object]) -> Link:
     if len(link) != 3 or link[1] <= 0 or link[2] < 0:
         raise ValueError(f"the link of item {show(item)} needs a mean, a loading and a variance")
     return link[0], link[1], link[2]
+
+
+def checked_range(
+    item: Hashable, ends: Sequence[object], open_below: bool, open_above: bool
+) -> Range:
+    return Range(*checked_scale(f"the range of item {show(item)}", ends), open_below, open_above)
 
 
 def checked_labels(name: str, values: Sequence[object]) -> list[Label]:

@@ -1,9 +1,8 @@
-"""Scoring one scale."""
+"""Scoring one scale. A score, or its refusal, depends on the key and that person's row alone."""
 
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -14,17 +13,15 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import show
-from ..codebook.booklets import ENOUGH, check_booklets
-from ..codebook.census import take_census
-from ..codebook.strays import check_numbers
-from ..inputs.labels import Label, identity
+from ..data.checks.blanks import find_booklets
+from ..data.scales import Range
+from ..errors import Finding
+from ..inputs.labels import Label
+from ..inputs.spelling import places_among
 from ..inputs.table import Table
-from .layout import Layout
+from .layout import Layout, Located
 from .norms import Scored, find_norms
 from .rules import Linear, Rule, Weighted, as_numbers
-
-IN_ESTIMATE = ContextVar("in_estimate", default=False)
-"""Set while an estimate runs a pipeline, whose keys must then score even a wholly blank sheet."""
 
 Found = TypeVar("Found")
 Sheet = tuple[NDArray[Any], list[float], list[int]]
@@ -46,23 +43,24 @@ class Aligned(NamedTuple):
             raise self.table.explained(error) from None
 
 
-def restated(table: Table, columns: list[int], *keys: Sequence[Rule]) -> list[Aligned]:
-    """Each list of rules in the coding of one sheet. A table with words holds codes for them."""
-    values, blanks = table.values, table.blanks
-    codes = {identity(response): code for code, response in enumerate(table.labels or ())}
-    rated = {c for own in keys for c, r in zip(columns, own, strict=True) if isinstance(r, Linear)}
-    if codes and rated:
-        values, blanks = table.numbers(filter(rated.__contains__, columns)), []
+def restated(
+    table: Table, columns: list[int], rules: Sequence[Rule], ranges: Mapping[int, Range]
+) -> Aligned:
+    """Rules in the coding of a table, whose columns of words hold places among their labels."""
+    pairs = list(zip(columns, rules, strict=True))
+    table = table.as_numbers(c for c, r in pairs if isinstance(r, Linear) or r.takes_numbers)
 
-    def plain(rule: Rule, column: int) -> Any:
+    def plain(column: int, rule: Rule) -> Any:
         if isinstance(rule, Linear):
             return rule
-        if column in rated or not codes:
-            return as_numbers(rule.options), *rule[1:]
-        return [codes.get(identity(option), math.nan) for option in rule.options], *rule[1:]
+        if column not in table.labels:
+            return as_numbers(rule.options), rule.weights, rule.blank
+        matches = enumerate(places_among(rule.options, table.labels[column]), 1)
+        weights = {place: rule.weights[match] for place, match in matches if match is not None}
+        return list(weights), list(weights.values()), rule.blank
 
-    sheet = values, blanks, columns
-    return [Aligned(_core.Key([*map(plain, own, columns)]), table, sheet) for own in keys]
+    key = _core.Key([plain(*pair) for pair in pairs])
+    return Aligned(key.within(dict(ranges)), table, (table.values, table.blanks, columns))
 
 
 @dataclass
@@ -88,36 +86,31 @@ class ScaleKey:
             for column, rule in zip(self.layout.columns, self.core.rules(), strict=True)
         ]
 
-    def align(self, X: Any) -> Aligned:
-        table, columns = self.layout.find_items(X)
-        if table.labels is None:
-            return Aligned(self.core, table, (table.values, table.blanks, columns))
-        return restated(table, columns, self.rules)[0]
+    def align(self, located: Located, check: bool = True) -> Aligned:
+        """Without `check`, even a usual blank code is scored where a range is open."""
+        table, ranges = self.layout.find_items(located), self.layout.ranges
+        if ranges and (not check or "check" in located.vouched):
+            ranges = {place: accepted.unchecked() for place, accepted in ranges.items()}
+        if table.labels:
+            return restated(table, located.columns, self.rules, ranges)
+        key = self.core.within(dict(ranges)) if ranges else self.core
+        return Aligned(key, table, (table.values, table.blanks, located.columns))
 
-    def score(
-        self, X: Any, fill: bool, check: bool, blanks_are_omits: bool, name: str = ""
-    ) -> Scored:
+    def score(self, located: Located, fill: bool, check: bool = True, name: str = "") -> Scored:
         """With `fill`, someone who answered nothing scores what the blanks are worth."""
-        aligned, layout = self.align(X), self.layout
+        aligned, layout = self.align(located, check), self.layout
         key, table, (_, _, columns) = aligned
         scores, answered, n_silent = aligned.run(_core.Key.totals)
         shown = sem = None
         if layout.design:
-            shown = layout.shown(X, table, columns)
+            shown = layout.shown(located, table)
             scores, sem = _core.Forms(shown).equate(
                 key, layout.links, [True] * len(columns), scores
             )
         elif layout.prorated:
             missed = (len(columns) - answered) / answered.clip(1)
             scores += (scores - self._blank_worth.sum()) * missed
-        # What no single response shows, and so the rules cannot refuse.
-        if len(scores) >= ENOUGH and not IN_ESTIMATE.get():
-            if layout.keyed and not blanks_are_omits:
-                check_booklets(table, answered, columns, shown)
-            if check and (measures := [columns[place] for place in self._continuous]):
-                own = table if len(measures) == table.n_items else table.take(measures)
-                check_numbers(take_census(own, [], None), (), ())
-        if n_silent and not (fill or IN_ESTIMATE.get()):
+        if n_silent and not fill:
             unscored = answered == 0
             if layout.keyed:
                 unscored &= shown is not None and ~shown.any(axis=1)
@@ -128,8 +121,21 @@ class ScaleKey:
                 warnings.warn(f"{message}; the first is {first}", stacklevel=4)
         return Scored(scores, answered, table, len(columns), layout.keyed, shown, sem)
 
-    def item_scores(self, X: Any) -> pd.DataFrame:
-        aligned, extra = self.align(X), None
+    def booklets(self, located: Located, scored: Scored) -> Iterator[Finding]:
+        """What a group's blanks show that no one person's can, and so no score depends on."""
+        is_vouched = "blanks_are_omits" in located.vouched
+        if self.layout.keyed and not (self.layout.blanks_are_omits or is_vouched):
+            yield from find_booklets(scored.table, scored.answered, located.columns, scored.shown)
+
+    def score_group(self, located: Located, check: bool, blanks_are_omits: bool) -> Scored:
+        """For a figure about all of these people, which booklets would spoil."""
+        scored = self.score(located, True, check)
+        for finding in () if blanks_are_omits else self.booklets(located, scored):
+            raise finding
+        return scored
+
+    def item_scores(self, located: Located, check: bool = True) -> pd.DataFrame:
+        aligned, extra = self.align(located, check), None
         _, table, (_, _, columns) = aligned
         if self.layout.prorated:
             totals, answered, _ = aligned.run(_core.Key.totals)
@@ -137,23 +143,22 @@ class ScaleKey:
         scores = np.empty((table.n_people, len(columns)), order="F")
         aligned.run(_core.Key.item_scores, extra, scores.T)
         if self.layout.design:
-            scores[~self.layout.shown(X, table, columns)] = np.nan
+            scores[~self.layout.shown(located, table)] = np.nan
         return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
 
-    def with_norms(self, X: Any, check: bool, blanks_are_omits: bool) -> Self:
-        scored = self.score(X, True, check, blanks_are_omits)
+    def with_norms(self, located: Located, check: bool, blanks_are_omits: bool) -> Self:
+        scored = self.score_group(located, check, blanks_are_omits)
         used, sem = scored.issued & (scored.answered > 0), math.nan
         if scored.sem is None and used.any():
-            sem = self.reliability(X, used, [0] * scored.n_items)[2]
+            sem = self.reliability(located, used, [0] * scored.n_items)[2]
         norms = find_norms(scored.scores[used], sem)
         return replace(self, layout=replace(self.layout, norms=norms))
 
-    def mean_filled(self, X: Any) -> Self:
-        """With each blank counting as its item's mean in `X`, as figures of items need."""
-        rules, (table, columns) = self.rules, self.layout.find_items(X)
-        rating = Linear(1, 0, 0, None)
+    def mean_filled(self, located: Located) -> Self:
+        """With each blank counting as its item's mean among these people, as item figures need."""
+        rules, rating = self.rules, Linear(1, 0, 0, None)
         summed = [rating if isinstance(r, Linear) else r._replace(blank=0) for r in rules]
-        means = restated(table, columns, summed)[0].run(_core.Key.means)
+        means = self.from_rules(summed, self.layout).align(located, False).run(_core.Key.means)
         filled = [
             Linear(*rule[:2], mean, rule.scale)
             if isinstance(rule, Linear)
@@ -163,17 +168,12 @@ class ScaleKey:
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
     def reliability(
-        self, X: Any, used: NDArray[np.bool_], halves: list[int]
+        self, located: Located, used: NDArray[np.bool_], halves: list[int]
     ) -> tuple[float, float, float]:
         """Split-half, alpha and the standard error, among the people who are `used`."""
-        own = self.mean_filled(X) if self.layout.prorated else self
-        return own.align(X).run(_core.Key.reliability, used, halves)
+        filled = self.mean_filled(located) if self.layout.prorated else self
+        return filled.align(located, False).run(_core.Key.reliability, used, halves)
 
     @cached_property
     def _blank_worth(self) -> NDArray[np.float64]:
         return np.array([rule.blank for rule in self.rules])
-
-    @cached_property
-    def _continuous(self) -> list[int]:
-        """The places of the continuous predictors."""
-        return [place for place, rule in enumerate(self.core.rules()) if rule[-1] is None]

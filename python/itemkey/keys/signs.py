@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .._arguments import checked_scale, listing, several, show
-from ..codebook.declared import is_by_column
+from ..inputs.labels import is_by_column
 from .layout import Layout
 from .rules import Linear
 

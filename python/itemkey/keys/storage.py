@@ -5,26 +5,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._arguments import count
-from ..codebook.forms import Design
+from ..data.forms import Design
+from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS
 from .layout import Layout, Part, Parts
 from .norms import Norms, checked_norms
-from .rules import Linear, Rule, checked_labels, checked_linear, checked_link, checked_weighted
+from .rules import (
+    Linear,
+    Rule,
+    Weighted,
+    checked_labels,
+    checked_linear,
+    checked_link,
+    checked_range,
+    checked_weighted,
+)
 
-FORMAT, VERSION = "itemkey key", 3
+FORMAT, VERSION = "itemkey key", 4
 
 
 def dumps(parts: Parts) -> str:
-    """Floats are written with all their digits, so scores keep their bits.
-
-    A key is written in the lowest version that holds it, so that older releases open it.
-    """
-    version, body = 3, {"scales": {name: _body(*part) for name, part in parts.items()}}
-    if "" in parts:
-        layout, body = parts[""][1], body["scales"][""]
-        if not (layout.prorated or layout.design or layout.norms):
-            version = 2 if layout.own_blank or layout.n_columns is None else 1
-    document = {"format": FORMAT, "version": version, **body}
+    """Floats are written with all their digits, so scores keep their bits."""
+    scales = {name: _body(*part) for name, part in parts.items()}
+    document = {"format": FORMAT, "version": VERSION, **scales.get("", {"scales": scales})}
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 
 
@@ -35,11 +38,16 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
     ]
     for place, codes in layout.own_blank.items():
         entries[place]["blank_codes"] = codes
+    for place, accepted in layout.ranges.items():
+        entries[place]["range"] = accepted._asdict()
+    for place in layout.known_words:
+        entries[place]["other_words_are_blank"] = True
     for entry, link in zip(entries, layout.links, strict=False):
         entry["link"] = link
     body = {name: getattr(layout, name) for name in ("n_columns", "named", "keyed", "blank")}
     later = {
         "prorated": layout.prorated,
+        "blanks_are_omits": layout.blanks_are_omits,
         "design": layout.design and layout.design._asdict(),
         "norms": layout.norms and layout.norms._asdict(),
     }
@@ -78,7 +86,8 @@ def _part(document: dict[str, Any]) -> Part:
     layout = Layout(
         items, columns, width, named or width is None, checked_labels("blank", blank), keyed, own
     )
-    layout.prorated = "prorated" in document and _field(document, "prorated", bool)
+    layout.prorated = _flag(document, "prorated")
+    layout.blanks_are_omits = _flag(document, "blanks_are_omits")
     if "norms" in document:
         norms = _field(document, "norms", dict)
         n_people, mean, sd, sem, _ = map(norms.get, Norms._fields)
@@ -86,7 +95,22 @@ def _part(document: dict[str, Any]) -> Part:
     if "design" in document:
         layout.design = _design(document["design"], len(items))
         layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in entries]
-    return [_rule(entry) for entry in entries], layout
+    rules = [_rule(entry) for entry in entries]
+    layout.ranges = {p: _range(entry) for p, entry in enumerate(entries) if "range" in entry}
+    layout.known_words = {
+        place: rule.options
+        for place, (entry, rule) in enumerate(zip(entries, rules, strict=True))
+        if _flag(entry, "other_words_are_blank") and isinstance(rule, Weighted)
+    }
+    return rules, layout
+
+
+def _range(entry: dict[str, Any]) -> Range:
+    record = _field(entry, "range", dict)
+    ends = record.get("low"), record.get("high")
+    return checked_range(
+        entry["item"], ends, _flag(record, "open_below"), _flag(record, "open_above")
+    )
 
 
 def _design(record: object, n_items: int) -> Design:
@@ -106,6 +130,10 @@ def _rule(entry: dict[str, Any]) -> Rule:
         )
     options, weights = _field(entry, "options", list), _field(entry, "weights", list)
     return checked_weighted(entry["item"], options, weights, entry.get("blank"))
+
+
+def _flag(record: dict[str, Any], name: str) -> bool:
+    return name in record and _field(record, name, bool)
 
 
 def _field(record: object, name: str, *kinds: type) -> Any:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .._arguments import listing, show
-from ..codebook.book import Codebook
+from ..data.codebook import Codebook
+from ..data.dataset import Dataset
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,7 +89,7 @@ class Findings:
 
 
 def coding_notes(codebook: Codebook, items: Iterable[Hashable]) -> list[str]:
-    """The scales that the key holds people to. An undeclared 0 beside 1 to 5 shows only here."""
+    """The scales that the items were taken to have."""
     scales = defaultdict(list)
     for item in items:
         scales[codebook[item].scale].append(item)
@@ -104,9 +105,10 @@ def criterion_name(name: Hashable) -> str:
     return "the criterion" if name is None else show(name)
 
 
-def wording_of(codebook: Codebook, X: Any) -> dict[str, str]:
-    declared = {str(item): entry.wording for item, entry in codebook.items() if entry.wording}
-    return {**getattr(X, "attrs", {}).get("wording", {}), **declared}
+def wording_of(data: Dataset) -> dict[str, str]:
+    names = data.codebook.names
+    declared = {str(names[item]): text for item, text in data.codebook.known("wording").items()}
+    return {**getattr(data.cells.X, "attrs", {}).get("wording", {}), **declared}
 
 
 def with_wording(items: pd.DataFrame, wording: dict[str, str]) -> pd.DataFrame:

@@ -4,8 +4,10 @@ from sklearn.base import clone
 
 from .._arguments import RandomState, seed
 from .._typing import MatrixLike, VectorLike
+from ..builders.binding import prepare
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
+from ..data.roles import Roles
 from .page import Report
 from .selecting import SelectorRun
 from .weighing import WeighterRun
@@ -26,7 +28,7 @@ def make_report(
     ----------
     builder : ItemSelector or OptionWeighter
         It is copied, and left as it was.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,) or (n_people, n_criteria), optional
         The criterion, or for an `ItemSelector` several. A key built against rest scores needs none.
@@ -49,14 +51,13 @@ def make_report(
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> ik.make_report(weighter, exam.X).save("exam.html")
     """
-    root = seed(random_state)
-    if isinstance(builder, OptionWeighter):
-        return Report(WeighterRun(clone(builder), X, y, estimate, root, subgroups).findings())
-    if not isinstance(builder, ItemSelector):
+    if not isinstance(builder, ItemSelector | OptionWeighter):
         raise ValueError(
             f"builder must be an ItemSelector or an OptionWeighter, not {type(builder).__name__}; "
             "validate(...).report() takes any other"
         )
-    if subgroups is not None:
+    if isinstance(builder, ItemSelector) and subgroups is not None:
         raise ValueError("for an ItemSelector, give subgroups to validate instead")
-    return Report(SelectorRun(clone(builder), X, y, estimate, root).findings())
+    builder, data = prepare(builder, X, Roles(y, subgroups=subgroups))
+    run = SelectorRun if isinstance(builder, ItemSelector) else WeighterRun
+    return Report(run(clone(builder), data, estimate, seed(random_state)).findings())

@@ -11,7 +11,7 @@ from .._arguments import counted, listing, several
 from ..analysis.items import analyze_items
 from ..analysis.selection import selection_frequency, validity_by_length
 from ..builders.selector import ItemSelector
-from ..builders.source import Source
+from ..data.dataset import Dataset
 from ..estimates.consistency import Reliability, reliability
 from ..estimates.reliability import estimate_reliability
 from ..estimates.validity import estimate_validity
@@ -35,19 +35,19 @@ from .scores import criterion_correlations, distribution, weak
 class SelectorRun:
     """Fits a selector, and estimates how well its key will do."""
 
-    def __init__(self, selector: ItemSelector, X: Any, y: Any, estimate: str, seed: int) -> None:
-        self.selector, self.X, self.y, self.seed = selector.fit(X, y), X, y, seed
-        self.wording, self.reliability = wording_of(selector.codebook_, X), None
+    def __init__(self, selector: ItemSelector, data: Dataset, estimate: str, seed: int) -> None:
+        self.selector, self.data, self.seed = selector.fit(data), data, seed
+        self.wording, self.reliability = wording_of(data), None
         self.validity: Any = None  # With several criteria, it has an estimate for each.
-        if y is not None:
-            self.validity = estimate_validity(selector, X, y, estimate, random_state=seed)
+        if data.criterion is not None:
+            self.validity = estimate_validity(selector, data, method=estimate, random_state=seed)
         if selector.against == "rest":
-            self.reliability = estimate_reliability(selector, X, random_state=seed)
+            self.reliability = estimate_reliability(selector, data, random_state=seed)
 
     def findings(self) -> Findings:
         selector, key, validity = self.selector, self.selector.key_, self.validity
-        own, items = getattr(self.y, "name", None), self._weights()
-        n_people, covariates = len(self.X) - selector.n_left_out_, several(selector.covariates)
+        own, items = self.data.criterion and self.data.criterion.name, self._weights()
+        n_people, covariates = len(self.data) - selector.n_left_out_, several(selector.covariates)
         notes = [f"The key was built and cross-validated on {n_people:,} people."]
         notes += coding_notes(selector.codebook_, key.items)
         if n_left_out := selector.n_left_out_:
@@ -64,9 +64,7 @@ class SelectorRun:
         }
         if self.reliability:
             headlines["reliability"] = Headline(self.reliability, "n_left_out")
-            facts["alpha"] = cast(
-                Reliability, reliability(key, self.X, blanks_are_omits=True)
-            ).alpha
+            facts["alpha"] = cast(Reliability, reliability(key, self.data)).alpha
             notes.append(
                 f"Reliability is split-half. Alpha is {facts['alpha']:.3f} in this sample, which "
                 "the items were chosen to suit."
@@ -78,20 +76,19 @@ class SelectorRun:
             headlines["validity"] = Headline(validity, "n_left_out", "method")
         if covariates:
             notes.append(f"Items were chosen for what they add to {listing(covariates)}.")
-        if covariates and not key.scales and isinstance(self.X, pd.DataFrame):
-            held = self.X[covariates]
-            gain = validate(selector, self.X, self.y, covariates=held, random_state=self.seed)
+        if covariates and not key.scales:
+            gain = validate(selector, self.data.holding(covariates), random_state=self.seed)
             assert gain.incremental is not None
             facts["gain"] = gain.incremental.estimate
             notes[-1] += f" Among new people, the key adds {facts['gain']:.3f} to R squared."
         aim = f"to predict {listing(key.scales) if key.scales else criterion_name(own)}"
         aim = "for the most reliable short form" if self.reliability else aim
-        title = f"A key of {len(items)} of {selector.n_features_in_ - len(covariates)} items, {aim}"
+        title = f"A key of {len(items)} of {len(self.data.codebook)} items, {aim}"
         return Findings(title, headlines, notes, facts, tables, sections=self._sections)
 
     def _sections(self) -> Iterator[Section]:
         selector, key = self.selector, self.selector.key_
-        frequency = selection_frequency(selector, self.X, self.y, random_state=self.seed)
+        frequency = selection_frequency(selector, self.data, random_state=self.seed)
         table = self._weights().assign(selected=frequency.table["frequency"])
         is_plain, analysis = not (key.scales or self.reliability), None
         text = (
@@ -101,8 +98,8 @@ class SelectorRun:
         if key.scales:
             yield Section("Cross-validated validity", "Of each scale.", self._validities())
         else:
-            bound = selector._bind(self.X, self.y, None, None if is_plain else "odd-even")
-            used = Source(self.X, keeps_types=True).take(bound.rows)
+            bound = selector._bind(self.data, None, None if is_plain else "odd-even")
+            used = self.data.among(bound.used)
             scores = key.item_scores(used)
             analysis = analyze_items(used, key=key, check=False) if len(table) > 1 else None
         if analysis:
@@ -132,13 +129,13 @@ class SelectorRun:
             figure=frequency.plot(),
         )
         if analysis:
-            yield from cards(analysis, self.wording, self.X, {})
+            yield from cards(analysis, self.wording, self.data.cells.X, {})
         validity = self.validity[key.scales[0]] if key.scales else self.validity
         yield methods(building(selector), estimating(validity))
 
     def _lengths(self) -> Section:
         lengths = validity_by_length(
-            self.selector, self.X, self.y, method=self.validity.method, random_state=self.seed
+            self.selector, self.data, method=self.validity.method, random_state=self.seed
         )
         return Section(
             "Validity against test length",

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from .._arguments import counted, listing, show
 from ..analysis.items import analyze_items
-from ..analysis.scoring import compare_scoring
+from ..analysis.scoring import SHARED, compare_scoring
 from ..builders.weighter import OptionWeighter
+from ..data.dataset import Dataset
 from ..estimates.consistency import Reliability
 from ..estimates.consistency import reliability as fixed_reliability
 from ..estimates.reliability import estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..inputs.labels import in_order
-from ..inputs.people import check_one_criterion
 from .cards import cards
 from .findings import (
     Findings,
@@ -40,35 +40,33 @@ STANDARDISED = "standardised mean differences (Dorans & Kulick, 1986)"
 class WeighterRun:
     """Fits a weighter, estimates how well its key will do, and analyses the items."""
 
-    def __init__(
-        self, weighter: OptionWeighter, X: Any, y: Any, estimate: str, seed: int, subgroups: Any
-    ) -> None:
-        check_one_criterion(y)
-        self.weighter, self.X, self.y, self.seed = weighter, X, y, seed
+    def __init__(self, weighter: OptionWeighter, data: Dataset, estimate: str, seed: int) -> None:
+        data.require_one_criterion()
+        self.weighter, self.data, self.seed = weighter, data, seed
         by_rest = not weighter._needs_criterion()
         # People without a criterion still show what each option is worth.
-        book = weighter.fit(X, None if by_rest else y).codebook_
-        self.reliability = estimate_reliability(weighter, X, random_state=seed) if by_rest else None
-        self.validity = None
-        if y is not None:
-            self.validity = estimate_validity(weighter, X, y, estimate, random_state=seed)
+        book = weighter.fit(data.judging(None) if by_rest else data).codebook_
+        self.reliability = self.validity = None
+        if by_rest:
+            self.reliability = estimate_reliability(weighter, data, random_state=seed)
+        if data.criterion is not None:
+            self.validity = estimate_validity(weighter, data, method=estimate, random_state=seed)
         self.answers = {item: in_order(e.answers) for item, e in book.items() if e.answers}
-        names = "answers", "codebook", "check", "blanks_are_omits", "equivalent_groups"
-        declared = {name: getattr(weighter, name) for name in names}
-        self.analysis = analyze_items(X, key=weighter.key_, subgroups=subgroups, **declared)
+        flags = {name: getattr(weighter, name) for name in SHARED}
+        self.analysis = analyze_items(data, key=weighter.key_, **flags)
         items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
         if self.answers:
             items.insert(0, "key", [self.answers[item] for item in items.index])
         if not by_rest:
-            bound = weighter._bind(X, y, None)
-            scores = weighter.key_.item_scores(X)[bound.used]
+            bound = weighter._bind(data, None)
+            scores = weighter.key_.item_scores(data)[bound.used]
             items["criterion_r"] = criterion_correlations(scores, bound)
-        self.wording = wording_of(book, X)
+        self.wording = wording_of(data)
         self.items = with_wording(items, self.wording)
 
     def findings(self) -> Findings:
         n_people, n_items = self.analysis.n_people, len(self.analysis.items)
-        name, learned = getattr(self.y, "name", None), is_learned(self.weighter)
+        name, learned = self.data.criterion and self.data.criterion.name, is_learned(self.weighter)
         headlines, notes = {}, []
         if fit := self.reliability:
             details = "baseline", "effective_length"
@@ -119,11 +117,11 @@ class WeighterRun:
         return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
 
     def _sections(self) -> Iterator[Section]:
-        scores, answered, _ = self.weighter._totals(self.X, fill=True)
+        scores, answered, _ = self.weighter._totals(self.data)
         reliability = self.reliability.estimate if self.reliability else math.nan
         yield distribution(scores[answered > 0], reliability, "the split-half reliability")
         yield from self._forms()
-        compared = compare_scoring(self.weighter, self.X, self.y, random_state=self.seed)
+        compared = compare_scoring(self.weighter, self.data, random_state=self.seed)
         lengths = (
             f" An effective length of 1.5 is worth half as many items again, scored by "
             f"{self._baseline()}."
@@ -140,7 +138,7 @@ class WeighterRun:
         )
         yield self._items_section()
         yield from self._dif()
-        yield from cards(self.analysis, self.wording, self.X, self._alerts())
+        yield from cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
         yield methods(*self._methods())
 
     def _methods(self) -> Iterator[str]:
@@ -178,7 +176,7 @@ class WeighterRun:
 
     def _forms(self) -> Iterator[Section]:
         if self.weighter.key_._layout.design:
-            found = fixed_reliability(self.weighter.key_, self.X, blanks_are_omits=True)
+            found = fixed_reliability(self.weighter.key_, self.data, blanks_are_omits=True)
             table = cast(Reliability, found).forms
             is_random = self.weighter.equivalent_groups
             link = "groups taken as equivalent" if is_random else "common items"

@@ -13,6 +13,10 @@ from sklearn.base import clone
 from .._arguments import choice, count, normal_quantile, several, share
 from .._typing import MatrixLike, VectorLike
 from ..builders.base import Bound, KeyBuilder
+from ..builders.binding import bind, prepare
+from ..data.dataset import Dataset
+from ..data.declarations import NOTHING
+from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..inputs.people import each_criterion
 from ..population import Population
@@ -38,6 +42,13 @@ class Replications(NamedTuple):
     """How many standard errors an interval reaches, if there are to be intervals."""
     failed: Callable[[int, int | None, BaseException], None]
     """Is told the replication, any method's place, and the error. It raises to stop the block."""
+
+
+class Judged(NamedTuple):
+    """In place of a population's `y`: its several criteria, and the place of the one to judge."""
+
+    y: Any
+    place: int
 
 
 class Design(ABC):
@@ -72,8 +83,8 @@ class Design(ABC):
         self.cells = [Cell(*cell) for cell in crossed]
         self._cache: dict[tuple[str, ...], object] = {}
 
-    @abstractmethod
-    def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound: ...
+    def _bind(self, builder: Any, data: Dataset, n_jobs: int | None) -> Bound:
+        return bind(builder, data, n_jobs)
 
     @abstractmethod
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats: ...
@@ -108,8 +119,28 @@ class Design(ABC):
         return with_declarations(self.builders[cell.builder], self.populations[cell.population])
 
     def bound(self, cell: Cell, n_jobs: int | None = None) -> Bound:
-        name, population = ("bound", *cell[:2]), self.populations[cell.population]
-        return self._cached(name, lambda: self._bind(self.builder(cell), population, n_jobs))
+        return self._bound_to(cell.population, cell.builder, self.builders[cell.builder], n_jobs)
+
+    def _bound_to(self, population: str, name: str, builder: Any, n_jobs: int | None) -> Bound:
+        given = self.populations[population]
+        y, place = given.y if type(given.y) is Judged else (given.y, None)
+
+        def dataset() -> Dataset:
+            data = prepare(with_declarations(builder, given), given.X, Roles(y), n_jobs)[1]
+            return data if place is None else data.judging(place)
+
+        def bound() -> Bound:
+            # Builders of one class that say nothing of the data share a dataset.
+            is_ours = isinstance(builder, KeyBuilder)
+            says_more = is_ours and (
+                builder._declarations() is not NOTHING
+                or getattr(builder, "covariates", None) is not None
+            )
+            kind = type(builder).__name__ if is_ours else ""
+            data = dataset() if says_more else self._cached(("data", population, kind), dataset)
+            return self._bind(builder._undeclared() if is_ours else builder, data, n_jobs)
+
+        return self._cached(("bound", population, name), bound)
 
     def _cached(self, name: tuple[str, ...], prepare: Callable[[], T]) -> T:
         """What takes a pass over the population is done once in each process."""
@@ -170,8 +201,12 @@ def _populations(X: Populations, y: Any, seed: int) -> dict[str, Population]:
     named: dict[str, Population] = {}
     for name, given in (by_name("populations", X) if isinstance(X, Mapping) else {"": X}).items():
         whole, prefix = _population(given, y, seed), f"{name}: " * bool(name)
-        parts = {prefix + own.name: replace(whole, y=own) for own in each_criterion(whole.y)}
-        named |= parts or {name: whole}
+        is_held = isinstance(whole.X, Dataset) and whole.y is None
+        criteria = list(each_criterion(whole.X.y if is_held else whole.y))
+        if len(criteria) < 2:
+            named[name] = whole
+        for place, criterion in enumerate(criteria if len(criteria) > 1 else ()):
+            named[f"{prefix}{criterion}"] = replace(whole, y=Judged(whole.y, place))
     return named
 
 

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
-from .. import _core
-from ..codebook.entry import Entry
-from ..inputs import people
+from ..data.dataset import Dataset
+from ..data.entry import Entry
 from ..inputs.convert import as_table
-from ..inputs.labels import label
+from ..inputs.labels import Label, identity, in_order, label
+from ..inputs.people import People, each_criterion
 from ..inputs.table import Table
+from ..inputs.variables import CRITERION, read_variable
 from ..population import Population
-from .design import Design, declarations
+from .design import Design, Judged, declarations
 from .digest import CodeDigest, is_installed
 from .records import Floats
 from .revisions import FIRST_PARAMETERS, REVISIONS, definitions
@@ -103,44 +105,69 @@ class _Settings:
 
 def _data(population: Population, settings: _Settings) -> list[object]:
     """The same for the same responses, whatever their type or memory order."""
-    table, digest = as_table(population.X), hashlib.sha256()
+    X, digest = population.X, hashlib.sha256()
+    table = X.cells.raw if isinstance(X, Dataset) else as_table(X)
+    values, labels = _coded(table)
     step = max(2**20 // table.n_items, 1)
-    runs = [table.values[start : start + step] for start in range(0, table.n_people, step)]
-    criteria = [] if population.y is None else [population.y]
-    if type(population.y) is people.NamedCriterion:
-        criteria += population.y.columns.values()
-    for run in [*runs, *(_criterion(own, table) for own in criteria)]:
-        digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
-    if table.orders:
-        settings.used.add("ordered categoricals")
-    described = [table.n_items, table.names, table.labels, table.orders]
+    runs = [values[start : start + step] for start in range(0, table.n_people, step)]
+    runs += _criteria(population.y, table)
     declared = declarations(population)
+    if isinstance(X, Dataset):
+        runs += [v.values for variables in X.variables.values() for v in variables]
+        declared["dataset"] = [X.cells.declared.codebook, X.cells.declared.design]
+        runs += [X.items.forms[1].astype(float)] if X.items.forms else []
+    for run in runs:
+        digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
+    orders = {item: order for item, order in (table.categories or {}).items() if order is not None}
+    if orders:
+        settings.used.add("ordered categoricals")
+    described = [table.n_items, table.names, labels, orders]
     first = [declared.pop(name, None) for name in ("answers", "blank", "options")]
     return [digest.hexdigest(), settings.plain([*described, *first, *declared.items()])]
 
 
-def _criterion(y: Any, table: Table) -> Floats:
-    """The builders have accepted it, so any word in it is a code for a blank."""
-    y = y.columns[y.name] if type(y) is people.NamedCriterion else y
-    texts = [] if np.asarray(y).dtype.kind in "biuf" else pd.unique(np.ravel(y)).tolist()
-    words = [
-        text.strip() for text in texts if isinstance(text, str) and isinstance(label(text), str)
-    ]
-    return people.criterion(y, table, words)
+def _coded(table: Table) -> tuple[NDArray[Any], list[Label] | None]:
+    """The responses or, if any is a word, their places in one list, with -1 for a blank."""
+    if not table.labels:
+        return table.values, None
+    given = [table.labels.get(item) or list(table.tally(item)) for item in range(table.n_items)]
+    distinct = in_order({response for responses in given for response in responses})
+    labels = in_order({identity(response): response for response in reversed(distinct)}.values())
+    places = {identity(response): place for place, response in enumerate(labels)}
+    coded = np.empty(table.values.shape, np.int32, order="F")
+    for item in range(table.n_items):
+        codes, values = pd.factorize(table.floats(np.s_[:, item]))
+        found = [places[identity(table.response(item, value))] for value in values.tolist()]
+        coded[:, item] = np.array([*found, -1])[codes]
+    return coded, labels
+
+
+def _criteria(y: Any, table: Table) -> list[Floats]:
+    """The judged one, and then any several. Each word in them has been accepted as a blank."""
+    y, place = y if type(y) is Judged else (y, None)
+    found = []
+    for name, given in each_criterion(y).items():
+        texts: Any = [] if np.asarray(given).dtype.kind in "biuf" else pd.unique(np.ravel(given))
+        words = [label(text) for text in texts if isinstance(text, str)]
+        blank = [word for word in words if isinstance(word, str)]
+        people = People(table.n_people, table.index)
+        found.append(read_variable(CRITERION, name, given, people, [], blank).values)
+    return found if place is None or not found else [found[place], *found]
 
 
 def _definitions(design: Design) -> Iterator[str]:
     yield from design.definitions
     for cell in design.cells:
-        yield from (own := [*definitions(design.builder(cell))])
-        bound, y = design.bound(cell), design.populations[cell.population].y
-        lacking = 0 if y is None else np.isnan(_criterion(y, bound.table)).sum()
+        yield from (used := [*definitions(design.builder(cell))])
+        bound = design.bound(cell)
+        items, table = bound.data.items, bound.data.items.table
+        criteria = _criteria(design.populations[cell.population].y, table)
+        lacking = np.isnan(criteria[0]).sum() if criteria else 0
         if bound.n_people < len(bound.used) - lacking:
             yield "who is left out"
-        if "shrunk selection" in own and _are_numbers_with_blanks(bound.table):
+        has_blanks = items.answering() is not None
+        if "shrunk selection" in used and has_blanks and items.as_choices is None:
             yield "shrunk selection of numbers with blanks"
-
-
-def _are_numbers_with_blanks(table: Table) -> bool:
-    are_codes = _core.Choices.pack(table.values, table.blanks, None) is not None
-    return not are_codes and bool(table.blank(np.s_[:]).any())
+        unlisted = table.labels.keys() - items.orders.keys() if used else ()
+        if any(len(str(word)) > 1 for item in unlisted for word in items.cells.raw.labels[item]):
+            yield "options in words"

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from .._arguments import RandomState
+from .._arguments import RandomState, choice
 from .._output import FilePath
 from .._typing import Builder, PerItem, VectorLike
-from ..builders.binding import Bound, bind_weighter
+from ..builders.binding import Bound, bind
+from ..builders.halves import PATTERNS
 from ..builders.weighter import OptionWeighter
+from ..data.dataset import Dataset
 from ..estimates.plans import make_plan
 from ..estimates.reliability import default_folds
-from ..population import Population
 from . import plots
-from .design import Design, Populations, Replications, check_undrawn, with_declarations
+from .design import Design, Populations, Replications, check_undrawn
 from .moments import Figure, Moments, against_truth, interval_figures, with_errors
 from .progress import Progress
 from .records import Cell, Column, Floats
@@ -49,8 +50,8 @@ class ReliabilityDesign(Design):
             make_plan("kfold", None, default_folds(size), None).check_size(size, " for an interval")
             check_undrawn(size, n_people, whose)
 
-    def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
-        return bind_weighter(builder, population.X, population.y, self.split, self.content, n_jobs)
+    def _bind(self, builder: Any, data: Dataset, n_jobs: int | None) -> Bound:
+        return bind(builder, data, n_jobs, choice("split", self.split, PATTERNS), self.content)
 
     def bound(self, cell: Cell, n_jobs: int | None = None) -> Bound:
         bound, baseline = super().bound(cell, n_jobs), self._baseline(cell, n_jobs)
@@ -58,11 +59,11 @@ class ReliabilityDesign(Design):
 
     def _baseline(self, cell: Cell, n_jobs: int | None) -> Bound | None:
         """A Python builder has none, but the population's answers give number right."""
-        name, population = ("baseline", cell.population), self.populations[cell.population]
-        if not self.calls_python(cell) or population.answers is None:
+        population = self.populations[cell.population]
+        is_exam = isinstance(population.X, Dataset) and population.X.items.answers
+        if not self.calls_python(cell) or (population.answers is None and not is_exam):
             return None
-        number_right = with_declarations(OptionWeighter("number_right"), population)
-        return self._cached(name, lambda: self._bind(number_right, population, n_jobs))
+        return self._bound_to(cell.population, "", OptionWeighter("number_right"), n_jobs)
 
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
         def run(bound: Bound, block: Replications) -> Floats:

@@ -19,6 +19,8 @@ REVISIONS = {
     "shrunk weights against rest scores": 2,
     "weights without right answers": 2,
     "ordered categoricals": 2,
+    "options in words": 2,
+    "covariates": 2,
     "who is left out": 2,
     "the auto estimate": 2,
     "the posterior estimate": 2,
@@ -40,6 +42,8 @@ def definitions(builder: object) -> Iterator[str]:
         yield f"{builder.method} selection"
         if builder.n_items == "auto":
             yield "the automatic length"
+        if builder.covariates is not None:
+            yield "covariates"
     elif isinstance(builder, OptionWeighter):
         yield f"{builder.method} weights"
         against = "a criterion" if builder._needs_criterion() else "rest scores"

@@ -10,14 +10,12 @@ from .. import _core
 from .._arguments import RandomState, choice
 from .._output import FilePath
 from .._typing import Builder, MatrixLike, VectorLike
-from ..builders.binding import Bound, bind
+from ..builders.binding import Bound, responses_of
 from ..builders.selector import ItemSelector
 from ..builders.source import Source
-from ..codebook.repeats import repeated_people
+from ..data.dataset import Dataset
 from ..errors import Argument
 from ..estimates.plans import Plan, make_plan
-from ..inputs.people import NamedCriterion
-from ..population import Population
 from . import plots
 from .design import Design, Populations, Replications, check_undrawn
 from .methods import Estimator, Methods, call_estimator, name_methods
@@ -68,20 +66,20 @@ class ValidityDesign(Design):
         if self.truth == "undrawn":
             check_undrawn(size, n_people, whose, ", or ", Argument("truth", "population"))
 
-    def _bind(self, builder: Any, population: Population, n_jobs: int | None) -> Bound:
-        is_joint = isinstance(builder, ItemSelector) and type(population.y) is NamedCriterion
+    def _bind(self, builder: Any, data: Dataset, n_jobs: int | None) -> Bound:
+        is_joint = isinstance(builder, ItemSelector) and len(data.variables["criterion"]) > 1
         if is_joint and any(map(callable, self.methods.values())):
             raise ValueError("a method that is a function is given one criterion, not several")
-        return bind(builder, population.X, population.y, n_jobs)
+        return super()._bind(builder, data, n_jobs)
 
     def check(self, n_jobs: int | None) -> None:
         super().check(n_jobs)
         for cell in {cell.population: cell for cell in self.cells}.values():
-            bound, outcome = self.bound(cell), "so even the true validity will flatter: remove them"
-            repeated_people(bound.table, bound.y, bound.used, outcome)
+            self.bound(cell).data.require(("people",))
 
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
         bound, X = self.bound(cell), self.populations[cell.population].X
+        X = responses_of(X) if isinstance(X, Dataset) else X
 
         def for_core(method: Plan | Estimator) -> object:
             if isinstance(method, Plan):

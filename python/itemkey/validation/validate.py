@@ -8,24 +8,23 @@ import pandas as pd
 from sklearn.base import clone
 
 from .. import _core
-from .._arguments import RandomState, finite, share, show, threads
+from .._arguments import RandomState, finite, seed, share, show, threads
 from .._display import Displayed
 from .._output import FilePath
 from .._typing import Builder, Codes, MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
-from ..builders.binding import bind
+from ..builders.binding import bind, prepare, responses_of
 from ..builders.foreign import final_scores
-from ..codebook.covariates import read_covariates
+from ..data.roles import Roles
 from ..estimates.plans import plan_estimate
 from ..estimates.validity import ValidityEstimate, estimate_bound
-from ..inputs.subgroups import read_subgroups, stacked
+from ..inputs.subgroups import divide, stacked
 from ..keys.key import Key
 from ..report.methods import building, is_learned
 from ..report.page import Report
 from ..report.validating import validation_findings
 from . import prediction
 from .folds import Folds
-from .inputs import set_aside
 from .sample import Floats, Sample, frame, least_of_top
 from .subgroups import compare
 
@@ -144,7 +143,7 @@ class Validation(Displayed):
 def validate(
     builder: Builder,
     X: MatrixLike,
-    y: VectorLike,
+    y: VectorLike | None = None,
     *,
     covariates: VectorLike | MatrixLike | None = None,
     subgroups: VectorLike | MatrixLike | None = None,
@@ -166,13 +165,14 @@ def validate(
     builder : ItemSelector, OptionWeighter, scikit-learn regressor or function
         The way of building a key. A function takes `(X, y)` and returns a scorer: a function of `X`
         that gives each person's score, a `Key`, or a fitted regressor. See docs/simulating.md.
-    X : array or data frame of shape (n_people, n_items)
+    X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
-    y : array of shape (n_people,)
-        The criterion, which the key should predict. People who have none are left out.
+    y : array of shape (n_people,), optional
+        The criterion, which the key should predict. People who have none are left out. A dataset
+        may hold it instead, and likewise the covariates, subgroups and groups.
     covariates : array or data frame of shape (n_people,) or (n_people, n_covariates), optional
-        What the key must add to. Words are categories. It may instead name columns of `X`, which
-        are then kept out of the key.
+        What the key must add to. Words and unordered categoricals are categories. It may instead
+        name columns of `X`, which are then kept out of the key.
     subgroups : array or data frame of shape (n_people,) or (n_people, n_variables), optional
         Each person's group, such as their sex, or likewise names of columns. Several variables are
         taken one at a time.
@@ -221,16 +221,17 @@ def validate(
     reliability = criterion_reliability
     if reliability is not None and reliability != 1:
         share("criterion_reliability", reliability)
-    if subgroups is None and reference is not None:
-        raise ValueError("reference has no meaning without subgroups: leave it out")
-    X, covariates, subgroups = set_aside(builder, X, covariates, subgroups)
-    bound = bind(builder, X, y, n_jobs)
-    if bound.y is None:
+    roles = Roles(y, covariates=covariates, subgroups=subgroups, groups=groups)
+    builder, data = prepare(builder, X, roles, n_jobs)
+    data.require_one_criterion()
+    bound = bind(builder, data, n_jobs)
+    if bound.y is None or data.criterion is None:
         raise ValueError("validate needs a criterion, but y is None")
-    plan, splitting = plan_estimate(bound, "auto", None, None, None, None, groups, random_state)
+    plan, splitting = plan_estimate(bound, "auto", None, None, None, None, seed(random_state))
     known, used = bound.y[bound.used], bound.used
     success = _success(known, success)
-    divisions = {} if subgroups is None else read_subgroups(subgroups, bound.table, used, reference)
+    divisions = divide(data.variables["subgroups"], used, reference)
+    others = {str(each.name): each.predictors(used) for each in data.variables["covariates"]}
 
     validity = estimate_bound(bound, plan, splitting, n_jobs)
     estimate = validity.estimate, *validity.confidence_interval()
@@ -242,22 +243,20 @@ def validate(
     succeeded, passed = (known >= success).astype(float), sample.top(selection_ratio)
     key = own = cut = None
     if isinstance(builder, KeyBuilder):
-        fitted = clone(builder).fit(X, y)
-        key, own = fitted.key_, fitted._totals(X, fill=True)[0][used]
+        fitted = clone(builder).fit(data)
+        key, own = fitted.key_, fitted._totals(data)[0][used]
         own.sort()
         cut = least_of_top(own, selection_ratio)
     gain = ratio = classification = compared = tests = corrected = None
-    if covariates is not None or applicants is not None:
+    if others or applicants is not None:
         folds = Folds(_core.fold_scores(bound.core, splitting, n_jobs))
-    if covariates is not None:
-        blank, check = key.blank if key else [], getattr(builder, "check", True)
-        others = read_covariates(covariates, bound.table, used, blank, check)
+    if others:
         gain = prediction.incremental(sample, folds, others, estimate)
     if applicants is not None:
         if own is None:
-            ours, theirs = final_scores(builder, X, bound.rows, known, applicants)
+            ours, theirs = final_scores(builder, responses_of(data), bound.rows, known, applicants)
         else:
-            scores, answered, _ = fitted._admitting(applicants, fill=True)
+            scores, answered, _ = fitted._admitting(applicants)
             ours, theirs = own, scores[answered > 0]
         ratio = prediction.sd_ratio(sample, ours, theirs, folds.shrinkage)
     if ratio or reliability:
@@ -283,7 +282,7 @@ def validate(
         corrected=corrected,
         criterion_reliability=reliability,
         sd_ratio=ratio[0] if ratio else None,
-        _criterion=getattr(y, "name", None),
+        _criterion=data.criterion.name,
         _building=building(builder),
         _is_learned=is_learned(builder),
         _key_scores=own,

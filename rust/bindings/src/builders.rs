@@ -16,7 +16,7 @@ use crate::foreign::Foreign;
 use crate::forms::{Forms, PlainLink};
 use crate::joint::{JointSettings, narrow};
 use crate::key::Key;
-use crate::responses::{Choices, Ratings};
+use crate::responses::{Choices, Packed};
 use crate::running::{run, to_python};
 use crate::selector::{Scales, SelectorSettings};
 
@@ -123,7 +123,7 @@ fn line(fit: &Pair, unit: f64) -> Line {
 impl Builder {
     #[staticmethod]
     fn selector(
-        ratings: &Ratings,
+        ratings: &Packed,
         y: PyReadonlyArray1<f64>,
         settings: SelectorSettings,
     ) -> PyResult<Self> {
@@ -238,6 +238,7 @@ impl Builder {
             options,
             blank: weights.remove(0),
             weights,
+            range: None,
         };
         let rules = options.into_iter().zip(found.weights).map(rule).collect();
         let (items, rules) = narrow(rules, found.chosen);

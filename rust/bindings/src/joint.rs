@@ -48,6 +48,7 @@ pub fn narrow(mut rules: Vec<Rule>, chosen: Option<Chosen>) -> (Vec<usize>, Vec<
             constant: 0.0 - slope * mean,
             fill: mean,
             scale: None,
+            range: None,
         };
     }
     let rules = items.iter().map(|&item| rules[item].clone()).collect();

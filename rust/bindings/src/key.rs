@@ -1,6 +1,9 @@
 //! Keys.
 
+use std::collections::HashMap;
+
 use itemkey_core::key::{self, Rule};
+use itemkey_core::range::Range;
 use itemkey_core::reliability::Reliability;
 use itemkey_core::responses::Scale;
 use itemkey_core::scoring::Scoring;
@@ -31,7 +34,7 @@ impl Key {
         columns: &[usize],
         work: impl FnOnce(&Scoring, &Executor) -> Result<T> + Send,
     ) -> PyResult<T> {
-        with_sheet(values, blanks, true, |sheet| {
+        with_sheet(values, blanks, false, |sheet| {
             run(values.py(), None, |executor| {
                 work(
                     &Scoring {
@@ -56,16 +59,32 @@ impl Key {
                 constant,
                 fill,
                 scale,
+                range: None,
             },
             PlainRule::Table(options, weights, blank) => Rule::Table {
                 options,
                 weights,
                 blank,
+                range: None,
             },
         };
         Self(key::Key {
             rules: rules.into_iter().map(rule).collect(),
         })
+    }
+
+    /// A copy in which some items, by their places, accept a range: its ends, and which are open.
+    fn within(&self, ranges: HashMap<usize, (f64, f64, bool, bool)>) -> Self {
+        let mut key = self.0.clone();
+        for (place, (low, high, open_below, open_above)) in ranges {
+            key.rules[place].set_range(Range {
+                low,
+                high,
+                open_below,
+                open_above,
+            });
+        }
+        Self(key)
     }
 
     fn rules(&self) -> Vec<PlainRule> {
@@ -75,11 +94,13 @@ impl Key {
                 constant,
                 fill,
                 scale,
+                ..
             } => PlainRule::Linear(weight, constant, fill, scale),
             Rule::Table {
                 options,
                 weights,
                 blank,
+                ..
             } => PlainRule::Table(options, weights, blank),
         };
         self.0.rules.iter().cloned().map(plain).collect()

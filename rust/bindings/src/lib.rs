@@ -35,13 +35,11 @@ mod _core {
     #[pymodule_export]
     use crate::key::Key;
     #[pymodule_export]
-    use crate::responses::{Choices, Ratings, extent, row_hashes};
+    use crate::responses::{Choices, Packed, extent, row_hashes};
     #[pymodule_export]
     use crate::running::{ResponseError, threads};
     #[pymodule_export]
     use crate::selector::halves;
-    #[pymodule_export]
-    use crate::shared::shared_checksum;
     #[pymodule_export]
     use crate::studies::{draw, power_sums, reliability_study, validity_study};
 
@@ -49,6 +47,7 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("REACH", itemkey_core::responses::REACH)?;
+        module.add("CODES", Vec::from_iter(itemkey_core::range::usual_codes()))?;
         module.add("MOST_PEOPLE", itemkey_core::responses::MOST_PEOPLE)?;
         module.add("MOST_ITEMS", itemkey_core::responses::MOST_ITEMS)?;
         module.add("TALLY_BITS", itemkey_core::study::TALLY_BITS)?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itemkey_core::builders::weighting::loadings;
 use itemkey_core::correlation::correlation_matrix;
+use itemkey_core::kernels::Shared;
 use itemkey_core::responses::{self, Answers, Responses, Scale, Sheet, Span, scales_differ};
 use numpy::{
     Element, PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1,
@@ -14,20 +15,20 @@ use pyo3::prelude::*;
 
 use crate::key::Array;
 use crate::running::run;
-use crate::shared::{share, shared_bytes};
+use crate::shared::share;
 
-/// Lends `work` a contiguous two-dimensional array as a sheet, without copying it. It is for use
-/// `once` if whatever is packed from it serves one fit and is then dropped.
+/// Lends `work` a contiguous two-dimensional array as a sheet, without copying it. With `borrow`,
+/// whatever is packed from the sheet may go on reading the array.
 pub fn with_sheet<T>(
     values: &Bound<PyUntypedArray>,
     blanks: &[f64],
-    once: bool,
+    borrow: bool,
     work: impl FnOnce(Sheet) -> PyResult<T>,
 ) -> PyResult<T> {
     fn lend<N: Element, T>(
         values: &Bound<PyUntypedArray>,
         blanks: &[f64],
-        once: bool,
+        (bytes, doubles): (Option<Shared<u8>>, Option<Shared<f64>>),
         work: impl FnOnce(Sheet) -> PyResult<T>,
     ) -> PyResult<T>
     where
@@ -38,22 +39,29 @@ pub fn with_sheet<T>(
         let (numbers, shape) = (&array.as_slice()?, values.shape());
         work(Sheet {
             numbers,
-            bytes: shared_bytes(values, once).as_ref(),
-            doubles: share::<f64, f64>(values, once).as_ref(),
+            bytes: bytes.as_ref(),
+            doubles: doubles.as_ref(),
             n_people: shape[0],
             n_items: shape[1],
             by_item: !values.is_c_contiguous(),
             blanks,
         })
     }
-    match (values.dtype().kind(), values.dtype().itemsize()) {
-        (b'u', 1) => lend::<u8, T>(values, blanks, once, work),
-        (b'i', 1) => lend::<i8, T>(values, blanks, once, work),
-        (b'i', 2) => lend::<i16, T>(values, blanks, once, work),
-        (b'i', 4) => lend::<i32, T>(values, blanks, once, work),
-        (b'i', 8) => lend::<i64, T>(values, blanks, once, work),
-        (b'f', 4) => lend::<f32, T>(values, blanks, once, work),
-        (b'f', 8) => lend::<f64, T>(values, blanks, once, work),
+    let number = (values.dtype().kind(), values.dtype().itemsize());
+    let shared = match number {
+        (b'u', 1) if borrow => (share::<u8, u8>(values), None),
+        (b'i', 1) if borrow => (share::<i8, u8>(values), None),
+        (b'f', 8) if borrow => (None, share::<f64, f64>(values)),
+        _ => (None, None),
+    };
+    match number {
+        (b'u', 1) => lend::<u8, T>(values, blanks, shared, work),
+        (b'i', 1) => lend::<i8, T>(values, blanks, shared, work),
+        (b'i', 2) => lend::<i16, T>(values, blanks, shared, work),
+        (b'i', 4) => lend::<i32, T>(values, blanks, shared, work),
+        (b'i', 8) => lend::<i64, T>(values, blanks, shared, work),
+        (b'f', 4) => lend::<f32, T>(values, blanks, shared, work),
+        (b'f', 8) => lend::<f64, T>(values, blanks, shared, work),
         _ => Err(PyTypeError::new_err(format!(
             "cannot read an array of {}",
             values.dtype()
@@ -61,50 +69,57 @@ pub fn with_sheet<T>(
     }
 }
 
-/// Packed ratings or continuous predictors, and what they show of their coding.
+/// Packed responses, and what they show of their coding.
 #[pyclass(frozen, module = "itemkey._core")]
-pub struct Ratings {
+pub struct Packed {
     pub responses: Arc<Responses>,
     spans: Vec<Span>,
-    /// The scale of all the items, if that is beyond doubt.
+    /// The scale of all the items, if that is beyond doubt, and some counts at its ends.
     #[pyo3(get)]
-    plain_scale: Option<Scale>,
-    #[pyo3(get)]
-    scales_differ: bool,
+    plain_scale: Option<(Scale, [u32; 4])>,
     /// How many items each person answered, unless all answered all.
     #[pyo3(get)]
     answered: Option<Py<PyArray1<u32>>>,
 }
 
 #[pymethods]
-impl Ratings {
+impl Packed {
+    /// With `borrow`, a large array is read where it lies, and must not change while this is used.
     #[new]
-    #[pyo3(signature = (values, blanks, ignored, n_jobs, once = false))]
     fn new(
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
-        ignored: Vec<usize>,
+        borrow: bool,
         n_jobs: Option<usize>,
-        once: bool,
     ) -> PyResult<Self> {
-        let (responses, spans, plain_scale, answered) =
-            with_sheet(values, &blanks, once, |sheet| {
-                run(values.py(), n_jobs, |executor| {
-                    let responses = Responses::new(&sheet, executor)?;
-                    let mut spans = responses.spans();
-                    ignored.iter().for_each(|&item| spans[item] = Span::EMPTY);
-                    let (scale, answered) =
-                        (responses.plain_scale(&spans), responses.answered(&ignored));
-                    Ok((responses, spans, scale, answered))
-                })
-            })?;
+        let (responses, answered) = with_sheet(values, &blanks, borrow, |sheet| {
+            run(values.py(), n_jobs, |executor| {
+                let responses = Responses::new(&sheet, executor)?;
+                let answered = responses.answered(&[]);
+                Ok((responses, answered))
+            })
+        })?;
+        let spans = responses.spans();
+        let scale = responses.plain_scale(&spans);
         Ok(Self {
+            plain_scale: scale.map(|scale| (scale, responses.first_counts(scale))),
             responses: Arc::new(responses),
-            scales_differ: scales_differ(&spans),
             answered: answered.map(|counts| PyArray1::from_vec(values.py(), counts).unbind()),
             spans,
-            plain_scale,
         })
+    }
+
+    /// As `answered`, with some items left out of the count.
+    fn answered_without<'py>(&self, py: Python<'py>, items: Vec<usize>) -> Option<Array<'py, u32>> {
+        let counts = self.responses.answered(&items)?;
+        Some(PyArray1::from_vec(py, counts))
+    }
+
+    /// Whether the widest item would swamp the narrowest, `ignored` aside.
+    fn scales_differ(&self, ignored: Vec<usize>) -> bool {
+        let mut spans = self.spans.clone();
+        ignored.iter().for_each(|&item| spans[item] = Span::EMPTY);
+        scales_differ(&spans)
     }
 
     /// For each item: its lowest response, its highest, and 1 if they are mostly whole.
@@ -129,6 +144,31 @@ impl Ratings {
     fn following(&self, y: PyReadonlyArray1<f64>) -> PyResult<Vec<usize>> {
         Ok(self.responses.following(y.as_slice()?))
     }
+
+    fn copies(&self, py: Python) -> PyResult<Vec<(usize, usize)>> {
+        run(py, None, |_| Ok(self.responses.copies()))
+    }
+
+    /// The same responses as choices. None unless they are whole numbers close together.
+    fn choices(&self, py: Python, n_jobs: Option<usize>) -> PyResult<Option<Choices>> {
+        let mut people = Vec::from_iter(0..self.responses.n_people() as u32);
+        if let Some(answered) = &self.answered {
+            let answered = answered.bind(py).try_readonly()?;
+            let answered = answered.as_slice()?;
+            people.retain(|&row| answered[row as usize] > 0);
+        }
+        run(py, n_jobs, |executor| {
+            let Some(choices) = responses::Choices::new(&self.responses) else {
+                return Ok(None);
+            };
+            Ok(Some(Choices {
+                origin: choices.origin() as i64,
+                seen: choices.seen(executor)?,
+                choices: Arc::new(choices),
+                people,
+            }))
+        })
+    }
 }
 
 /// Packed choices. Code `c` stands for the number `origin + c`.
@@ -142,53 +182,13 @@ pub struct Choices {
     /// For each item, a bit for each code that somebody gave.
     #[pyo3(get)]
     seen: Vec<u128>,
-    /// How many items each person answered, unless all answered all.
-    #[pyo3(get)]
-    answered: Option<Py<PyArray1<u32>>>,
 }
 
 #[pymethods]
 impl Choices {
-    /// None unless the values are whole numbers close together.
-    #[staticmethod]
-    #[pyo3(signature = (values, blanks, n_jobs, once = false))]
-    fn pack(
-        values: &Bound<PyUntypedArray>,
-        blanks: Vec<f64>,
-        n_jobs: Option<usize>,
-        once: bool,
-    ) -> PyResult<Option<Self>> {
-        let packed = with_sheet(values, &blanks, once, |sheet| {
-            run(values.py(), n_jobs, |executor| {
-                let choices = responses::Choices::new(&sheet, executor)?;
-                let describe = |all: responses::Choices| {
-                    Ok((all.seen(executor)?, all.responses().answered(&[]), all))
-                };
-                choices.map(describe).transpose()
-            })
-        })?;
-        Ok(packed.map(|(seen, answered, choices)| {
-            let mut people = Vec::from_iter(0..choices.n_people() as u32);
-            if let Some(answered) = answered.as_ref().filter(|counts| counts.contains(&0)) {
-                people.retain(|&row| answered[row as usize] > 0);
-            }
-            Self {
-                origin: choices.origin() as i64,
-                choices: Arc::new(choices),
-                answered: answered.map(|counts| PyArray1::from_vec(values.py(), counts).unbind()),
-                people,
-                seen,
-            }
-        }))
-    }
-
     #[getter]
     fn n_answering(&self) -> usize {
         self.people.len()
-    }
-
-    fn following(&self, y: PyReadonlyArray1<f64>) -> PyResult<Vec<usize>> {
-        Ok(self.choices.responses().following(y.as_slice()?))
     }
 
     /// Each item's loading on the first component. `options` lists each item's codes in order.
@@ -217,7 +217,7 @@ pub fn row_hashes<'py>(
     values: &Bound<'py, PyUntypedArray>,
     blanks: Vec<f64>,
 ) -> PyResult<Array<'py, u64>> {
-    let hashes = with_sheet(values, &blanks, true, |sheet| {
+    let hashes = with_sheet(values, &blanks, false, |sheet| {
         run(values.py(), None, |executor| sheet.hashes::<4>(executor))
     })?;
     Ok(PyArray1::from_vec(values.py(), hashes.into_flattened()))

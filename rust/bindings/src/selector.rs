@@ -10,7 +10,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::builders::unknown;
-use crate::responses::Ratings;
+use crate::responses::Packed;
 use crate::running::to_python;
 
 #[derive(FromPyObject)]
@@ -48,7 +48,7 @@ fn variables(columns: Option<Columns>) -> PyResult<Vec<Criterion>> {
 }
 
 impl SelectorSettings<'_> {
-    pub fn bind(self, ratings: &Ratings) -> PyResult<Selector> {
+    pub fn bind(self, ratings: &Packed) -> PyResult<Selector> {
         let settings = Settings {
             method: match self.method.as_str() {
                 "shrunk" => Method::Shrunk,

@@ -30,6 +30,8 @@ pub enum Problem {
     OutsideScale(f64, f64),
     #[error("is not one of the item's options")]
     UnknownOption,
+    #[error("is a usual code for no answer, and far from the responses that built the key")]
+    LikeACode,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -1,6 +1,7 @@
 //! A finished key: what each response is worth.
 
 use crate::Problem;
+use crate::range::Range;
 use crate::responses::{LARGEST, Scale};
 
 /// How one item is scored.
@@ -12,12 +13,16 @@ pub enum Rule {
         constant: f64,
         fill: f64,
         scale: Option<Scale>,
+        /// What is accepted, if that is not just the scale.
+        range: Option<Range>,
     },
     /// A weight for each option, and one for the blank.
     Table {
         options: Vec<f64>,
         weights: Vec<f64>,
         blank: f64,
+        /// With a range, any other number that it accepts scores as the nearest option.
+        range: Option<Range>,
     },
 }
 
@@ -32,6 +37,24 @@ impl Rule {
             constant,
             fill,
             scale,
+            range: None,
+        }
+    }
+
+    pub fn set_range(&mut self, accepted: Range) {
+        let (Self::Linear { range, .. } | Self::Table { range, .. }) = self;
+        *range = Some(accepted);
+    }
+
+    /// The numbers that it accepts, unless those are its options alone.
+    #[inline(always)]
+    fn range(&self) -> Option<Range> {
+        match *self {
+            Self::Linear { scale, range, .. } => {
+                let closed = scale.map_or(Range::ANY, |(low, high)| Range::closed(low, high));
+                Some(range.unwrap_or(closed))
+            }
+            Self::Table { range, .. } => range,
         }
     }
 
@@ -56,22 +79,17 @@ impl Rule {
                 weight,
                 constant,
                 fill,
-                scale,
+                ..
             } => {
-                let (low, high) = scale.unwrap_or((-LARGEST, LARGEST));
                 for (worth, &response) in worth.iter_mut().zip(responses) {
-                    let allowed = if (response < low) | (response > high) {
-                        f64::NAN
-                    } else {
-                        response
-                    };
-                    *worth = constant + weight * if response.is_nan() { fill } else { allowed };
+                    *worth = constant + weight * if response.is_nan() { fill } else { response };
                 }
             }
             Self::Table {
                 ref options,
                 ref weights,
                 blank,
+                range,
             } => {
                 for (worth, response) in worth.iter_mut().zip(responses) {
                     *worth = if response.is_nan() { blank } else { f64::NAN };
@@ -81,18 +99,56 @@ impl Rule {
                         *worth = [*worth, weight][usize::from(response == option)];
                     }
                 }
+                if range.is_some() || options.iter().any(|option| option.fract().abs() > 0.0) {
+                    score_as_nearest(options, weights, range.is_some(), responses, worth);
+                }
+            }
+        }
+        let Some(range) = self.range() else { return };
+        if (responses.iter()).fold(false, |any, &response| any | range.excludes(response)) {
+            for (worth, &response) in worth.iter_mut().zip(responses) {
+                if range.excludes(response) && range.refuses(response) {
+                    *worth = f64::NAN;
+                }
             }
         }
     }
 
-    pub(crate) fn problem(&self) -> Problem {
-        match *self {
-            Self::Linear {
-                scale: Some((low, high)),
-                ..
-            } => Problem::OutsideScale(low, high),
-            Self::Linear { .. } => Problem::TooLarge,
-            Self::Table { .. } => Problem::UnknownOption,
+    /// Why a response was refused.
+    pub(crate) fn problem(&self, response: f64) -> Problem {
+        match self.range() {
+            _ if response.abs() > LARGEST => Problem::TooLarge,
+            None => Problem::UnknownOption,
+            Some(range) if range.is_open_toward(response) => Problem::LikeACode,
+            Some(range) => Problem::OutsideScale(range.low, range.high),
+        }
+    }
+}
+
+/// Scores each response that is no option as the nearest one, or the lower of two. Unless `any`
+/// number will do, the two must be the same in single precision, as 0.1 is from some files.
+fn score_as_nearest(
+    options: &[f64],
+    weights: &[f64],
+    any: bool,
+    responses: &[f64],
+    worth: &mut [f64],
+) {
+    let unscored = worth.iter_mut().zip(responses).filter(|w| w.0.is_nan());
+    for (worth, &response) in unscored {
+        let distance = |option: f64| ((option - response).abs(), option);
+        let numbers = options.iter().zip(weights).filter(|o| !o.0.is_nan());
+        let nearest = numbers.reduce(|a, b| {
+            if distance(*b.0) < distance(*a.0) {
+                b
+            } else {
+                a
+            }
+        });
+        if let Some((&option, &weight)) = nearest
+            && (any || option as f32 == response as f32)
+        {
+            *worth = weight;
         }
     }
 }

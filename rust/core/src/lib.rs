@@ -19,6 +19,7 @@ pub mod forms;
 pub mod kernels;
 pub mod key;
 pub mod random;
+pub mod range;
 pub mod reliability;
 pub mod responses;
 pub mod scoring;

@@ -131,10 +131,13 @@ impl<'a> Block<'a> {
         if !is_refused {
             return Ok(());
         }
+        let person = self.people.start + worth.iter().take_while(|worth| !worth.is_nan()).count();
+        let mut response = [0.0];
+        self.scoring.sheet.column(item, person, &mut response);
         Err(Error::Response {
-            person: self.people.start + worth.iter().take_while(|worth| !worth.is_nan()).count(),
+            person,
             item,
-            problem: rule.problem(),
+            problem: rule.problem(response[0]),
         })
     }
 }

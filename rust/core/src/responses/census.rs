@@ -1,4 +1,4 @@
-//! What the packed responses show about their coding. The codebook draws the conclusions.
+//! What the packed responses show about their coding. The dataset draws the conclusions.
 
 use fearless_simd::{prelude::*, u8x64};
 
@@ -134,6 +134,25 @@ impl Responses {
             && thin_out()
             && ((all.low >= 0.0 && all.high < 7.0) || self.skip_no_point(spans, all));
         is_plain.then_some((all.low, all.high))
+    }
+
+    /// Among the first few people, how many responses are at each end of a plain `scale` and next
+    /// to it: the lowest, the next, the one below the highest, and the highest.
+    pub fn first_counts(&self, (low, high): Scale) -> [u32; 4] {
+        /// Enough to show that an end is well used, if it plainly is.
+        const CELLS: usize = 768;
+        let code = |response: f64| (response - self.origins[0]) as u8;
+        let rows = 0..self.n_people().min(CELLS.div_ceil(self.n_items()));
+        let wanted = [low, low + 1.0, high - 1.0, high].map(code);
+        let mut counts = [0; 4];
+        vectorized!(for row in rows {
+            for &code in self.codes.row(row).iter().take(CELLS) {
+                for (count, wanted) in counts.iter_mut().zip(wanted) {
+                    *count += u32::from(code == wanted);
+                }
+            }
+        });
+        counts
     }
 
     /// Whether each item has every point between its ends. The first few people mostly show it.

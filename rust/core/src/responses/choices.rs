@@ -1,6 +1,8 @@
 //! Everyone's chosen options, person by person.
 
-use super::{Answers, Responses, Sheet};
+use std::sync::Arc;
+
+use super::{Answers, Responses};
 use crate::kernels;
 use crate::{Executor, Result};
 
@@ -8,27 +10,18 @@ use crate::{Executor, Result};
 const NOT_SHOWN: u8 = kernels::TOP_CODE;
 
 /// Everyone's choices as they were coded, 0 being the blank.
-pub struct Choices(Responses);
+pub struct Choices(Arc<Responses>);
 
 impl Choices {
-    /// None unless the responses fit codes.
-    pub fn new(sheet: &Sheet, executor: &Executor) -> Result<Option<Self>> {
-        let fit = |codes: &Responses| codes.ends.iter().all(|ends| ends.1 < NOT_SHOWN);
-        let mut packed = Responses::as_codes(sheet, executor)?;
+    /// None unless the responses are codes.
+    pub fn new(responses: &Arc<Responses>) -> Option<Self> {
         // Bytes that were read in place may use 0 for an answer.
-        if packed
-            .as_ref()
-            .is_some_and(|codes| codes.ends.iter().any(|ends| ends.0 == 0))
-        {
-            packed = Responses::as_codes(
-                &Sheet {
-                    bytes: None,
-                    ..*sheet
-                },
-                executor,
-            )?;
-        }
-        Ok(packed.filter(fit).map(Self))
+        let uses_zero = responses.ends.iter().any(|ends| ends.0 == 0);
+        let fits = responses.are_codes() && responses.top_code() + u8::from(uses_zero) < NOT_SHOWN;
+        fits.then(|| match uses_zero {
+            true => Self(Arc::new(responses.raised())),
+            false => Self(Arc::clone(responses)),
+        })
     }
 
     pub fn responses(&self) -> &Responses {

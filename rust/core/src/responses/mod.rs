@@ -3,6 +3,7 @@
 mod answers;
 mod census;
 mod choices;
+mod copies;
 mod criterion;
 mod pack;
 mod pairs;

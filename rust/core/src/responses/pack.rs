@@ -24,7 +24,7 @@ impl Responses {
             .map_or_else(|| Self::as_floats(sheet, executor), Ok)
     }
 
-    pub(super) fn as_codes(sheet: &Sheet, executor: &Executor) -> Result<Option<Self>> {
+    fn as_codes(sheet: &Sheet, executor: &Executor) -> Result<Option<Self>> {
         sheet.check_shape()?;
         // Bytes are their own codes, and need no copy, if any blank is 0.
         if let Some(bytes) = sheet.bytes
@@ -119,6 +119,24 @@ impl Responses {
             ends,
             has_blanks,
         }))
+    }
+
+    /// A copy of codes that have no blank, each one higher.
+    pub(super) fn raised(&self) -> Self {
+        let mut codes = Matrix::aligned(self.n_people(), self.n_items());
+        vectorized!(for row in 0..self.n_people() {
+            for (raised, code) in codes.row_mut(row).iter_mut().zip(self.codes.row(row)) {
+                *raised = code + 1;
+            }
+        });
+        Self {
+            codes,
+            floats: None,
+            origins: Vec::from_iter(self.origins.iter().map(|origin| origin - 1.0)),
+            ends: Vec::from_iter(self.ends.iter().map(|ends| (ends.0 + 1, ends.1 + 1))),
+            float_ends: Default::default(),
+            has_blanks: false,
+        }
     }
 
     /// Floats need no copy if none is blank or odd, and 0 will do as every item's origin.

@@ -1,12 +1,12 @@
 """Give each option one spelling."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from .._arguments import listing
 from ..errors import Argument, InputError
-from ..inputs.labels import NOT_AVAILABLE, Label, fold
-from .text import letter_set
+from .labels import NOT_AVAILABLE, Label, fold, identity
+from .text import letter_set, option
 
 Tally = Mapping[Label, int]
 
@@ -55,6 +55,23 @@ def spell(
     return spellings
 
 
+def places_among(options: Sequence[Label], responses: Collection[Label]) -> list[int | None]:
+    """Each response's place among known options: as it is spelled, or else as they might be."""
+    exact = {known: place for place, known in enumerate(options)}
+    places = [exact.get(response) for response in responses]
+    if None not in places:
+        return places
+    sets = [letter_set(known) for known in options if isinstance(known, str)]
+    are_sets = None not in sets and len(set(sets)) == len(sets)
+
+    def plain(response: Label) -> Label:
+        parsed = option(response) if isinstance(response, str) else response
+        return (are_sets and letter_set(parsed)) or fold(identity(parsed))
+
+    loose = {plain(known): place for known, place in reversed(exact.items())}
+    return [exact.get(response, loose.get(plain(response))) for response in responses]
+
+
 def _are_numbers(values: Iterable[Label]) -> bool:
     return all(not isinstance(v, str) or fold(v) in NOT_AVAILABLE for v in values)
 
@@ -66,9 +83,14 @@ def _are_letter_sets(values: Collection[Label]) -> bool:
     return bool(sets) and (all(map(letter_set, telling)) or sum(len(s) == 1 for s in sets) > 1)
 
 
-def _refuse_rankings(name: str, tally: Tally) -> None:
+def is_ranking(tally: Tally) -> bool:
+    """Whether the responses are the same letters in several orders."""
     sets = set(map(letter_set, tally))
-    if len(sets) == 1 and len(sets.pop() or "") > 2 and len(set(map(fold, tally))) > 2:
+    return len(sets) == 1 and len(sets.pop() or "") > 2 and len(set(map(fold, tally))) > 2
+
+
+def _refuse_rankings(name: str, tally: Tally) -> None:
+    if is_ranking(tally):
         problem = f"item {name!r} holds the same letters in several orders ({listing(tally, 3)})"
         raise InputError(
             "letter_sets", problem, "; give ", Argument("letter_sets", False),

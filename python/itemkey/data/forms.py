@@ -16,7 +16,7 @@ from ..inputs.labels import Label, in_order, label, labels
 from ..inputs.table import Table
 from .entry import as_text
 
-Cells = NDArray[np.bool_]
+Shown = NDArray[np.bool_]
 """People by items."""
 
 LEAST_ANSWERING = 0.1
@@ -49,15 +49,6 @@ class Design(NamedTuple):
             )
         return names.index(self.column)
 
-    def items_of(self, X: Any) -> Any:
-        """`X` without any column of forms."""
-        if self.column is None:
-            return X
-        place = self.place(X)
-        if isinstance(X, pd.DataFrame):
-            return X.drop(columns=X.columns[place])
-        return nw.from_native(X).drop(self.column).to_native()
-
     def taken(self, X: Any) -> tuple[NDArray[np.intp], list[str | None]]:
         """Each person's form, as a place in a list of names."""
         place = self.place(X)
@@ -79,13 +70,13 @@ class Design(NamedTuple):
             forms[str(name)] = np.flatnonzero(own.sum(axis=0) > LEAST_ANSWERING * len(own)).tolist()
         return self._replace(forms=forms)
 
-    def shown(self, X: Any, raw: Table, table: Table, columns: Sequence[int] | None) -> Cells:
+    def shown(self, X: Any, raw: Table, table: Table, columns: Sequence[int]) -> Shown:
         """`raw` has no blank codes applied, and `columns` are the items' places in both tables."""
-        every = columns is None or columns == list(range(table.n_items))
+        every = list(columns) == list(range(table.n_items))
         items: Any = np.s_[:] if every else columns
-        shown = np.ones((table.n_people, len(columns or range(table.n_items))), bool)
+        shown = np.ones((table.n_people, len(columns)), bool)
         if self.codes:
-            shown &= ~raw.holds(items, self.codes)
+            shown &= raw.blank(np.s_[:, items]) | ~raw.without(self.codes).blank(np.s_[:, items])
         if None in self.not_shown:
             shown &= ~raw.blank(np.s_[:, items])
         if self.column is None:
@@ -118,7 +109,7 @@ def declare_design(not_shown: object, form: Hashable) -> Design | None:
     return Design(codes, None if form is None else str(form), {})
 
 
-def check_linked(table: Table, shown: Cells, forms: _core.Forms) -> None:
+def check_linked(table: Table, shown: Shown, forms: _core.Forms) -> None:
     """Refuse forms that no chain of common items joins."""
     from scipy.sparse.csgraph import connected_components
 

@@ -71,11 +71,13 @@ def test_unshown_items_are_refused_on_every_path(design, omits):
         lambda **said: ik.analyze_items(X, answers, **said),
         lambda **said: ik.Codebook.infer(X, answers=answers, **said),
         lambda **said: ik.reliability(key, X, **said),
-        lambda **said: key.score(X, **said),
+        lambda **said: key.with_norms(X, **said),
     ]:
         error = refusal(call)
         assert (error.kind, error.parameter) == ("booklets", "not_shown")
         call(blanks_are_omits=True)
+    with pytest.warns(ik.InputWarning, match="booklet"):
+        assert_close(key.score(ik.Dataset(X)), key.score(X))
 
 
 @pytest.mark.parametrize("habit", OMITTED)

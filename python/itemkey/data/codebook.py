@@ -1,29 +1,24 @@
-"""The codebook as users hold it: a row for each item."""
+"""What each item is: as declared, and then as the responses resolve it."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import fields
 from difflib import get_close_matches
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import narwhals.stable.v2 as nw
-import numpy as np
 import pandas as pd
 from narwhals.stable.v2.typing import IntoDataFrame
 
-from .._arguments import listing, several, show
+from .._arguments import listing, show
 from .._display import Displayed
 from .._output import FilePath
 from .._typing import Codes, MatrixLike, PerItem
 from ..inputs.convert import column_names
-from ..inputs.labels import Label, label, labels
-from ..inputs.table import Table
-from . import marks
-from .booklets import check_booklets
-from .choices import pool_options, read_choices
-from .declared import Declared, declare
-from .directions import clear_directions
+from ..inputs.labels import label, labels
 from .entry import COLUMNS, Entry, read_entry
-from .ratings import Scales, read_ratings
+
+_LISTS = ("options", "blank", "answers")
 
 
 class Codebook(Displayed, Mapping[Hashable, Entry]):
@@ -37,7 +32,8 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
     --------
     >>> import pandas as pd
     >>> import itemkey as ik
-    >>> X = pd.DataFrame({"q1": [1, 5, 9, 3], "q2": [2, 4, 1, 5], "age": [31, 19, 58, 44]})
+    >>> rows = [[1, 2, 31], [5, 4, 19], [9, 1, 58], [3, 5, 44]]
+    >>> X = pd.DataFrame(rows * 10, columns=["q1", "q2", "age"])
     >>> book = ik.Codebook.infer(X, blank={"q1": 9})
     >>> book.to_frame()[["item", "kind", "options", "blank"]]
       item    kind options blank
@@ -52,8 +48,34 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
     (1.0, 5.0)
     """
 
-    def __init__(self, entries: Mapping[Hashable, Entry]) -> None:
-        self._entries = dict(entries)
+    def __init__(self, names: Sequence[Hashable], columns: dict[str, Sequence[Any]]) -> None:
+        # By column rather than by entry, so that thousands of like items cost one list.
+        self.names = names
+        self.columns = columns
+
+    @classmethod
+    def of(cls, entries: Mapping[Hashable, Entry]) -> Self:
+        names = [field.name for field in fields(Entry)]
+        columns = {name: [getattr(entry, name) for entry in entries.values()] for name in names}
+        return cls(list(entries), {name: cells for name, cells in columns.items() if any(cells)})
+
+    def known(self, column: str) -> dict[int, Any]:
+        """A field of `Entry`, by the place of each item for which it is known."""
+        return {item: cell for item, cell in enumerate(self.columns.get(column, ())) if cell}
+
+    def each(self, column: str, otherwise: Any = None) -> list[Any]:
+        """A field of `Entry`, for every item."""
+        if column not in self.columns:
+            return [otherwise] * len(self.names)
+        return [cell or otherwise for cell in self.columns[column]]
+
+    def take(self, items: Sequence[int]) -> "Codebook":
+        columns = self.columns.items()
+        taken = {name: [cells[item] for item in items] for name, cells in columns}
+        return Codebook([self.names[item] for item in items], dict(taken))
+
+    def amended(self, **columns: Sequence[Any]) -> "Codebook":
+        return Codebook(self.names, self.columns | columns)
 
     @classmethod
     def infer(
@@ -67,7 +89,7 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         codebook: "Codebook | None" = None,
         check: bool = True,
         blanks_are_omits: bool = False,
-    ) -> Self:
+    ) -> "Codebook":
         """Make the codebook of some responses: what is declared, and what they show of the rest.
 
         Parameters
@@ -101,23 +123,13 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         InputError
             Where the data leave two readings, as an undeclared 99 among ratings does.
         """
-        table, declared = declare(
-            X, None, codebook, blank, check, scale=scale, options=options, answers=answers
-        )
-        if declared.answers:
-            choices = read_choices(table, declared, None)
-            if not blanks_are_omits:
-                check_booklets(table, choices.packed.answered)
-            found = Coding(table.names, table.n_items, declared, options=choices.options)
-            return cls(found.entries())
-        unordered = _unordered(table, declared)
-        ratings = read_ratings(table, declared, list(unordered), [], None)
-        coding = Coding(table.names, table.n_items, declared, ratings.scales)
-        listed = table.orders | declared.options | unordered
-        directions = clear_directions(ratings.table, coding.each_scale(), declared)
-        return cls(
-            coding._replace(options=listed, unordered=unordered, directions=directions).entries()
-        )
+        from .dataset import FOR_ITEMS, Dataset
+        from .directions import with_directions
+
+        flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
+        data = Dataset(X, None, codebook, blank, answers, scale=scale, options=options, **flags)
+        data.require(FOR_ITEMS)
+        return with_directions(data.items)
 
     @classmethod
     def from_frame(cls, frame: IntoDataFrame) -> Self:
@@ -167,7 +179,7 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
             if item in entries:
                 raise ValueError(f"the codebook has item {show(item)} more than once")
             entries[item] = read_entry(item, row)
-        return cls(entries)
+        return cls.of(entries)
 
     @classmethod
     def read(cls, path: FilePath) -> Self:
@@ -199,83 +211,22 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         rows = [[item, *entry.cells()] for item, entry in self.items()]
         return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
 
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
     def __getitem__(self, item: Hashable) -> Entry:
-        return self._entries[item]
+        place = self._places[item]
+        cells = {name: column[place] for name, column in self.columns.items()}
+        cells |= {name: tuple(labels(cells[name])) for name in _LISTS if name in cells}
+        return Entry(**{name: cell for name, cell in cells.items() if cell})
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._entries)
+        return iter(self.names)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self.names)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         table = self.to_frame().dropna(axis=1, how="all")
         return f"Codebook of {len(self)} items", table.where(table.notna(), "")
-
-
-class Coding(NamedTuple):
-    """What reading some data settled. It holds none of them, and becomes a codebook if asked."""
-
-    names: list[Hashable] | None
-    n_items: int
-    declared: Declared
-    scales: Scales | None = None
-    options: Sequence[list[Label]] | Mapping[int, list[Label]] = ()
-    ignored: Sequence[int] = ()
-    unordered: Collection[int] = ()
-    directions: Sequence[int] = ()
-
-    def each_scale(self) -> list[tuple[float, float] | None]:
-        if isinstance(self.scales, list):
-            return self.scales
-        return [self.scales and self.scales[1]] * self.n_items
-
-    def entries(self) -> dict[Hashable, Entry]:
-        declared, entries = self.declared, {}
-        listed = (
-            self.options if isinstance(self.options, Mapping) else dict(enumerate(self.options))
-        )
-        for item, scale in enumerate(self.each_scale()):
-            if item in self.ignored:
-                continue
-            own, options = declared.entries.get(item, Entry()), tuple(listed.get(item, ()))
-            answers = tuple(labels(several(declared.answers[item]))) if declared.answers else ()
-            kind = "rating" if scale or options else "number"
-            kind = "choice" if answers or item in self.unordered else own.kind or kind
-            if kind == "rating" and (ends := _as_scale(options)):
-                scale, options = ends, ()
-            entries[item if self.names is None else self.names[item]] = replace(
-                own,
-                kind=kind,
-                scale=None if options else scale,
-                options=options,
-                blank=(*declared.blank, *declared.own_blank.get(item, ())),
-                answers=answers,
-                direction=(self.directions[item] if self.directions else 0) or own.direction,
-            )
-        return entries
-
-
-def _as_scale(options: tuple[Label, ...]) -> tuple[float, float] | None:
-    """The ends of options that are the whole numbers between them."""
-    if len(options) < 2 or type(first := options[0]) is not int:
-        return None
-    last = first + len(options) - 1
-    return (float(first), float(last)) if options == tuple(range(first, last + 1)) else None
-
-
-def _unordered(table: Table, declared: Declared) -> dict[int, list[Label]]:
-    """The options of the items that are declared to be choices, or hold words in no given order."""
-    found, ordered = {}, table.orders | declared.options
-    choices = declared.of_kind("choice")
-    for item in range(table.n_items) if table.labels or choices else ():
-        values = np.unique(table.floats(np.s_[:, item]))
-        given = [table.response(value) for value in values[~np.isnan(values)].tolist()]
-        if item in choices or (item not in ordered and str in map(type, given)):
-            found[item] = given
-    if declared.check:
-        marks.check_words(table, found, declared)
-    # An option that nobody chose on one item may show on another that shares its coding.
-    seen = [dict.fromkeys(given, 0) for given in found.values()]
-    pooled = dict(zip(found, pool_options(seen, [[]] * len(seen)), strict=True))
-    return {item: declared.options.get(item, options) for item, options in pooled.items()}

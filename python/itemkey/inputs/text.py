@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..inputs.labels import Label
+from .labels import Label
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2}|[eE]-[0-9]{3})?")
 FORMULA = re.compile(r"'*\s*[=+\-@]")

@@ -14,7 +14,7 @@ COLUMNS = ("item", "kind", "options", "blank", "answers", "direction", "content"
 SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
-_RANGE = re.compile(rf"{_END}\s*(?:to|\.\.|[-:\u2013])\s*{_END}")
+_RANGE = re.compile(rf"{_END}\s*(?:to|\.\.|[-:\u2013])\s*{_END}(\s*\+|\s+or more)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,8 @@ class Entry:
         The item's content area.
     wording : str or None
         The question, as people read it.
+    open_ended : bool
+        Whether numbers above the `scale` are valid too, as they are for a count.
 
     Examples
     --------
@@ -57,12 +59,15 @@ class Entry:
     direction: int | None = None
     content: str | None = None
     wording: str | None = None
+    open_ended: bool = False
 
     def cells(self) -> list[object]:
         """The row under `COLUMNS`, after the item."""
         options = to_cell(self.options)
         if self.scale and not options:
             options = " to ".join(map(show, self.scale))
+            if self.open_ended:
+                options += " or more"
         lists = options, to_cell(self.blank), to_cell(self.answers)
         return [self.kind, *lists, self.direction, self.content, self.wording]
 
@@ -72,9 +77,10 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     of = f"of item {show(item)}"
     kind, content, wording = (as_text(row.get(name)) for name in ("kind", "content", "wording"))
     kind = kind and choice(f"the kind {of}", kind.casefold(), KINDS)
-    options, scale = from_cell(row.get("options"), commas=True), None
+    options, scale, is_open = from_cell(row.get("options"), commas=True), None, False
     if len(options) == 1 and (ends := _RANGE.fullmatch(str(options[0]))):
-        options, scale = [], checked_scale(f"the options {of}", [float(e) for e in ends.groups()])
+        scale = checked_scale(f"the options {of}", [float(ends[1]), float(ends[2])])
+        options, is_open = [], bool(ends[3])
     answers = from_cell(row.get("answers"))
     if answers and kind not in (None, "choice"):
         raise ValueError(f"item {show(item)} has a right answer, so its kind must be 'choice'")
@@ -82,7 +88,8 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     if direction is not None and direction not in SIGNS:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
     blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
-    return Entry(kind, scale, tuple(options), tuple(blank), tuple(answers), sign, content, wording)
+    lists = tuple(options), tuple(blank), tuple(answers)
+    return Entry(kind, scale, *lists, sign, content, wording, is_open)
 
 
 def as_text(cell: object) -> str | None:

@@ -117,7 +117,7 @@ CRITERIA = {
 
 @pytest.mark.parametrize(
     ("kind", "code"),
-    [("binary", 9), ("binary", -1), ("rated", 9), ("age", 99), ("income", -99), ("z", -999)],
+    [("binary", 9), ("rated", -1), ("rated", 9), ("age", 99), ("income", -99), ("z", -999)],
 )
 def test_a_declared_code_leaves_the_criterion(kind, code):
     y, lacking = CRITERIA[kind], some(300)

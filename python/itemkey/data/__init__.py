@@ -1,0 +1,1 @@
+"""The dataset: a call's data, with all that is declared, inferred and found of them."""

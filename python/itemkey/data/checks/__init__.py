@@ -1,0 +1,47 @@
+"""Every check on data, as one table of rules. A rule reports what it finds, and changes nothing."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
+
+from ...errors import Finding
+from ..items import Trait
+from . import blanks, codes, columns, people
+
+Topic = Literal["items", "columns", "copies", "variables", "criterion", "people"]
+
+
+class Rule(NamedTuple):
+    name: str
+    topic: Topic
+    """A call asks for the topics that bear on its result. The first three take only `Items`."""
+    find: Callable[[Any], Iterable[Finding]]
+    false_alarms: float
+    """The share of sound samples that it refuses or warns of, from `python -m benches.checks`."""
+    settled_by: Literal["check", "blanks_are_omits"] | None
+    """The argument by which a caller vouches for the data, if no declaration is needed."""
+    needs: Trait | None = None
+    """What the items must be like for it to find anything. Most data are spared most rules."""
+
+
+ITEM_TOPICS = ("items", "columns", "copies")
+
+RULES = (
+    Rule("answers out of order", "items", codes.answers_out_of_order, 0.0, None, "exam"),
+    Rule("mark among options", "items", codes.marks, 0.0, "check", "irregular"),
+    Rule("far code", "items", codes.far, 0.0, "check", "irregular"),
+    Rule("code past a gap", "items", codes.past_a_gap, 0.0, "check", "irregular"),
+    Rule("code below the scale", "items", codes.below_the_scale, 0.0, "check", "reaches zero"),
+    Rule("slip above the scale", "items", codes.above_the_scale, 0.0, "check", "irregular"),
+    Rule("code for an omit", "items", codes.omits, 0.0, "check", "exam"),
+    Rule("ticks as decimals", "items", columns.ticks, 0.0, "check", "irregular"),
+    Rule("id", "columns", columns.ids, 0.0, "check", "irregular"),
+    Rule("personal text", "columns", columns.personal_texts, 0.0, "check", "irregular"),
+    Rule("total", "columns", columns.totals, 0.0, "check", "irregular"),
+    Rule("copy of an item", "copies", columns.item_copies, 0.0, "check"),
+    Rule("booklets", "items", blanks.booklets, 0.0, "blanks_are_omits", "exam"),
+    Rule("ambiguous blank", "variables", people.ambiguous, 0.0, None, "blank codes"),
+    Rule("code in a variable", "variables", people.strays, 0.0, "check"),
+    Rule("unseen by a subgroup", "variables", blanks.unseen, 0.0, "blanks_are_omits", "exam"),
+    Rule("copy of the criterion", "criterion", people.criterion_copies, 0.0, "check"),
+    Rule("repeated people", "people", people.repeated, 0.0, None),
+)

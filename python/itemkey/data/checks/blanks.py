@@ -1,0 +1,149 @@
+"""Items that some people were never shown, which a test with right answers would count as wrong."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._arguments import counted, show
+from ...errors import Argument, Finding, InputError
+from ...inputs.table import Table
+from ..forms import Shown
+from ..items import Items
+
+if TYPE_CHECKING:
+    from ..dataset import Dataset
+
+ENOUGH = 20
+"""People, for a sample to show its design."""
+FEWEST = 4
+"""People who lack just the same items, for those to be a form."""
+MANY = 30
+"""People, or a fifth of a small sample, who would not all skip one page by accident."""
+LONGEST_PAGE = 0.2
+"""The share of a test that a few people may skip together, without having had a shorter form."""
+MOST_BLANK = 0.7
+N_SAMPLED, N_PATTERNS = 2000, 24
+UNSEEN_CHANCE = 1e-4
+"""The chance, at most, that a subgroup would leave any item wholly blank by omitting."""
+
+_REMEDIES = (
+    "build the key with ",
+    Argument("not_shown"),
+    " to say what marks an item that was not shown, or with ",
+    Argument("form"),
+    " to name the column of forms; if everyone saw every item, say so with ",
+    Argument("blanks_are_omits", True),
+)
+_HARM = "as in a booklet design, where people would be marked wrong on items that their form never "
+_HARM += "showed: "
+
+
+class Block(NamedTuple):
+    """Items that a form left out."""
+
+    items: NDArray[np.bool_]
+    people: NDArray[np.bool_]
+
+
+def booklets(items: Items) -> Iterator[Finding]:
+    """Blanks that follow a design, which nothing has declared."""
+    if (answered := items.answering()) is not None:
+        shown = items.forms[1] if items.forms else None
+        yield from find_booklets(items.table, answered, range(items.table.n_items), shown)
+
+
+def find_booklets(
+    table: Table, answered: NDArray[np.uint32], columns: Sequence[int], shown: Shown | None
+) -> Iterator[Finding]:
+    """`answered` counts each person's answers in `columns`. Only what was `shown` can be blank."""
+    # A block is at least three items, and a tenth of the test.
+    least = max(3, -(-len(columns) // 10))
+    if shown is not None:
+        answered = answered + (len(columns) - shown.sum(axis=1, dtype=np.uint32)) * (answered > 0)
+    n_answering = int(np.count_nonzero(answered))
+    n_silent = len(answered) - n_answering
+
+    def n_lacking(n_items: float) -> int:
+        return int(np.count_nonzero(answered <= int(len(columns) - n_items))) - n_silent
+
+    many = max(min(MANY, n_answering / 5), 0.05 * n_answering, 2 * FEWEST)
+    page = max(least, LONGEST_PAGE * len(columns) + 1e-9)
+    if n_answering < ENOUGH or (n_lacking(least) < many and n_lacking(page) < FEWEST):
+        return
+    rows = np.flatnonzero(answered)
+    if len(rows) > N_SAMPLED:  # Not every so many, since forms are handed out in rotation.
+        rows = np.random.default_rng(0).choice(rows, N_SAMPLED, replace=False)
+    blanks = table.blank(rows)[:, columns] & (shown is None or shown[rows])
+    is_asked = ~blanks.all(axis=0)
+    blanks, asked = blanks[:, is_asked], np.array(columns)[is_asked]
+    shares = blanks.mean(axis=0)
+    # Omitting differs from person to person. A quota of items does not.
+    is_quota = blanks.sum(axis=1).var() < np.sum(shares * (1 - shares)) / 4 and shares.mean() > 0.1
+    blocks = list(_blocks(blanks, least))
+    if blocks:
+        longest = max(blocks, key=lambda block: block.items.sum()).items
+        share = np.logical_or.reduce([block.people for block in blocks]).mean()
+        n_people = round(share * n_answering)
+        lacking = table.items(asked[longest].tolist())
+        found = f"{counted(n_people)} have no answer to a whole block of items, such as {lacking}"
+        if n_people >= many or longest.mean() > LONGEST_PAGE:
+            yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
+            return
+    if n_answering >= MANY and (is_quota or shares.mean() > MOST_BLANK):
+        found = f"each person left about {shares.mean():.0%} of the items blank"
+        yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
+
+
+def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
+    """A form is what a person's blanks share with those of the people most like them. It has sharp
+    edges, whereas people who run out of time stop anywhere, and those who omit do so all over."""
+    cells = blanks.astype(np.float32)
+    counts = cells.sum(axis=1)
+    patchy = np.random.default_rng(0).permutation(np.flatnonzero(counts >= least))
+    # Half of the patterns are those with the most blanks, among which a rare short form would be.
+    by_count = patchy[np.argsort(-counts[patchy], kind="stable")]
+    tried = np.union1d(patchy[: N_PATTERNS // 2 + 4], by_count[: N_PATTERNS // 2])
+    n_alike = int(np.clip(len(patchy) // 25, FEWEST, 40))
+    overlaps = cells[tried] @ cells.T
+    # Most patterns of omits share too little with too few others to hold a block.
+    for overlap in overlaps[(overlaps >= least).sum(axis=1) >= n_alike]:
+        alike = np.argpartition(counts - 2 * overlap, n_alike)[:n_alike]
+        block = np.logical_and.reduce(blanks[alike])
+        if not least <= (size := block.sum()) < len(block):
+            continue
+        given = size - cells @ block.astype(np.float32)
+        had_form = given == 0
+        # The fewer they are, the wider must be the gap between them and everyone else.
+        margin = min(2, size // 3) if had_form.sum() >= 4 * FEWEST else size // 2
+        n_nearly = np.count_nonzero((given > 0) & (given <= margin))
+        beside = blanks[had_form][:, ~block].mean(axis=0)
+        if n_nearly <= 0.1 * had_form.sum() and beside.max() < 0.7 and beside.mean() < 0.4:
+            yield Block(block, had_form)
+
+
+def unseen(data: "Dataset") -> Iterator[Finding]:
+    """Items that nobody in a subgroup answered, though the others mostly did."""
+    if not data.variables["subgroups"]:
+        return
+    items, table = data.items, data.items.table
+    if (answered := items.answering()) is None:
+        return
+    shown = (answered > 0)[:, None] & (items.forms[1] if items.forms else True)
+    given = ~table.blank(np.s_[:])
+    shown = np.broadcast_to(shown, given.shape)
+    n_given, n_shown = given.sum(axis=0), shown.sum(axis=0)
+    for variable in data.variables["subgroups"]:
+        for place, group in enumerate(variable.labels or (), 1):
+            members = variable.values == place
+            is_blank = ~given[members].any(axis=0) & (n_given > 0)
+            if not is_blank.any():
+                continue
+            size = shown[members].sum(axis=0)
+            omitting = 1 - n_given / (n_shown - size + 2).clip(n_given + 1)
+            chance = omitting**size * table.n_items * len(variable.labels or ())
+            if (found := is_blank & (size >= FEWEST) & (chance < UNSEEN_CHANCE)).any():
+                lacking = table.items(np.flatnonzero(found).tolist())
+                problem = f"nobody in the subgroup {show(group)} answered items {lacking}, {_HARM}"
+                yield InputError("booklets", problem, *_REMEDIES, value=group)

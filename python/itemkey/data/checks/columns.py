@@ -1,0 +1,159 @@
+"""Columns that are no items: ids, personal text, totals, and copies of other items."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..._arguments import listing
+from ...errors import Argument, Finding, InputError
+from ...inputs.codes import REACH
+from ...inputs.table import Table
+from ...inputs.variables import Floats
+from ..items import Items
+
+ENOUGH = 20
+"""People, among whom none of these patterns is an accident."""
+MOST_PARTS = 600
+"""Among more items than this, only the sum of them all is recognised."""
+UNEXPLAINED = 0.003
+"""The share of a total's variance that rounding may leave."""
+AGREEMENT = 3
+"""Sound items may say much the same, so only one person in this many counts as evidence."""
+COPY_CHANCE = 1e-4
+"""The chance, at most, that any two sound items agree as well as a copy does."""
+
+_ADDRESS = re.compile(r"\w@\w[\w-]*\.\w")
+
+
+def not_an_item(table: Table, item: int, what: str) -> InputError:
+    advice = f"column {table.items([item])} {what}: leave it out, or if it is an item, give "
+    return InputError("not_an_item", advice, Argument("check", False), item=table.name(item))
+
+
+def ids(items: Items) -> Iterator[Finding]:
+    """Whole numbers of a like size are all different only if they were handed out."""
+    census, table = items.census, items.table
+    is_wide = census.whole & (census.high - census.low >= table.n_people - 1)
+    for item in _undeclared(items, is_wide) if table.n_people >= ENOUGH else ():
+        first = table.floats(np.s_[:2000, item])
+        is_crowded = len(first) ** 2 >= ENOUGH * np.ptp(first)
+        if is_crowded and len(np.unique(first)) == len(first):
+            yield not_an_item(table, item, "looks like a row number or an id")
+
+
+def personal_texts(items: Items) -> Iterator[Finding]:
+    """Names, addresses and comments, each of which a key would store beside a weight."""
+    for item in sorted(() if items.answers else items.table.labels.keys() - items.orders.keys()):
+        tally = items.table.tally(item)
+        has_addresses = any(_ADDRESS.search(str(response)) for response in tally)
+        if has_addresses or are_personal(tally.values()):
+            yield not_an_item(items.table, item, "holds text that could identify people")
+
+
+def are_personal(counts: Collection[int]) -> bool:
+    """Whether responses that were given so many times mostly belong to one person each."""
+    n_lone = sum(count == 1 for count in counts)
+    return n_lone >= max(ENOUGH / 2, 0.75 * sum(counts)) or (
+        len(counts) >= ENOUGH and len(counts) >= sum(counts) / 2
+    )
+
+
+def totals(items: Items) -> Iterator[Finding]:
+    """A total or mean of three or more ratings, some perhaps reversed, fits them exactly."""
+    census, table = items.census, items.table
+    widths = np.where(census.numeric, census.high - census.low, 0)
+    is_rating = census.short & (widths > 0)
+    if table.n_people < ENOUGH or is_rating.sum() < 3:
+        return
+    is_odd = census.numeric & (~census.whole | (widths > 1.5 * np.median(widths[is_rating])))
+    suspects, parts = _undeclared(items, is_odd), np.flatnonzero(is_rating & ~is_odd)
+    if not suspects or len(suspects) > is_rating.sum() or len(parts) < 3:
+        return
+    sample = table.floats(np.s_[:: max(table.n_people // (4 * len(parts) + 200), 1)])
+    if (complete := ~np.isnan(sample[:, parts]).any(axis=1)).sum() >= len(parts) + ENOUGH:
+        sample = sample[complete]
+    ratings = sample[:, parts]
+    n_answered = (~np.isnan(ratings)).sum(axis=1)
+    sums = np.nansum(ratings, axis=1)
+    for item in suspects:
+        known = ~np.isnan(sample[:, item]) & (n_answered > 0)
+        total = sample[known, item]
+        if len(total) < ENOUGH or np.ptp(total) == 0:
+            continue
+        designs = [sums[:, None], (sums / n_answered.clip(1))[:, None]]
+        if len(parts) <= min(MOST_PARTS, len(total) - ENOUGH / 2):
+            designs.append(np.nan_to_num(ratings))
+        if any(_is_sum(design[known], total) for design in designs):
+            yield not_an_item(table, item, "is a total of other items")
+
+
+def _is_sum(design: Floats, target: Floats) -> bool:
+    design, target = design - design.mean(axis=0), target - target.mean()
+    weights = np.linalg.solve(design.T @ design + 1e-8 * np.eye(design.shape[1]), design.T @ target)
+    left = np.sum((target - design @ weights) ** 2) / (len(target) - design.shape[1] - 1)
+    used = weights[np.abs(weights) > np.abs(weights).max() / 2]
+    if left >= UNEXPLAINED * target.var() or len(used) < min(3, design.shape[1]):
+        return False
+    # Where points are shared out among options, each is what the others leave, and no total.
+    return bool(used.max() > 0 and np.abs(used).min() > 0.9 * np.abs(used).max())
+
+
+def item_copies(items: Items) -> Iterator[Finding]:
+    """An item again, as it is or reversed, recoded or marked. The two vouch for each other."""
+    table = items.table
+    if table.n_people < ENOUGH or table.n_items < 2:
+        return
+    least = math.log(table.n_items**2 / COPY_CHANCE)
+    for source, copy in sorted(items.packed.copies(), key=lambda pair: pair[1]):
+        both = table.floats(np.s_[:, [source, copy]])
+        if _surprise(*both[~np.isnan(both).any(axis=1)].T) / AGREEMENT > least:
+            what = f"is a copy of {table.items([source])}, or was made from it"
+            yield not_an_item(table, copy, what)
+
+
+def _surprise(source: Floats, copy: Floats) -> float:
+    """Minus the log of the chance that an unrelated item would follow `source` as `copy` does."""
+    sources, copies = pd.factorize(source)[0], pd.factorize(copy)[0]
+    if len(source) < ENOUGH or not copies.any():
+        return 0
+    if sources.max() > REACH:  # Nearly anything follows from a measure, but not in a line.
+        r = np.corrcoef(source / np.ptp(source), copy / np.ptp(copy))[0, 1]
+        return math.inf if abs(r) > 1 - 1e-9 else 0
+    follows = np.zeros(sources.max() + 1, int)
+    follows[sources] = copies
+    if not np.array_equal(follows[sources], copies):
+        return 0
+    # The first person to give each response to the source could not have disagreed.
+    later = np.delete(copies, np.unique(sources, return_index=True)[1])
+    return float(-np.log(np.bincount(copies)[later] / len(copies)).sum())
+
+
+def ticks(items: Items) -> Iterator[Finding]:
+    """Options 1 and 3, typed as `1,3`, become 1.3 where the comma is the decimal mark."""
+    census, table = items.census, items.table
+    is_small = census.numeric & (census.low >= 0) & (census.high < 10)
+    for item in _undeclared(items, is_small & (~census.whole | (census.n_others > 0))):
+        values = np.unique(table.floats(np.s_[:500, item]))
+        fractions = [f"{value:.9g}" for value in values.tolist() if value % 1 > 0]
+        lists = [text.replace(".", "") for text in fractions]
+        top = values[values % 1 == 0].max(initial=0)
+        ascend = all(list(text) == sorted(set(text)) and int(text[-1]) <= top for text in lists)
+        if ascend and len({text[-1] for text in lists}) > 1:
+            yield InputError(
+                "ticks",
+                f"item {table.items([item])} holds {listing(map(float, fractions), 3)}, "
+                "which look like several ticked options read as decimals: read the file with ",
+                Argument("decimal", "."),
+                ", or if they are numbers, give ",
+                Argument("check", False),
+                item=table.name(item),
+            )
+
+
+def _undeclared(items: Items, among: np.ndarray) -> list[int]:
+    """A column that was given a kind or options is an item for certain."""
+    kinds = items.declared.codebook.known("kind")
+    return [i for i in np.flatnonzero(among).tolist() if i not in kinds and i not in items.orders]

@@ -1,0 +1,114 @@
+"""What describes people beside their responses, and people who are in the data twice."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ... import _core
+from ...errors import Argument, Finding, InputWarning
+from ...inputs.codes import REACH
+from ...inputs.table import Table
+from ...inputs.variables import Floats, ambiguous_blanks, stray_codes
+from .columns import ENOUGH, not_an_item
+
+if TYPE_CHECKING:
+    from ..dataset import Dataset
+
+LEAST_SHARE = 0.02
+"""Fewer repeated rows than this change no estimate."""
+LEAST_REPEATED = 5
+
+
+def ambiguous(data: "Dataset") -> Iterator[Finding]:
+    """One of the items' blank codes that may be a real value in another column."""
+    for variables in data.variables.values():
+        for variable in variables:
+            if variable.meanings:
+                yield from ambiguous_blanks(variable)
+
+
+def strays(data: "Dataset") -> Iterator[Finding]:
+    """An undeclared code in a criterion or a covariate."""
+    for variables in data.variables.values():
+        for variable in variables:
+            yield from stray_codes(variable, data.people)
+
+
+def criterion_copies(data: "Dataset") -> Iterator[Finding]:
+    """An item that is the criterion, nearly or after rounding, ranking or rescaling."""
+    items = data.items
+    for criterion in () if items.answers else data.variables["criterion"]:
+        for item in items.packed.following(criterion.values):
+            if _is_copy(items.table.floats(np.s_[:, item]), criterion.values):
+                what = "is a copy of the criterion, or was made from it"
+                yield not_an_item(items.table, item, what)
+
+
+def _is_copy(values: Floats, y: Floats) -> bool:
+    known = np.flatnonzero(~np.isnan(y + values))
+    rows = known[np.argsort(y[known], kind="stable")][:: len(known) // 5000 + 1]
+    values, y = values[rows], y[rows]
+    if len(values) < ENOUGH or np.ptp(y) == 0 or np.ptp(values) == 0:
+        return False
+    # A few people can be the highest on both by chance, and a few classes can separate well.
+    counts = np.bincount(pd.factorize(values)[0])
+    if len(values) - counts.max() < 5 or (len(counts) <= REACH and len(values) < 2 * ENOUGH):
+        return False
+    steps = np.diff(values)
+    follows = ((steps >= 0).all() or (steps <= 0).all()) and not steps[np.diff(y) == 0].any()
+    # Scaled to a range of 1, no square overflows or vanishes.
+    r = np.corrcoef(values / np.ptp(values), y / np.ptp(y))[0, 1]
+    return bool(follows or abs(r) > (0.97 if np.mean(values == y) >= 0.95 else 0.999))
+
+
+def repeated(data: "Dataset") -> Iterator[Finding]:
+    """People who were entered twice, and so would vouch for a key that they helped to build."""
+    if not data.variables["groups"] and (groups := data.repeats) is not None:
+        n_repeats = np.count_nonzero(groups >= 0) - groups.max() - 1
+        yield InputWarning(
+            "repeated_people",
+            f"{n_repeats:,} rows repeat another, as if people were entered twice. An estimate "
+            "keeps them together, but a study's true validity will flatter: remove them, or name "
+            "the people with ",
+            Argument("groups"),
+        )
+
+
+def identical_rows(
+    table: Table, y: Floats | None, used: NDArray[np.bool_]
+) -> NDArray[np.intp] | None:
+    """A number that identical rows share, or -1 if not `used`; None if chance explains those rows.
+
+    Chance that makes two rows identical makes many more nearly so. A row that was entered twice
+    mostly has no other that matches it on even three quarters of the items.
+    """
+    known = np.zeros(np.count_nonzero(used)) if y is None else y[used] + 0.0
+    least = max(LEAST_REPEATED, LEAST_SHARE * len(known))
+    if y is not None and _n_repeats(known) < least:
+        return None
+    quarters = _core.row_hashes(table.values, table.blanks).reshape(-1, 4)[used]
+    quarters *= np.array([3, 5, 7, 11], np.uint64)
+    rows = quarters.sum(axis=1) + pd.util.hash_array(known)
+    if _n_repeats(rows) < least:
+        return None
+    _, firsts, groups, sizes = np.unique(rows, True, True, True)
+    is_alone = sizes > 1
+    for quarter in quarters.T:
+        near = pd.factorize((rows - quarter)[firsts])[0]
+        is_alone &= np.bincount(near)[near] == 1
+    # One pattern that many people give, such as the middle rating throughout, is no mistake.
+    are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
+    has_room = len(sizes) >= ENOUGH or table.n_items >= 4
+    if not (are_several and has_room) or (sizes[is_alone] - 1).sum() < least:
+        return None
+    numbers = np.full(len(used), -1)
+    numbers[used] = groups
+    return numbers
+
+
+def _n_repeats(values: NDArray[np.float64] | NDArray[np.uint64]) -> int:
+    ordered = np.sort(values)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

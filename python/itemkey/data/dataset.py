@@ -1,0 +1,424 @@
+"""The one way from a caller's data to the core."""
+
+import warnings
+from collections.abc import Collection, Hashable, Sequence
+from copy import copy, deepcopy
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._arguments import counted, flag, listing, several, show
+from .._display import Displayed
+from .._output import FilePath
+from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
+from ..errors import Finding, InputError
+from ..inputs.convert import as_array, as_table, column_names
+from ..inputs.people import People, first_index
+from ..inputs.variables import Floats, Variable
+from .checks import ITEM_TOPICS, RULES, Rule, Topic
+from .checks.people import identical_rows
+from .codebook import Codebook
+from .declarations import NOTHING, Columns, Declarations, declare
+from .items import Cells, Items, Trait
+from .roles import ROLES, Roles, set_aside, variable_of
+
+if TYPE_CHECKING:
+    from ..files.source import Source
+    from .reading import ReadOptions
+
+FOR_ITEMS: tuple[Topic, ...] = ("items", "columns")
+FOR_A_KEY: tuple[Topic, ...] = (*FOR_ITEMS, "variables", "criterion")
+FOR_RELIABILITY: tuple[Topic, ...] = (*FOR_A_KEY, "copies")
+
+
+class Dataset(Displayed):
+    """People's responses, with what each column is. It goes wherever `X` and `y` do.
+
+    Every call makes one from the `X` and `y` that it is given. Make it yourself to convert and
+    check the data only once for several calls, or to see what they were taken for. It keeps its
+    own copy, and never changes. docs/codebook.md says what is inferred and checked.
+
+    Parameters
+    ----------
+    X : array or data frame of shape (n_people, n_items)
+        The responses.
+    y : array or data frame of shape (n_people,) or (n_people, n_criteria), optional
+        The criterion, which a key should predict, or several.
+    codebook : Codebook, optional
+        What the columns are, whether items or not. Whatever it leaves out is inferred.
+    blank : code, list of codes, or mapping of those by column, optional
+        What means no answer, beside NaN and None. In a mapping, "X" stands for every item and "y"
+        for the criterion.
+    answers : sequence of shape (n_items,), or mapping by item, optional
+        The right answers.
+    covariates : array or data frame of shape (n_people,) or (n_people, n_covariates), optional
+        Predictors that a key must add to. They may instead be names of columns of `X`.
+    subgroups : array or data frame of shape (n_people,) or (n_people, n_variables), optional
+        Each person's group, such as their sex, or likewise names of columns.
+    groups : array of shape (n_people,), optional
+        Labels of people who are not independent, such as a site, or likewise a column's name.
+    scale : (low, high), or mapping of those by item, optional
+        The valid ratings.
+    options : list for all items, or list or mapping of lists for each, optional
+        The valid options, in order.
+    not_shown : code or list of codes, optional
+        What marks an item that a person's form did not show, with NaN for an empty cell.
+    form : str, optional
+        The column of `X` that names each person's form, where both kinds of blank look alike.
+    check : bool
+        Whether to look for undeclared blank codes, and for columns that are no items.
+    blanks_are_omits : bool
+        Says that everyone saw every item of a test with right answers, though the blanks suggest
+        that people had different booklets.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import itemkey as ik
+    >>> people = ik.synthetic.interests(n_people=300, n_items=40)
+    >>> X = pd.DataFrame(people.X).add_prefix("q").assign(sex=["f", "m"] * 150)
+    >>> X.loc[7, "q3"] = 99
+    >>> [(found.kind, found.item) for found in ik.Dataset(X, subgroups="sex").findings]
+    [('stray_code', 'q3')]
+    >>> data = ik.Dataset(X, people.y, blank=99, subgroups="sex")
+    >>> selector = ik.ItemSelector(10).fit(data)
+    >>> round(ik.estimate_validity(selector, data, random_state=0).estimate, 2)
+    0.62
+    """
+
+    def __init__(
+        self,
+        X: MatrixLike,
+        y: VectorLike | MatrixLike | None = None,
+        codebook: Codebook | None = None,
+        blank: Codes | None = None,
+        answers: PerItem | None = None,
+        covariates: VectorLike | MatrixLike | Names | None = None,
+        subgroups: VectorLike | MatrixLike | Names | None = None,
+        groups: VectorLike | Names | None = None,
+        *,
+        scale: PerItem | None = None,
+        options: PerItem | None = None,
+        not_shown: Codes | None = None,
+        form: str | None = None,
+        check: bool = True,
+        blanks_are_omits: bool = False,
+    ) -> None:
+        if isinstance(X, Dataset):
+            raise ValueError("X is a dataset already")
+        lists = {"blank": blank, "answers": answers, "scale": scale, "options": options}
+        lists = {name: _kept(given) for name, given in lists.items()}
+        said = Declarations.of(codebook=codebook, not_shown=not_shown, form=form, **lists)
+        roles = Roles(_kept(y), _kept(covariates), None, _kept(subgroups), _kept(groups))
+        self.vouched: Collection[str] = vouched_for(check, blanks_are_omits)
+        self._build(_kept(X), roles, said, True)
+        self.items  # noqa: B018  So that whatever breaks a declaration is refused here.
+
+    @classmethod
+    def read(cls, path: FilePath, **options: Unpack["ReadOptions"]) -> "Dataset":
+        """Read a dataset from a file, as the commands do.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, in any format that `read_responses` reads.
+        **options
+            These are the commands' options, which docs/files.md describes:
+
+            - `criterion`, `covariates`, `subgroups`, `groups` and `form` name columns.
+            - `items` picks the items. By default they are those that the answers or the codebook
+              name, or else the one block of columns that are coded alike.
+            - `answers`, `codebook` and `wording` name further files, or give what those would hold.
+            - `positive`, `criterion_blank`, `criterion_file` and `criterion_id` say how to read the
+              criterion, and `order` lists ratings that are words.
+            - `key` reads only what that key needs, to score these people.
+            - The rest are arguments of `Dataset` or of `read_responses`.
+
+        Returns
+        -------
+        Dataset
+            With an account of the file as its `source`.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> import itemkey as ik
+        >>> _ = Path("survey.csv").write_text("id,q1,q2,sales\\na,1,2,10\\nb,3,9,14\\nc,5,4,22\\n")
+        >>> data = ik.Dataset.read("survey.csv", id="id", criterion="sales", items="q*", blank=9)
+        >>> data.y.to_dict(), data.codebook["q2"].blank
+        ({'a': 10.0, 'b': 14.0, 'c': 22.0}, (9,))
+        """
+        from .reading import read_dataset  # The readers are slow to import.
+
+        data = read_dataset(path, options)
+        if not options.get("key"):
+            data.items  # noqa: B018  As in the constructor.
+        return data
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        roles: Roles,
+        said: Declarations = NOTHING,
+        borrow: bool = False,
+        n_jobs: int | None = None,
+        vouched: Collection[str] = (),
+    ) -> "Dataset":
+        """For a call's own use, without a copy. `X` may be a dataset, to which the rest is added.
+
+        With `borrow`, the core reads a large array in place: the result must not outlive the call.
+        """
+        if isinstance(X, Dataset):
+            return X._amended(roles, said)
+        data = cls.__new__(cls)
+        data.vouched = vouched
+        data._build(X, roles, said, borrow, n_jobs)
+        return data
+
+    def _build(
+        self, X: Any, roles: Roles, said: Declarations, borrow: bool, n_jobs: int | None = None
+    ) -> None:
+        self._roles, self._said, self._packing = roles, said, (borrow, n_jobs)
+        self._items: Items | None = None
+        names = column_names(X)
+        if names is None:
+            X = as_array(X)
+        every = range(X.shape[1]) if names is None else names
+        given, positions = set_aside(X, every, names is not None, roles, said.form)
+        raw = as_table(X, positions)
+        self.columns = Columns(every, positions or range(len(every)), names is not None)
+        others = [name for variables in given.values() for name in variables]
+        declared = declare(said, self.columns, raw.names or every, others)
+        table = raw
+        if declared.blank or declared.more_blank:
+            table = raw.without(declared.blank, declared.more_blank)
+        self.cells = Cells(X, raw, table, declared)
+        index = raw.index
+        if index is None and (type(roles.y) is not np.ndarray or len(given) > 1):
+            index = first_index(raw.n_people, *given.values())
+        self.people = People(raw.n_people, index)
+        self.variables: dict[str, list[Variable]] = {role: [] for role in ROLES}
+        for role, variables in given.items():
+            for name, values in variables.items():
+                self.variables[role].append(variable_of(declared, role, name, values, self.people))
+        self.judged = 0
+        """Which of several criteria an estimate is for."""
+        self._found: dict[str, list[Finding]] = {}
+
+    def _amended(self, roles: Roles, said: Declarations) -> "Dataset":
+        known = {str(v.name) for role in ("covariates", "held") for v in self.variables[role]}
+        if known.issuperset(map(str, several(roles.held))):
+            roles = roles._replace(held=None)
+        roles = roles._replace(items=None)
+        if said is NOTHING and all(given is None for given in roles):
+            return self
+        data = copy(self)
+        data._build(self.cells.X, self._roles.amended(roles), self._said.amended(said), False)
+        if said is NOTHING and data.columns == self.columns:
+            data._items = self._items
+        data.judged = self.judged
+        return data
+
+    def judging(self, criterion: int | None) -> Self:
+        """The same data, for an estimate against one of the criteria, or against none."""
+        if criterion is None and not self.variables["criterion"]:
+            return self
+        self.items  # noqa: B018  The two share them.
+        data = copy(self)
+        data.judged = criterion or 0
+        if criterion is None:
+            data.variables = self.variables | {"criterion": []}
+            data._roles = self._roles._replace(y=None)
+        return data
+
+    def holding(self, names: Sequence[object]) -> Self:
+        """The same data, whose covariates are just those that a selector holds constant."""
+        known = {str(v.name): v for role in ("covariates", "held") for v in self.variables[role]}
+        data = self.judging(self.judged)
+        held = [known[name] for name in dict.fromkeys(map(str, names))]
+        data.variables = self.variables | {"covariates": held}
+        return data
+
+    def among(self, used: NDArray[np.bool_]) -> Self:
+        """Some people's responses alone, for the figures of a key without forms."""
+        X, raw, table, declared = self.cells
+        data = copy(self)
+        if not used.all():
+            kept = replace(table, values=table.values[used], index=None)
+            data.cells, data._items = Cells(X, raw, kept, declared), None
+            data.people = People(kept.n_people, None)
+        data.variables = {role: [] for role in ROLES}
+        return data
+
+    @property
+    def items(self) -> Items:
+        """Packed when first needed, since scoring has no need of it."""
+        if self._items is None:
+            self._items = Items(self.cells, *self._packing)
+        return self._items
+
+    @property
+    def criterion(self) -> Variable | None:
+        criteria = self.variables["criterion"]
+        return criteria[self.judged] if criteria else None
+
+    def target(self, ignored: Sequence[int] = (), criterion: Variable | None = None) -> Floats:
+        """A criterion, with NaN for anyone who answered nothing but the `ignored` items."""
+        criterion = criterion or self.criterion
+        if criterion is None:
+            raise ValueError("this requires y to be passed, but the target y is None")
+        answered = self.items.answering(ignored)
+        if answered is None or answered.all():
+            return criterion.values
+        return np.where(answered > 0, criterion.values, np.nan)
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        """Who answered anything and, if there is a criterion, has one."""
+        if self.criterion is not None:
+            return ~np.isnan(self.target())
+        answered = self.items.answering()
+        return np.ones(len(self), bool) if answered is None else answered > 0
+
+    @cached_property
+    def repeats(self) -> NDArray[np.intp] | None:
+        """A number that identical rows share, if people seem to have been entered twice."""
+        y = None if self.criterion is None else self.criterion.values
+        return identical_rows(self.items.table, y, self.used)
+
+    def _findings(self, rule: Rule) -> list[Finding]:
+        subject, found = (
+            (self.items, self.items.found) if rule.topic in ITEM_TOPICS else (self, self._found)
+        )
+        if rule.name not in found:
+            found[rule.name] = list(rule.find(subject))
+        return found[rule.name]
+
+    def require(
+        self,
+        topics: tuple[Topic, ...],
+        vouched: Collection[str] = (),
+        excluded: Collection[Hashable] = (),
+        included: Collection[Hashable] = (),
+    ) -> None:
+        """Raise the first finding that needs an answer, and warn of the rest.
+
+        Nothing matters about an item that is `excluded`, and one that is `included` is an item.
+        """
+        for rule in _rules(topics, self.items.traits):
+            if rule.settled_by in vouched or rule.settled_by in self.vouched:
+                continue
+            for finding in self._findings(rule):
+                is_item = rule.topic == "columns" and finding.item in included
+                if is_item or (finding.item in excluded and rule.topic != "variables"):
+                    continue
+                if isinstance(finding, InputError):
+                    raise copy(finding)
+                warnings.warn(copy(finding), stacklevel=2)
+
+    def require_one_criterion(self) -> None:
+        if len(self.variables["criterion"]) > 1:
+            raise ValueError("this takes one criterion at a time; estimate_validity takes several")
+
+    @property
+    def codebook(self) -> Codebook:
+        """What each item is, as a `Codebook`: what was declared, and what was inferred."""
+        return self.items.codebook
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the checks found, as `InputError`s that need an answer and `InputWarning`s.
+
+        A call raises the first error that bears on its result, and issues each such warning.
+        """
+        rules = (
+            rule for rule in _rules(None, self.items.traits) if rule.settled_by not in self.vouched
+        )
+        distinct: dict[tuple[str, Hashable, object], Finding] = {}
+        for finding in (finding for rule in rules for finding in self._findings(rule)):
+            distinct.setdefault((finding.kind, finding.item, finding.value), copy(finding))
+        return list(distinct.values())
+
+    @property
+    def source(self) -> "Source | None":
+        """An account of the file that the responses were read from, or None."""
+        from ..files.source import Source
+
+        record = getattr(self.cells.X, "attrs", {}).get("source")
+        return None if record is None else Source(**record)
+
+    @property
+    def y(self) -> pd.Series | pd.DataFrame | None:
+        """The criterion as it was read, with NaN for a blank. Several are a frame."""
+        frame = self._frame("criterion")
+        if frame is None or frame.shape[1] > 1:
+            return frame
+        return self.variables["criterion"][0].as_series(self.people.index)
+
+    @property
+    def covariates(self) -> pd.DataFrame | None:
+        """The covariates as they were read. One that is taken as categories is a categorical."""
+        return self._frame("covariates")
+
+    @property
+    def subgroups(self) -> pd.DataFrame | None:
+        """Each person's subgroups as they were read, with NaN where one is not known."""
+        return self._frame("subgroups")
+
+    def _frame(self, role: str) -> pd.DataFrame | None:
+        columns = {v.name: v.as_series(self.people.index) for v in self.variables[role]}
+        return pd.DataFrame(columns) if columns else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_items": None}
+
+    def __copy__(self) -> Self:
+        data = type(self).__new__(type(self))
+        vars(data).update(vars(self), _found={})
+        vars(data).pop("repeats", None)
+        return data
+
+    def __len__(self) -> int:
+        return self.people.n_people
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        rows = [("items", listing(self.codebook, 5))]
+        for role, variables in self.variables.items():
+            names = [show(v.name) if v.name is not None else "y" for v in variables]
+            rows += [(role, ", ".join(names))] if names else []
+        rows += [("finding", str(finding)) for finding in self.findings]
+        title = (
+            f"Dataset of {counted(len(self))} and {counted(len(self.codebook), 'item', 'items')}"
+        )
+        return title, pd.DataFrame(rows, columns=["what", "which"])
+
+
+def vouched_for(check: object, blanks_are_omits: object = False) -> tuple[str, ...]:
+    """The rules that these arguments settle, as `Rule.settled_by` names them."""
+    if check is True and blanks_are_omits is False:
+        return ()
+    flags = {
+        "check": not flag("check", check),
+        "blanks_are_omits": flag("blanks_are_omits", blanks_are_omits),
+    }
+    return tuple(name for name, is_vouched in flags.items() if is_vouched)
+
+
+@lru_cache
+def _rules(topics: tuple[Topic, ...] | None, traits: tuple[Trait, ...]) -> list[Rule]:
+    rules = [rule for rule in RULES if topics is None or rule.topic in topics]
+    return [rule for rule in rules if rule.needs is None or rule.needs in traits]
+
+
+def _kept(given: Any) -> Any:
+    """A copy that the caller cannot change. Arrow's and polars' frames share what they hold."""
+    if isinstance(given, np.ndarray):
+        return given.copy("K")
+    if isinstance(given, pd.Series | pd.DataFrame | list | dict):
+        return deepcopy(given)
+    return given.clone() if hasattr(given, "clone") else given

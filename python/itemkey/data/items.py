@@ -1,0 +1,301 @@
+"""The responses to the items: packed once, with what each item turns out to be."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import show
+from ..errors import Argument, Finding, InputError
+from ..inputs.codes import REACH
+from ..inputs.labels import Label, identity, single
+from ..inputs.spelling import places_among
+from ..inputs.table import Table
+from .census import Census
+from .codebook import Codebook
+from .declarations import Declared
+from .entry import Scale
+from .forms import Design, Shown
+from .options import Answers, as_scale, is_double, pool_options, with_all_sets
+from .scales import Pool, Range, find_pools, measure_range, scale_range, slips
+
+
+Trait = Literal["irregular", "exam", "reaches zero", "blank codes"]
+"""Items are irregular unless all are numbers on one short scale, with no room for a code."""
+
+
+class Cells(NamedTuple):
+    """The responses, before anything is inferred. This is all that scoring reads."""
+
+    X: Any
+    """As it was given."""
+    raw: Table
+    table: Table
+    """With the declared blank codes applied."""
+    declared: Declared
+
+
+class Items:
+    """A declaration wins. The rest is inferred from all the responses, never from a criterion.
+
+    Attributes
+    ----------
+    table : Table
+        With blank codes applied, one spelling for each option, and ranks for words in an order.
+    codebook : Codebook
+        What was declared, and what was inferred.
+    """
+
+    def __init__(self, cells: Cells, borrow: bool, n_jobs: int | None) -> None:
+        declared, table = cells.declared, cells.table
+        self.cells, self.declared, self.n_jobs = cells, declared, n_jobs
+        self.answers: Sequence[Answers] | None = declared.codebook.columns.get("answers")
+        self.orders: dict[int, list[Label]] = {}
+        """The options that were listed, by an argument or by a categorical's type."""
+        self.found: dict[str, list[Finding]] = {}
+        """What each check of the items alone has found."""
+        self.choices: dict[bool, Any] = {}
+        """The options as `choices.pack_options` has coded them."""
+        is_declared = not declared.codebook.columns.keys().isdisjoint(("kind", "scale", "options"))
+        if is_declared or table.labels or table.categories:
+            table = self._in_order(table)
+        self.table = table
+        try:
+            self.packed = _core.Packed(table.values, table.blanks, borrow, n_jobs)
+        except _core.ResponseError as error:
+            raise table.explained(error) from None
+        plain = None if table.labels else self.packed.plain_scale
+        self.traits: tuple[Trait, ...] = ("irregular",) if plain is None else ()
+        if self.answers:
+            self.traits += ("exam",)
+        elif plain is None or plain[0][0] <= 0:
+            self.traits += ("reaches zero",)
+        if declared.blank:
+            self.traits += ("blank codes",)
+        self.shared_scale: Scale | None = None
+        """That of every item, if it was inferred at a glance."""
+        self._ranges: dict[Scale, Range | None] = {}
+        if plain and not (is_declared or self.orders or self.answers):
+            self.codebook = self._share(*plain)
+        else:
+            self._check_declared()
+            self.codebook = self._as_exam(self.answers) if self.answers else self._resolve()
+
+    @cached_property
+    def census(self) -> Census:
+        return Census(self.table, self.packed)
+
+    @cached_property
+    def as_choices(self) -> _core.Choices | None:
+        """The packed responses themselves, if they are whole numbers close together."""
+        return self.packed.choices(self.n_jobs)
+
+    @cached_property
+    def forms(self) -> tuple[Design, Shown] | None:
+        """With forms: the items of each, and who was shown which items."""
+        X, raw, table, declared = self.cells
+        if declared.design is None:
+            return None
+        design = declared.design.learn(X, table)
+        return design, design.shown(X, raw, table, range(table.n_items))
+
+    @cached_property
+    def _seen(self) -> list[dict[Label, int]] | None:
+        if (choices := self.as_choices) is None:
+            return None
+        table, origin = self.table, choices.origin
+        decoded: dict[tuple[int, int], dict[Label, int]] = {}
+
+        def decode(item: int, mask: int) -> dict[Label, int]:
+            # Items mostly repeat their neighbours' responses.
+            if (alike := (mask, id(table.labels.get(item)))) not in decoded:
+                codes = (code for code in range(mask.bit_length()) if mask >> code & 1)
+                decoded[alike] = {table.response(item, origin + code): code for code in codes}
+            return decoded[alike]
+
+        masks = choices.seen
+        if not table.labels and masks.count(masks[0]) == len(masks):
+            return [decode(0, masks[0])] * len(masks)
+        return [decode(item, mask) for item, mask in enumerate(masks)]
+
+    def given(self, items: Collection[int]) -> list[dict[Label, int]]:
+        """For each of some items, the responses that were given, and any codes in `as_choices`."""
+        if (seen := self._seen) is None:
+            return [self.table.tally(item) for item in items]
+        return seen if items == range(len(seen)) else [seen[item] for item in items]
+
+    def answering(self, ignored: Sequence[int] = ()) -> NDArray[np.uint32] | None:
+        """How many items each person answered; None if all answered all."""
+        return self.packed.answered_without(ignored) if ignored else self.packed.answered
+
+    def require_order(self, ignored: Collection[int] = ()) -> None:
+        """Refuse words, and other choices, where numbers are needed."""
+        if self.shared_scale:
+            return
+        kinds = enumerate(self.codebook.each("kind"))
+        choices = [item for item, kind in kinds if kind == "choice" and item not in ignored]
+        said = self.declared.codebook.known("kind")
+        self.table.as_numbers([item for item in choices if not (item in said or self.answers)])
+        if choices := [item for item in choices if item in said or self.answers]:
+            raise InputError(
+                "unordered",
+                f"items {self.table.items(choices)} are choices, whose options have no order: "
+                "weight their options, or call them ratings in the ",
+                Argument("codebook"),
+                item=self.table.name(choices[0]),
+            )
+
+    def is_settled(self, item: int) -> bool:
+        """Whether its valid responses were declared."""
+        cells = self.declared.codebook.columns
+        is_open = "open_ended" in cells and cells["open_ended"][item]
+        has_scale = "scale" in cells and cells["scale"][item] is not None
+        return item in self.orders or (has_scale and not is_open)
+
+    @cached_property
+    def unsettled(self) -> NDArray[np.bool_]:
+        """Which items hold numbers, with nothing said of which are valid."""
+        unsettled = self.census.numeric.copy()
+        if self.orders or "scale" in self.declared.codebook.columns:
+            unsettled[[item for item in range(len(unsettled)) if self.is_settled(item)]] = False
+        return unsettled
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        """The items that share each scale that had to be inferred."""
+        census, judged = self.census, self.unsettled & self.census.whole
+        kinds, scales = (self.declared.codebook.known(name) for name in ("kind", "scale"))
+        judged[[*scales, *(item for item, kind in kinds.items() if kind != "rating")]] = False
+        return find_pools(census.low, census.high, judged, census.counts) if judged.any() else []
+
+    def ranges(self, items: Sequence[int]) -> dict[int, Range]:
+        """By place in a key, the numbers to accept where those are not just a scale or options."""
+        if self.shared_scale:
+            accepted = self._ranges[self.shared_scale]
+            return dict.fromkeys(range(len(items)), accepted) if accepted else {}
+        return {at: found for at, item in enumerate(items) if (found := self._range(item))}
+
+    def _range(self, item: int) -> Range | None:
+        if self.answers or self.is_settled(item) or not self.census.numeric[item]:
+            return None
+        if self.codebook.columns["kind"][item] == "choice":
+            return None
+        scale, low, high = self.codebook.columns["scale"][item], self.census.low, self.census.high
+        if scale and self.declared.codebook[self.table.name(item)].open_ended:
+            top = max(scale[1], float(high[item]))
+            return Range(scale[0], 2 * top - scale[0] + 1, False, True)
+        if scale in self._ranges:
+            return self._ranges[scale]
+        return measure_range(*(scale or (float(low[item]), float(high[item]))))
+
+    def _in_order(self, table: Table) -> Table:
+        said, blanks = self.declared.codebook, self.declared.codebook.each("blank", ())
+        for item, order in (table.categories or {}).items():
+            if order:
+                codes = places_among(blanks[item], order)
+                self.orders[item] = [o for o, at in zip(order, codes, strict=True) if at is None]
+        self.orders |= {item: list(options) for item, options in said.known("options").items()}
+        kinds = said.each("kind")
+        numeric = {*said.known("scale"), *(i for i, kind in enumerate(kinds) if kind == "number")}
+        table = table.spelled(self.orders).as_numbers(sorted(numeric - self.orders.keys()))
+        ranked = {}
+        for item, order in self.orders.items():
+            if len({*map(identity, order)}) < len(order):
+                raise ValueError(f"options repeats an option of item {table.items([item])}")
+            is_ascending = str not in map(type, order) and order == sorted(order)
+            is_rating = not self.answers and kinds[item] != "choice"
+            if item in table.labels or (is_rating and not is_ascending):
+                ranked[item] = table.ranked(item, order)
+        return table.with_columns(ranked)
+
+    def _check_declared(self) -> None:
+        """Refuse the first response that is outside a declared scale, or is no listed option."""
+        table, said = self.table, self.declared.codebook
+        is_open = said.known("open_ended")
+        for item, scale in said.known("scale").items():
+            low = min(scale[0], single(scale[0]))
+            high = np.inf if item in is_open else max(scale[1], single(scale[1]))
+            if self.census.low[item] < low or self.census.high[item] > high:
+                values = table.floats(np.s_[:, item])
+                if item not in table.labels and (outside := (values < low) | (values > high)).any():
+                    problem = f"lies outside the scale {show(scale[0])} to {show(scale[1])}"
+                    raise table.unknown(int(outside.argmax()), item, problem)
+        listed = [item for item in self.orders if item not in table.labels]
+        for item, given in zip(listed, self.given(listed) if listed else (), strict=True):
+            if None in places_among(self.orders[item], given):
+                table.ranked(item, self.orders[item])
+
+    def _share(self, scale: Scale, first_counts: list[int]) -> Codebook:
+        self.shared_scale = scale
+        accepted = scale_range(scale, first_counts, scale)
+        if accepted:  # The first few people have not shown both ends to be well used.
+            everything = Pool(*scale, np.arange(self.table.n_items))
+            accepted = scale_range(scale, everything.totals(self.census.counts), scale)
+        self._ranges[scale], n_items = accepted, self.table.n_items
+        inferred: dict[str, Any] = {"kind": ["rating"] * n_items, "scale": [scale] * n_items}
+        if accepted and accepted.open_above:
+            inferred["open_ended"] = [True] * n_items
+        return Codebook(self.declared.codebook.names, self.declared.codebook.columns | inferred)
+
+    def _as_exam(self, answers: Sequence[Answers]) -> Codebook:
+        every = range(self.table.n_items)
+        options = pool_options(self.given(every), answers)
+        if self.table.labels:
+            pools = {id(pool): pool for pool in options}
+            if any(is_double(option) for pool in pools.values() for option in pool):
+                pools = {alike: with_all_sets(pool) for alike, pool in pools.items()}
+                options = [pools[id(pool)] for pool in options]
+        for item, (low, high) in self.declared.codebook.known("scale").items():
+            if high - low <= REACH and all(type(option) is int for option in options[item]):
+                options[item] = list(range(int(low), int(high) + 1))
+        for item, order in self.orders.items():
+            options[item] = order
+        return self.declared.codebook.amended(
+            kind=["choice"] * len(every), options=options, scale=[None] * len(every)
+        )
+
+    def _resolve(self) -> Codebook:
+        said, table = self.declared.codebook, self.table
+        kinds, scales, is_open = said.each("kind"), said.each("scale"), said.each("open_ended")
+        options: list[list[Label] | None] = [None] * table.n_items
+        for item, scale in self._infer_scales().items():
+            accepted = self._ranges.get(scale)
+            scales[item], is_open[item] = scale, bool(accepted and accepted.open_above)
+        unlisted = [i for i in table.labels if i not in self.orders]
+        unlisted += [i for i, k in enumerate(kinds) if k == "choice" and i not in self.orders]
+        unlisted = sorted(set(unlisted))
+        pooled = pool_options(self.given(unlisted)) if unlisted else []
+        for item, pool in zip(unlisted, pooled, strict=True):
+            kinds[item], options[item] = "choice", pool
+        for item, order in self.orders.items():
+            kinds[item] = kinds[item] if kinds[item] == "choice" else "rating"
+            ends = as_scale(order) if kinds[item] == "rating" else None
+            scales[item], options[item] = (scales[item] or ends, None) if ends else (None, order)
+        for item, kind in said.known("kind").items():
+            is_bare = kind == "rating" and not (scales[item] or options[item])
+            if is_bare and self.census.low[item] < self.census.high[item]:
+                scales[item] = self.census.low[item].item(), self.census.high[item].item()
+        kinds = [k or ("rating" if s else "number") for k, s in zip(kinds, scales, strict=True)]
+        return said.amended(kind=kinds, scale=scales, options=options, open_ended=is_open)
+
+    def _infer_scales(self) -> dict[int, Scale]:
+        scales: dict[int, Scale] = {}
+        census = self.census
+        for pool in self.pools:
+            scale = pool.low, pool.high
+            scales |= dict.fromkeys(pool.items.tolist(), scale)
+            if not pool.is_counted:
+                continue
+            totals = pool.totals(self.census.counts)
+            is_like = census.whole & (np.abs(census.low - pool.low) <= 2)
+            span = census.low[is_like].min(initial=pool.low), census.high[is_like].max(initial=0)
+            self._ranges[scale] = scale_range(scale, totals, span)
+            # One slip must not lengthen every item's scale, and so shift every reversed rating.
+            if pool.low in (0, 1) and (odd := slips(self.census.counts, pool, 1)):
+                usual = pool.low, pool.high - 1
+                scales |= dict.fromkeys({*pool.items.tolist()} - {*odd}, usual)
+                self._ranges[usual] = scale_range(usual, totals[:-1], usual)
+        return scales

@@ -1,0 +1,95 @@
+"""Which columns are not items, and what each is for."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .._arguments import listing, several
+from ..inputs.labels import Label
+from ..inputs.people import People, each_criterion, each_variable
+from ..inputs.variables import Variable, read_variable
+from .declarations import Declared
+from .forms import declare_design
+
+ROLES = ("criterion", "covariates", "held", "subgroups", "groups")
+
+
+class Roles(NamedTuple):
+    """As they were given: a value for each person, or names of columns of `X`."""
+
+    y: Any = None
+    covariates: Any = None
+    held: Any = None
+    """Columns of `X` that a selector holds constant."""
+    subgroups: Any = None
+    groups: Any = None
+    items: Sequence[Hashable] | None = None
+    """The only columns of a frame that can be items."""
+
+    def amended(self, more: "Roles") -> "Roles":
+        given = {name: value for name, value in more._asdict().items() if value is not None}
+        if twice := [name for name in given if name != "held" and getattr(self, name) is not None]:
+            raise ValueError(f"the dataset has its own {twice[0]}: leave out that argument")
+        return self._replace(**given)
+
+
+def set_aside(
+    X: Any, names: Sequence[Hashable], is_frame: bool, roles: Roles, form: Any
+) -> tuple[dict[str, dict[Hashable, Any]], list[int] | None]:
+    """Each role's variables by name, and the positions of the items if they are not all of `X`."""
+    given = {"criterion": each_criterion(roles.y)}
+    if roles.covariates is roles.held is roles.subgroups is roles.groups is roles.items is form:
+        return given, None
+    places = {str(name): place for place, name in enumerate(names)}
+    taken = set()
+    for role in ROLES[1:]:
+        if (argument := getattr(roles, role)) is None:
+            continue
+        if role != "held" and not _are_names(argument, X.shape[0]):
+            given[role] = {None: argument} if role == "groups" else each_variable(role, argument)
+            continue
+        if absent := [name for name in several(argument) if str(name) not in places]:
+            if role == "held":
+                raise ValueError(f"covariates names items that X does not have: {listing(absent)}")
+            raise ValueError(
+                f"X has no column {listing(absent)}: name its columns, or give a value for "
+                f"each of its {X.shape[0]:,} people"
+            )
+        found = [places[str(name)] for name in several(argument)]
+        given[role] = {names[at]: X[names[at]] if is_frame else X[:, at] for at in found}
+        taken.update(found)
+    if len(given.get("groups", ())) > 1:
+        raise ValueError("groups names one column")
+    if design := declare_design(None, form):
+        taken.add(design.place(X))
+    if is_frame and roles.items and (wanted := {*map(str, roles.items)}) <= places.keys():
+        taken.update(at for at, name in enumerate(names) if str(name) not in wanted)
+    if taken and len(taken) == len(names):
+        raise ValueError("no column is left to be an item")
+    return given, [at for at in range(len(names)) if at not in taken] if taken else None
+
+
+def _are_names(given: Any, n_people: int) -> bool:
+    """A list with a label for each person is no list of names."""
+    if isinstance(given, str):
+        return True
+    is_list = isinstance(given, list | tuple) and 0 < len(given) != n_people
+    return is_list and all(isinstance(name, str) for name in given)
+
+
+def variable_of(
+    declared: Declared,
+    role: str,
+    name: Hashable,
+    given: Any,
+    people: People,
+    meanings: Mapping[Label, bool | None] | None = None,
+) -> Variable:
+    """A column that is no item, under whatever was declared of it or of all the items."""
+    blank = kind = None
+    if declared.others:
+        names = dict.fromkeys(["y", str(name)] if role == "criterion" else [str(name)])
+        if entries := [declared.others[each] for each in names if each in declared.others]:
+            blank = [code for entry in entries for code in entry.blank]
+            kind = entries[-1].kind
+    role = "covariates" if role == "held" else role
+    return read_variable(role, name, given, people, declared.blank, blank, kind, meanings)

@@ -1,0 +1,105 @@
+//! Items that may be another item again: as it is, reversed, recoded, or marked right and wrong.
+
+use std::collections::HashMap;
+
+use super::{Of, Responses};
+
+/// The people who are compared, once a signature has made two items suspects.
+const MOST_COMPARED: usize = 1024;
+
+/// An item with more different responses than this is a measure.
+const MOST_NUMBERED: usize = 16;
+
+/// Marked copies are looked for among so many pairs of items at most, since every pair is tried.
+const MOST_PAIRS: usize = 1 << 22;
+
+/// A signature with fewer changes than this is too nearly constant to single out another item.
+const LEAST_CHANGES: u32 = 6;
+
+impl Responses {
+    /// Pairs (source, copy) in which, among the first people, the response to the source settles
+    /// that to the copy. The caller judges whether chance explains it.
+    pub fn copies(&self) -> Vec<(usize, usize)> {
+        let signatures = self.signatures();
+        let mut sorted = Vec::from_iter(0..self.n_items());
+        sorted.sort_unstable_by_key(|&item| (signatures[item], item));
+        let mut found = Vec::new();
+        let suspects = sorted.chunk_by(|&a, &b| signatures[a] == signatures[b]);
+        for items in suspects.filter(|items| items.len() > 1) {
+            let mut sources = HashMap::new();
+            for &item in items {
+                let source = *sources.entry(self.pattern(item)).or_insert(item);
+                if source != item {
+                    found.push((source, item));
+                }
+            }
+        }
+        let is_mark = |&item: &usize| {
+            let is_two_valued = self.ends.get(item).is_some_and(|ends| ends.1 == ends.0 + 1);
+            is_two_valued && signatures[item].count_ones() >= LEAST_CHANGES
+        };
+        let (marks, sources): (Vec<_>, Vec<_>) = (0..self.n_items()).partition(is_mark);
+        for &mark in marks.iter().take(MOST_PAIRS / sources.len().max(1)) {
+            // A mark changes from one person to the next only where its source does.
+            let is_source = |&&source: &&usize| {
+                signatures[mark] & !signatures[source] == 0 && self.settles(source, mark)
+            };
+            found.extend(sources.iter().find(is_source).map(|&source| (source, mark)));
+        }
+        found
+    }
+
+    /// For each item, a bit for each of the first people whose response differs from the next's.
+    fn signatures(&self) -> Vec<u64> {
+        let mut signatures = vec![0; self.n_items()];
+        for row in 1..self.n_people().min(65) {
+            match &self.floats {
+                Some(floats) => add_changes(&mut signatures, floats.row(row - 1), floats.row(row)),
+                None => add_changes(
+                    &mut signatures,
+                    self.codes.row(row - 1),
+                    self.codes.row(row),
+                ),
+            }
+        }
+        signatures
+    }
+
+    /// What is the same in any coding of an item: its responses, numbered as they first appear.
+    /// A measure's would all be new, so of those it is which way each step goes.
+    fn pattern(&self, item: usize) -> Vec<i8> {
+        let rows = 0..self.n_people().min(MOST_COMPARED);
+        let responses = Vec::from_iter(rows.map(|row| self.cell(row, item, Of::Value)));
+        let mut seen = Vec::new();
+        let number = |response| {
+            let place = seen.iter().position(|&known| known == response);
+            let place = place.unwrap_or_else(|| {
+                seen.push(response);
+                seen.len() - 1
+            });
+            (place < MOST_NUMBERED).then_some(place as i8)
+        };
+        let numbered: Option<Vec<i8>> = responses.iter().map(number).collect();
+        numbered.unwrap_or_else(|| {
+            let step = |pair: &[f64]| i8::from(pair[0] < pair[1]) - i8::from(pair[0] > pair[1]);
+            let steps = || responses.windows(2).map(step);
+            let first = steps().find(|&step| step != 0).unwrap_or(1);
+            steps().map(|step| step * first).collect()
+        })
+    }
+
+    /// Whether people with the same code on `source` have the same code on `copy`.
+    fn settles(&self, source: usize, copy: usize) -> bool {
+        let mut follows = [None; 256];
+        (0..self.n_people().min(MOST_COMPARED)).all(|row| {
+            let codes = self.codes.row(row);
+            *follows[usize::from(codes[source])].get_or_insert(codes[copy]) == codes[copy]
+        })
+    }
+}
+
+fn add_changes<T: PartialEq>(signatures: &mut [u64], before: &[T], after: &[T]) {
+    for (signature, (a, b)) in signatures.iter_mut().zip(before.iter().zip(after)) {
+        *signature = *signature << 1 | u64::from(a != b);
+    }
+}
