@@ -22,7 +22,6 @@ from .forms import Design, Shown
 from .options import Answers, as_scale, is_double, pool_options, with_all_sets
 from .scales import Pool, Range, find_pools, measure_range, scale_range, slips
 
-
 Trait = Literal["irregular", "exam", "reaches zero", "blank codes"]
 """Items are irregular unless all are numbers on one short scale, with no room for a code."""
 
