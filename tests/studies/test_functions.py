@@ -1,6 +1,7 @@
 """Builders and methods written in Python, and their failures."""
 
 import os
+import sys
 import threading
 
 import numpy as np
@@ -207,7 +208,7 @@ def eager(monkeypatch):
     start = processes.InProcesses._start
     monkeypatch.setattr(processes, "DELAY", 0)
     monkeypatch.setattr(
-        processes.InProcesses, "_start", lambda p: (start(p), p._ready.exception(60))
+        processes.InProcesses, "_start", lambda p: (start(p), p._others[0].prepared.exception(60))
     )
 
 
@@ -222,6 +223,25 @@ def test_functions_run_in_other_processes_with_the_same_results(eager):
     )
     assert set(shared.query("method == 'here'")["estimate"].dropna()) == {0, 1}
     assert shared.query("method == 'mosier'").equals(alone.query("method == 'mosier'"))
+
+
+def test_other_processes_round_alike_whatever_the_environment_now_says(eager, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
+    assert_same(run(30, Ridge(), n_jobs=2), run(30, Ridge(), n_jobs=1))
+
+
+@pytest.mark.parametrize("end", [os._exit, sys.exit], ids=["dies", "raises"])
+def test_a_study_outlives_another_process(eager, end, tmp_path):
+    here, trace = os.getpid(), str(tmp_path / "ended")
+
+    def fatal(X, y):
+        if os.getpid() != here:
+            os.mkdir(trace)
+            end(1)
+        return top_items(X, y)
+
+    assert_same(run(30, {"f": fatal}, n_jobs=2), run(30, {"f": top_items}, n_jobs=1))
+    assert os.path.exists(trace)
 
 
 def test_no_process_runs_with_another_state_of_the_callers_module(eager, monkeypatch):

@@ -73,6 +73,37 @@ def test_ctrl_c_stops_endless_calls_and_leaves_the_interpreter_usable():
     assert (done.stdout.split(), done.stderr) == (["4"] * 5, "")
 
 
+ENDLESS = """
+import os, time, itemkey as ik
+from tests.samples import ratings
+here = os.getpid()
+def builder(X, y):
+    if os.getpid() != here:
+        print("working", flush=True)
+        time.sleep(600)
+    time.sleep(0.01)
+    return lambda X: X[:, 0]
+ik.simulate_validity(builder, *ratings(300, 9), sample_sizes=[50], n_replications=10**6, n_jobs=2)
+"""
+
+
+@pytest.mark.parametrize("end", ["terminate", "kill"])
+def test_a_study_that_is_ended_leaves_no_process_and_no_file(end, tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS],
+        cwd=ROOT,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as study:
+        assert study.stdout.readline() == "working\n"
+        getattr(study, end)()
+        # Its output stays open for as long as any process that it started lives.
+        assert study.communicate(timeout=60) == ("", "")
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("terminal", [True, False])
 def test_the_bar_shows_in_a_terminal_and_not_in_a_pipe(terminal, capsys, monkeypatch):
     monkeypatch.setattr("itemkey.studies.progress.DELAY", 0)
