@@ -1,3 +1,4 @@
+import csv
 from collections.abc import Callable
 from pathlib import Path
 
@@ -50,6 +51,34 @@ def test_a_file_as_people_save_it(file: Save, variant: str) -> None:
 def test_utf8_is_never_taken_for_a_windows_code_page(file: Save) -> None:
     path = file("item,response,weight\nq1,A,0.5\nq1,B,\u22120.25\nq1,,0\nq2,A,1.5\nq2,BD,2\n")
     assert files.read_weights(path)["weight"][1] == -0.25
+
+
+@pytest.mark.parametrize(
+    ("encoding", "question"),
+    [
+        ("cp1251", "Мне нравится читать книги"),
+        ("cp1250", "Lubię czytać książki"),
+        ("cp1252", "J'aime lire à côté de la fenêtre"),
+        ("cp932", "私は本を読むのが好きです"),
+        ("utf-16", "Lubię читать"),
+    ],
+)
+def test_the_encoding_is_found(file: Save, encoding: str, question: str) -> None:
+    path = file(f"id;{question}\na;1\nb;2\n".encode(encoding))
+    assert list(files.read_responses(path, id="id")) == [question]
+
+
+@pytest.mark.parametrize("length", [200_000, 3_000_000])
+@pytest.mark.parametrize(
+    ("phrase", "separator"), [("so on ", ","), ("so,\non ", ","), ("so, on", ";")]
+)
+def test_an_essay_in_another_column_does_not_matter(file, length, phrase, separator):
+    essays = [phrase * (length // len(phrase)), "", "short"]
+    frame = pd.DataFrame({"q1": [1, 2, 3], "essay": essays, "q2": [3, 1, 2]})
+    limit = csv.field_size_limit()
+    found = files.read_responses(file(frame.to_csv(index=False, sep=separator)), items="q*")
+    assert found.to_numpy().tolist() == [[1, 3], [2, 1], [3, 2]]
+    assert csv.field_size_limit() == limit
 
 
 def test_a_declared_layout(file: Save) -> None:

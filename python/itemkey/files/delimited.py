@@ -1,34 +1,35 @@
 """Text files: CSV, TSV and fixed width."""
 
 import csv
-import logging
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from statistics import mode
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
+from .. import _core
 from .._arguments import count, show
 from ..errors import Argument, InputError
 from .cells import MAX_CELLS, check_shape
 from .header import HEAD, find_header, under
 from .source import Source
 
-# It would print a line of its own before our refusal.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+_LARGEST = 2**31 - 1
+"""The longest cell or block that the parsers can be told to expect."""
 
 
 def _decode(data: bytes, encoding: str | None, source: Source) -> str:
     if encoding:
         text = data.decode(encoding).removeprefix("\ufeff")
     else:
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text, encoding = decoded.unicode_markup or "", decoded.original_encoding
-        if (text and decoded.contains_replacement_characters) or text.count("\0", 0, 20) > 3:
+        text, encoding = _core.decode(data)
+        encoding = encoding.lower()
+        # UTF-16 without its mark has a NUL beside each letter.
+        if text.count("\0", 0, 20) > 3 or text.startswith("\ufffd"):
             raise InputError("encoding", "it is not usual text: give its ", Argument("encoding"))
     if re.match(r'\s*(<[?!]|<html|<table|%PDF|\[?\s*\{\s*")', text, re.IGNORECASE):
         raise ValueError("it is a web page, XML, JSON or PDF: export the responses as CSV")
@@ -64,6 +65,17 @@ def read_fixed(
     return pa.table(columns, list(fixed))
 
 
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """The csv module's limit is shorter than some essays, and is the whole program's."""
+    usual = csv.field_size_limit(_LARGEST)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_cells_of_any_length()
 def read_delimited(
     data: bytes,
     source: Source,
@@ -89,7 +101,9 @@ def read_delimited(
     width = max(*named, mode([len(row) for row in rows[top:] if any(row[1:])] or [1]), 1)
     check_shape(text.count("\n") if len(text) > MAX_CELLS else 0, width)
 
-    columns = _parse(pa.py_buffer(text.encode()).slice(start), source, width, '"' in text)
+    body = pa.py_buffer(text.encode()).slice(start)
+    block_size = max(1 << 20, 1000 * width)  # fits the cache, or else some hundreds of rows
+    columns = _parse(body, source, width, '"' in text, block_size)
     # Arrow takes the end of the file for the end of a quotation.
     if "\n" in (last := "".join(columns[-1][-1:].to_pylist())) and text.rstrip()[-1] != '"':
         raise ValueError(f"the quotation mark before {show(last)} is not closed")
@@ -102,7 +116,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
     """How many of the first rows it splits alike, and into how many cells."""
-    rows = islice(csv.reader(_lines(text[:100_000]), delimiter=separator), HEAD)
+    rows = islice(csv.reader(_lines(text), delimiter=separator), HEAD)
     widths = [len(row) for row in rows if len(row) > 1]
     return max(((widths.count(width), width) for width in widths), default=(0, 0))
 
@@ -129,8 +143,12 @@ def _mend_quotes(text: str, separator: str) -> str:
     return "\n".join(mended.get(line, line) for line in text.split("\n")) if stray else text
 
 
-def _parse(body: pa.Buffer, source: Source, width: int, quoted: bool) -> list[pa.Array]:
-    separator, ragged = str(source.separator), []
+def _parse(
+    body: pa.Buffer, source: Source, width: int, quoted: bool, block_size: int
+) -> list[pa.Array]:
+    separator = str(source.separator)
+    ragged = []
+    notes = []
 
     def on_ragged(line: pyarrow.csv.InvalidRow) -> str:
         """Skip a line of prose, whose commas are followed by a space and a word."""
@@ -139,11 +157,10 @@ def _parse(body: pa.Buffer, source: Source, width: int, quoted: bool) -> list[pa
             ragged.append(line)
             return "error"
         if cells:
-            source.left_out.setdefault("notes", []).append(cells[0])
+            notes.append(cells[0])
         return "skip"
 
     types = dict.fromkeys(map(str, range(width)), pa.string())
-    block_size = max(1 << 20, 1000 * width)  # fits the cache, or else some hundreds of rows
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body if body.size else b"\n"),
@@ -154,6 +171,8 @@ def _parse(body: pa.Buffer, source: Source, width: int, quoted: bool) -> list[pa
             pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
         )
     except pa.ArrowInvalid as error:
+        if "straddl" in str(error) and block_size < _LARGEST:  # a row is longer than a block
+            return _parse(body, source, width, quoted, min(16 * block_size, _LARGEST))
         if not ragged:
             raise
         raise ValueError(
@@ -161,4 +180,6 @@ def _parse(body: pa.Buffer, source: Source, width: int, quoted: bool) -> list[pa
             f"in the line starting {ragged[0].text[:40]!r}"
         ) from error
     check_shape(*table.shape)
+    if notes:
+        source.left_out["notes"] = notes
     return list(table.columns)

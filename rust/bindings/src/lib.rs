@@ -14,6 +14,7 @@ mod running;
 mod selector;
 mod shared;
 mod studies;
+mod text;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _core {
@@ -44,6 +45,8 @@ mod _core {
     use crate::shared::shared_checksum;
     #[pymodule_export]
     use crate::studies::{draw, power_sums, reliability_study, validity_study};
+    #[pymodule_export]
+    use crate::text::decode;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
