@@ -79,7 +79,7 @@ def test_weigh_names_the_items_that_it_turned(run):
 def test_columns_of_two_codings_are_described_as_the_likelier_items(run):
     frame = survey().drop(columns="y").set_axis([*"abcdefghij"], axis=1)
     frame.assign(e=np.arange(120) % 9 + 11).to_csv("survey.csv")
-    assert "one coding" in run.error("weigh survey.csv --id id")
+    assert "which columns are the items" in run.error("weigh survey.csv --id id")
     found = json.loads(run("describe survey.csv --id id --json"))
     assert [row["item"] for row in found["items"]] == [*"abcdfghij"]
     assert "--items=" in found["assumptions"][0]

@@ -78,7 +78,7 @@ def test_the_suggested_items_are_safe_to_paste(run):
     frame = survey().rename(columns=lambda name: name.replace("q", "$(it's), "))
     frame.assign(**{f"k{n}": list("ABC") * 40 for n in range(5)}).to_csv("survey.csv")
     error = run.error(SELECT)
-    (items,) = shlex.split(error[error.rindex("--items") :])
+    (items,) = shlex.split(error[error.index("--items") : error.index(" (10 columns")])
     assert " of 10 items" in run(f"{SELECT} {shlex.quote(items)}")
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from itertools import groupby, takewhile
 
 from .._arguments import check_unique, listing, show
 from ..errors import Argument, InputError
@@ -73,6 +74,26 @@ def pick_items(columns: Iterable[str], items: Items) -> list[str]:
     if absent := [part for part, names in matches.items() if not names]:
         raise _absent(columns, absent)
     return list(dict.fromkeys(name for names in matches.values() for name in names))
+
+
+def pattern_for(columns: list[str], items: Sequence[str]) -> str:
+    """A short text from which `pick_items` gives just `items`, which are in the file's order."""
+    chosen = set(items)
+    runs = [list(run) for inside, run in groupby(columns, chosen.__contains__) if inside]
+    ranges = [run[0] if len(run) == 1 else f"{run[0]}:{run[-1]}" for run in runs]
+    spelled = ",".join('"' + r.replace('"', '""') + '"' if "," in r else r for r in ranges)
+    start = _shared_start(items)
+    end = _shared_start([item[::-1] for item in items])[::-1]
+    stem = start.rstrip("0123456789")
+    for pattern in f"{stem}*", f"{stem}[0-9]*", f"{stem}*{end}", f"{start}*":
+        if len(pattern) <= len(spelled) and _expand(columns, pattern) == list(items):
+            return pattern
+    return spelled
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in shared)
 
 
 def comma_list(text: str) -> list[str]:

@@ -1,13 +1,25 @@
 """Turn other layouts into a row for each person and a column for each item."""
 
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._arguments import listing, show
+from ..errors import Argument, InputError
 from .cells import Rows, check_shape, empty_rows, matches, tidied, without
 from .source import Source
+
+_WIDEST_LONG = 40
+"""Columns. Quiz platforms put some twenty facts beside each answer."""
+_SHORTEST_LONG = 12
+"""Rows. In fewer, two columns can cross by chance."""
+_FULL = 0.8
+"""The share of all pairs of a person and an item that have a row."""
+_LEAST_ITEMS = 3
 
 
 def split_strings(cells: pa.Table, name: str) -> pa.Table:
@@ -49,7 +61,51 @@ def widen(cells: pa.Table, source: Source, id: str, item: str, response: str) ->
     wide += zip(items, map(answers.take, rows), strict=True)
     if response in source.labels:
         source.labels |= dict.fromkeys(items, source.labels[response])
+    if response in source.nominal:
+        source.nominal |= dict.fromkeys(items, True)
     return pa.table([column for _, column in wide], [name for name, _ in wide])
+
+
+def check_not_long(cells: pa.Table) -> None:
+    """Refuse a row for each answer: two columns that cross once each, beside no block of items."""
+    if cells.num_columns > _WIDEST_LONG or len(cells) < _SHORTEST_LONG:
+        return
+    values = [column.unique() for column in cells.columns]
+    if (crossed := _crossed(cells, list(map(len, values)))) is None:
+        return
+    item, id = crossed
+    # The rest of the columns describe the item, or the person.
+    of_the_answer = [
+        at
+        for at in range(cells.num_columns)
+        if all(_n_pairs(cells, at, by) > len(values[by]) for by in crossed)
+    ]
+    codings = Counter(frozenset(values[at].to_pylist()) for at in of_the_answer)
+    if not codings or max(codings.values()) >= _LEAST_ITEMS:
+        return
+    response = next((at for at in of_the_answer if at > max(crossed)), of_the_answer[0])
+    names = cells.column_names
+    raise InputError(
+        "long", f"it seems to have a row for each answer of {len(values[id]):,} people: give ",
+        Argument("id", names[id]), " and ", Argument("long", [names[item], names[response]]),
+        ", or if each row is a person, name the items with ", Argument("items"),
+    )  # fmt: skip
+
+
+def _crossed(cells: pa.Table, n_values: list[int]) -> tuple[int, int] | None:
+    """Two columns with a row for nearly every pair of their values, and never two rows."""
+    factors = [at for at, count in enumerate(n_values) if count >= _LEAST_ITEMS]
+    for fewer, more in combinations(sorted(factors, key=n_values.__getitem__), 2):
+        n_possible = n_values[fewer] * n_values[more]
+        is_full = _FULL * n_possible <= len(cells) <= n_possible
+        if is_full and _n_pairs(cells, fewer, more) == len(cells):
+            return fewer, more
+    return None
+
+
+def _n_pairs(cells: pa.Table, first: int, second: int) -> int:
+    pairs = pa.table({"first": cells[first], "second": cells[second]})
+    return len(pairs.group_by(pairs.column_names).aggregate([]))
 
 
 def _factorize(column: pa.ChunkedArray) -> tuple[Rows, pd.Index]:
