@@ -60,6 +60,17 @@ def test_groups_above_the_names_are_not_the_names(file, top):
     assert_read(found, answers())
 
 
+@pytest.mark.parametrize("coding", ["ratings", "words"])
+@pytest.mark.parametrize("gap", ["", "\n", ",,,,\n"])
+@pytest.mark.parametrize("title", ["", "Results\n"])
+def test_a_question_may_head_only_its_first_column(file, coding, gap, title):
+    frame = answers(coding).join(answers(coding)[::-1].set_axis(answers().index).add_suffix("b"))
+    top = title + "id,,,Rate these,,,,,\n" + gap.replace(",", ",,")
+    found = files.read_responses(file(text(frame, top, header=False)), find=True)
+    assert_read(found, frame)
+    assert found.attrs["source"]["header"] == 1 + len(title.splitlines())
+
+
 def test_two_rows_of_names_are_joined(file):
     top = "Respondent ID,Rate us,,Rate them,,Tick any,,Colour\n"
     top += ",Price,Speed,Price,Range,Tea,Milk,Response\n"
@@ -150,15 +161,70 @@ def test_a_summary_among_names(file, top, bottom):
         assert_read(files.read_responses(path, id="id"), answers())
 
 
-@pytest.mark.parametrize("coding", ["ratings", "sliders"])
-@pytest.mark.parametrize("labels", ["codes", "names"])
-@pytest.mark.parametrize("places", [0, 1])
-def test_rounded_means_are_not_a_person(file, coding, labels, places):
+def with_rounded_means(coding, labels, places):
     frame = answers(coding).set_axis(NAMES) if labels == "names" else answers(coding)
     frame = frame.join(frame[::-1].set_axis(frame.index).add_suffix("b")).rename_axis("id")
     bottom = frame.mean().round(places).to_frame("Ortalama").T.to_csv(header=False)
+    return frame, text(frame, bottom=bottom)
+
+
+@pytest.mark.parametrize(("coding", "places"), [("ratings", 1), ("sliders", 0), ("sliders", 1)])
+@pytest.mark.parametrize("labels", ["codes", "names"])
+def test_rounded_means_are_not_a_person(file, coding, labels, places):
+    frame, typed = with_rounded_means(coding, labels, places)
     with pytest.warns(UserWarning, match="1 row of summary figures: 'Ortalama'"):
-        assert_read(files.read_responses(file(text(frame, bottom=bottom)), id="id"), frame)
+        assert_read(files.read_responses(file(typed), id="id"), frame)
+
+
+@pytest.mark.parametrize("labels", ["codes", "names"])
+def test_means_that_could_be_answers_are_asked_about(file, labels):
+    path = file(with_rounded_means("ratings", labels, 0)[1])
+    with pytest.raises(ValueError, match=r"'Ortalama' may be a person .* all_rows=True"):
+        files.read_responses(path, id="id")
+    assert len(files.read_responses(path, id="id", all_rows=True)) == 31
+
+
+@pytest.mark.parametrize("place", [0, 15, 30])
+@pytest.mark.parametrize(
+    "row", ["Max,5,5,5,4", "Min,1,1,2,1", "Sum,4,2,5,1", "Mean,3,3,3,1", "Ann,2.5,3.5,2.5,3.5"]
+)
+def test_a_person_may_be_called_like_a_statistic(file, row, place):
+    lines = text(answers().set_axis(pd.Index(NAMES, name="id"))).splitlines()
+    lines.insert(place + 1, row)
+    assert len(files.read_responses(file("\n".join(lines)), id="id")) == 31
+
+
+@pytest.mark.parametrize("row", ["Max,5,5,5,5", "Min,1,1,1,1", "Mean,3,3,3,3"])
+def test_one_whose_answers_are_that_statistic_is_asked_about(file, row):
+    with pytest.raises(ValueError, match="may be a person or a summary"):
+        files.read_responses(file(text(answers(), bottom=row)), id="id")
+
+
+def sound_table(rng):
+    """Correlated answers in a common coding, under ids that may invite a mistake."""
+    n = rng.choice([20, 30, 50, 100, 300, 1000], p=[0.3, 0.25, 0.2, 0.15, 0.07, 0.03])
+    z = rng.normal(size=(n, 1)) + rng.normal(size=(n, rng.integers(3, 16)))
+    ratings, marks = np.clip(z.round() + 3, 1, 5), z > rng.normal()
+    values = [ratings, marks, rng.poisson(np.exp(z / 2)), (z / 3 + 3).round(1), (10 * z).round()]
+    frame = pd.DataFrame(values[rng.integers(5)], dtype=float).add_prefix("q")
+    names = ["".join("bdklmnprst"[int(digit)] + "a" for digit in str(i)) for i in range(n)]
+    ids = [None, list(range(n)), names, [f"p{i}" for i in range(n)]][rng.integers(4)]
+    if ids:
+        ids[rng.choice([0, n // 2, n - 1])] = rng.choice(["Max", "Min", "Sum", "Mean", "guest"])
+        frame.insert(0, "id", ids)
+    return frame
+
+
+def test_sound_tables_lose_nobody_and_are_seldom_refused(file):
+    rng = np.random.default_rng(0)
+    n_refused = 0
+    for _ in range(400):
+        frame = sound_table(rng)
+        try:
+            assert len(files.read_responses(file(text(frame, index=False)))) == len(frame)
+        except ValueError:
+            n_refused += 1
+    assert n_refused <= 0.005 * 400
 
 
 @pytest.mark.parametrize("row", ["guest,5,5,5,2", "guest,1,1,4,1", "guest,3,3,3,5"])

@@ -32,15 +32,27 @@ def find_header(head: Sequence[Sequence[str]], header: int | None) -> int:
     if header is None:
         most = max(filled)
         # In a narrow table a title can be that full too, but an empty row sets it apart.
-        return next(
+        first = next(
             row
             for row, (count, below) in enumerate(pairwise([*filled, 0]), 1)
             if count == most or (2 * count > most and (count > 2 or below))
         )
+        return _sparse_header(head, first) or first
     if not 0 <= header <= len(head) or (header and not filled[header - 1]):
         problem = " is not a row with column names; rows count from 1"
         raise InputError("header", Argument("header", header), problem)
     return header
+
+
+def _sparse_header(head: Sequence[Sequence[str]], first: int) -> int | None:
+    """The row above `first`, if that is a person's. A question may head only its first column."""
+    above = [row for row in range(1, first) if any(map(tidy, head[row - 1]))]
+    names = list(map(tidy, head[above[-1] - 1])) if above else []
+    if sum(map(bool, names)) < 2 or not any(names[2:]):  # a title, or a label and its value
+        return None
+    person = list(head[first - 1])
+    below = [list(row) for row in head[first:] if len(row) == len(person)]
+    return above[-1] if _is_person(person, below) else None
 
 
 def under(top: Sequence[Sequence[str]], columns: list[pa.Array], source: Source) -> pa.Table:
@@ -87,6 +99,8 @@ def read_headings(cells: pa.Table, source: Source, *, declared: bool) -> pa.Tabl
     source.header += chosen - grouped
     source.wording = {n: w for n, w in zip(names, wording, strict=True) if w not in ("", n)}
     cells = source.leave_out(cells.rename_columns(names), further, FURTHER)
+    if count and not further and not all(names):  # the row for the questions' parts, left empty
+        cells = cells[1:]
     return named(source.leave_out(cells, _repeats(cells, source), "repeated headings"))
 
 

@@ -1,19 +1,44 @@
-"""Rows of means, totals and the like, known by their labels and their figures."""
+"""Rows of means, totals and the like.
 
+A row is left out only if its figures could not be a person's answers, or repeat a statistic of the
+other rows too exactly for chance. A label alone is never enough: Max and Min are also names.
+"""
+
+import re
 import warnings
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from .._arguments import show
+from ..errors import Argument, InputError
 from .cells import Floats, Mask, Rows, distinct, matches, to_numbers
 
-_EDGE = 12
+FOOTER = 12
 """Rows at the end of a file, where summaries are put."""
-_MOST_COLUMNS = 20
-_SUMMARY = r"^\s*(grand )?(totals?|sum|mean|median|average|min|max)\W*$"
+
+TOP = 3
+"""Rows at the start of a file, where the points possible are put."""
+
+MOST_COLUMNS = 12
+"""Enough to tell a summary by, so that a wide file need not be summed."""
+
+MOST = 0.75
+"""The share of a row's figures that must be a statistic. An id or an age may be left as it is."""
+
+CHANCE = 1e-4
+"""How seldom a person's figures may match a statistic, for a match to count as evidence."""
+
+RARE = 2
+"""Uses of a value. The means of two groups may be equal, but answers recur more often."""
+
+EXACT = 0.00501
+"""How far a figure that is shown to two decimals may be from its statistic."""
+
+_NO_NAME = r"(grand )?totals?|median|average|points possible"
+_SUMMARY = rf"^\s*({_NO_NAME}|mean|sum|min|max)\W*$"
 _CODE = 2
 
 Likeness = NDArray[np.int8]
@@ -22,16 +47,15 @@ LIKE, UNLIKE = 1, -1
 
 def likeness_of(cells: pa.Table, id: str | None) -> Likeness:
     """Whether each row is labelled `LIKE` the others, as `p07` is, or `UNLIKE` them; else 0."""
-    likeness, last = np.zeros(len(cells), np.int8), cells[0][-100:]
-    # Among names, only its meaning sets a label apart. "Average" is also a rating, but recurs.
-    if last.filter(is_summary := matches(last, _SUMMARY)).to_pandas().is_unique:
-        likeness[-100:][is_summary] = UNLIKE
+    likeness = np.zeros(len(cells), np.int8)
     names = cells.column_names
     for at in dict.fromkeys([*([names.index(id)] if id else []), *range(len(names))[:2]]):
         column = cells[at]
-        if not likeness.all() and 2 * len(column[:200].unique()) > len(column[:200]) > 4:
+        sample = column[:200]
+        if not likeness.all() and 2 * len(sample.unique()) > len(sample) > 4:
             shapes = _shapes(column)
-            odd = shapes != (usual := np.bincount(shapes).argmax())
+            usual = np.bincount(shapes).argmax()
+            odd = shapes != usual
             is_id = usual == _CODE and (names[at] == id or not str(column[0]).strip().isdigit())
             if odd.sum() <= max(min(8, len(cells) / 3), len(cells) / 8):
                 likeness[(likeness == 0) & odd] = UNLIKE
@@ -50,97 +74,173 @@ def _shapes(column: pa.ChunkedArray) -> NDArray[np.int8]:
 
 
 def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
-    """A row is suspected for its label, place or fractions, and then compared with the rest."""
-    count, position, unlike = len(cells), np.arange(len(cells)), likeness == UNLIKE
-    cells = cells.select(range(0, cells.num_columns, cells.num_columns // _MOST_COLUMNS + 1))
-    if count < 2 or (not unlike.any() and (likeness[-1] == LIKE or _ends_plainly(cells))):
-        return position[:0]
-    values, rare = (np.array(each).T for each in zip(*map(_figures, cells.columns), strict=True))
-    means = pd.DataFrame(values).mean().to_numpy()
-    recurs = cells[0].to_pandas().duplicated(keep=False).to_numpy()
-    has_name = matches(cells[0], r"^\D+$") & ~recurs & (likeness != LIKE)
-    # In a sheet that was sorted, a row of means can be anywhere. It has a name of its own, and
-    # fractions where the answers have next to none.
-    odd = np.flatnonzero(has_name & ((rare & (rare.sum(0) < 5)).sum(1) > 1))
-    unlike[odd] |= _most(rare[odd] | _rounds(means, values[odd]), values[odd], 3)
-    unlike[-1] |= has_name[-1] and _ends_in_whole_means(values, means)
-    start = _footer(values, rare, likeness)
-    rows = np.flatnonzero(unlike | (position >= start))
-    if not 0 < len(rows) < count:
-        return rows[:0]
+    """The rows that are not people. A row that fits both readings is refused."""
+    if len(cells) < 2 or (likeness == LIKE).all():
+        return np.flatnonzero([])
+    step = (cells.num_columns - 1) // MOST_COLUMNS + 1
+    columns = [_figures(column) for column in cells.columns[::step]]
+    figures = np.transpose([numbers for numbers, _ in columns])
+    n_figures = (~np.isnan(figures)).sum(1)
+    n_foreign = np.sum([is_foreign for _, is_foreign in columns], 0)
+    is_fractions = n_foreign >= np.maximum(2, n_figures / 2)
 
-    people, figures = np.delete(values, rows, 0), values[rows]
-    with warnings.catch_warnings(action="ignore"):  # of columns with no numbers
-        mean, n = np.nanmean(people, 0), (~np.isnan(people)).sum(0)
-        spreads = [np.nanstd(people, 0, ddof=ddof) for ddof in (0, 1)]
-        lowest, median, highest = np.nanquantile(people, [0, 0.5, 1], axis=0)
-    # Someone may well be average or highest on most items, so what could be answers must match all.
-    are_answers = ~((figures % 1 > 0) | (figures > highest) | rare[rows]).any(1) & (rows < start)
-    found = (rows == start) | _most(rare[rows] | _rounds(mean, figures), figures, 2) & ~are_answers
-    labelled, share = matches(cells[0].take(rows), r"\S"), np.where(are_answers, 1, 0.75)
-    apart = (rows >= start) | (labelled & ((rows < 3) | (rows >= count - _EDGE)))
-    for statistic in mean, 100 * mean, n * mean, n, *spreads, lowest, median, highest:
-        found |= apart & _most(_rounds(statistic, figures), figures, 1, share)
-    found |= labelled & (rows < 3) & _most(figures >= highest, figures, 1)  # the points possible
-    # With a usual label, a row counts only as part of a footer that goes on to the end.
-    reaches_end = found[-1] and rows[-1] == count - 1
-    return np.extract(found & (unlike[rows] | reaches_end), rows)
+    position = np.arange(len(cells))
+    start = _start_of_footer(figures, is_fractions, likeness)
+    found = (position == start) | (is_fractions & ((likeness == UNLIKE) | (position > start)))
+
+    labels = cells[0]
+    is_at_an_end = (position < TOP) | (position >= len(cells) - FOOTER)
+    # Among names no label stands out, so a row is suspected for its meaning, figures or place.
+    has_name = _has_unique_word(labels) & (likeness != LIKE)
+    is_suspect = has_name & (is_fractions | (position == len(cells) - 1))
+    is_suspect[has_name] |= matches(labels.filter(has_name), _SUMMARY)
+    is_suspect |= (is_at_an_end & (likeness == UNLIKE)) | (position > start)
+    suspects = np.flatnonzero(is_suspect & ~found).tolist()
+    if not suspects or (found | is_suspect).all():
+        return np.flatnonzero(found)
+
+    people = figures[~(found | is_suspect)]
+    statistics = _statistics(people)
+    for at in suspects:
+        row = figures[at]
+        label = str(labels[at]).strip()
+        matched = {name: each for name, each in statistics.items() if _repeats(row, each)}
+        if at > start:
+            found[at] = bool(matched)
+        elif n_foreign[at] >= max(3, MOST * n_figures[at]):
+            # The means of a group lie near everyone's.
+            found[at] = bool(matched) or _repeats(row, statistics["mean"], statistics["sd"] / 2)
+        elif matched and _is_summary(label, row, people, matched):
+            found[at] = True
+        elif label and _is_in_doubt(label, row, people, matched, is_at_top=at < TOP):
+            raise InputError(
+                "summary_row", f"the row {show(label)} may be a person or a summary of the ",
+                "others: delete it, or keep it with ", Argument("all_rows", True), person=label,
+            )  # fmt: skip
+    return np.flatnonzero(found)
 
 
-def _ends_in_whole_means(values: Floats, means: Floats) -> bool:
-    """Whether the last row alone is at every mean, as hardly anyone would be by chance."""
-    hits = (np.abs(values - means) <= 0.5)[:, ~np.isnan(values[-1])]
-    return bool(hits[-1].all() and hits.all(1).sum() == 1 and hits.mean(0).prod() < 1e-4)
-
-
-def _ends_plainly(cells: pa.Table) -> bool:
-    """Spares a large file the sums: none of its last rows is near the mean, or far above it."""
-    if len(cells) < 10_000:
+def _is_summary(label: str, row: Floats, people: Floats, matched: dict[str, Floats]) -> bool:
+    """Whether a row's match with a statistic can be no coincidence."""
+    word = _word(label)
+    if re.fullmatch(_NO_NAME, word):
+        return True
+    if word == "mean" and word in matched and _equals(row, matched[word], EXACT):
+        return True
+    is_answer = (people == row).any(0) | np.isnan(row)
+    if is_answer.mean() >= MOST:
         return False
-    values = pd.DataFrame([_figures(column)[0] for column in cells[-2000:].columns]).T
-    rest, tail = values[:-_EDGE], values[-_EDGE:]
-    distance = (tail - rest.mean()).abs() / rest.std()
-    odd = tail.notna() & ~(distance < 9) | ((distance < 0.1) & (tail % 1 > 0))
-    return not _most(odd.to_numpy(), tail.to_numpy(), 2, 0.5).any()
+    if word == "sum" and word in matched:
+        return True
+    return any(_chance(row, statistic, people) < CHANCE for statistic in matched.values())
 
 
-def _footer(values: Floats, rare: Mask, likeness: Likeness) -> int:
-    """The first of the last rows that sums, counts or averages those above it."""
-    rest, tail = values[:-_EDGE], values[-_EDGE:]
-    sums, counts = (
-        np.nansum(above, 0) + np.nancumsum(own, 0) - np.nan_to_num(own)
-        for above, own in [(rest, tail), (~np.isnan(rest), ~np.isnan(tail))]
-    )
-    means = np.where(counts > 1, sums / np.maximum(counts, 1), np.nan)
-    totals = (np.isclose(tail, sums) | ((tail == counts) & (counts > 10))) & (
-        tail > 2 * np.maximum(means, 1)
-    )
-    averages = _rounds(means, tail) | rare[-_EDGE:]
-    fractions = (averages & (tail % 1 > 0) | rare[-_EDGE:]).sum(1)
-    starts = _most(totals, np.where(tail == 0, np.nan, tail), 2, 0.6)  # zeros sum to zero
-    starts |= _most(averages, tail, 3) & (fractions > 1)
-    starts &= likeness[-_EDGE:] != LIKE
-    return len(rest) + int(starts.argmax() if starts.any() else _EDGE)
+def _is_in_doubt(
+    label: str, row: Floats, people: Floats, matched: dict[str, Floats], *, is_at_top: bool
+) -> bool:
+    """Whether figures that a person could give suit a summary, while nobody else gave them."""
+    is_figure = ~np.isnan(row)
+    if is_figure.sum() < 2 or (people == row)[:, is_figure].all(1).any():
+        return False
+    if (word := _word(label)) in matched:
+        return _equals(row, matched[word], _rounding(row))
+    if "mean" in matched:
+        return _chance(row, matched["mean"], people) < CHANCE
+    return is_at_top and not (people > row).any()  # the points possible
+
+
+def _start_of_footer(figures: Floats, is_fractions: Mask, likeness: Likeness) -> int:
+    """The first of the last rows that sums, counts or averages those above it, or else the end."""
+    first = max(len(figures) - FOOTER, 1)
+    sums = np.nansum(figures[: first - 1], 0)
+    counts = (~np.isnan(figures[: first - 1])).sum(0)
+    for at in range(first, len(figures)):
+        sums += np.nan_to_num(figures[at - 1])
+        counts += ~np.isnan(figures[at - 1])
+        if likeness[at] == LIKE:
+            continue
+        row = figures[at]
+        means = sums / np.where(counts, counts, np.nan)
+        # Whole numbers near the means are just what an average person gives.
+        tolerance = min(_rounding(row), 10 * EXACT)
+        for statistic in means, sums, counts:
+            if _repeats(row, statistic, tolerance) and (
+                is_fractions[at] or _chance(row, statistic, figures[:at], tolerance) < CHANCE
+            ):
+                return at
+    return len(figures)
+
+
+def _statistics(people: Floats) -> dict[str, Floats]:
+    with warnings.catch_warnings(action="ignore"):  # of columns with no numbers
+        return {
+            "mean": np.nanmean(people, 0),
+            "percent": 100 * np.nanmean(people, 0),
+            "sum": np.nansum(people, 0),
+            "count": (~np.isnan(people)).sum(0),
+            "sd": np.nanstd(people, 0, ddof=1),
+            "population sd": np.nanstd(people, 0),
+            "min": np.nanmin(people, 0),
+            "median": np.nanmedian(people, 0),
+            "max": np.nanmax(people, 0),
+        }
+
+
+def _repeats(row: Floats, statistic: Floats, tolerance: float | Floats | None = None) -> bool:
+    """Whether most of the row's figures are the statistic, by default as the row rounds them."""
+    hits = np.abs(row - statistic) <= (_rounding(row) if tolerance is None else tolerance)
+    return bool(hits.sum() >= max(1, MOST * (~np.isnan(row)).sum()))
+
+
+def _equals(row: Floats, statistic: Floats, tolerance: float) -> bool:
+    """Whether the row has two figures or more, and every one is the statistic."""
+    errors = np.abs(row - statistic)[~np.isnan(row)]
+    return len(errors) > 1 and bool((errors <= tolerance).all())
+
+
+def _chance(
+    row: Floats, statistic: Floats, people: Floats, tolerance: float | None = None
+) -> float:
+    """How often a person would match the statistic where the row does, were items independent."""
+    tolerance = tolerance or _rounding(row)
+    columns = np.abs(row - statistic) <= tolerance
+    hits = np.abs(people[:, columns] - statistic[columns]) <= tolerance
+    if hits.all(1).any():  # They are not, and somebody does.
+        return 1
+    return float(np.prod((hits.sum(0) + 1) / (len(people) + 1)))
+
+
+def _rounding(row: Floats) -> float:
+    """The error of figures that are shown to no decimals, to one, or to two and more."""
+    for places in 0, 1:
+        if not (np.abs(row - row.round(places)) > 1e-9).any():
+            return EXACT * 10.0 ** (2 - places)
+    return EXACT
 
 
 def _figures(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
-    """Each row's number, and whether it is a rare fraction, or a rare number among words."""
+    """Each row's number, and whether it is foreign: a rare fraction among answers that recur."""
     texts, codes = distinct(column)
-    numbers, counts = to_numbers(pc.utf8_rtrim(texts, "% "), ","), np.bincount(codes)
-    if len(texts) == 1:  # it is its own mean
-        numbers = np.array([np.nan])
-    usual = (counts > 2) & np.asarray(pc.not_equal(texts, ""))
-    is_discrete = counts[usual].sum() > max(5, 2 * counts[counts <= 2].sum())
-    is_odd = ~np.isnan(numbers) if np.isnan(numbers[usual]).all() else numbers % 1 > 0
-    return numbers[codes], (is_discrete & (counts <= 2) & is_odd)[codes]
+    numbers = to_numbers(pc.utf8_rtrim(texts, "% "), ",")
+    is_filled = np.asarray(pc.not_equal(texts, ""))
+    if is_filled.sum() == 1:
+        numbers = np.full(len(texts), np.nan)  # A constant is its own mean, and shows nothing.
+    uses = np.bincount(codes)
+    is_rare = uses <= RARE
+    n_usual = uses[~is_rare & is_filled].sum()
+    if n_usual <= max(5, 2 * uses[is_rare].sum()):
+        return numbers[codes], np.zeros(len(codes), bool)
+    # Someone who wavered between two ratings may have been given the half.
+    is_fraction = (numbers % 0.5 > 0) | np.asarray(pc.ends_with(texts, "%"))
+    is_foreign = is_rare & is_fraction & ~is_fraction[~is_rare].any()
+    return numbers[codes], is_foreign[codes]
 
 
-def _rounds(exact: Floats, shown: Floats) -> Mask:
-    """Whether `shown` is `exact`, to the decimals of its row: none, one, or two and more."""
-    finer = [(np.abs(shown - shown.round(places)) > 1e-9).any(1) for places in (1, 0)]
-    return np.abs(shown - exact) <= np.select(finer, [0.00501, 0.0501], 0.501)[:, None]
+def _has_unique_word(labels: pa.ChunkedArray) -> Mask:
+    """A label that recurs is an answer or a group, as "Average" and "Male" are."""
+    texts, codes = distinct(labels)
+    return np.asarray((matches(texts, r"^\D+$") & (np.bincount(codes) == 1))[codes])
 
 
-def _most(hits: Mask, figures: Floats, least: int, share: float | Floats = 0.75) -> Mask:
-    """For each row, whether most of its figures are hits."""
-    return np.asarray(hits.sum(1) >= np.maximum(least, share * (~np.isnan(figures)).sum(1)))
+def _word(label: str) -> str:
+    return re.sub(r"\W+$", "", label).casefold()
