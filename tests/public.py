@@ -17,7 +17,7 @@ INTERNAL = {
     "InputWarning": "within worded",
     "Linear": "spelled_out",
     "Report": "of",
-    "Source": "above decimal is_typed labels leave_out record rows_left_out warn wording",
+    "Source": "above decimal is_typed labels leave_out nominal record rows_left_out warn wording",
     "Weighted": "takes_numbers",
 }
 """Members that only the package itself uses."""

@@ -2,6 +2,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from itemkey import files
+from itemkey.files.weights import read_signs
 
 Save = Callable[[str | bytes], Path]
 
@@ -171,12 +173,99 @@ def test_stata_sas_and_portable_files(tmp_path, suffix, writer):
     assert frame.attrs["wording"] == {"Q": "I like it"}
 
 
+@pytest.mark.parametrize(
+    ("suffix", "format"), [("sav", "DATE11"), ("sav", "DATETIME20"), ("dta", "%td")]
+)
+@pytest.mark.parametrize("day", [-9e11, 9e14])
+def test_a_date_beyond_the_calendar_does_not_matter(tmp_path, suffix, format, day):
+    write = getattr(pytest.importorskip("pyreadstat"), f"write_{suffix}")
+    saved = pd.DataFrame({"q": [1.0, 2.0], "born": [20_000, day]})
+    write(saved, path := tmp_path / f"data.{suffix}", variable_format={"born": format})
+    assert files.read_responses(path, items="q")["q"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("suffix", ["dta", "parquet"])
+def test_single_precision_gives_the_number_that_was_typed(tmp_path, suffix):
+    typed = [2.1, 99.9, -0.33, 16_777_216, np.nan]
+    saved = pd.DataFrame({"narrow": np.float32(typed), "wide": np.float32(typed).astype(float)})
+    path = tmp_path / f"data.{suffix}"
+    saved.to_stata(path, write_index=False) if suffix == "dta" else saved.to_parquet(path)
+    frame = files.read_responses(path, items="*", blank=99.9)
+    np.testing.assert_array_equal(frame["narrow"], [2.1, np.nan, *typed[2:]])
+    np.testing.assert_array_equal(frame["wide"], saved["wide"])
+
+
+@pytest.mark.parametrize("n_bytes", [4, 5, 7])
+def test_a_short_sas_number_gives_the_number_that_was_typed(tmp_path, n_bytes):
+    typed = [2.1, 99.9, -0.33, 7, 0.5]
+    path = tmp_path / "data.xpt"
+    write = pytest.importorskip("pyreadstat").write_xport
+    write(pd.DataFrame({"Q": typed}), path, file_format_version=5)
+    # pyreadstat writes only full lengths, so cut the variable's description and its values.
+    data = bytearray(path.read_bytes())
+    data[data.index(b"NAMESTR HEADER") + 65] = n_bytes
+    start = data.index(b"OBS     HEADER") + 60
+    values = b"".join(data[start + 8 * at :][:n_bytes] for at in range(len(typed)))
+    path.write_bytes(data[:start] + values.ljust(80))
+    assert files.read_responses(path)["Q"].tolist() == typed
+
+
+def test_declared_categories_are_recorded(tmp_path, file):
+    names = ["nominal", "ordinal", "labelled", "anchored", "plain", "unused"]
+    whole = {1: "North", 2: "South", 3: "East"}
+    pytest.importorskip("pyreadstat").write_sav(
+        pd.DataFrame(dict.fromkeys(names, (1, 2, 3, np.nan))),
+        path := tmp_path / "data.sav",
+        variable_measure={"nominal": "nominal", "ordinal": "ordinal", "unused": "nominal"},
+        variable_value_labels={
+            "ordinal": whole,
+            "labelled": whole,
+            "anchored": {1: "Low", 3: "High"},
+        },
+    )
+    frame = files.read_responses(path, items="plain", keep=names[:4])
+    assert frame.attrs["nominal"] == {"nominal": True, "labelled": True}
+    assert frame["labelled"].tolist()[:3] == [1, 2, 3]
+    assert files.read_responses(file("q\n1\n")).attrs["nominal"] == {}
+
+
+@pytest.mark.parametrize("format", ["m/d/yyyy h:mm:ss", "d-mmm", "h:mm", "[h]:mm:ss"])
+@pytest.mark.parametrize("year", [1900, 1904])
+def test_a_number_shown_as_a_date_is_that_number(tmp_path, format, year):
+    numbers = [0, 1, 3, 2.5, 59, 99, 999]
+    book = workbook(path := tmp_path / "data.xlsx", ["q", "r"], *([n, 1] for n in numbers))
+    book.epoch = datetime(1904, 1, 1) if year == 1904 else book.epoch
+    for cell in book.active["A"][1:]:
+        cell.number_format = format
+    book.save(path)
+    assert files.read_responses(path, items="q")["q"].tolist() == numbers
+
+
+def test_the_sheets_that_were_passed_over_are_named(tmp_path):
+    book = workbook(path := tmp_path / "data.xlsx", ["Played on", "1 May"], ["Host", "someone"])
+    book.create_sheet("Raw").append(["id", "q"])
+    book.save(path)
+    with pytest.raises(ValueError, match=r"no column holds answers.*another sheet \('Raw'\)"):
+        files.read_responses(path, find=True)
+    source = files.Source(**files.read_responses(path).attrs["source"])
+    assert "Sheets not read: 'Raw'." in source.lines()
+
+
 def test_a_list_matters_only_in_a_column_that_is_used(tmp_path):
     saved = pd.DataFrame({"q1": [1, 2], "q2": [2, 1], "tags": [["a"], []]})
     saved.to_parquet(path := tmp_path / "data.parquet")
     assert list(files.read_responses(path, find=True)) == ["q1", "q2"]
     with pytest.raises(ValueError, match=r"LIST OR RECORD.* on item 'tags'"):
         files.read_responses(path, items="q1:tags")
+
+
+def test_a_scale_is_one_in_either_case(file):
+    signs = read_signs(file("item,scale,sign\nq1,Warm,1\nq2,warm,-1\nq3,calm,1\n"))
+    assert signs == {"Warm": {"q1": 1, "q2": -1}, "calm": {"q3": 1}}
+    weights = files.read_weights(
+        file("scale_name,item,response,weight\nWarm,q1,A,1\nWARM,q2,A,1\n")
+    )
+    assert weights["scale_name"].tolist() == ["Warm", "Warm"]
 
 
 def test_an_archive_of_one_file_is_read(tmp_path):

@@ -3,7 +3,9 @@
 import io
 import re
 import zipfile
+from datetime import date, datetime, time, timedelta
 from functools import partial
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pyarrow as pa
 
 from .._arguments import listing
 from .._extras import require
+from ..inputs.labels import Label
 from .cells import check_shape
 from .header import HEAD, find_header, under
 from .source import Source
@@ -19,6 +22,19 @@ from .text import option, tidy
 MAX_WORKBOOK_CELLS = 50_000_000  # each becomes a Python object
 READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta"}
 READSTAT |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
+_SAS = ".sas7bdat", ".xpt"
+_SIGN_AND_EXPONENT = 12  # bits of a double
+
+_DAY = timedelta(1)
+_CALENDARS = [
+    (datetime(1899, 12, 31), datetime(1900, 3, 1), datetime(1899, 12, 31)),
+    (datetime(1900, 3, 1), datetime(1903, 1, 1), datetime(1899, 12, 30)),
+    (datetime(1904, 1, 1), datetime(1907, 1, 1), datetime(1904, 1, 1)),
+]
+"""The days that numbers up to about 1,000 are shown as, and the day that they count from.
+
+Excel believes in a 29 February 1900, and on a Mac used to count from 1904.
+"""
 
 # A formula whose result is empty text has t="str" and an empty value, and is a true blank.
 _FORMULA = rb"><f\b[^<]*(?:</f>)?"
@@ -45,10 +61,30 @@ def read_workbook(
         cells = page.to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
-    rows = [[c.value if isinstance(c, calamine.CellError) else _typed(c) for c in r] for r in cells]
-    source.sheet, top = page.name, find_header(rows[: HEAD + (header or 0)], header)
+    source.sheet = page.name
+    source.other_sheets = [name for name in names if name != page.name]
+    rows = [
+        [c.value if isinstance(c, calamine.CellError) else _stored(c) for c in r] for r in cells
+    ]
+    top = find_header(rows[: HEAD + (header or 0)], header)
     columns = [pa.array(column[top:], pa.string()) for column in zip(*rows, strict=True)]
     return under(rows[:top], columns, source)
+
+
+def _stored(cell: object) -> str:
+    """A small number in a cell that is formatted as a date or a time is still that number."""
+    if isinstance(cell, float | str):
+        return _typed(cell)
+    if cell == time(0):
+        return "0"
+    if isinstance(cell, timedelta):
+        return _typed(cell / _DAY)
+    if isinstance(cell, date):
+        moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time(0))
+        for first, last, zero in _CALENDARS:
+            if first <= moment < last:
+                return _typed(round((moment - zero) / _DAY, 6))
+    return str(cell)
 
 
 def _marking_unsaved_formulas(data: bytes) -> io.BytesIO:
@@ -66,18 +102,49 @@ def _marking_unsaved_formulas(data: bytes) -> io.BytesIO:
 def read_statistical(data: bytes, source: Source, suffix: str, **encoding: str) -> pa.Table:
     """User-missing codes become blanks. Values stay codes, with their labels beside them."""
     readstat = require("pyreadstat", "files")
-    read = getattr(readstat, f"read_{READSTAT[suffix]}")
+    read = partial(getattr(readstat, f"read_{READSTAT[suffix]}"), **encoding)
     try:
-        _, about = read(io.BytesIO(data), metadataonly=True, **encoding)
+        _, about = read(io.BytesIO(data), metadataonly=True)
         check_shape(about.number_rows or 0, about.number_columns)
-        frame, _ = read(io.BytesIO(data), **encoding)
+        try:
+            frame, _ = read(io.BytesIO(data))
+        except (OverflowError, ValueError):  # a date beyond the calendar, often a missing code
+            frame, _ = read(io.BytesIO(data), disable_datetime_conversion=True)
     except (readstat.ReadstatError, readstat.PyreadstatError) as error:
         raise ValueError(f"it is not a readable {suffix} file ({error})") from error
     source.encoding = about.file_encoding
     source.wording = {name: text for name, text in about.column_names_to_labels.items() if text}
     for name, labels in about.variable_value_labels.items():
         source.labels[name] = {option(code): label for code, label in labels.items()}
-    return pa.table([_as_text(pa.array(column)) for _, column in frame.items()], list(frame))
+
+    columns = {}
+    for name, column in frame.items():
+        values = pa.array(column)
+        n_bytes = about.variable_storage_width[name]
+        if pa.types.is_floating(values.type) and about.readstat_variable_types[name] == "float":
+            values = values.cast(pa.float32())
+        elif pa.types.is_floating(values.type) and suffix in _SAS and 0 < n_bytes < 8:
+            values = pa.array(column.map({x: _uncut(x, n_bytes) for x in column.dropna().unique()}))
+        columns[name] = _as_text(values)
+        if _is_nominal(columns[name], about.variable_measure.get(name), source.labels.get(name)):
+            source.nominal[name] = True
+    return pa.table(columns)
+
+
+def _is_nominal(texts: pa.Array, level: str | None, labels: dict[Label, str] | None) -> bool:
+    """By the variable's level or, if it has none, by a label for each of its values."""
+    if level not in (None, "unknown") or not labels:
+        return level == "nominal"
+    return all(option(text) in labels for text in texts.unique().to_pylist() if text)
+
+
+def _uncut(number: float, n_bytes: int) -> float:
+    """The shortest decimal that SAS would store as `number`, by dropping a double's last bytes."""
+    if number.is_integer():
+        return number
+    lost = abs(number) * 2.0 ** (_SIGN_AND_EXPONENT - 8 * n_bytes)
+    decimals = (float(f"{number:.{digits}g}") for digits in count(1))
+    return next(decimal for decimal in decimals if 0 <= abs(decimal) - abs(number) <= lost)
 
 
 def read_parquet(data: bytes) -> pa.Table:
@@ -94,6 +161,10 @@ def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         # Arrow would write a long numeric id with an exponent, and NaN as a word.
         codes, numbers = pd.factorize(np.asarray(values))
+        if numbers.dtype != np.float64:  # As a double, a single's 99.9 would be 99.90000152587891.
+            numbers = np.where(
+                numbers == np.floor(numbers), numbers, numbers.astype(str).astype(float)
+            )
         return pa.array([*map(_typed, numbers.tolist()), ""]).take(codes % (len(numbers) + 1))
     try:
         return values.cast(pa.string()).fill_null("")

@@ -54,6 +54,11 @@ def reading(path: FilePath) -> Iterator[Source]:
         placed = (
             error.within(place) if isinstance(error, InputError) else ValueError(f"{place}: {text}")
         )
+        if source.other_sheets:  # The table may be on one of them.
+            if not isinstance(placed, InputError):
+                placed = InputError("sheet", str(placed).removesuffix("."))
+            advice = f"; to read another sheet ({listing(source.other_sheets)}), give "
+            placed.args = (*placed.args, advice, Argument("sheet"))
         vars(placed)["file"] = path
         raise placed from error
 

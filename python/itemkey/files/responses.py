@@ -19,7 +19,7 @@ from .formats import Format, read_cells, reading
 from .header import read_headings
 from .items import SAMPLE, find_block
 from .people import check_no_key_row, find_row, is_qualtrics, only_people, read_ids, without_gaps
-from .reshape import split_strings, widen
+from .reshape import check_not_long, split_strings, widen
 from .source import KEY, Source
 from .text import option
 from .values import (
@@ -112,7 +112,8 @@ def read_responses(
     -------
     DataFrame of shape (n_people, n_items + n_kept)
         Floats and categoricals, with NaN for blanks. `attrs` holds the `wording` and value `labels`
-        by column, and the `source`, an account of what was read.
+        by column; `nominal`, which maps to True each column that the file declares to hold
+        categories; and the `source`, an account of what was read.
 
     Examples
     --------
@@ -137,6 +138,7 @@ def read_responses(
         names, kept = _chosen(header, id, items, keep)
         blanks, orders, known = (_by_column(c, names, header) for c in (blank, order, options))
         if items is None and find:
+            check_not_long(cells)
             sample = cells.filter(np.arange(len(cells)) % (len(cells) // SAMPLE + 1) == 0)
             names = find_block(header, as_rows(sample), set(names), blanks, orders)
         used = dict.fromkeys([*names, *kept])
@@ -172,7 +174,7 @@ def read_responses(
     source.warn()
     frame = as_frame(block, columns, index)
     frame.attrs["source"] = _Notes(source.record())
-    for kind in "wording", "labels":
+    for kind in "wording", "labels", "nominal":
         frame.attrs[kind] = _Notes({k: v for k, v in getattr(source, kind).items() if k in columns})
     return frame
 

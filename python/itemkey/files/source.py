@@ -38,6 +38,8 @@ class Source:
         The columns that were not read.
     left_out : dict of str to list of str
         For each kind of row that is not a person, the first cell of each such row.
+    other_sheets : list of str
+        The visible sheets that were passed over, if none was named.
 
     Examples
     --------
@@ -59,10 +61,12 @@ class Source:
     items: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    other_sheets: list[str] = field(default_factory=list)
     # What the readers pass on beside the cells. `above` is the row above the names.
     above: list[str] = field(default_factory=list, repr=False)
     wording: dict[str, str] = field(default_factory=dict, repr=False)
     labels: dict[str, dict[Label, str]] = field(default_factory=dict, repr=False)
+    nominal: dict[str, bool] = field(default_factory=dict, repr=False)
 
     @property
     def is_typed(self) -> bool:
@@ -81,8 +85,7 @@ class Source:
 
     def rows_left_out(self) -> dict[str, str]:
         return {
-            kind: f"Left out {len(rows):,} row{'s' * (len(rows) > 1)} of {kind}: "
-            f"{listing(rows, 3)}."
+            kind: f"Left out {counted(len(rows), 'row', 'rows')} of {kind}: {listing(rows, 3)}."
             for kind, rows in self.left_out.items()
         }
 
@@ -100,16 +103,19 @@ class Source:
         list of str
             A few sentences.
         """
-        header = f"header in row {self.header}" if self.header else "no header" * (self.header == 0)
-        layout = ", ".join(
-            filter(None, [self.sheet and f"sheet {show(self.sheet)}", header, self.encoding])
-        )
+        layout = [f"sheet {show(self.sheet)}"] if self.sheet else []
+        if self.header is not None:
+            layout.append(f"header in row {self.header}" if self.header else "no header")
+        if self.encoding:
+            layout.append(self.encoding)
+        file = f"{self.file} ({', '.join(layout)})" if layout else self.file
         items = self.items
         named = listing(items) if len(items) < 7 else f"{listing(items[:3])} ... {show(items[-1])}"
         return [
-            f"Read {counted(self.n_people)} from {self.file}{layout and f' ({layout})'}.",
+            f"Read {counted(self.n_people)} from {file}.",
             f"Found {counted(len(items), 'item', 'items')}: {named}.",
             *([f"Columns not used: {listing(self.unused, 8)}."] if self.unused else []),
+            *([f"Sheets not read: {listing(self.other_sheets, 8)}."] if self.other_sheets else []),
             *self.rows_left_out().values(),
         ]
 

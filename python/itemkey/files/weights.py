@@ -77,6 +77,8 @@ def read_weights(
         for name in numeric:
             table[name] = _numbers(items, name, [option(text, mark) for text in table[name]])
         typed = [option(text, decimal or source.decimal) for text in table["response"]]
+        if SCALE in table:
+            table[SCALE] = _one_spelling(table[SCALE], table["item"])
         # Scales may share an item, each with its own weights.
         rows = (table[SCALE] + " " + table["item"]).tolist() if SCALE in table else items
         table["response"] = pd.Series(_responses(rows, typed, letter_sets), dtype=object)
@@ -93,6 +95,8 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
             raise ValueError(
                 "it needs a column 'sign' of 1 or -1, or a minus before reversed items"
             )
+        if "scale" in table:
+            table["scale"] = _one_spelling(table["scale"], table["item"])
         scales: dict[str, dict[str, int]] = defaultdict(dict)
         for row in table.to_dict("records"):
             item, scale = row["item"], row.get("scale", "")
@@ -103,6 +107,13 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
                 raise ValueError(f"item {item!r} needs one sign, 1 or -1, not {row.get('sign')!r}")
             scales[scale][item] = SIGNS[sign]
     return dict(scales) if "scale" in table else scales[""]
+
+
+def _one_spelling(scales: pd.Series, items: pd.Series) -> pd.Series:
+    """`warm` is the scale `Warm`. Two scales that share an item were told apart on purpose."""
+    folded = scales.str.casefold()
+    spellings = scales.groupby([folded, items]).transform("nunique")
+    return scales if (spellings > 1).any() else scales.groupby(folded).transform("first")
 
 
 def _responses(
