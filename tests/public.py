@@ -17,7 +17,8 @@ INTERNAL = {
     "InputWarning": "within worded",
     "Linear": "spelled_out",
     "Report": "of",
-    "Source": "above decimal is_typed labels leave_out nominal record rows_left_out warn wording",
+    "Source": "above check_readable decimal is_typed labels leave_out nominal record "
+    "rows_left_out unreadable warn wording",
     "Weighted": "takes_numbers",
 }
 """Members that only the package itself uses."""

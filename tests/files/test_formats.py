@@ -182,6 +182,17 @@ def test_a_date_beyond_the_calendar_does_not_matter(tmp_path, suffix, format, da
     saved = pd.DataFrame({"q": [1.0, 2.0], "born": [20_000, day]})
     write(saved, path := tmp_path / f"data.{suffix}", variable_format={"born": format})
     assert files.read_responses(path, items="q")["q"].tolist() == [1, 2]
+    with pytest.raises(ValueError, match="the column 'born' cannot be read"):
+        files.read_responses(path, items="q", keep="born")
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_damaged_text_in_another_column_does_not_matter(tmp_path, suffix):
+    write = getattr(pytest.importorskip("pyreadstat"), f"write_{suffix}")
+    saved = pd.DataFrame({"id": ["é", "b"], "note": ["aZZb", ""], "q": [1.0, 2.0]})
+    write(saved, path := tmp_path / f"data.{suffix}")
+    path.write_bytes(path.read_bytes().replace(b"aZZ", b"a\xff\xc3"))
+    assert files.read_responses(path, id="id", items="q")["q"].to_dict() == {"é": 1, "b": 2}
 
 
 @pytest.mark.parametrize("suffix", ["dta", "parquet"])

@@ -20,6 +20,7 @@ OTHERS = {
     "finished": 1,
     "empty": "",
     "comment": ["7", "* first", "N/A", "1,5", "#REF!", *(f"remark {n}" for n in range(N - 5))],
+    "digits": ["9" * 400, *[""] * (N - 2), "8" * 400],
     "total": RNG.integers(8, 30, N),
     "mean": RNG.uniform(1, 5, N).round(2),
 }

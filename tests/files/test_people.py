@@ -100,7 +100,9 @@ def test_items_may_be_named_like_their_options(file, coding, names):
 
 @pytest.mark.parametrize("coding", ["ratings", "marks", "sliders", "measures"])
 @pytest.mark.parametrize("labels", ["codes", "names", "none"])
-@pytest.mark.parametrize("figures", ["mean", "sum", "mean std min max", "sum mean", "mean median"])
+@pytest.mark.parametrize(
+    "figures", ["mean", "sum", "mean std min max", "sum mean", "mean median", "max sum"]
+)
 def test_summaries_are_not_people_in_any_language(file, coding, labels, figures):
     frame = answers(coding).set_axis(NAMES) if labels == "names" else answers(coding)
     rows = frame.agg(figures.split()).round(2)
@@ -230,6 +232,29 @@ def test_sound_tables_lose_nobody_and_are_seldom_refused(file):
 @pytest.mark.parametrize("row", ["guest,5,5,5,2", "guest,1,1,4,1", "guest,3,3,3,5"])
 def test_a_person_who_is_extreme_or_average_on_most_items_stays(file, row):
     assert len(files.read_responses(file(text(answers(), bottom=row)), id="id")) == 31
+
+
+@pytest.mark.parametrize("figures", ["std mean", "min max mean"])
+def test_other_statistics_may_stand_above_the_means(file, figures):
+    frame = answers("measures")
+    bottom = frame.agg(figures.split()).round(2).to_csv(header=False, index=False)
+    with pytest.warns(UserWarning, match="rows of summary figures"):
+        assert_read(files.read_responses(file(text(frame, bottom=bottom, index=False))), frame)
+
+
+def test_a_top_scorer_above_the_means_stays(file):
+    frame = answers().set_axis([*NAMES[:-1], "Zed"])
+    frame.iloc[-1] = 5
+    bottom = frame.agg(["mean"]).round(2).to_csv(header=False)
+    with pytest.warns(UserWarning, match="1 row of summary figures"):
+        assert_read(files.read_responses(file(text(frame, bottom=bottom)), items=ITEMS), frame)
+
+
+def test_a_row_of_units_or_a_gap_is_no_person_without_ids(file):
+    path = file(text(answers(), top=",-,-,-\n", index=False))
+    assert_read(files.read_responses(path), answers())
+    with pytest.warns(UserWarning, match=r"empty rows \(1\) are skipped"):
+        assert_read(files.read_responses(file(text(answers(), ",,,,\n")), find=True), answers())
 
 
 def test_a_person_with_finer_measurements_stays(file):

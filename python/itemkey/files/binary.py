@@ -3,9 +3,11 @@
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +61,7 @@ def read_workbook(
         page = next((p for p in map(load, names) if p.height > 1 < p.width), None) or load(names[0])
         check_shape(page.total_height, page.total_width, MAX_WORKBOOK_CELLS)
         cells = page.to_python(skip_empty_area=False, preserve_errors=True)
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, OverflowError) as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
     source.sheet = page.name
     source.other_sheets = [name for name in names if name != page.name]
@@ -106,10 +108,7 @@ def read_statistical(data: bytes, source: Source, suffix: str, **encoding: str) 
     try:
         _, about = read(io.BytesIO(data), metadataonly=True)
         check_shape(about.number_rows or 0, about.number_columns)
-        try:
-            frame, _ = read(io.BytesIO(data))
-        except (OverflowError, ValueError):  # a date beyond the calendar, often a missing code
-            frame, _ = read(io.BytesIO(data), disable_datetime_conversion=True)
+        frame = _readable(read, data, about.column_names, source)
     except (readstat.ReadstatError, readstat.PyreadstatError) as error:
         raise ValueError(f"it is not a readable {suffix} file ({error})") from error
     source.encoding = about.file_encoding
@@ -118,7 +117,8 @@ def read_statistical(data: bytes, source: Source, suffix: str, **encoding: str) 
         source.labels[name] = {option(code): label for code, label in labels.items()}
 
     columns = {}
-    for name, column in frame.items():
+    for name in about.column_names:
+        column = frame[name]
         values = pa.array(column)
         n_bytes = about.variable_storage_width[name]
         if pa.types.is_floating(values.type) and about.readstat_variable_types[name] == "float":
@@ -129,6 +129,24 @@ def read_statistical(data: bytes, source: Source, suffix: str, **encoding: str) 
         if _is_nominal(columns[name], about.variable_measure.get(name), source.labels.get(name)):
             source.nominal[name] = True
     return pa.table(columns)
+
+
+def _readable(
+    read: Callable[..., Any], data: bytes, names: list[str], source: Source
+) -> pd.DataFrame:
+    """Read by halves around any column with a date beyond the calendar, or with damaged text."""
+    try:
+        frame: pd.DataFrame = read(io.BytesIO(data), usecols=names)[0]
+        return frame
+    except Exception as error:
+        if not isinstance(error, OverflowError | ValueError) and "encoding" not in str(error):
+            raise
+        if len(names) == 1:
+            source.unreadable[names[0]] = str(error)
+            return pd.DataFrame(columns=names, dtype=float)
+    middle = len(names) // 2
+    halves = [_readable(read, data, half, source) for half in (names[:middle], names[middle:])]
+    return pd.concat(halves, axis=1)
 
 
 def _is_nominal(texts: pa.Array, level: str | None, labels: dict[Label, str] | None) -> bool:

@@ -1,5 +1,6 @@
 """How a column is coded, as far as is needed to tell items from other columns."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -93,6 +94,8 @@ def count_answers(column: Sequence[str], blank: list[Label], order: list[Label])
     answers = Tally()
     for cell, count in Counter(column).items():
         value = option(cell, ",")
+        if value in (math.inf, -math.inf):  # hundreds of digits
+            value = cell
         answers[meaning.get(fold(value), value)] += count
     del answers[""]
     return answers

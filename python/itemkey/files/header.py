@@ -150,7 +150,8 @@ def _is_heading(row: list[str], below: list[list[str]], names: list[str]) -> boo
     # Someone may be "absent" throughout, and a few people do not show what is usual.
     varied = len({word for word in words if len(word) > 1}) >= (2 if len(below) > 9 else 3)
     lacks_code = "0" not in shape and all("0" in each for each in shapes[_MOST_ROWS:] or [""])
-    is_odd = varied or lacks_id or (lacks_code and len(set(ids)) == len(ids))
+    is_dashes = not row[0] and not any(map(str.isalnum, "".join(row)))  # for "no unit"
+    is_odd = varied or is_dashes or lacks_id or (lacks_code and len(set(ids)) == len(ids))
     return is_odd and len(words) >= 0.75 * len(judged) > 0
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from .._arguments import listing, several, show
 from ..errors import Argument, InputError, InputWarning
 from .cells import Rows, empty_rows, matches, tidied, without
+from .coding import FEW_PEOPLE
 from .source import Source
 from .summaries import LIKE, UNLIKE, Likeness, find_summaries, likeness_of
 
@@ -113,17 +114,23 @@ def without_gaps(cells: pa.Table, id: str | None, source: Source) -> pa.Table:
     """Without ids, an empty row between people may be someone who answered nothing."""
     empty = empty_rows(cells)
     if id is None:
-        last = empty == np.arange(len(cells) - len(empty), len(cells))
-        for fate, rows in ("read as people who answered nothing", ~last), ("skipped", last):
+        is_gap = empty == np.arange(len(cells) - len(empty), len(cells))
+        if len(empty) and _are_ids(without(cells, empty)[0]):  # A person would have one.
+            is_gap[:] = True
+        for fate, rows in ("read as people who answered nothing", ~is_gap), ("skipped", is_gap):
             if rows.any() and source.is_typed:
                 problem = f"empty rows ({listing(empty[rows] + 1)}) are {fate}; "
                 parts = problem, Argument("id"), " tells people from gaps"
                 warnings.warn(InputWarning("empty_rows", *parts), stacklevel=3)
-        empty = empty[last & source.is_typed]
+        empty = empty[is_gap & source.is_typed]
     if len(empty) == len(cells):
         left_out = source.rows_left_out().values()
         raise ValueError(" ".join(["there are no people below the header.", *left_out]))
     return without(cells, empty)
+
+
+def _are_ids(column: pa.ChunkedArray) -> bool:
+    return len(column.unique()) == len(column) > FEW_PEOPLE and bool(matches(column, r"\pL").all())
 
 
 def read_ids(cells: pa.Table, id: str | None) -> pd.Index:

@@ -142,6 +142,7 @@ def read_responses(
             sample = cells.filter(np.arange(len(cells)) % (len(cells) // SAMPLE + 1) == 0)
             names = find_block(header, as_rows(sample), set(names), blanks, orders)
         used = dict.fromkeys([*names, *kept])
+        source.check_readable(used)
         check_unique((name for name in header if name in used), "column names")
         block, typed = tabulate(cells.select(list(used)))
 
@@ -207,6 +208,7 @@ def arrange(
     cells = read_headings(cells, source, declared=format.get("header") is not None)
     if id is not None:
         [id] = find_columns(cells.column_names, [id])
+    source.check_readable([id, *(long or ()), split])
     if long is not None:
         if id is None:
             raise InputError("argument", "a row for each answer needs ", Argument("id"))

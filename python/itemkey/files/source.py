@@ -1,6 +1,7 @@
 """An account of what was read from a file."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +68,7 @@ class Source:
     wording: dict[str, str] = field(default_factory=dict, repr=False)
     labels: dict[str, dict[Label, str]] = field(default_factory=dict, repr=False)
     nominal: dict[str, bool] = field(default_factory=dict, repr=False)
+    unreadable: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def is_typed(self) -> bool:
@@ -77,6 +79,12 @@ class Source:
     def decimal(self) -> str:
         """The likelier decimal mark, for a table too small to show its own."""
         return "," if self.separator == ";" else "."
+
+    def check_readable(self, names: Iterable[str | None]) -> None:
+        """A column that could not be read is empty, which matters only if it is used."""
+        for name in names:
+            if name in self.unreadable:
+                raise ValueError(f"the column {name!r} cannot be read ({self.unreadable[name]})")
 
     def leave_out(self, cells: pa.Table, rows: Rows | list[int], kind: str) -> pa.Table:
         for at in rows:

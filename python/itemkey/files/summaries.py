@@ -101,7 +101,7 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
 
     people = figures[~(found | is_suspect)]
     statistics = _statistics(people)
-    for at in suspects:
+    for at in reversed(suspects):
         row = figures[at]
         label = str(labels[at]).strip()
         matched = {name: each for name, each in statistics.items() if _repeats(row, each)}
@@ -112,6 +112,8 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
             found[at] = bool(matched) or _repeats(row, statistics["mean"], statistics["sd"] / 2)
         elif matched and _is_summary(label, row, people, matched):
             found[at] = True
+        elif _word(label) in matched and found[at + 1 :].all() and at < len(cells) - 1:
+            found[at] = _equals(row, matched[_word(label)], EXACT)  # `Max` above `Mean`
         elif label and _is_in_doubt(label, row, people, matched, is_at_top=at < TOP):
             raise InputError(
                 "summary_row", f"the row {show(label)} may be a person or a summary of the ",
@@ -150,25 +152,33 @@ def _is_in_doubt(
 
 
 def _start_of_footer(figures: Floats, is_fractions: Mask, likeness: Likeness) -> int:
-    """The first of the last rows that sums, counts or averages those above it, or else the end."""
+    """The first row after the people, if one of the last rows sums, counts or averages those."""
     first = max(len(figures) - FOOTER, 1)
-    sums = np.nansum(figures[: first - 1], 0)
-    counts = (~np.isnan(figures[: first - 1])).sum(0)
+    # For each row from `first` on, of the rows above it.
+    sums = np.nancumsum(figures, 0)[first - 1 : -1]
+    counts = np.cumsum(~np.isnan(figures), 0)[first - 1 : -1]
+    means = sums / np.where(counts, counts, np.nan)
     for at in range(first, len(figures)):
-        sums += np.nan_to_num(figures[at - 1])
-        counts += ~np.isnan(figures[at - 1])
-        if likeness[at] == LIKE:
-            continue
         row = figures[at]
-        means = sums / np.where(counts, counts, np.nan)
         # Whole numbers near the means are just what an average person gives.
         tolerance = min(_rounding(row), 10 * EXACT)
-        for statistic in means, sums, counts:
-            if _repeats(row, statistic, tolerance) and (
-                is_fractions[at] or _chance(row, statistic, figures[:at], tolerance) < CHANCE
-            ):
-                return at
+        for running in (means, sums, counts) if likeness[at] != LIKE else ():
+            # Other statistics may stand between the people and this row. In a tie, none does.
+            n_hits = (np.abs(running[: at - first + 1] - row) <= tolerance).sum(1)
+            start = at - int(n_hits[::-1].argmax())
+            statistic = running[start - first]
+            if not _repeats(row, statistic, tolerance):
+                continue
+            people = figures[:start]
+            is_sure = is_fractions[at] or _chance(row, statistic, people, tolerance) < CHANCE
+            if is_sure and _are_statistics(figures[start:at], people):
+                return start
     return len(figures)
+
+
+def _are_statistics(rows: Floats, people: Floats) -> bool:
+    statistics = _statistics(people).values() if len(rows) else ()
+    return all(any(_equals(row, each, EXACT) for each in statistics) for row in rows)
 
 
 def _statistics(people: Floats) -> dict[str, Floats]:
