@@ -5,8 +5,11 @@ kernel, as `ITEMKEY_SIMD` does for itemkey, name it in `BENCH_BLAS_KERNEL`.
 """
 
 import os
+import sys
 
-for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS":
-    os.environ.pop(name, None)
-if "BENCH_BLAS_KERNEL" in os.environ:
-    os.environ["OPENBLAS_CORETYPE"] = os.environ["BENCH_BLAS_KERNEL"]
+# Once NumPy has chosen, a change would only make this process's children round differently from it.
+if "numpy" not in sys.modules:
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS":
+        os.environ.pop(name, None)
+    if "BENCH_BLAS_KERNEL" in os.environ:
+        os.environ["OPENBLAS_CORETYPE"] = os.environ["BENCH_BLAS_KERNEL"]
