@@ -84,17 +84,19 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
     n_foreign = np.sum([is_foreign for _, is_foreign in columns], 0)
     is_fractions = n_foreign >= np.maximum(2, n_figures / 2)
 
+    labels = cells[0]
+    is_odd = likeness == UNLIKE
+    is_odd[is_odd] = ~matches(labels.filter(is_odd), r"^\d+$")  # No summary has a serial number.
     position = np.arange(len(cells))
     start = _start_of_footer(figures, is_fractions, likeness)
-    found = (position == start) | (is_fractions & ((likeness == UNLIKE) | (position > start)))
+    found = (position == start) | (is_fractions & (is_odd | (position > start)))
 
-    labels = cells[0]
     is_at_an_end = (position < TOP) | (position >= len(cells) - FOOTER)
     # Among names no label stands out, so a row is suspected for its meaning, figures or place.
     has_name = _has_unique_word(labels) & (likeness != LIKE)
     is_suspect = has_name & (is_fractions | (position == len(cells) - 1))
     is_suspect[has_name] |= matches(labels.filter(has_name), _SUMMARY)
-    is_suspect |= (is_at_an_end & (likeness == UNLIKE)) | (position > start)
+    is_suspect |= (is_at_an_end & is_odd) | (position > start)
     suspects = np.flatnonzero(is_suspect & ~found).tolist()
     if not suspects or (found | is_suspect).all():
         return np.flatnonzero(found)
