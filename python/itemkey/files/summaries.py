@@ -37,6 +37,9 @@ RARE = 2
 EXACT = 0.00501
 """How far a figure that is shown to two decimals may be from its statistic."""
 
+MOST_DECIMALS = 4
+"""Beyond these, a spreadsheet's figure and ours may differ."""
+
 _NO_NAME = r"(grand )?totals?|median|average|points possible"
 _SUMMARY = rf"^\s*({_NO_NAME}|mean|sum|min|max)\W*$"
 _CODE = 2
@@ -223,11 +226,11 @@ def _chance(
 
 
 def _rounding(row: Floats) -> float:
-    """The error of figures that are shown to no decimals, to one, or to two and more."""
-    for places in 0, 1:
-        if not (np.abs(row - row.round(places)) > 1e-9).any():
-            return EXACT * 10.0 ** (2 - places)
-    return EXACT
+    """The error of the row's figures, by how many decimals they show."""
+    places = 0
+    while places < MOST_DECIMALS and (np.abs(row - row.round(places)) > 1e-9).any():
+        places += 1
+    return EXACT * 10.0 ** (2 - places)
 
 
 def _figures(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
