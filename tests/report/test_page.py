@@ -26,6 +26,7 @@ def test_a_selections_page(run):
     frame.rename(columns={"q1": MARKUP}).to_csv("survey.csv")
     pd.DataFrame({"text": [SCRIPT], "name": [MARKUP]}).to_csv("wording.csv", index=False)
     command = f"{SELECT} -k 2 --include '{MARKUP}' --order '{','.join(words)}' --json"
+    command += f" --items '{MARKUP},q*'"
     found = json.loads(run(f"{command} --wording wording.csv --report page.html"))
     assert not run.warnings
     page = read("page.html")

@@ -291,7 +291,8 @@ class Dataset(Displayed):
         y = None if self.criterion is None else self.criterion.values
         return identical_rows(self.items.table, y, self.used)
 
-    def _findings(self, rule: Rule) -> list[Finding]:
+    def found_by(self, rule: Rule) -> list[Finding]:
+        """Each rule is run once."""
         subject, found = (
             (self.items, self.items.found) if rule.topic in ITEM_TOPICS else (self, self._found)
         )
@@ -313,7 +314,7 @@ class Dataset(Displayed):
         for rule in _rules(topics, self.items.traits):
             if rule.settled_by in vouched or rule.settled_by in self.vouched:
                 continue
-            for finding in self._findings(rule):
+            for finding in self.found_by(rule):
                 is_item = rule.topic == "columns" and finding.item in included
                 if is_item or (finding.item in excluded and rule.topic != "variables"):
                     continue
@@ -340,7 +341,7 @@ class Dataset(Displayed):
             rule for rule in _rules(None, self.items.traits) if rule.settled_by not in self.vouched
         )
         distinct: dict[tuple[str, Hashable, object], Finding] = {}
-        for finding in (finding for rule in rules for finding in self._findings(rule)):
+        for finding in (finding for rule in rules for finding in self.found_by(rule)):
             distinct.setdefault((finding.kind, finding.item, finding.value), copy(finding))
         return list(distinct.values())
 

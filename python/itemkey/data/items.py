@@ -288,13 +288,15 @@ class Items:
             scales |= dict.fromkeys(pool.items.tolist(), scale)
             if not pool.is_counted:
                 continue
-            totals = pool.totals(self.census.counts)
+            totals = pool.typical_totals(census.counts)
             is_like = census.whole & (np.abs(census.low - pool.low) <= 2)
             span = census.low[is_like].min(initial=pool.low), census.high[is_like].max(initial=0)
             self._ranges[scale] = scale_range(scale, totals, span)
             # One slip must not lengthen every item's scale, and so shift every reversed rating.
-            if pool.low in (0, 1) and (odd := slips(self.census.counts, pool, 1)):
-                usual = pool.low, pool.high - 1
-                scales |= dict.fromkeys({*pool.items.tolist()} - {*odd}, usual)
-                self._ranges[usual] = scale_range(usual, totals[:-1], usual)
+            for side in -1, 1:
+                if odd := slips(census.counts, pool, side):
+                    usual = pool.low + (side < 0), pool.high - (side > 0)
+                    scales |= dict.fromkeys({*pool.items.tolist()} - {*odd}, usual)
+                    within = totals[1:] if side < 0 else totals[:-1]
+                    self._ranges[usual] = scale_range(usual, within, usual)
         return scales

@@ -61,6 +61,13 @@ class Pool:
         points = slice(REACH + int(self.low), REACH + int(self.high) + 1)
         return list(counts[self.items, points].sum(axis=0).tolist())
 
+    def typical_totals(self, counts: Counts) -> list[int]:
+        """The same without the item that uses the top most, which cannot speak for the others."""
+        if len(self.items) == 1:
+            return self.totals(counts)
+        most = counts[self.items, REACH + int(self.high)].argmax()
+        return Pool(self.low, self.high, np.delete(self.items, most)).totals(counts)
+
 
 def find_pools(
     low: NDArray[np.float64], high: NDArray[np.float64], judged: NDArray[np.bool_], counts: Counts
@@ -123,12 +130,15 @@ def _ends_there(counts: Counts, short: Pool, long: Pool, side: int) -> bool:
 
 def slips(counts: Counts, pool: Pool, side: int) -> list[int]:
     """The items that reach the high (or low) end, if only in a few cells past a sharp edge."""
-    if len(pool.items) < 3 or not pool.is_counted or pool.high - pool.low < 2:
+    starts = (0, 1) if side > 0 else (-1, 0)
+    if len(pool.items) < 3 or pool.low not in starts or not pool.low + 2 <= pool.high <= REACH:
         return []
-    n_odd, at_end, next_to_end = pool.totals(counts)[::-side][:3]
-    end = REACH + int(pool.high if side > 0 else pool.low)
+    reach = counts[pool.items, REACH + int(pool.high if side > 0 else pool.low)] > 0
+    # One item may go further as often as it likes: the others show the edge.
+    judged = Pool(pool.low, pool.high, pool.items[~reach]) if reach.sum() == 1 else pool
+    n_odd, at_end, next_to_end = judged.totals(counts)[::-side][:3]
     is_odd = expected_beyond(at_end, next_to_end, 1) >= 50 + 25 * n_odd
-    return list(pool.items[counts[pool.items, end] > 0].tolist()) if is_odd else []
+    return list(pool.items[reach].tolist()) if is_odd else []
 
 
 def scale_range(scale: Scale, totals: Sequence[int], span: Scale) -> Range | None:

@@ -94,7 +94,7 @@ def read_variable(
     is_logical, labels = values.dtype.kind == "b", None
     judged: dict[Label, bool | None] = {}
     if values.dtype.kind not in "biuf":
-        codes = [code for code in (shared if blank is None else blank) if isinstance(code, str)]
+        codes = shared if blank is None else blank
         is_logical = pd.api.types.infer_dtype(values) == "boolean"
         values, labels, judged = _from_words(values, codes, blank is not None, _is_typed(given))
     elif values.dtype != float or not values.flags.carray:
@@ -142,13 +142,22 @@ def _from_words(
     absent: list[Label] = [r for r in tally if fold(r) in NOT_AVAILABLE]
     if "NA" in tally and _is_a_name(tally, is_typed):
         absent.remove("NA")
-    # M may be the items' code for missing, and here mean male.
-    letters = [] if are_declared else [c for c in codes if len(str(c)) == 1 and str(c).isalpha()]
-    is_worded = sum(isinstance(r, str) and r not in absent for r in tally) > 1
-    doubtful = [code for code in letters if is_worded and table.holds(0, [code]).any()]
-    table = table.without([*absent, *(code for code in codes if code not in doubtful)]).spelled(())
+    words = [code for code in codes if isinstance(code, str)]
+    rest = [r for r in tally if r not in absent]
+    # M may be the items' code for missing, and here mean male. So may 0 be one of several sites.
+    unsure: list[Label] = [code for code in words if len(code) == 1 and code.isalpha()]
+    if sum(isinstance(r, str) for r in rest) < 2:
+        unsure = []
+    if any(not isinstance(r, str) and r not in codes for r in rest):
+        unsure += [code for code in numeric(codes) if 0 <= code <= REACH]
+    doubtful = [] if are_declared else [c for c in unsure if table.holds(0, [c]).any()]
+    table = table.without([*absent, *(code for code in words if code not in doubtful)]).spelled(())
     if table.labels and not any(isinstance(r, str) for r in table.tally(0)):
         table = table.as_numbers([0])
+    if table.labels:
+        table = table.without([code for code in numeric(codes) if code not in doubtful]).spelled(())
+    else:  # Among numbers alone, a code is judged by where it lies.
+        doubtful = [code for code in doubtful if isinstance(code, str)]
     # A letter in both cases is named as it first appears.
     first = {fold(label(value)): label(value) for value in reversed(pd.unique(values))}
     labels = [

@@ -16,7 +16,7 @@ class Rule(NamedTuple):
     """A call asks for the topics that bear on its result. The first three take only `Items`."""
     find: Callable[[Any], Iterable[Finding]]
     false_alarms: float
-    """The share of sound samples that it refuses or warns of, from `python -m benches.checks`."""
+    """The share of 6,700 sound samples that it objects to: `python -m benches.checks 9`."""
     settled_by: Literal["check", "blanks_are_omits"] | None
     """The argument by which a caller vouches for the data, if no declaration is needed."""
     needs: Trait | None = None
@@ -28,20 +28,20 @@ ITEM_TOPICS = ("items", "columns", "copies")
 RULES = (
     Rule("answers out of order", "items", codes.answers_out_of_order, 0.0, None, "exam"),
     Rule("mark among options", "items", codes.marks, 0.0, "check", "irregular"),
-    Rule("far code", "items", codes.far, 0.0, "check", "irregular"),
-    Rule("code past a gap", "items", codes.past_a_gap, 0.0, "check", "irregular"),
-    Rule("code below the scale", "items", codes.below_the_scale, 0.0, "check", "reaches zero"),
-    Rule("slip above the scale", "items", codes.above_the_scale, 0.0, "check", "irregular"),
+    Rule("far code", "items", codes.far, 0.0031, "check", "irregular"),
+    Rule("code past a gap", "items", codes.past_a_gap, 0.0031, "check", "irregular"),
+    Rule("code below the scale", "items", codes.below_the_scale, 0.0001, "check", "reaches zero"),
+    Rule("slip above the scale", "items", codes.above_the_scale, 0.0024, "check", "irregular"),
     Rule("code for an omit", "items", codes.omits, 0.0, "check", "exam"),
     Rule("ticks as decimals", "items", columns.ticks, 0.0, "check", "irregular"),
     Rule("id", "columns", columns.ids, 0.0, "check", "irregular"),
     Rule("personal text", "columns", columns.personal_texts, 0.0, "check", "irregular"),
     Rule("total", "columns", columns.totals, 0.0, "check", "irregular"),
-    Rule("copy of an item", "copies", columns.item_copies, 0.0, "check"),
-    Rule("booklets", "items", blanks.booklets, 0.0, "blanks_are_omits", "exam"),
+    Rule("copy of an item", "copies", columns.item_copies, 0.0001, "check"),
+    Rule("booklets", "items", blanks.booklets, 0.0003, "blanks_are_omits", "exam"),
     Rule("ambiguous blank", "variables", people.ambiguous, 0.0, None, "blank codes"),
-    Rule("code in a variable", "variables", people.strays, 0.0, "check"),
+    Rule("code in a variable", "variables", people.strays, 0.0016, "check"),
     Rule("unseen by a subgroup", "variables", blanks.unseen, 0.0, "blanks_are_omits", "exam"),
-    Rule("copy of the criterion", "criterion", people.criterion_copies, 0.0, "check"),
+    Rule("copy of the criterion", "criterion", people.criterion_copies, 0.0003, "check"),
     Rule("repeated people", "people", people.repeated, 0.0, None),
 )

@@ -90,7 +90,7 @@ def below_the_scale(items: Items) -> Iterator[Finding]:
         is_bipolar = pool.low == -pool.high
         if pool.low not in (0, -1) or not 3 <= pool.high <= REACH or is_bipolar:
             continue
-        if slips(items.census.counts, pool, -1) or _stands_too_high(items, pool):
+        if _rare_slips(items, pool, -1) or _stands_too_high(items, pool):
             problem = f"is unlike the ratings from {pool.low + 1:g} to {pool.high:g} beside it"
             for item in sorted(pool.items[items.census.low[pool.items] == pool.low].tolist()):
                 yield from _strays(items, item, [pool.low], problem)
@@ -122,7 +122,7 @@ def _stands_too_high(items: Items, pool: Pool) -> bool:
 def above_the_scale(items: Items) -> Iterator[Finding]:
     """A few ratings one point past a sharp edge."""
     for pool in () if items.answers else items.pools:
-        if pool.low in (0, 1) and (odd := slips(items.census.counts, pool, 1)):
+        if odd := _rare_slips(items, pool, 1):
             top = int(pool.high)
             yield InputWarning(
                 "odd_rating",
@@ -133,6 +133,12 @@ def above_the_scale(items: Items) -> Iterator[Finding]:
                 item=items.table.name(min(odd)),
                 value=top,
             )
+
+
+def _rare_slips(items: Items, pool: Pool, side: int) -> list[int]:
+    """One item that often goes past the edge has a scale of its own, or is a count."""
+    odd, end = slips(items.census.counts, pool, side), pool.high if side > 0 else pool.low
+    return [] if len(odd) == 1 and items.table.holds(odd[0], [end]).mean() >= RARE else odd
 
 
 def marks(items: Items) -> Iterator[Finding]:

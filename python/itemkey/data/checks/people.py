@@ -1,6 +1,7 @@
 """What describes people beside their responses, and people who are in the data twice."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +35,10 @@ def strays(data: "Dataset") -> Iterator[Finding]:
     """An undeclared code in a criterion or a covariate."""
     for variables in data.variables.values():
         for variable in variables:
-            yield from stray_codes(variable, data.people)
+            for finding in stray_codes(variable, data.people):
+                # Beside items that are rated from -1, that is a rating too.
+                if finding.value != -1 or all(pool.low != -1 for pool in data.items.pools):
+                    yield finding
 
 
 def criterion_copies(data: "Dataset") -> Iterator[Finding]:
@@ -96,8 +100,9 @@ def identical_rows(
         return None
     _, firsts, groups, sizes = np.unique(rows, True, True, True)
     is_alone = sizes > 1
-    for quarter in quarters.T:
-        near = pd.factorize((rows - quarter)[firsts])[0]
+    # Ranks and shares cannot differ on one item alone, so two quarters of a short test may differ.
+    for differing in combinations(quarters.T, 2 if table.n_items < 12 else 1):
+        near = pd.factorize((rows - sum(differing))[firsts])[0]
         is_alone &= np.bincount(near)[near] == 1
     # One pattern that many people give, such as the middle rating throughout, is no mistake.
     are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)

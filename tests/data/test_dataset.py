@@ -1,0 +1,173 @@
+"""A dataset is built once, and its declarations reach every column."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+import itemkey as ik
+from itemkey.cli import main
+from itemkey.data.items import Items
+
+N = 240
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
+
+
+@pytest.fixture
+def survey(rng):
+    trait = rng.normal(size=N)
+    ratings = np.clip(np.rint(3 + trait[:, None] + rng.normal(size=(N, 8))), 1, 5)
+    frame = pd.DataFrame(ratings).add_prefix("q")
+    return frame.assign(sales=trait + rng.normal(size=N), site=np.resize([1, 2, 3], N))
+
+
+def items(survey):
+    return survey.filter(like="q")
+
+
+def test_a_dataset_goes_where_its_parts_do(survey):
+    X, y = items(survey), survey["sales"]
+    data, selector = ik.Dataset(X, y), ik.ItemSelector(3)
+    key = selector.fit(data).key_
+    assert key == ik.ItemSelector(3).fit(X, y).key_
+    assert list(key.score(data)) == list(key.score(X))
+    estimates = [ik.estimate_validity(selector, *d, random_state=0) for d in ([data], [X, y])]
+    assert estimates[0].estimate == estimates[1].estimate
+
+
+def test_a_file_gives_the_key_that_the_command_does(survey, tmp_path):
+    path, out = tmp_path / "survey.csv", tmp_path / "key.json"
+    survey.mask(survey.index.to_numpy()[:, None] == np.arange(10), -9).to_csv(path, index=False)
+    options = ["--criterion", "sales", "--items", "q*", "--blank", "-9,-8", "-k", "3"]
+    main(["select", str(path), *options, "--output", str(out)])
+    data = ik.Dataset.read(path, criterion="sales", items="q*", blank=[-9, -8])
+    assert ik.ItemSelector(3).fit(data).key_.rules == ik.Key.load(out).rules
+    assert data.y.isna().sum() == 1
+
+
+@pytest.mark.parametrize("n_people", [N, 100_000])
+def test_it_keeps_its_own_copy(rng, n_people):
+    X, y = rng.integers(1, 6, (n_people, 8), np.uint8), rng.normal(size=n_people)
+    expected, data = ik.ItemSelector(3).fit(X, y).key_, ik.Dataset(X, y)
+    X[:], y[:] = 1, 0
+    assert ik.ItemSelector(3).fit(data).key_ == expected
+
+
+@pytest.mark.parametrize("command", ["select", "validate"])
+def test_a_command_packs_its_data_once(survey, tmp_path, monkeypatch, command):
+    survey.to_csv(tmp_path / "survey.csv", index=False)
+    packed, pack = [], Items.__init__
+    monkeypatch.setattr(Items, "__init__", lambda *given: packed.append(1) or pack(*given))
+    options = ["--criterion", "sales", "--items", "q*", "--report", str(tmp_path / "r.html")]
+    main([command, str(tmp_path / "survey.csv"), *options])
+    assert len(packed) == 1
+
+
+def test_findings_are_all_listed_and_the_first_is_raised(survey):
+    X = items(survey).assign(row=np.arange(N))
+    X.loc[3, "q2"] = 99
+    data = ik.Dataset(X, survey["sales"])
+    assert [(f.kind, f.item) for f in data.findings] == [
+        ("stray_code", "q2"),
+        ("not_an_item", "row"),
+    ]
+    with pytest.raises(ik.InputError, match="99 of person 3"):
+        ik.ItemSelector(3).fit(data)
+
+
+def gain(survey, covariate, **more):
+    selector = ik.ItemSelector(3, **more)
+    study = ik.validate(
+        selector, items(survey), survey["sales"], covariates=covariate, random_state=0
+    )
+    return study.incremental.estimate
+
+
+def test_a_declared_blank_leaves_a_covariate(survey, rng):
+    tenure = (20 + 3 * survey["sales"] + rng.normal(size=N)).rename("tenure")
+    is_blank = survey.index % 12 == 0
+    found = gain(survey, tenure.mask(is_blank, -99), blank=-99)
+    assert found == gain(survey, tenure.mask(is_blank))
+
+
+def test_categories_that_are_numbers_are_no_line(survey, tmp_path):
+    survey["sales"] += 3 * (survey["site"] == 2)
+    path = tmp_path / "survey.sav"
+    labels = {"site": {1: "north", 2: "south", 3: "west"}}
+    pyreadstat.write_sav(
+        survey, path, variable_value_labels=labels, variable_measure={"site": "nominal"}
+    )
+    X, y = items(survey), survey["sales"]
+    book = ik.Codebook.from_frame(pd.DataFrame({"item": ["site"], "kind": ["choice"]}))
+    declared = [
+        ik.Dataset(X, y, covariates=survey["site"].map(labels["site"])),
+        ik.Dataset(X, y, covariates=survey["site"].astype("category")),
+        ik.Dataset(X, y, codebook=book, covariates=survey["site"]),
+        ik.Dataset.read(path, criterion="sales", items="q*", covariates="site"),
+    ]
+    selector = ik.ItemSelector(3)
+    first, *others = (ik.validate(selector, data, random_state=0).incremental for data in declared)
+    assert [other.estimate for other in others] == pytest.approx([first.estimate] * 3)
+    assert first.estimate != pytest.approx(gain(survey, survey["site"]))
+
+
+def test_subgroups_keep_na_and_lose_a_declared_blank(survey, tmp_path):
+    survey["site"] = np.resize(["NA", "EU", "APAC", "-9"], N)
+    survey.to_csv(tmp_path / "survey.csv", index=False)
+    data = ik.Dataset.read(tmp_path / "survey.csv", items="q*", subgroups="site", blank=-9)
+    assert data.subgroups["site"].value_counts().to_dict() == {"APAC": 60, "EU": 60, "NA": 60}
+
+
+@pytest.mark.parametrize("code", [0, -1])
+def test_an_outcome_that_equals_the_items_blank_is_asked_about(survey, rng, code):
+    X, y = items(survey), rng.integers(code, 4, N)
+    with pytest.raises(ik.InputError, match="it may be a real value"):
+        ik.ItemSelector(3, blank=code).fit(X, y)
+    assert ik.Dataset(X, y, blank={"X": code, "y": []}).y.notna().all()
+
+
+def test_series_are_paired_by_their_index(survey):
+    X, y, site = items(survey).to_numpy(), survey["sales"], survey["site"]
+    assert ik.Dataset(X, y, covariates=site[::-1]).covariates["site"].tolist() == site.tolist()
+
+
+def test_single_precision_meets_its_codes_and_options(survey):
+    X = items(survey) / 10
+    X.iloc[::9, 2] = 9.9
+    options, y = [0.1, 0.2, 0.3, 0.4, 0.5], survey["sales"]
+    weighter = ik.OptionWeighter(against="criterion", options=options, blank=9.9)
+    expected = weighter.fit(X, y).key_.score(X)
+    np.testing.assert_allclose(weighter.fit(X.astype("f4"), y).key_.score(X.astype("f4")), expected)
+
+
+def test_case_makes_no_second_option_in_a_frame(rng):
+    X = pd.DataFrame({"colour": rng.choice(["Red", "red", "Blue"], N), "size": ["S", "L"] * 120})
+    assert sorted(map(str.lower, ik.Dataset(X).codebook["colour"].options)) == ["blue", "red"]
+
+
+def test_a_key_holds_no_word_of_one_persons_own(survey, rng):
+    X = items(survey).assign(job=rng.choice(["clerk", "driver", "nurse"], N))
+    X.loc[4, "job"] = "assistant to the mayor of Ely"
+    key = ik.OptionWeighter(against="criterion").fit(X, survey["sales"]).key_
+    table = key.to_frame().to_csv()
+    assert "clerk" in table
+    assert "mayor" not in table
+    assert np.isfinite(key.score(X)).all()
+    X["mail"] = [f"p{i}@example.org" for i in range(N)]
+    with pytest.raises(ik.InputError, match="could identify people"):
+        ik.OptionWeighter(against="criterion").fit(X, survey["sales"])
+
+
+def test_a_report_that_cannot_be_written_leaves_the_old_key(survey, tmp_path):
+    survey.to_csv(tmp_path / "survey.csv", index=False)
+    (out := tmp_path / "key.json").write_text("old")
+    (tmp_path / "r.html").mkdir()
+    options = ["--criterion", "sales", "--items", "q*", "--report", str(tmp_path / "r.html")]
+    with pytest.raises(SystemExit):
+        main(["select", str(tmp_path / "survey.csv"), *options, "--output", str(out)])
+    assert out.read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 3
