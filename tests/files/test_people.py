@@ -196,6 +196,12 @@ def test_a_person_may_be_called_like_a_statistic(file, row, place):
     assert len(files.read_responses(file("\n".join(lines)), id="id")) == 31
 
 
+def test_in_the_midst_of_people_even_the_highest_answers_are_a_persons(file):
+    lines = text(answers().set_axis(pd.Index(NAMES, name="id"))).splitlines()
+    lines.insert(15, "Max,5,5,5,5")
+    assert "Max" in files.read_responses(file("\n".join(lines)), id="id").index
+
+
 @pytest.mark.parametrize("row", ["Max,5,5,5,5", "Min,1,1,1,1", "Mean,3,3,3,3"])
 def test_one_whose_answers_are_that_statistic_is_asked_about(file, row):
     with pytest.raises(ValueError, match="may be a person or a summary"):

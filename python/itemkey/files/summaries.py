@@ -119,6 +119,8 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
             found[at] = True
         elif _word(label) in matched and found[at + 1 :].all() and at < len(cells) - 1:
             found[at] = _equals(row, matched[_word(label)], EXACT)  # `Max` above `Mean`
+        elif at >= TOP and not (found | is_suspect)[at:].all():
+            continue  # Figures that a person could give, with people on both sides.
         elif label and _is_in_doubt(label, row, people, matched, is_at_top=at < TOP):
             raise InputError(
                 "summary_row", f"the row {show(label)} may be a person or a summary of the ",
