@@ -42,10 +42,10 @@ def r_squared(y, *predictors):
     return 1 - left.var() / y.var() * (len(y) - 1) / (len(y) - design.shape[1])
 
 
-def plain_figures(scores, y, covariates, sex, success):
-    """By the textbook, for a fixed key."""
-    scores = scores + np.linspace(0, 1e-9, len(y))  # breaks ties
-    top, passed = scores > np.quantile(scores, 0.8), scores > np.quantile(scores, 0.7)
+def plain_figures(scores, y, covariates, sex, found):
+    """By the textbook, for a fixed key at the cuts that were stated."""
+    scores, lowest, success = scores.round(10), found.expectancy["lowest_score"], found.success
+    top, bottom, passed = scores >= lowest["top"], scores < lowest["fourth"], scores >= found.cut
     men, women = sex == 1, sex == 2
     within = scores - np.where(men, scores[men].mean(), scores[women].mean())
     rates = passed[men].mean(), passed[women].mean()
@@ -53,7 +53,7 @@ def plain_figures(scores, y, covariates, sex, success):
         "validity": np.corrcoef(scores, y)[0, 1],
         "gain in R squared": r_squared(y, covariates, scores) - r_squared(y, covariates),
         "success in the top fifth": (y[top] >= success).mean(),
-        "success in the bottom fifth": (y[scores < np.quantile(scores, 0.2)] >= success).mean(),
+        "success in the bottom fifth": (y[bottom] >= success).mean(),
         "d": (scores[men].mean() - scores[women].mean()) / within.std(),
         "pass rate": rates[0],
         "impact ratio": rates[0] / rates[1],
@@ -83,7 +83,7 @@ def replicate(builder, X, y, covariates, sex, size, rng):
     given = {"covariates": covariates[drawn], "subgroups": sex[drawn], "reference": 2}
     found = ik.validate(builder, X[drawn], y[drawn], **given, random_state=rng)
     apparent, true = (
-        plain_figures(found.key.score(X[p]), y[p], covariates[p], sex[p], found.success)
+        plain_figures(found.key.score(X[p]), y[p], covariates[p], sex[p], found)
         for p in (drawn, rest)
     )
     true["gain in R squared"] = max(true["gain in R squared"], 0)

@@ -1,5 +1,7 @@
 """Figures from statsmodels 0.15, and from R 4.5 with psych 2.6.1 and pROC 1.19, on `exam()`."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
@@ -67,12 +69,38 @@ def test_hits():
     assert found.classification["estimate"].tolist()[1:] == approx([r.mean() for r in rates])
 
 
-def test_tied_people_divide_the_last_places_of_a_fifth(found):
-    succeeded = PEOPLE["y"] >= found.success
+def test_each_band_lies_between_two_scores(found):
+    succeeded, table = PEOPLE["y"] >= found.success, found.expectancy
     assert succeeded.sum() == 150
-    top = succeeded[RIGHT > 6].sum() + (60 - (RIGHT > 6).sum()) * succeeded[RIGHT == 6].mean()
-    assert found.expectancy.loc["top", "success_rate"] == approx(top / 60)
-    assert found.expectancy["mean_criterion"].mean() == approx(PEOPLE["y"].mean())
+    lowest = table["lowest_score"].tolist()
+    assert lowest[0] == 6
+    bands = [(low <= RIGHT) & (high > RIGHT) for high, low in pairwise([9, *lowest])]
+    assert table["success_rate"].tolist() == approx([succeeded[band].mean() for band in bands])
+    assert table["pass_rate"].tolist() == approx([(low <= RIGHT).mean() for low in lowest])
+
+
+@pytest.mark.parametrize("selection_ratio", [0.1, 0.3, 0.5])
+def test_rates_are_for_a_cut_that_can_be_applied(selection_ratio):
+    succeeded = PEOPLE["y"] > 0.5
+    found = ik.validate(NUMBER_RIGHT, X, succeeded, selection_ratio=selection_ratio)
+    passed = found.key.score_frame(X, cut=found.cut)["decision"].to_numpy() == "pass"
+    assert selection_ratio < found.pass_rate == approx(passed.mean())
+    assert found.classification["estimate"]["sensitivity"] == approx(passed[succeeded].mean())
+    stated = f"A score of {found.cut:g} or more passes, as {passed.mean():.0%}"
+    assert stated in found.report().html
+
+
+def test_a_score_that_fills_a_fifth_repeats_its_band():
+    table = ik.validate(ik.ItemSelector(1), (X == 1) * 1, PEOPLE["y"]).expectancy
+    assert len(table.drop_duplicates()) == 2
+    assert table.notna().all(axis=None)
+
+
+def test_a_correction_past_one_is_undefined():
+    with pytest.warns(ik.InputWarning, match="reliability is at least 0.36, not 0.3"):
+        table = corrected((0.6, 0.5, 0.7), 0.3, (0.7, 0.6, 0.8))
+    assert table.loc[["criterion unreliability", "both"]].isna().all(axis=None)
+    assert corrected((0.6, 0.5, 0.7), 0.4, None)["high"].tolist() == [0.7, 1]
 
 
 def test_corrections():

@@ -83,6 +83,6 @@ def test_clusters_widen_every_interval():
 def test_limits_allow_for_picking_the_best_of_many_like_groups():
     X, y = samples.ratings(400, 10)
     rng = np.random.default_rng(0)
-    tables = [ik.validate(SELECTOR, X, y, subgroups=rng.integers(8, size=400)) for _ in range(60)]
+    tables = [ik.validate(SELECTOR, X, y, subgroups=rng.integers(8, size=400)) for _ in range(600)]
     assert np.mean([(found.subgroups["impact_ratio_high"] < 1).mean() for found in tables]) < 0.025
     assert np.mean([found.subgroups["d"].mean() for found in tables]) == pytest.approx(0, abs=0.04)

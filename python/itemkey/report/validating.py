@@ -1,7 +1,9 @@
 """What `validate` found."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import ROUND_FLOOR, Context, Decimal
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,8 +30,8 @@ def validation_findings(found: "Validation") -> Findings:
     ]
     if n_left_out := validity.n_left_out:
         notes.append(f"Left out for having no criterion or no answers: {counted(n_left_out)}.")
-    names = "selection_ratio", "cut", "success", "base_rate", "auc", "sd_ratio", *TABLES
-    facts = {name: getattr(found, name) for name in names}
+    names = "selection_ratio", "cut", "pass_rate", "success", "base_rate", "auc", "sd_ratio"
+    facts = {name: getattr(found, name) for name in (*names, *TABLES)}
     facts |= {"criterion": found._criterion, "seed": validity.seed, "incremental": None}
     if gain := found.incremental:
         facts["incremental"] = {k: v for k, v in vars(gain).items() if k[0] != "_"}
@@ -60,9 +62,19 @@ def _sections(found: "Validation") -> Iterator[Section]:
     )
 
 
+def _passing(found: "Validation") -> str:
+    if found.cut is None or found._key_scores is None:
+        return f"The top {found.pass_rate:.0%} pass."
+    # Printed with so many digits that, typed as a cut, it passes the very same people.
+    scores, cut = found._key_scores, Decimal(repr(found.cut))
+    failing = scores[scores < found.cut].max(initial=-math.inf)
+    floors = (Context(digits, ROUND_FLOOR).plus(cut) for digits in range(4, 18))
+    shown = next(floor for floor in floors if float(floor) > failing).normalize()
+    return f"A score of {shown:f} or more passes, as {found.pass_rate:.0%} of these people do."
+
+
 def _tables(found: "Validation") -> Iterator[Section]:
-    cut = f"The top {100 * found.selection_ratio:g}% pass"
-    cut += "." if found.cut is None else f", which on this key takes a score of {found.cut:.4g}."
+    cut = _passing(found)
     if gain := found.incremental:
         yield Section(
             "Gain over the covariates",
@@ -73,7 +85,7 @@ def _tables(found: "Validation") -> Iterator[Section]:
     yield Section(
         EXPECTANCY,
         f"Success is a criterion of {show(found.success)} or more, which {found.base_rate:.0%} "
-        "of everyone reached.",
+        "of everyone reached. People who tie stay together, so a band may not be an exact fifth.",
         found.expectancy.drop(columns=[] if found.auc is None else "mean_criterion"),
     )
     if found.classification is not None:

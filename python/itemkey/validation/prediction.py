@@ -15,6 +15,7 @@ from ..errors import InputWarning
 from .folds import Folds
 from .sample import (
     UNDEFINED,
+    Cut,
     Figure,
     Floats,
     Sample,
@@ -22,7 +23,6 @@ from .sample import (
     basis,
     fisher,
     frame,
-    least_of_top,
     residuals,
     standardised,
 )
@@ -120,13 +120,17 @@ def incremental(
 
 
 def expectancy(sample: Sample, succeeded: Floats, ranked: Floats | None) -> pd.DataFrame:
-    """`ranked` holds any final key's own scores, in order."""
-    bands = np.diff([sample.top(fifth / 5) for fifth in range(6)], axis=0)
-    rows = [[sample.y @ band / band.sum(), *sample.rate(succeeded, band)] for band in bands]
-    if ranked is not None:
-        rows = [[*row, least_of_top(ranked, fifth / 5)] for fifth, row in enumerate(rows, 1)]
-    columns = "mean_criterion", "success_rate", "low", "high", "lowest_score"
-    return frame(dict(zip(FIFTHS, rows, strict=True)), "fifth", columns[: len(rows[0])])
+    """`ranked` holds any final key's own scores, in order. Each band runs down to one of them."""
+    cuts = [Cut.of_top(sample.ranked if ranked is None else ranked, n / 5) for n in range(1, 6)]
+    rows = {}
+    for name, cut in zip(FIFTHS, cuts, strict=True):
+        # Where one score fills a whole fifth, that fifth repeats the band above.
+        above = max((each.pass_rate for each in cuts if each.score > cut.score), default=0)
+        band = sample.top(cut.pass_rate) - sample.top(above)
+        rows[name] = [sample.y @ band / band.sum(), *sample.rate(succeeded, band), *cut]
+    columns = "mean_criterion", "success_rate", "low", "high", "lowest_score", "pass_rate"
+    table = frame(rows, "fifth", columns)
+    return table.drop(columns="lowest_score") if ranked is None else table
 
 
 def classification(sample: Sample, succeeded: Floats, passed: Floats) -> pd.DataFrame:
@@ -164,13 +168,24 @@ def corrected(validity: Figure, reliability: float | None, ratio: Figure | None)
     """`reliability` is the criterion's in this sample, so it comes before the range."""
     rows = {"uncorrected": validity}
     if reliability is not None:
-        r, low, high = np.clip(np.divide(validity, math.sqrt(reliability)), -1, 1)
-        rows["criterion unreliability"] = r, low, high
+        rows["criterion unreliability"] = _disattenuated(validity, reliability)
     if ratio is not None:
         rows["range restriction"] = _unrestricted(validity, ratio)
         if reliability is not None:
             rows["both"] = _unrestricted(rows["criterion unreliability"], ratio)
     return frame(rows, "correction", LIMITS)
+
+
+def _disattenuated(validity: Figure, reliability: float) -> Figure:
+    r, low, high = (each / math.sqrt(reliability) for each in validity)
+    if abs(r) <= 1:
+        return r, max(low, -1), min(high, 1)
+    message = (
+        f"a validity of {validity[0]:.2f} needs a criterion whose reliability is at least "
+        f"{validity[0] ** 2:.2f}, not {reliability:g}, so it cannot be corrected: check that figure"
+    )
+    warnings.warn(InputWarning("impossible_correction", message), stacklevel=4)
+    return UNDEFINED
 
 
 def _unrestricted(validity: Figure, ratio: Figure) -> Figure:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,18 @@ Figure = tuple[float, float, float]
 """An estimate, and its lower and upper limits."""
 
 UNDEFINED = (math.nan, math.nan, math.nan)
+
+
+class Cut(NamedTuple):
+    score: float
+    """The lowest that passes."""
+    pass_rate: float
+
+    @classmethod
+    def of_top(cls, ranked: Floats, share: float) -> Self:
+        """The highest cut that passes this share. A cut cannot part people who tie at it."""
+        score = float(ranked[-max(math.ceil(share * len(ranked) - 1e-9), 1)])
+        return cls(score, 1 - int(ranked.searchsorted(score)) / len(ranked))
 
 
 @dataclass(frozen=True)
@@ -32,12 +44,12 @@ class Sample:
 
     def top(self, share: float) -> Floats:
         """1 for the best `share` of people, and 0 for the rest. A tie divides the last places."""
-        places, cut = share * len(self.scores), least_of_top(self._ranked, share)
+        places, cut = share * len(self.scores), Cut.of_top(self.ranked, share).score
         above, tied = self.scores > cut, self.scores == cut
         return np.asarray(above + tied * ((places - above.sum()) / tied.sum()))
 
     @cached_property
-    def _ranked(self) -> Floats:
+    def ranked(self) -> Floats:
         return np.sort(self.scores)
 
     @cached_property
@@ -78,10 +90,6 @@ class Sample:
     @property
     def correlation(self) -> float:
         return float(standardised(self.scores) @ standardised(self.y)) / len(self.y)
-
-
-def least_of_top(ranked: Floats, share: float) -> float:
-    return float(ranked[-max(math.ceil(share * len(ranked) - 1e-9), 1)])
 
 
 def standardised(values: Floats) -> Floats:

@@ -25,7 +25,7 @@ from ..report.page import Report
 from ..report.validating import validation_findings
 from . import prediction
 from .folds import Folds
-from .sample import Floats, Sample, frame, least_of_top
+from .sample import Cut, Floats, Sample, frame
 from .subgroups import compare
 
 
@@ -44,16 +44,18 @@ class Validation(Displayed):
     key : Key or None
         The key built on everyone, if the builder is an `ItemSelector` or an `OptionWeighter`.
     selection_ratio : float
-        The share of these people who pass.
+        The share of these people who were to pass.
     cut : float or None
-        The lowest score on `key` that passes.
+        The highest cut on `key` that passes that many. People who score just that pass.
+    pass_rate : float
+        The share who do pass, which ties at the cut make larger. Every rate is for this share.
     success : float
         The least criterion that counts as a success.
     base_rate : float
         The share of everyone who succeeded.
     expectancy : DataFrame
-        A row for each fifth of the scores: `mean_criterion`, `success_rate`, `low`, `high` and
-        `lowest_score`.
+        A row for each fifth of the scores, as nearly as ties allow: `mean_criterion`,
+        `success_rate`, `low`, `high`, the `lowest_score`, and the `pass_rate` of a cut there.
     classification : DataFrame or None
         For a criterion of two values, the AUC and the hit rates at the cut.
     incremental : Incremental or None
@@ -85,6 +87,7 @@ class Validation(Displayed):
     key: Key | None
     selection_ratio: float
     cut: float | None
+    pass_rate: float
     success: float
     base_rate: float
     expectancy: pd.DataFrame
@@ -180,7 +183,7 @@ def validate(
         The group that others are compared with. By default it is the largest or, for the impact
         ratio, the one with the highest pass rate.
     selection_ratio : float
-        The share of these people who would pass.
+        The share of these people who should pass. Everyone who ties at the cut passes too.
     success : float, optional
         The least criterion that counts as a success. By default, about half of the people succeed.
     criterion_reliability : float, optional
@@ -213,9 +216,9 @@ def validate(
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> found = ik.validate(ik.ItemSelector(10), people.X, people.y, subgroups=["a", "b"] * 150)
     >>> found.expectancy["success_rate"].round(2).to_dict()
-    {'top': 0.85, 'second': 0.64, 'middle': 0.45, 'fourth': 0.24, 'bottom': 0.13}
+    {'top': 0.84, 'second': 0.6, 'middle': 0.44, 'fourth': 0.22, 'bottom': 0.11}
     >>> found.subgroups["pass_rate"].round(2).to_dict()
-    {'a': 0.33, 'b': 0.27}
+    {'a': 0.39, 'b': 0.33}
     """
     selection_ratio, n_jobs = share("selection_ratio", selection_ratio), threads(n_jobs)
     reliability = criterion_reliability
@@ -240,13 +243,12 @@ def validate(
     overlap = float(np.clip(np.mean((validity._six or ())[3:]), 0, 1))
     # Rounded, so that rounding error breaks no ties.
     sample = Sample(validity.scores[used].round(10), known, splitting.groups, 2 - overlap)
-    succeeded, passed = (known >= success).astype(float), sample.top(selection_ratio)
-    key = own = cut = None
+    key = own = None
     if isinstance(builder, KeyBuilder):
         fitted = clone(builder).fit(data)
-        key, own = fitted.key_, fitted._totals(data)[0][used]
-        own.sort()
-        cut = least_of_top(own, selection_ratio)
+        key, own = fitted.key_, np.sort(fitted._totals(data)[0][used].round(10))
+    cut = Cut.of_top(sample.ranked if own is None else own, selection_ratio)
+    succeeded, passed = (known >= success).astype(float), sample.top(cut.pass_rate)
     gain = ratio = classification = compared = tests = corrected = None
     if others or applicants is not None:
         folds = Folds(_core.fold_scores(bound.core, splitting, n_jobs))
@@ -271,7 +273,8 @@ def validate(
         scores=validity.scores,
         key=key,
         selection_ratio=selection_ratio,
-        cut=cut,
+        cut=None if key is None else cut.score,
+        pass_rate=cut.pass_rate,
         success=success,
         base_rate=float(succeeded.mean()),
         expectancy=prediction.expectancy(sample, succeeded, own),
