@@ -144,8 +144,10 @@ def test_single_precision_meets_its_codes_and_options(survey):
     np.testing.assert_allclose(weighter.fit(X.astype("f4"), y).key_.score(X.astype("f4")), expected)
 
 
-def test_case_makes_no_second_option_in_a_frame(rng):
-    X = pd.DataFrame({"colour": rng.choice(["Red", "red", "Blue"], N), "size": ["S", "L"] * 120})
+@pytest.mark.parametrize("typed", ["red", "Red.", "\uff32\uff45\uff44"])
+def test_a_way_of_typing_makes_no_second_option_in_a_frame(rng, typed):
+    colours = rng.choice(["Red", "Red", typed, "Blue"], N)
+    X = pd.DataFrame({"colour": colours, "size": ["S", "L"] * 120})
     assert sorted(map(str.lower, ik.Dataset(X).codebook["colour"].options)) == ["blue", "red"]
 
 

@@ -1,5 +1,6 @@
 """Give each option one spelling."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -29,14 +30,14 @@ def spell(
             words.update(tally)
     # Later entries win: the commonest spelling, with ties settled whatever the row order.
     usual = {
-        fold(word): word for word in sorted(words, key=lambda w: (words[w], str(w).swapcase()))
+        _bare(word): word for word in sorted(words, key=lambda w: (words[w], str(w).swapcase()))
     }
 
     spellings = {}
     for name, tally in tallies.items():
         values, options = context[name], known.get(name, ())
         # A few people may all have answered "bad", or "NA", where other columns show words.
-        among_words = not options and all(len(str(v)) > 1 and fold(v) in usual for v in values)
+        among_words = not options and all(len(str(v)) > 1 and _bare(v) in usual for v in values)
         unsure = not options and bool(words) and all(fold(v) in NOT_AVAILABLE for v in values)
         if _are_numbers(values) and not unsure:
             spelled = {v: "" if isinstance(v, str) else v for v in tally}
@@ -47,10 +48,10 @@ def spell(
         elif name in lettered and not among_words:
             spelled = {v: str(v).upper() if letter_set(v) else v for v in tally}
         else:
-            spelled = {v: usual.get(fold(v), v) for v in tally}
-        by_fold = {fold(option): option for option in options}
+            spelled = {v: usual.get(_bare(v), v) for v in tally}
+        declared = {_bare(option): option for option in options}
         spellings[name] = {
-            v: v if v in options else by_fold.get(fold(v), spelled[v]) for v in tally
+            v: v if v in options else declared.get(_bare(v), spelled[v]) for v in tally
         }
     return spellings
 
@@ -66,10 +67,18 @@ def places_among(options: Sequence[Label], responses: Collection[Label]) -> list
 
     def plain(response: Label) -> Label:
         parsed = option(response) if isinstance(response, str) else response
-        return (are_sets and letter_set(parsed)) or fold(identity(parsed))
+        return (are_sets and letter_set(parsed)) or _bare(identity(parsed))
 
     loose = {plain(known): place for known, place in reversed(exact.items())}
     return [exact.get(response, loose.get(plain(response))) for response in responses]
+
+
+def _bare(response: Label) -> Label:
+    """A word whatever its case and its letters' width, and without a closing full stop."""
+    if not isinstance(response, str):
+        return response
+    word = unicodedata.normalize("NFKC", response).casefold()
+    return word[:-1] if word.endswith(".") and word[-3:-1].isalpha() else word
 
 
 def _are_numbers(values: Iterable[Label]) -> bool:
