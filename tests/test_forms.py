@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 import itemkey as ik
 
+from . import plain_groups
 from .test_scales import stored_copies
 
 LEARNED = ["shrunk", "guttman", "biserial", "brogden", "proportion", "point_biserial"]
@@ -77,9 +78,6 @@ def test_scores_and_weights_follow_their_definitions():
     (means, loadings, errors), shown = np.transpose(key._layout.links), X.notna().to_numpy()
     lead, reach = np.nansum(right - means, axis=1), shown @ loadings
     np.testing.assert_allclose(key.score(X), means.sum() + loadings.sum() * lead / reach)
-    # Among those who saw it, no item's residuals lean either way.
-    residuals = right - means - np.outer(lead / reach, loadings)
-    np.testing.assert_allclose(np.nanmean(residuals, axis=0), 0, atol=1e-6)
     sem = key.with_norms(X).score_frame(X)["sem"]
     np.testing.assert_allclose(sem, np.sqrt(shown @ errors) * loadings.sum() / reach)
 
@@ -91,6 +89,57 @@ def test_scores_and_weights_follow_their_definitions():
     expected = np.nanmean(right[:, 3]), rest.corr(pd.Series(right[:, 3])), len(rest)
     assert tuple(item[["difficulty", "item_rest_r", "n_people"]]) == pytest.approx(expected)
     assert item["blank_rate"] == (X["q3"] == 0).sum() / len(rest)
+
+
+@pytest.mark.parametrize("method", ["number_right", "formula", "shrunk"])
+@pytest.mark.parametrize("equivalent", [False, True])
+@pytest.mark.parametrize("share_shown", [1, 0.5])
+def test_links_match_their_twin(method, equivalent, share_shown):
+    _, X, answers, _ = sitting(300, ((0, 18), (10, 30), (22, 40)))
+    X = X.where(np.random.default_rng(0).uniform(size=X.shape) < share_shown)
+    answers["q3"] = answers["q3"] % 4 + 1
+    key = weighter(answers, method, equivalent_groups=equivalent).fit(X).key_
+    expected = plain_groups.links(key.item_scores(X).to_numpy(), equivalent)
+    np.testing.assert_allclose(key._layout.links, expected, atol=1e-7)
+
+
+def unlike_groups(design, rng):
+    """A synthetic exam whose second group is about an SD abler, and 1.3 times as spread."""
+    second, fifth = np.arange(3000) >= 1500, np.arange(60) // 12
+    ability = np.where(second, 0.6 + 1.3 * rng.normal(size=3000), rng.normal(size=3000) - 0.6)
+    right = rng.logistic(size=(3000, 60)) < ability[:, None] - rng.normal(size=60)
+    full = np.where(right, 1.0, rng.integers(2, 5, right.shape))
+    booklet = 2 * second[:, None] + rng.integers(0, 2, (3000, 1))
+    two = np.where(second[:, None], np.arange(60) >= 20, np.arange(60) < 40)
+    shown = {
+        "two": two,
+        "chain": (fifth == booklet) | (fifth == booklet + 1),
+        "drawn": two & (rng.uniform(size=right.shape) < 0.7),
+    }
+    return full, np.where(shown[design], full, np.nan), second
+
+
+@pytest.mark.parametrize("design", ["two", "chain", "drawn"])
+@pytest.mark.parametrize("method", ["number_right", "shrunk", "biserial"])
+def test_groups_keep_their_gap_and_their_spreads(design, method):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(16):
+        full, X, second = unlike_groups(design, rng)
+        key = weighter([1] * 60, method).fit(X).key_
+        whole, equated = key.score(full), key.score(X)
+        unit = np.sqrt((whole[second].var() + whole[~second].var()) / 2)
+        gaps = [(s[second].mean() - s[~second].mean()) / unit for s in (whole, equated)]
+        ratios = [s[second].std() / s[~second].std() for s in (whole, equated)]
+        errors.append([gaps[1] - gaps[0], ratios[1] / ratios[0] - 1])
+    assert (np.abs(np.mean(errors, axis=0)) < [0.03, 0.06]).all()
+
+
+@pytest.mark.parametrize("method", ["number_right", "shrunk"])
+def test_two_forms_are_equated_by_levines_method(method):
+    _, X, second = unlike_groups("two", np.random.default_rng(1))
+    key = weighter([1] * 60, method).fit(X).key_
+    expected = plain_groups.levine(key.item_scores(X).to_numpy(), second)
+    np.testing.assert_allclose(key.score(X), expected, atol=0.02 * expected.std())
 
 
 def test_every_way_of_marking_and_storing_gives_the_same_scores(tmp_path):

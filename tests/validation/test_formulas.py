@@ -116,7 +116,8 @@ def test_mantel_haenszel():
     assert first[["odds_ratio", "chi_square", "p"]].tolist() == approx(
         [8.4975243, 11.033864, 8.9462503e-4]
     )
-    assert fourth[["odds_ratio", "chi_square"]].tolist() == approx([1.42909574, 0.81533264])
+    # The first item is flagged, so the others are matched on a total without it.
+    assert fourth[["odds_ratio", "chi_square"]].tolist() == approx([1.71726246, 2.10404324])
     assert first["delta"] == approx(-2.35 * np.log(8.4975243))
     assert first["se"] == approx(2.35 * np.log(32.236549 / 8.4975243) / 1.959964)
     assert dif["ets_class"].tolist() == ["C", *"A" * 7]
@@ -126,7 +127,7 @@ def test_ratings_get_mantels_test_and_a_standardised_difference():
     ratings = (X == 1) * 1
     key = ik.OptionWeighter("number_right", answers=[1] * 8).fit(ratings).key_
     dif = ik.analyze_items(ratings, key=key, subgroups=PEOPLE["group"]).dif.query("group == 'b'")
-    assert dif.loc[[0, 3], "chi_square"].tolist() == approx([12.62151, 1.1433001])
+    assert dif.loc[[0, 3], "chi_square"].tolist() == approx([12.62151, 2.6195436])
     cells = PEOPLE.assign(item=ratings[:, 0], total=RIGHT).query("group != 'c'")
     means = cells.pivot_table("item", "total", "group").dropna()
     cells = cells[cells["total"].isin(means.index)]

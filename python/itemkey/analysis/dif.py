@@ -1,39 +1,45 @@
-"""Differential item functioning: the core's comparisons of groups, tested and graded."""
+"""Differential item functioning: the core's comparisons of groups, as a table."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
+from .. import _core
 from ..inputs.subgroups import Subgroups, stacked
+from ..keys.rules import Link
+from ..keys.scale import Aligned
 
 
 def dif_table(
-    figures: NDArray[np.float64], items: pd.Index, divisions: dict[Hashable, Subgroups], keyed: bool
+    test: Aligned,
+    forms: tuple[_core.Forms, Sequence[Link]] | None,
+    rows: NDArray[np.uint32],
+    items: pd.Index,
+    divisions: dict[Hashable, Subgroups],
+    keyed: bool,
 ) -> pd.DataFrame:
-    """A row for each variable, focal group and item."""
-    by_group, tables = iter(figures.reshape(len(items), -1, 5).transpose(1, 2, 0)), {}
+    """A row for each variable, focal group and item. The groups' codes are for those in `rows`."""
+    tables = {}
     for name, groups in divisions.items():
-        focal = list(groups.labels)
-        reference = focal.pop(groups.compared_with)
-        rows = (
-            {"group": g, "reference": reference} | _graded(next(by_group), keyed) for g in focal
-        )
-        tables[name] = pd.concat([pd.DataFrame(own, items) for own in rows])
+        reference = groups.compared_with
+        focal = [code for code in range(len(groups.labels)) if code != reference]
+        reference_rows = rows[groups.codes == reference]
+        pairs = [(rows[groups.codes == code], reference_rows) for code in focal]
+        figures = _core.compare_groups(test.key, test.sheet, forms, keyed, pairs)
+        by_group = []
+        for code, found in zip(focal, figures.reshape(len(focal), len(items), -1), strict=True):
+            names = {"group": groups.labels[code], "reference": groups.labels[reference]}
+            by_group.append(pd.DataFrame(names | _columns(found, keyed), items))
+        tables[name] = pd.concat(by_group)
     return stacked(tables)
 
 
-def _graded(figures: NDArray[np.float64], keyed: bool) -> dict[str, object]:
-    n, odds_ratio, effect, error, chi_square = figures
-    size, p = np.abs(effect), chdtrc(1, chi_square)
-    if keyed:
-        effects = {"odds_ratio": odds_ratio, "delta": effect}
-        is_slight, is_large = size < 1, (size >= 1.5) & (size - 1 > ndtri(0.95) * error)
-    else:
-        effects, is_slight, is_large = {"smd": effect}, size <= 0.17, size > 0.25
-    grade = np.select([np.isnan(p), is_slight | (p >= 0.05), is_large], ["", "A", "C"], "B")
-    classes = pd.Series(grade).replace("", None).array
-    tests = {"se": error, "chi_square": chi_square, "p": p, "ets_class": classes}
-    return {"n": n.astype(int), **effects, **tests}
+def _columns(figures: NDArray[np.float64], keyed: bool) -> dict[str, object]:
+    n, odds_ratio, effect, error, chi_square, grade = figures.T
+    effects = {"odds_ratio": odds_ratio, "delta": effect} if keyed else {"smd": effect}
+    classes = pd.Series(grade).map({0: "A", 1: "B", 2: "C"}).array
+    tests = {"se": error, "chi_square": chi_square, "p": chdtrc(1, chi_square)}
+    return {"n": n.astype(int), **effects, **tests, "ets_class": classes}

@@ -239,7 +239,7 @@ def _analyze(
     divisions: dict[Hashable, Subgroups],
 ) -> ItemAnalysis:
     """`key` gives the items, their options and those options' weights."""
-    scored, totals, forms = found.answered > 0, found.scores, None
+    scored, forms = found.answered > 0, None
     rules, n = key.rules, int(np.count_nonzero(scored))
     scoring = rules if scorer is key else scorer.rules
     if absent := [item for item in rules if item not in scoring]:
@@ -257,13 +257,9 @@ def _analyze(
     # The scores' key refuses what it must. Any other number counts with the nearest option.
     ranges = dict.fromkeys(range(len(numbering)), ANY)
     places = ScaleKey.from_rules(numbering, replace(key._layout, ranges=ranges)).align(located)
-    if divisions and forms is None:
-        filled = scores if keyed else key._only.mean_filled(located).align(located, False)
-        totals = filled.run(_core.Key.totals)[0]
-    groups = totals, keyed, [(own.codes, own.compared_with) for own in divisions.values()]
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
     numbered = places.key, [size - 1 for size in sizes]
-    alpha, tables = _core.analyze_items(scores.key, scores.sheet, numbered, rows, forms, groups)
+    alpha, tables = _core.analyze_items(scores.key, scores.sheet, numbered, rows, forms)
 
     # Each table is made in one call, since pandas is slow to add a column.
     index, ends = pd.Index(list(rules), name="item"), np.cumsum(sizes)
@@ -293,6 +289,9 @@ def _analyze(
     if keyed:
         flags = probable_answers(responses, right > 0, rest_r, viewers, sizes)
         items["probable_answer"] = pd.Series(flags, index, object)
-    dif = dif_table(tables[3], index, divisions, keyed) if divisions else None
+    dif = None
+    if divisions:
+        matched = scores if keyed or forms else key._only.mean_filled(located).align(located, False)
+        dif = dif_table(matched, forms, rows, index, divisions, keyed)
     by_item = pd.DataFrame(items, index, copy=False)
     return ItemAnalysis(by_item, options, traces, alpha, n, len(scored) - n, dif)

@@ -18,6 +18,7 @@ REVISIONS = {
     "shrunk weights against a criterion": 2,
     "shrunk weights against rest scores": 2,
     "weights without right answers": 2,
+    "equating": 2,
     "ordered categoricals": 2,
     "options in words": 2,
     "covariates": 2,
@@ -50,3 +51,5 @@ def definitions(builder: object) -> Iterator[str]:
         yield f"{builder.method} weights against {against}"
         if builder.answers is None:
             yield "weights without right answers"
+        if builder.not_shown is not None or builder.form is not None:
+            yield "equating"

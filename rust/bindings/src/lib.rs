@@ -21,7 +21,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::analysis::analyze_items;
+    use crate::analysis::{analyze_items, compare_groups};
     #[pymodule_export]
     use crate::builders::Builder;
     #[pymodule_export]

@@ -1,6 +1,5 @@
 //! Classical item analysis: each item, and each of its options, against the rest of the test.
 
-use crate::dif::{Comparison, Subgroups};
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes, vectorized};
 use crate::key::Rule;
@@ -28,8 +27,6 @@ pub struct Item {
     /// For each option, and last the blank.
     pub responses: Vec<Response>,
     pub trace: Vec<Group>,
-    /// For each focal group of each way of dividing people.
-    pub dif: Vec<Comparison>,
     /// The sums of squares of the item's scores and of the rest scores.
     squares: [f64; 2],
 }
@@ -60,7 +57,6 @@ pub fn analyze(
     options: &[(Rule, usize)],
     rows: &[u32],
     forms: Option<(&Forms, &[Link])>,
-    subgroups: &[Subgroups],
     executor: &Executor,
 ) -> Result<Analysis> {
     let (totals, n_items) = (scoring.totals(executor)?.0, options.len());
@@ -121,15 +117,7 @@ pub fn analyze(
                     .for_each(|rest| *rest = (*rest * 1e9).round_ties_even() / 1e9)
             );
 
-            let responses = (rows.iter().zip(&*own).zip(&*chosen))
-                .map(|((&row, &own), &place)| (row, own, place as usize != *n_options));
-            let dif = (subgroups.iter())
-                .flat_map(|groups| groups.compare(responses.clone()))
-                .collect();
-            *out = Item {
-                dif,
-                ..column.analyze(scores, n_options + 1)
-            };
+            *out = column.analyze(scores, n_options + 1);
             Ok(())
         },
     )?;
@@ -151,8 +139,7 @@ type Ranked = (Vec<f64>, Vec<u32>);
 
 /// Those who were shown an item.
 fn viewers(forms: &Forms, item: usize, everyone: &Ranked) -> Ranked {
-    let has_it =
-        Vec::from_iter((forms.items.iter()).map(|items| items.binary_search(&item).is_ok()));
+    let has_it = forms.showing(item);
     let ((mut scores, mut rows), mut n) = (everyone.clone(), 0);
     // Without a branch, which could not be foreseen.
     for (&score, &row) in everyone.0.iter().zip(&everyone.1) {
@@ -234,7 +221,6 @@ impl Column {
             alpha_if_deleted: f64::NAN,
             responses: cells.chunks(N_GROUPS).map(response).collect(),
             trace: (0..N_GROUPS).filter_map(group).collect(),
-            dif: Vec::new(),
             squares: pair.squares,
         }
     }

@@ -1,173 +1,199 @@
 //! Differential item functioning: whether groups with like total scores differ on an item.
 
+use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes};
-
-/// ETS's delta scale, for each unit of a log odds ratio.
-const DELTA: f64 = -2.35;
+use crate::mantel::{Class, Comparison, Moments};
+use crate::scoring::{Block, Scoring};
+use crate::{Executor, Result};
 
 /// For totals other than number right, which may all differ.
 const STRATA_PER_SD: f64 = 10.0;
 
-/// The count, sum and sum of squares of an item's scores.
-type Moments = [f64; 3];
+/// The flags mostly settle in two or three rounds, but an item on a border can go to and fro.
+const MOST_ROUNDS: usize = 5;
 
-/// One way of dividing people into groups, each of which is divided into strata by total score.
-pub struct Subgroups {
-    /// For each row, `n_strata × group + stratum`. None for anyone of no known group.
-    cells: Vec<Option<u32>>,
-    n_groups: usize,
-    n_strata: usize,
-    reference: usize,
+/// A test, and everyone's responses to it.
+pub struct Test<'a> {
+    scoring: &'a Scoring<'a>,
+    block: Block<'a>,
+    totals: Vec<f64>,
+    forms: Option<(&'a Forms, &'a [Link])>,
     /// Whether items are right or wrong, a blank being wrong. A blank rating does not count.
     keyed: bool,
 }
 
-/// A focal group beside the reference group, on one item. A figure that is undefined is NaN.
-#[derive(Clone, Copy)]
-pub struct Comparison {
-    /// How many of the focal group could be matched.
-    pub n: f64,
-    /// Mantel and Haenszel's, for right and wrong.
-    pub odds_ratio: f64,
-    /// Delta for right and wrong, and otherwise the standardised mean difference.
-    pub effect: f64,
-    pub standard_error: f64,
-    pub chi_square: f64,
+/// The rows of the people of two groups, with the focal group first.
+struct People {
+    rows: Vec<u32>,
+    n_focal: usize,
 }
 
-impl Subgroups {
-    /// `groups` has a number for each of `rows`, below 0 if it is not known. `totals` are everyone's.
+/// People divided by their totals.
+struct Strata {
+    /// Each person's.
+    numbers: Vec<u32>,
+    count: usize,
+}
+
+impl<'a> Test<'a> {
     pub fn new(
-        rows: &[u32],
-        groups: &[isize],
-        reference: usize,
-        totals: &[f64],
+        scoring: &'a Scoring<'a>,
+        forms: Option<(&'a Forms, &'a [Link])>,
         keyed: bool,
-    ) -> Self {
-        let own = Vec::from_iter(rows.iter().map(|&row| totals[row as usize]));
-        let ((least, most), pair) = (extremes(&own), Pair::of(&own, &own));
-        let sd = (pair.squares[0] / pair.n).sqrt();
-        let step = if keyed || sd == 0.0 {
+        executor: &Executor,
+    ) -> Result<Self> {
+        let totals = scoring.totals(executor)?.0;
+        let mut block = Block::new(scoring);
+        block.read(0..totals.len(), executor)?;
+        Ok(Self {
+            scoring,
+            block,
+            totals,
+            forms,
+            keyed,
+        })
+    }
+
+    /// Compares the rows of two groups on each item. A total that holds biased items makes fair
+    /// ones seem biased the other way, so those that are flagged leave it, and all are judged again.
+    pub fn compare(
+        &self,
+        focal: &[u32],
+        reference: &[u32],
+        executor: &Executor,
+    ) -> Result<Vec<Comparison>> {
+        let people = People {
+            rows: [focal, reference].concat(),
+            n_focal: focal.len(),
+        };
+        let mut left_out = Vec::new();
+        let mut found = self.compare_without(&left_out, &people, executor)?;
+        for _ in 1..MOST_ROUNDS {
+            let flagged = most_flagged(&found);
+            if flagged == left_out {
+                break;
+            }
+            left_out = flagged;
+            found = self.compare_without(&left_out, &people, executor)?;
+        }
+        Ok(found)
+    }
+
+    /// Matches people on their totals without some items. The item being judged always counts,
+    /// or else a gap in ability would pass for bias (Holland and Thayer, 1988).
+    fn compare_without(
+        &self,
+        left_out: &[usize],
+        people: &People,
+        executor: &Executor,
+    ) -> Result<Vec<Comparison>> {
+        let rules = &self.scoring.key.rules;
+        let workspace = || vec![0.0; self.totals.len()];
+        let mut scores = workspace();
+        let mut totals = Vec::from_iter(people.rows.iter().map(|&row| self.totals[row as usize]));
+        let mut counted = vec![true; rules.len()];
+        for &item in left_out {
+            self.block.score(item, &rules[item], &mut scores)?;
+            people.add(-1.0, &scores, &mut totals);
+            counted[item] = false;
+        }
+        let shared = self.stratify(totals.clone(), people, |item| counted[item]);
+
+        let mut found = vec![Comparison::UNKNOWN; rules.len()];
+        executor.share(
+            8 * people.rows.len() * rules.len(),
+            found.iter_mut().enumerate(),
+            &mut scores,
+            workspace,
+            |scores, (item, found), _| {
+                self.block.score(item, &rules[item], scores)?;
+                *found = if counted[item] {
+                    self.compare_item(item, scores, people, &shared)
+                } else {
+                    let mut totals = totals.clone();
+                    people.add(1.0, scores, &mut totals);
+                    let strata = self.stratify(totals, people, |any| counted[any] || any == item);
+                    self.compare_item(item, scores, people, &strata)
+                };
+                Ok(())
+            },
+        )?;
+        Ok(found)
+    }
+
+    /// `totals` are over the items that `counts` admits.
+    fn stratify(
+        &self,
+        mut totals: Vec<f64>,
+        people: &People,
+        counts: impl Fn(usize) -> bool,
+    ) -> Strata {
+        if let Some((forms, links)) = self.forms {
+            Equating::new(forms, links, counts).equate(&people.rows, &mut totals);
+        }
+        let (least, most) = extremes(&totals);
+        let spread = Pair::of(&totals, &totals);
+        let sd = (spread.squares[0] / spread.n).sqrt();
+        let width = if self.keyed || sd == 0.0 {
             1.0
         } else {
             sd / STRATA_PER_SD
         };
-        let stratum = |total: f64| ((total - least) / step).round_ties_even() as usize;
-        let (n_strata, mut cells) = (stratum(most) + 1, vec![None; totals.len()]);
-        for ((&row, &group), &total) in rows.iter().zip(groups).zip(&own) {
-            let cell = |group: usize| (n_strata * group + stratum(total)) as u32;
-            cells[row as usize] = usize::try_from(group).ok().map(cell);
-        }
-        let n_groups = groups.iter().max().map_or(0, |last| last + 1) as usize;
-        Self {
-            cells,
-            n_groups,
-            n_strata,
-            reference,
-            keyed,
+        let number = |total: f64| ((total - least) / width).round_ties_even() as u32;
+        Strata {
+            numbers: totals.into_iter().map(number).collect(),
+            count: number(most) as usize + 1,
         }
     }
 
-    /// Each group but the reference, in order. `responses` gives the row of each person who was
-    /// shown the item, their score on it, and whether they answered it.
-    pub fn compare(&self, responses: impl Iterator<Item = (u32, f64, bool)>) -> Vec<Comparison> {
-        let mut cells = vec![[0.0; 3]; self.n_groups * self.n_strata];
-        for (row, score, answered) in responses {
-            if let Some(cell) = self.cells[row as usize].filter(|_| self.keyed || answered) {
-                let sums = &mut cells[cell as usize];
-                *sums = [sums[0] + 1.0, sums[1] + score, sums[2] + score * score];
+    fn compare_item(
+        &self,
+        item: usize,
+        scores: &[f64],
+        people: &People,
+        strata: &Strata,
+    ) -> Comparison {
+        let codes = self.block.codes(item);
+        let shown = self.forms.map(|(forms, _)| (forms, forms.showing(item)));
+        let responded = |row: u32| match &shown {
+            _ if !self.keyed => codes[row as usize] > 0,
+            Some((forms, showing)) => showing[forms.of(row)],
+            None => true,
+        };
+        let tally = |rows: &[u32], numbers: &[u32]| {
+            let mut cells = vec![Moments::default(); strata.count];
+            for (&row, &stratum) in rows.iter().zip(numbers) {
+                if responded(row) {
+                    cells[stratum as usize].add(scores[row as usize]);
+                }
             }
-        }
-        let mut groups = Vec::from_iter(cells.chunks(self.n_strata));
-        let reference = groups.remove(self.reference);
-        let compare = |focal: &[Moments]| {
-            let both = focal.iter().copied().zip(reference.iter().copied());
-            let matched = Vec::from_iter(both.filter_map(Stratum::matched));
-            Comparison::of(&matched, self.keyed)
+            cells
         };
-        groups.into_iter().map(compare).collect()
+        let (focal_rows, reference_rows) = people.rows.split_at(people.n_focal);
+        let (focal_strata, reference_strata) = strata.numbers.split_at(people.n_focal);
+        let focal = tally(focal_rows, focal_strata);
+        let reference = tally(reference_rows, reference_strata);
+        Comparison::of(&focal, &reference, self.keyed)
     }
 }
 
-/// The people of both groups who have one total. The first of each pair is the focal group's.
-struct Stratum {
-    counts: [f64; 2],
-    sums: [f64; 2],
-    size: f64,
-    squares: f64,
-    /// The variance of both groups' scores together.
-    variance: f64,
-}
-
-impl Stratum {
-    fn matched((focal, reference): (Moments, Moments)) -> Option<Self> {
-        let [size, sum, squares] = [0, 1, 2].map(|k| focal[k] + reference[k]);
-        (focal[0] > 0.0 && reference[0] > 0.0).then_some(Self {
-            counts: [focal[0], reference[0]],
-            sums: [focal[1], reference[1]],
-            size,
-            squares,
-            variance: (squares - sum * sum / size).max(0.0) / (size - 1.0),
-        })
-    }
-
-    /// The shares who are right and wrong in the reference group, and then in the focal group.
-    fn shares(&self) -> [f64; 4] {
-        let ([n, m], [ours, theirs]) = (self.counts, self.sums);
-        [theirs, m - theirs, ours, n - ours].map(|count| count / self.size)
-    }
-}
-
-impl Comparison {
-    fn of(strata: &[Stratum], keyed: bool) -> Self {
-        let total =
-            |term: &dyn Fn(&Stratum) -> f64| strata.iter().map(term).fold(0.0, |a, b| a + b);
-        let [n, m] = [0, 1].map(|group| total(&|s| s.counts[group]));
-
-        // Mantel's test, which for right and wrong is Mantel and Haenszel's.
-        let excess = total(&|s| s.sums[0] - s.counts[0] * (s.sums[0] + s.sums[1]) / s.size).abs();
-        let excess = if keyed && excess >= 0.5 {
-            excess - 0.5
-        } else {
-            excess
-        };
-        let variance = total(&|s| s.counts[0] * s.counts[1] * s.variance / s.size);
-        let chi_square = if variance > 1e-9 {
-            excess * excess / variance
-        } else {
-            f64::NAN
-        };
-
-        let (odds_ratio, effect, standard_error) = if keyed {
-            let weighted = |term: &dyn Fn([f64; 4]) -> f64| total(&|s| s.size * term(s.shares()));
-            let (r, s) = (
-                weighted(&|[a, _, _, d]| a * d),
-                weighted(&|[_, b, c, _]| b * c),
-            );
-            // Robins, Breslow and Greenland's variance.
-            let variance = weighted(&|[a, b, c, d]| {
-                (a * d / r + b * c / s) * ((a + d) / r + (b + c) / s) / 2.0
-            });
-            let error = if r * s > 0.0 {
-                -DELTA * variance.sqrt()
-            } else {
-                f64::NAN
-            };
-            (r / s, DELTA * (r / s).ln() + 0.0, error)
-        } else {
-            let [ours, theirs] = [0, 1].map(|group| total(&|s| s.sums[group]));
-            let within = total(&|s| s.squares) - ours * ours / n - theirs * theirs / m;
-            let unit = n * (within / (n + m - 2.0)).sqrt();
-            let gap = total(&|s| s.sums[0] - s.counts[0] * s.sums[1] / s.counts[1]);
-            let variance = total(&|s| s.counts[0] * s.size / s.counts[1] * s.variance);
-            (f64::NAN, gap / unit, variance.sqrt() / unit)
-        };
-        Self {
-            n,
-            odds_ratio,
-            effect,
-            standard_error,
-            chi_square,
+impl People {
+    /// Adds a multiple of `scores`, which are by row, to these people's totals.
+    fn add(&self, multiple: f64, scores: &[f64], totals: &mut [f64]) {
+        for (total, &row) in totals.iter_mut().zip(&self.rows) {
+            *total += multiple * scores[row as usize];
         }
     }
+}
+
+/// The items of class B or C, in order. Strong bias can get every item flagged, so they are at
+/// most half of the test: those with the largest effects.
+fn most_flagged(found: &[Comparison]) -> Vec<usize> {
+    let is_flagged = |&item: &usize| matches!(found[item].class, Some(Class::B | Class::C));
+    let size = |&item: &usize| found[item].effect.abs();
+    let mut items = Vec::from_iter((0..found.len()).filter(is_flagged));
+    items.sort_by(|first, second| size(second).total_cmp(&size(first)));
+    items.truncate(found.len() / 2);
+    items.sort_unstable();
+    items
 }

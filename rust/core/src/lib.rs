@@ -18,6 +18,8 @@ mod executor;
 pub mod forms;
 pub mod kernels;
 pub mod key;
+mod linking;
+pub mod mantel;
 pub mod random;
 pub mod range;
 pub mod reliability;

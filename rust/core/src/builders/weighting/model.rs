@@ -171,14 +171,7 @@ impl<'a> WeightModel<'a> {
         let Some(found) = &mut self.calibration else {
             return Ok(());
         };
-        let item = |(place, item): (usize, &Item)| {
-            (
-                self.table.row(place),
-                &self.counts.row(place)[..=item.n_options],
-            )
-        };
-        let items = Vec::from_iter(self.oriented.iter().enumerate().map(item));
-        found.link(sample, &items, executor)
+        found.link(sample, &self.table, executor)
     }
 
     fn orient(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {

@@ -1,8 +1,9 @@
 //! Judging, for each item, only the people whose form showed it.
 
 use super::reference::{Cut, End, Group, ReferenceScores};
-use crate::forms::{Equating, Forms, Link, calibrate};
+use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Matrix, Pair};
+use crate::linking::calibrate;
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
@@ -29,29 +30,20 @@ impl<'a> Calibration<'a> {
         self.forms.viewers(sample.rows(), &mut self.viewers);
     }
 
-    /// `items` are as for [`calibrate`].
+    /// Finds the links for the weights in `table`.
     pub fn link(
         &mut self,
         sample: &Answers,
-        items: &[(&[f64], &[f64])],
+        table: &Matrix<f64>,
         executor: &Executor,
     ) -> Result<()> {
-        calibrate(
-            self.forms,
-            sample,
-            items,
-            self.equivalent,
-            &mut self.links,
-            executor,
-        )
+        self.links = calibrate(self.forms, sample, table, self.equivalent, executor)?;
+        Ok(())
     }
 
     /// Puts totals over the items that `counts` admits on the common scale.
     pub fn equate(&self, rows: &[u32], counts: impl Fn(usize) -> bool, totals: &mut [f64]) {
-        let equating = Equating::new(self.forms, &self.links, counts);
-        for (total, &row) in totals.iter_mut().zip(rows) {
-            *total = equating.score(row, *total);
-        }
+        Equating::new(self.forms, &self.links, counts).equate(rows, totals);
     }
 }
 
