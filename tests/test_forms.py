@@ -213,6 +213,42 @@ def test_estimates_and_studies_refit_the_links():
     assert np.isfinite(study.records.select_dtypes("number")).all(axis=None)
 
 
+@pytest.mark.parametrize("as_words", [False, True])
+def test_a_version_in_another_order_is_refused_by_name(as_words):
+    full, _, answers, _ = sitting(300)
+    rng, versions = np.random.default_rng(0), np.resize(["one", "two", "three"], 300)
+    if as_words:
+        words = dict(enumerate([None, "red", "green", "blue", "black"]))
+        full, answers = full.map(words.get), {item: words[a] for item, a in answers.items()}
+    named = weighter(answers, not_shown=None, form="version")
+    named.fit(full.assign(version=versions))
+    full.iloc[1::3] = full.to_numpy()[1::3, rng.permutation(40)]
+    with pytest.raises(ik.InputError, match="form 'two' score at chance") as caught:
+        named.fit(full.assign(version=versions))
+    assert caught.value.kind == "form_at_chance"
+    named.set_params(check=False).fit(full.assign(version=versions))
+
+
+def test_an_unnamed_form_in_another_order_is_known_by_its_first_person():
+    _, X, answers, group = sitting(300)
+    order = np.random.default_rng(0).permutation(26)
+    X.iloc[group == 0, :26] = X.to_numpy()[group == 0][:, order]
+    with pytest.raises(ik.InputError, match=f"form of person {group.argmin()} score at chance"):
+        weighter(answers).fit(X)
+
+
+@pytest.mark.parametrize("size", [5, 30, 300])
+def test_a_weak_group_is_not_taken_for_a_version_in_another_order(size):
+    rng, weak = np.random.default_rng(size), np.arange(2 * size) < size
+    for _ in range(30):
+        logits = rng.normal(size=(2 * size, 1)) + 1 - weak[:, None] - rng.normal(size=30)
+        right = rng.logistic(size=logits.shape) < logits
+        answers = rng.integers(4, size=30)
+        X = pd.DataFrame((answers + ~right * rng.integers(1, 4, right.shape)) % 4).add_prefix("q")
+        data = ik.Dataset(X.assign(form=weak), answers=answers.tolist(), form="form")
+        assert "form_at_chance" not in [found.kind for found in data.findings]
+
+
 def test_forms_without_common_items_need_equivalent_groups():
     full, X, answers, group = sitting(600, ((0, 20), (20, 40)))
     for data in X, pd.concat([X, full[:1]]):

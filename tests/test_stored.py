@@ -72,6 +72,22 @@ def test_a_version_3_key_opens_whole(suffix):
     assert found[["exam", "exam_shown"]].tolist() == [1.5 + 3 * 0.5, 1]
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_a_version_4_key_keeps_its_rules_for_blanks(suffix):
+    path = FIXTURES / f"key-v4-blanks.{suffix}"
+    key = ik.Key.load(path) if suffix == "json" else ik.Key.from_frame(ik.files.read_weights(path))
+    people = pd.DataFrame({"pain": [4, 4], "a": [1, 0], "b": [0, None], "c": [None, None]})
+    with pytest.warns(UserWarning, match="1 answered under 75%"):
+        assert_close(key.score(people), [6 * 13 / 12, np.nan])
+
+
+def test_a_version_3_key_keeps_every_prorated_total_that_was_possible():
+    key = ik.Key.load(FIXTURES / "key-v3-ranges.json")
+    people = pd.DataFrame({"pain": [8, 4, 10, 0], "a": [0, None, 1, 0], "b": [1, None, 1, 0]})
+    for copy in key, ik.Key.from_frame(key.to_frame()):
+        assert_close(copy.score(people.assign(c=None)), [6.5 + 3 * 4 / 3, 6.5 - 4, 13, 0])
+
+
 def test_a_version_2_key_opens_whole():
     key = ik.Key.load(FIXTURES / "key-v2.json")
     assert key.blank_codes == {"calm": [99, 9], "pain": [99]}

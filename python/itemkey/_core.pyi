@@ -101,8 +101,16 @@ class Key:
         blanks: Sequence[float],
         columns: Sequence[int],
         extra: _Floats | None,
+        sizes: Sequence[float],
         out: _Floats,
     ) -> None: ...
+    def blank_sizes(
+        self,
+        values: NDArray[Any],
+        blanks: Sequence[float],
+        columns: Sequence[int],
+        sizes: Sequence[float],
+    ) -> _Floats: ...
     def means(
         self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
     ) -> list[float]: ...

@@ -14,6 +14,7 @@ def scales(
     /,
     *,
     scale: tuple[float, float] | None = None,
+    min_answered: float | None = None,
     output: Output = None,
     json: bool = False,
     reading: Reading = Reading(),
@@ -28,6 +29,8 @@ def scales(
         People's responses. Columns that the key does not use are ignored.
     scale
         The lowest and highest valid rating.
+    min_answered
+        With --scale, the share of a scale's items that a score needs. By default it is 0.5.
     output
         Save the key with its norms here: as JSON, or as a table if the name ends in .csv.
     json
@@ -42,7 +45,7 @@ def scales(
     from .loading import read
     from .scoring import load_key
 
-    loaded = load_key(key, reading, scale)
+    loaded = load_key(key, reading, scale, min_answered)
     X = read(data, reading, key=loaded)
     # The codes that were declared for this file go into the key that is saved.
     loaded = loaded.with_blank(

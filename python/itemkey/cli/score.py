@@ -21,6 +21,7 @@ def score(
     form: str | None = None,
     not_shown: Codes = None,
     scale: tuple[float, float] | None = None,
+    min_answered: float | None = None,
     json: bool = False,
     reading: Reading = Reading(),
 ) -> None:
@@ -44,6 +45,8 @@ def score(
         Further codes for an item that was not shown, or "empty".
     scale
         The lowest and highest valid rating, for a table of signs.
+    min_answered
+        With --scale, the share of a scale's items that a score needs. By default it is 0.5.
     json
         Print the scores as JSON.
     """
@@ -53,7 +56,7 @@ def score(
     from .loading import read
     from .scoring import load_key, read_cut, rounded, score_file, with_design
 
-    loaded = with_design(load_key(key, reading, scale), form, not_shown)
+    loaded = with_design(load_key(key, reading, scale, min_answered), form, not_shown)
     lowest, dataset = read_cut(cut), read(data, reading, key=loaded)
     with naming(data):
         exact = score_file(loaded, dataset, cut=lowest, cut_on=cut_on)

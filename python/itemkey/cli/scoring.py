@@ -1,6 +1,5 @@
 """Keys as the commands open them, and scores as they print them."""
 
-import math
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -16,20 +15,29 @@ from ..files.columns import comma_list
 from ..files.formats import reading as naming
 from ..files.weights import read_signs
 from ..keys.key import Key
+from ..keys.norms import decimals
 from .loading import not_shown_codes
 from .options import Reading
 
 
-def load_key(path: Path, reading: Reading, scale: tuple[float, float] | None = None) -> Key:
+def load_key(
+    path: Path,
+    reading: Reading,
+    scale: tuple[float, float] | None = None,
+    min_answered: float | None = None,
+) -> Key:
     """A saved key, a table of weights or, given the `scale` of its ratings, a table of signs."""
     with naming(path), path.open("rb") as file:
         is_saved = path.suffix.lower() == ".json" or file.read(1) == b"{"
     if scale and not is_saved:
         signs = read_signs(path)
+        given: dict[str, Any] = {} if min_answered is None else {"min_answered": min_answered}
         with naming(path):
-            return Key.from_signs(signs, scale=scale)
+            return Key.from_signs(signs, scale=scale, **given)
     if scale:
         raise ValueError(f"{path} holds its own scale: leave out --scale")
+    if min_answered is not None:
+        raise ValueError("--min-answered is for a table of signs, with --scale: leave it out")
     if is_saved:
         key = Key.load(path)
         if not key.named:
@@ -80,19 +88,19 @@ def read_cut(text: str | None) -> float | dict[str, float] | None:
 
 
 def rounded(scores: pd.DataFrame, key: Key, raw: bool) -> pd.DataFrame:
-    """To the digits that can be issued. A `raw` score keeps enough for any further analysis."""
+    """To the digits that can be issued. The score itself is rounded only if `raw`."""
     scores = scores.copy()
     for name, (_, layout) in key._parts().items():
         if not layout.norms:
             continue
-        prefix, digits = f"{name}_" if name else "", -math.floor(math.log10(layout.norms.sd))
-        places = {f"{prefix}t_score": 1, f"{prefix}sem": max(digits + 2, 0)}
+        prefix = f"{name}_" if name else ""
+        columns = {"t_score": f"{prefix}t_score", "sem": f"{prefix}sem"}
         if raw:
-            places[name or "score"] = max(digits + 6, 0)
-        for column, decimals in places.items():
-            scores[column] = scores[column].round(decimals) + 0.0
+            columns["score"] = name or "score"
+        for figure, column in columns.items():
+            scores[column] = scores[column].round(decimals(figure, layout.norms)) + 0.0
         percentiles = scores[f"{prefix}percentile"] = scores[f"{prefix}percentile"].astype("Int64")
-        if n_withheld := (percentiles.isna() & (scores[f"{prefix}answered"] > 0)).sum():
+        if n_withheld := (percentiles.isna() & scores[name or "score"].notna()).sum():
             items = f"the items of {show(name)}" if name else "the items"
             who = f"{n_withheld:,} of the people answered under half of {items}"
             warnings.warn(f"{who}, and got no percentile", stacklevel=1)

@@ -33,6 +33,7 @@ from .rules import (
     Weighted,
     checked_linear,
     checked_link,
+    checked_min_answered,
     checked_range,
     checked_weighted,
 )
@@ -40,10 +41,12 @@ from .rules import (
 COLUMNS = ["item", "response", "weight"]
 LINEAR_COLUMNS = ["constant", "fill", "low", "high", "slope"]
 LAYOUT_COLUMNS = ["blank_codes", "blank_sheet", "column", "n_columns", "scale_number"]
-LAYOUT_COLUMNS += ["blank_items", "link", "not_shown", "form_column", "forms", "norms", "checksum"]
+LAYOUT_COLUMNS += ["blank_items", "min_answered"]
+LAYOUT_COLUMNS += ["link", "not_shown", "form_column", "forms", "norms", "checksum"]
 LAYOUT_COLUMNS += ["range", "other_words"]
 SCALE = "scale_name"
 SCORED, UNSCORED, PRORATED, OMITS = "scored", "unscored", "prorated", "omits"
+BY_RANGE = "prorated by range"
 OPEN, CLOSED, BLANK = "open", "closed", "blank"
 EMPTY = "(empty)"
 """Among the codes for an item that was not shown."""
@@ -75,11 +78,8 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
             "blank_sheet": SCORED if layout.keyed else UNSCORED,
             "column": layout.columns[place] if has_order else None,
             "n_columns": layout.n_columns,
-            "blank_items": PRORATED
-            if layout.prorated
-            else OMITS
-            if layout.blanks_are_omits
-            else None,
+            "blank_items": _blank_items(layout),
+            "min_answered": layout.min_answered or None,
         }
         rows += [own | row for row in _rows(item, rule, expand)]
         if accepted := layout.ranges.get(place):
@@ -100,6 +100,12 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
     if design or norms:
         rows[0]["checksum"] = rows[-1]["checksum"] = to_cell(_checksum(rules, layout))
     return rows
+
+
+def _blank_items(layout: Layout) -> str | None:
+    if layout.prorated:
+        return BY_RANGE if layout.by_range else PRORATED
+    return OMITS if layout.blanks_are_omits else None
 
 
 def _checksum(rules: Sequence[Rule], layout: Layout) -> list[float]:
@@ -158,7 +164,8 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
         raise ValueError("the weights must name one or more items, each in one way")
     every = [row for own in rows.values() for row in own]
     columns, n_columns, named = _positions(rows, _only_value(every, "n_columns"))
-    if prorated := _only_value(every, "blank_items") == PRORATED:
+    blank_items = _only_value(every, "blank_items")
+    if prorated := blank_items in (PRORATED, BY_RANGE):
         order = sorted(
             rows, key=lambda item: count("column", _only_value(rows[item], "column") or 0, 0)
         )
@@ -173,7 +180,9 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
     keyed = _is_keyed(rules, _only_value(every, "blank_sheet"))
     items = [*columns] if named else places
     layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
-    layout.blanks_are_omits = _only_value(every, "blank_items") == OMITS
+    layout.blanks_are_omits = blank_items == OMITS
+    layout.by_range = blank_items == BY_RANGE
+    layout.min_answered = checked_min_answered(_only_value(every, "min_answered") or 0)
     ranges = (_range(item, rows[item]) for item in columns)
     layout.ranges = {place: accepted for place, accepted in enumerate(ranges) if accepted}
     layout.known_words = {

@@ -103,11 +103,13 @@ class Key(Displayed):
         return Key(named)
 
     @staticmethod
-    def from_signs(signs: PerItem, *, scale: PerItem, blank: Codes | None = None) -> "Key":
+    def from_signs(
+        signs: PerItem, *, scale: PerItem, blank: Codes | None = None, min_answered: float = 0.5
+    ) -> "Key":
         """Make a published key: a sum of ratings, with some items reversed.
 
         A reversed rating scores `low + high - rating`. A blank counts as the mean of the person's
-        own answers on that scale.
+        own answers on that scale, each taken as a share of its item's range.
 
         Parameters
         ----------
@@ -118,6 +120,8 @@ class Key(Displayed):
             The valid ratings.
         blank : code, list of codes, or mapping of those by item, optional
             What means no answer, beside NaN, None and empty text.
+        min_answered : float
+            The share of a scale's items that a person must answer to have a score on it.
 
         Returns
         -------
@@ -131,9 +135,13 @@ class Key(Displayed):
         >>> key.scales, key.score({"A1": 2, "A2": 6, "N1": 3, "N2": None}).tolist()
         (['agree', 'calm'], [[11.0, 8.0]])
         """
+
+        def key_of(items: Any) -> Key:
+            return Key._from_parts({"": read_signs(items, scale, min_answered)})
+
         if (scales := by_scale(signs)) is None:
-            return Key._from_parts({"": read_signs(signs, scale)}).with_blank(blank)
-        keys = {name: Key._from_parts({"": read_signs(own, scale)}) for name, own in scales.items()}
+            return key_of(signs).with_blank(blank)
+        keys = {name: key_of(items) for name, items in scales.items()}
         return Key.from_scales(keys).with_blank(blank)
 
     @classmethod
@@ -343,7 +351,7 @@ class Key(Displayed):
         -------
         ndarray of shape (n_people,), or (n_people, n_scales) for a key with scales
             Someone who answered nothing has all wrong on a test with right answers, and otherwise
-            scores NaN, with a warning.
+            scores NaN, with a warning. So does anyone short of the key's `min_answered`.
         """
         return totals(self._issued(X, check, blanks_are_omits))[0]
 
@@ -385,12 +393,12 @@ class Key(Displayed):
         >>> import pandas as pd
         >>> import itemkey as ik
         >>> key = ik.Key.from_signs(["a", "b", "c"], scale=(1, 5))
-        >>> X = pd.DataFrame({"a": [5, 1, 5], "b": [4, 2, None], "c": [3, 2, None]})
+        >>> X = pd.DataFrame({"a": [5, 1, 5], "b": [4, 2, 4], "c": [3, 2, None]})
         >>> key.score_frame(X, cut=9)
            score  answered decision
         0   12.0         3     pass
         1    5.0         3     fail
-        2   15.0         1      NaN
+        2   13.5         2     pass
         """
         scales, columns = self.scales, list[tuple[str, Any]]()
         cuts = cut if scales and isinstance(cut, Mapping) else dict.fromkeys(self._scales, cut)

@@ -61,6 +61,10 @@ class Layout:
     """By place, the options of each item on which any other word counts as a blank."""
     blanks_are_omits: bool = field(default=False, compare=False)
     """Whether it was said that everyone sees every item, whatever the blanks suggest."""
+    by_range: bool = False
+    """Whether prorating counts each item in proportion to its range."""
+    min_answered: float = 0.0
+    """The share of the items that a person must answer to have a score."""
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         own = self.own_blank

@@ -15,6 +15,8 @@ from ..inputs.table import Table
 LEAST_PEOPLE = 10
 N_STEPS = 98
 """Percentiles run from 1 to 99."""
+ROUNDING = 1e-9
+"""Figures of order 1 that differ by less are taken to be equal."""
 
 
 class Scored(NamedTuple):
@@ -26,12 +28,28 @@ class Scored(NamedTuple):
     shown: Shown | None = None
     sem: NDArray[np.float64] | None = None
     """With forms, each person's own."""
+    missed: NDArray[np.float64] | None = None
+    """With prorating, the size of each person's blanks over that of their answers."""
+    min_answered: float = 0.0
+
+    @property
+    def asked(self) -> NDArray[np.intp]:
+        """How many items each person was shown."""
+        if self.shown is None:
+            return np.broadcast_to(self.n_items, len(self.scores))
+        return np.asarray(self.shown.sum(axis=1))
+
+    @property
+    def has_score(self) -> NDArray[np.bool_]:
+        """A wholly blank sheet has one only on a test with right answers."""
+        asked = self.asked
+        has_begun = (asked if self.keyed else self.answered) > 0
+        return has_begun & (self.answered >= self.min_answered * asked - ROUNDING)
 
     @property
     def issued(self) -> NDArray[np.bool_]:
         """Whose score can be ranked or decide anything. Ratings need half the items for that."""
-        asked = self.n_items if self.shown is None else self.shown.sum(axis=1)
-        return np.asarray((asked > 0) & (self.keyed | (2 * self.answered >= asked)))
+        return self.has_score & (self.keyed | (2 * self.answered >= self.asked))
 
 
 class Norms(NamedTuple):
@@ -80,11 +98,14 @@ def find_norms(scores: NDArray[np.float64], sem: float) -> Norms:
         )
     ordered = np.sort(scores)
     # Scores that differ only by rounding error are tied.
-    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 1e-9 * sd)
-    ranks = 50 * (starts + np.append(starts[1:], len(scores))) / len(scores)
-    distinct = np.r_[ordered[0] - sd / 2, ordered[starts], ordered[-1] + sd / 2]
-    # A little under each half, so that no rank lies on a step and rounds either way.
-    steps = np.interp(np.arange(N_STEPS) + 1.4999, np.r_[0, ranks, 100], distinct)
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > ROUNDING * sd)
+    ends = np.append(starts[1:], len(scores))
+    # The rank rises twice at each of the group's scores: on reaching it, and on passing it.
+    reached = ordered[starts] - ROUNDING * sd / 2
+    passed = np.nextafter(ordered[ends - 1] + ROUNDING * sd / 2, np.inf)
+    rises = np.column_stack([reached, passed]).ravel()
+    ranks = 100 * np.column_stack([(starts + ends) / 2, ends]).ravel() / len(scores)
+    steps = np.sort(rises[np.searchsorted(ranks, np.arange(N_STEPS) + 1.5 - ROUNDING)])
     return checked_norms(len(scores), scores.mean(), sd, min(sem, sd), steps.tolist())
 
 
@@ -101,6 +122,28 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
     return norms
 
 
+def standard_errors(scored: Scored, norms: Norms) -> NDArray[np.float64]:
+    """Each person's. A blank adds to it, unless it is a wrong answer like any other."""
+    sem = scored.sem
+    if sem is None:
+        sem = np.full(len(scored.scores), math.nan if norms.sem is None else norms.sem)
+    if scored.keyed:
+        return sem
+    if scored.missed is not None:
+        return sem * np.sqrt(1 + scored.missed)
+    # A blank that counts as its item's mean misses that share of the person's true score.
+    share_blank = 1 - scored.answered / scored.asked.clip(1)
+    true_variance = (norms.sd**2 - sem**2).clip(0)
+    return np.sqrt(sem**2 + share_blank**2 * true_variance)
+
+
+def decimals(figure: str, norms: Norms | None) -> int:
+    """How many are printed. A score keeps enough for any further analysis."""
+    magnitude = 0 if norms is None else math.floor(math.log10(norms.sd))
+    places = {"score": 6 - magnitude, "percentile": 0, "t_score": 1, "sem": 2 - magnitude}
+    return max(places[figure], 0)
+
+
 def issue(
     scored: Scored, norms: Norms | None, cut: object, cut_on: str, scale: str
 ) -> dict[str, Any]:
@@ -110,18 +153,19 @@ def issue(
         columns["shown"] = scored.shown.sum(axis=1)
     issued = scored.issued
     if norms is not None:
-        sem = scored.sem if scored.sem is not None else math.nan if norms.sem is None else norms.sem
         figures = {
             "percentile": 1 + np.searchsorted(norms.steps, scored.scores, "right"),
             "t_score": 50 + 10 * (scored.scores - norms.mean) / norms.sd,
-            "sem": sem,
+            "sem": standard_errors(scored, norms),
         }
         columns |= {name: np.where(issued, values, np.nan) for name, values in figures.items()}
     if cut is not None:
         if choice("cut_on", cut_on, ("score", "percentile", "t_score")) not in columns:
             raise ValueError(f"the key has no norms, so it has no {cut_on} to cut")
-        # A decision agrees with the T score as it is printed, and rounding error fails nobody.
-        passed = columns[cut_on].round(1 if cut_on == "t_score" else 9) >= finite("cut", cut)
+        printed = columns[cut_on].round(decimals(cut_on, norms))
+        # A score may also be printed in full, as in JSON.
+        best = np.maximum(printed, scored.scores) if cut_on == "score" else printed
+        passed = best >= finite("cut", cut) - ROUNDING
         codes = np.where(issued, passed, -1)
         columns["decision"] = pd.Categorical.from_codes(codes, pd.Index(["fail", "pass"]))
     if not scale:

@@ -41,6 +41,14 @@ class Linear(NamedTuple):
         """What a blank is worth."""
         return self.constant + self.weight * self.fill
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that a response is worth."""
+        if self.scale is None:
+            return -math.inf, math.inf
+        ends = [self.constant + self.weight * rating for rating in self.scale]
+        return min(ends), max(ends)
+
     def spelled_out(self) -> "Weighted | None":
         """A weight for each rating, if the scale has whole ones that can be listed."""
         low, high = self.scale or (0.5, 0.5)
@@ -75,6 +83,11 @@ class Weighted(NamedTuple):
     options: tuple[Label, ...]
     weights: tuple[float, ...]
     blank: float
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that a response is worth."""
+        return min(self.weights), max(self.weights)
 
     @property
     def takes_numbers(self) -> bool:
@@ -125,6 +138,12 @@ def checked_range(
     item: Hashable, ends: Sequence[object], open_below: bool, open_above: bool
 ) -> Range:
     return Range(*checked_scale(f"the range of item {show(item)}", ends), open_below, open_above)
+
+
+def checked_min_answered(share: object) -> float:
+    if not 0 <= (number := finite("min_answered", share)) <= 1:
+        raise ValueError(f"min_answered is a share of the items, from 0 to 1, not {show(share)}")
+    return number
 
 
 def checked_labels(name: str, values: Sequence[object]) -> list[Label]:

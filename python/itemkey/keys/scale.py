@@ -21,6 +21,7 @@ from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from .layout import Layout, Located
 from .norms import Scored, find_norms
+from .prorating import Floats, Prorating
 from .rules import Linear, Rule, Weighted, as_numbers
 
 Found = TypeVar("Found")
@@ -97,29 +98,33 @@ class ScaleKey:
         return Aligned(key, table, (table.values, table.blanks, located.columns))
 
     def score(self, located: Located, fill: bool, check: bool = True, name: str = "") -> Scored:
-        """With `fill`, someone who answered nothing scores what the blanks are worth."""
+        """With `fill`, everyone has a score, however few items they answered."""
         aligned, layout = self.align(located, check), self.layout
         key, table, (_, _, columns) = aligned
         scores, answered, n_silent = aligned.run(_core.Key.totals)
-        shown = sem = None
+        shown = sem = missed = None
         if layout.design:
             shown = layout.shown(located, table)
             scores, sem = _core.Forms(shown).equate(
                 key, layout.links, [True] * len(columns), scores
             )
         elif layout.prorated:
-            missed = (len(columns) - answered) / answered.clip(1)
-            scores += (scores - self._blank_worth.sum()) * missed
-        if n_silent and not fill:
-            unscored = answered == 0
-            if layout.keyed:
-                unscored &= shown is not None and ~shown.any(axis=1)
-            if unscored.any():
-                scores[unscored], first = np.nan, table.person(int(unscored.argmax()))
-                items = f"the items of {show(name)}" if name else "the key's items"
-                message = f"{unscored.sum()} answered none of {items}, and score NaN"
-                warnings.warn(f"{message}; the first is {first}", stacklevel=4)
-        return Scored(scores, answered, table, len(columns), layout.keyed, shown, sem)
+            missed = self._missed(aligned, answered)
+            scores = self._prorating.totals(scores, missed)
+        scored = Scored(
+            scores,
+            answered,
+            table,
+            len(columns),
+            layout.keyed,
+            shown,
+            sem,
+            missed,
+            layout.min_answered,
+        )
+        if (n_silent or layout.min_answered) and not fill:
+            _withhold(scored, name)
+        return scored
 
     def booklets(self, located: Located, scored: Scored) -> Iterator[Finding]:
         """What a group's blanks show that no one person's can, and so no score depends on."""
@@ -135,13 +140,17 @@ class ScaleKey:
         return scored
 
     def item_scores(self, located: Located, check: bool = True) -> pd.DataFrame:
-        aligned, extra = self.align(located, check), None
+        aligned = self.align(located, check)
         _, table, (_, _, columns) = aligned
+        extra, sizes = None, []
         if self.layout.prorated:
-            totals, answered, _ = aligned.run(_core.Key.totals)
-            extra = (totals - self._blank_worth.sum()) / answered.clip(1)
+            sums, answered, _ = aligned.run(_core.Key.totals)
+            gains = self._prorating.totals(sums, self._missed(aligned, answered)) - sums
+            blanks = self._blank_sizes(aligned, answered)
+            extra = gains / np.where(blanks > 0, blanks, 1)
+            sizes = self._prorating.sizes.tolist()
         scores = np.empty((table.n_people, len(columns)), order="F")
-        aligned.run(_core.Key.item_scores, extra, scores.T)
+        aligned.run(_core.Key.item_scores, extra, sizes, scores.T)
         if self.layout.design:
             scores[~self.layout.shown(located, table)] = np.nan
         return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
@@ -175,5 +184,29 @@ class ScaleKey:
         return filled.align(located, False).run(_core.Key.reliability, used, halves)
 
     @cached_property
-    def _blank_worth(self) -> NDArray[np.float64]:
-        return np.array([rule.blank for rule in self.rules])
+    def _prorating(self) -> Prorating:
+        return Prorating.of(self.rules, self.layout.by_range)
+
+    def _blank_sizes(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
+        """How much of a prorated scale each person left blank."""
+        if self.layout.by_range:
+            return aligned.run(_core.Key.blank_sizes, self._prorating.sizes.tolist())
+        return np.subtract(len(self.layout.items), answered, dtype=float)
+
+    def _missed(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
+        """The same, over how much they answered."""
+        blanks = self._blank_sizes(aligned, answered)
+        return blanks / np.where(answered > 0, self._prorating.sizes.sum() - blanks, 1)
+
+
+def _withhold(scored: Scored, name: str) -> None:
+    """Makes NaN the score of anyone who answered too little, and says so."""
+    if (unscored := ~scored.has_score).any():
+        scored.scores[unscored] = np.nan
+        how_many = "none"
+        if scored.answered[unscored].any():
+            how_many = f"under {scored.min_answered:.0%}"
+        items = f"the items of {show(name)}" if name else "the key's items"
+        first = scored.table.person(int(unscored.argmax()))
+        message = f"{unscored.sum()} answered {how_many} of {items}, and score NaN"
+        warnings.warn(f"{message}; the first is {first}", stacklevel=5)

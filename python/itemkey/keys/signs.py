@@ -8,10 +8,10 @@ import pandas as pd
 from .._arguments import checked_scale, listing, several, show
 from ..inputs.labels import is_by_column
 from .layout import Layout
-from .rules import Linear
+from .rules import Linear, checked_min_answered
 
 
-def read_signs(items: Any, scale: Any) -> tuple[list[Linear], Layout]:
+def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear], Layout]:
     """`items` is a list of names, with a minus before the reversed, or a mapping to signs."""
     pairs = list(items.items() if is_by_column(items) else map(signed, several(items)))
     pairs = [(item, sign) for item, sign in pairs if sign != 0]
@@ -27,7 +27,10 @@ def read_signs(items: Any, scale: Any) -> tuple[list[Linear], Layout]:
             f"the scale of item {show(name)}", scale if ends is None else ends.get(name)
         )
         rules.append(Linear(sign, (low + high) * (sign < 0), (low + high) / 2, (low, high)))
-    return rules, Layout(names, list(range(len(names))), None, True, [], False, {}, True)
+    layout = Layout(names, list(range(len(names))), None, True, [], False, {}, prorated=True)
+    layout.by_range = len({high - low for low, high in (rule.limits for rule in rules)}) > 1
+    layout.min_answered = checked_min_answered(min_answered)
+    return rules, layout
 
 
 def by_scale(signs: Any) -> dict[Hashable, Any] | None:

@@ -17,6 +17,7 @@ from .rules import (
     checked_labels,
     checked_linear,
     checked_link,
+    checked_min_answered,
     checked_range,
     checked_weighted,
 )
@@ -47,6 +48,8 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
     body = {name: getattr(layout, name) for name in ("n_columns", "named", "keyed", "blank")}
     later = {
         "prorated": layout.prorated,
+        "by_range": layout.by_range,
+        "min_answered": layout.min_answered,
         "blanks_are_omits": layout.blanks_are_omits,
         "design": layout.design and layout.design._asdict(),
         "norms": layout.norms and layout.norms._asdict(),
@@ -87,6 +90,8 @@ def _part(document: dict[str, Any]) -> Part:
         items, columns, width, named or width is None, checked_labels("blank", blank), keyed, own
     )
     layout.prorated = _flag(document, "prorated")
+    layout.by_range = _flag(document, "by_range")
+    layout.min_answered = checked_min_answered(document.get("min_answered", 0))
     layout.blanks_are_omits = _flag(document, "blanks_are_omits")
     if "norms" in document:
         norms = _field(document, "norms", dict)

@@ -124,6 +124,19 @@ impl Key {
         ))
     }
 
+    fn blank_sizes<'py>(
+        &self,
+        values: &Bound<'py, PyUntypedArray>,
+        blanks: Vec<f64>,
+        columns: Vec<usize>,
+        sizes: Vec<f64>,
+    ) -> PyResult<Array<'py, f64>> {
+        let sums = self.scoring(values, &blanks, &columns, |scoring, executor| {
+            scoring.blank_sizes(&sizes, executor)
+        })?;
+        Ok(PyArray1::from_vec(values.py(), sums))
+    }
+
     /// `out` is items by people.
     fn item_scores(
         &self,
@@ -131,12 +144,13 @@ impl Key {
         blanks: Vec<f64>,
         columns: Vec<usize>,
         extra: Option<PyReadonlyArray1<f64>>,
+        sizes: Vec<f64>,
         mut out: PyReadwriteArray2<f64>,
     ) -> PyResult<()> {
         let extra = extra.as_ref().map(|extra| extra.as_slice()).transpose()?;
         let out = out.as_slice_mut()?;
         self.scoring(values, &blanks, &columns, |scoring, executor| {
-            scoring.item_scores(extra, out, executor)
+            scoring.item_scores(extra, &sizes, out, executor)
         })
     }
 

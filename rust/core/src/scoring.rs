@@ -221,11 +221,26 @@ impl Scoring<'_> {
         Ok((scores, answered))
     }
 
+    /// For each person, the sum of the `sizes` of the items that they left blank.
+    pub fn blank_sizes(&self, sizes: &[f64], executor: &Executor) -> Result<Vec<f64>> {
+        let blocks = self.each_block(
+            executor,
+            |people| vec![0.0; people.len()],
+            |sums, place, codes, _| {
+                vectorized!(for (sum, &code) in sums.iter_mut().zip(codes) {
+                    *sum += if code == 0 { sizes[place] } else { 0.0 };
+                })
+            },
+        )?;
+        Ok(blocks.concat())
+    }
+
     /// Fills `out`, the key's items by people, with what each response is worth.
-    /// A person's blanks are each worth their `extra` more, if there is any.
+    /// A blank is worth more by any `extra` of the person's, times the item's size.
     pub fn item_scores(
         &self,
         extra: Option<&[f64]>,
+        sizes: &[f64],
         out: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
@@ -241,7 +256,7 @@ impl Scoring<'_> {
                 vectorized!(for ((out, &code), extra) in
                     out[place].iter_mut().zip(codes).zip(extra.unwrap_or(&[]))
                 {
-                    *out += if code == 0 { *extra } else { 0.0 };
+                    *out += if code == 0 { extra * sizes[place] } else { 0.0 };
                 })
             },
         )?;

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...errors import Finding
 from ..items import Trait
-from . import blanks, codes, columns, people
+from . import blanks, codes, columns, people, versions
 
 Topic = Literal["items", "columns", "copies", "variables", "criterion", "people"]
 
@@ -39,6 +39,7 @@ RULES = (
     Rule("total", "columns", columns.totals, 0.0, "check", "irregular"),
     Rule("copy of an item", "copies", columns.item_copies, 0.0001, "check"),
     Rule("booklets", "items", blanks.booklets, 0.0003, "blanks_are_omits", "exam"),
+    Rule("form at chance", "items", versions.at_chance, 0.0, "check", "exam"),
     Rule("ambiguous blank", "variables", people.ambiguous, 0.0, None, "blank codes"),
     Rule("code in a variable", "variables", people.strays, 0.0016, "check"),
     Rule("unseen by a subgroup", "variables", blanks.unseen, 0.0, "blanks_are_omits", "exam"),
