@@ -56,6 +56,7 @@ def forms(folder, n_cuts=50):
                     item: np.unique(column[column > 0]) for item, column in enumerate(full.T)
                 }
                 settings = {"blank": 0, "not_shown": np.nan, "options": options, "check": False}
+                settings["blanks_are_omits"] = True
                 fitted = ik.OptionWeighter(method, answers=answers, **settings).fit(taken).key_
                 whole, equated = fitted.score(full), fitted.score(taken)
                 unit = np.sqrt((whole[second].var() + whole[~second].var()) / 2)
@@ -69,6 +70,23 @@ def forms(folder, n_cuts=50):
     show("Two forms against the whole exam: means", found.groupby(names[:2]).mean())
     show("Root mean squares", rms)
     show("Mean errors by exam", found.iloc[:, 2:].groupby("exam").mean())
+
+
+def versions(folder, n_cuts=50):
+    """How often a form is taken to be in another order, when it is not and when it is."""
+    rng, rows = np.random.default_rng(SEED), []
+    for name, groups, size in product(EXAMS, GROUPS, [5, 10, 30, 150]):
+        X, key = read_exam(folder, name)
+        for full, taken, answers, second in cuts(X, key, GROUPS[groups], rng, n_cuts):
+            people = np.r_[np.flatnonzero(second)[:size], np.flatnonzero(~second)[:size]]
+            shuffled = np.where(second[:, None], rng.permutation(full, axis=1), full)
+            for kind, cells in ("sound", taken), ("shuffled", shuffled):
+                frame = pd.DataFrame(cells[people]).add_prefix("q").assign(form=second[people])
+                data = ik.Dataset(frame, answers=answers, blank=0, form="form")
+                is_refused = any(found.kind == "form_at_chance" for found in data.findings)
+                rows.append((kind, groups, size, is_refused))
+    found = pd.DataFrame(rows, columns=["forms", "groups", "people a form", "refused"])
+    show("Refused", found.pivot_table("refused", ["forms", "groups"], "people a form"))
 
 
 def dif(n_samples=200):
@@ -89,4 +107,5 @@ def dif(n_samples=200):
 
 if __name__ == "__main__":
     forms(Path(sys.argv[1]))
+    versions(Path(sys.argv[1]))
     dif()

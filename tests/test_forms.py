@@ -237,6 +237,12 @@ def test_an_unnamed_form_in_another_order_is_known_by_its_first_person():
         weighter(answers).fit(X)
 
 
+@pytest.mark.parametrize("n_people", [90, 300, 3000])
+def test_a_hard_form_is_cleared_by_its_common_items(n_people):
+    _, X, answers, _ = sitting(n_people, ((0, 18), (10, 30), (22, 40)))
+    weighter(answers).fit(X)
+
+
 @pytest.mark.parametrize("size", [5, 30, 300])
 def test_a_weak_group_is_not_taken_for_a_version_in_another_order(size):
     rng, weak = np.random.default_rng(size), np.arange(2 * size) < size

@@ -48,7 +48,8 @@ def stored_copies(key, folder):
 
 @pytest.fixture
 def key():
-    return ik.Key.from_signs(SIGNS, scale=(1, 6))
+    """As in psych, one answer is enough for a score."""
+    return ik.Key.from_signs(SIGNS, scale=(1, 6), min_answered=0)
 
 
 def test_scales_agree_with_psych(key):
@@ -79,13 +80,17 @@ def test_blanks_agree_with_psych(key):
 
 
 def test_an_edited_key_is_prorated_and_its_blanks_count_as_means_in_item_figures(tmp_path):
-    table = ik.Key.from_signs(["a1", "-a2", "a3"], scale=(1, 6)).to_frame(expand=True)
+    table = ik.Key.from_signs(["a1", "-a2", "a3"], scale=(1, 6), min_answered=0).to_frame(
+        expand=True
+    )
     table.loc[(table["item"] == "a1") & (table["response"] == 6), "weight"] = 10
     key, X = ik.Key.from_frame(table), inventory(missing=0.1)[["a1", "a2", "a3"]].dropna(how="all")
     worth = X.assign(a1=X["a1"].replace(6, 10), a2=7 - X["a2"])
+    totals = (3 * worth.mean(axis=1)).clip(upper=10 + 6 + 6)
     for own in (key, *stored_copies(key, tmp_path)):
-        np.testing.assert_allclose(own.score(X), 3 * worth.mean(axis=1))
-    np.testing.assert_allclose(key.item_scores(X), worth.T.fillna(worth.mean(axis=1)).T)
+        np.testing.assert_allclose(own.score(X), totals)
+    each_blank = (totals - worth.sum(axis=1)) / worth.isna().sum(axis=1)
+    np.testing.assert_allclose(key.item_scores(X), worth.T.fillna(each_blank).T)
 
     filled, analysis = worth.fillna(worth.mean()), ik.analyze_items(X, key=key)
     alpha = 1.5 * (1 - filled.var().sum() / filled.sum(axis=1).var())
@@ -97,9 +102,9 @@ def test_signs_come_in_any_shape(key):
     X = inventory(missing=0.05)
     signs = {s: {i.lstrip("-"): -1 if i[0] == "-" else 1 for i in own} for s, own in SIGNS.items()}
     for given in signs, pd.DataFrame(signs):
-        other = ik.Key.from_signs(given, scale=dict.fromkeys(X, (1, 6)), blank=9)
+        other = ik.Key.from_signs(given, scale=dict.fromkeys(X, (1, 6)), blank=9, min_answered=0)
         np.testing.assert_allclose(other.score(pl.from_pandas(X.fillna(9))), key.score(X))
-    assert ik.Key.from_signs(SIGNS["warm"], scale=(1, 6)) == key["warm"]
+    assert ik.Key.from_signs(SIGNS["warm"], scale=(1, 6), min_answered=0) == key["warm"]
     assert (key.scales, key["warm"].scales, len(key.items)) == (list(SIGNS), [], 11)
 
 

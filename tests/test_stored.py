@@ -67,7 +67,9 @@ def test_a_version_3_key_opens_whole(suffix):
     key = ik.Key.load(path) if suffix == "json" else ik.Key.from_frame(ik.files.read_weights(path))
     person = {"form": "b", "q1": None, "q2": "A", "q3": "skip", "calm": 2, "tense": None}
     found = key.score_frame(person).iloc[0]
-    assert found[["mood", "mood_percentile", "mood_t_score", "mood_sem"]].tolist() == [4, 41, 45, 1]
+    assert found[["mood", "mood_percentile", "mood_t_score"]].tolist() == [4, 41, 45]
+    # The stored standard error of 1 is for both items.
+    assert found["mood_sem"] == np.sqrt(2)
     # The whole test's mean of 1.5, and a lead of 0.5 on one item of three.
     assert found[["exam", "exam_shown"]].tolist() == [1.5 + 3 * 0.5, 1]
 

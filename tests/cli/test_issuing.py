@@ -22,13 +22,14 @@ def test_a_table_of_signs_is_checked_normed_and_scored(run):
     table.to_csv("minus.csv", index=False)
     signs = np.where(table["item"].str.startswith("-"), -1, 1)
     table.assign(item=table["item"].str.lstrip("-"), sign=signs).to_csv("signs.csv", index=False)
-    key = ik.Key.from_signs(SIGNS, scale=(1, 6))
+    key = ik.Key.from_signs(SIGNS, scale=(1, 6), min_answered=0)
 
     assert "--scale" in run.error("score signs.csv data.csv")
     np.testing.assert_allclose(
-        run.scores("minus.csv data.csv --scale 1 6")[key.scales], key.score(X)
+        run.scores("minus.csv data.csv --scale 1 6 --min-answered 0")[key.scales], key.score(X)
     )
-    found = json.loads(run("scales signs.csv data.csv --scale 1 6 -o key.json --json"))
+    flags = "--scale 1 6 --min-answered 0"
+    found = json.loads(run(f"scales signs.csv data.csv {flags} -o key.json --json"))
     assert [row["alpha"] for row in found["scales"]] == ik.reliability(key, X).alpha.tolist()
     assert "Correlations" in run("scales key.json data.csv -o key.csv")
     assert ik.Key.load("key.json") == key

@@ -134,7 +134,7 @@ def standard_errors(scored: Scored, norms: Norms) -> NDArray[np.float64]:
     # A blank that counts as its item's mean misses that share of the person's true score.
     share_blank = 1 - scored.answered / scored.asked.clip(1)
     true_variance = (norms.sd**2 - sem**2).clip(0)
-    return np.sqrt(sem**2 + share_blank**2 * true_variance)
+    return np.asarray(np.sqrt(sem**2 + share_blank**2 * true_variance))
 
 
 def decimals(figure: str, norms: Norms | None) -> int:

@@ -1,10 +1,11 @@
 """A version of an exam whose questions are not in the order that the right answers assume."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ... import _core
@@ -17,14 +18,16 @@ from ..options import each_answer
 
 FEWEST, LEAST_SHARE = 5, 0.02
 """People, and the share of everyone, for a version to be judged."""
+FEWEST_COMMON = 3
+"""Items, for those that a version shares with others to clear it."""
 N_SAMPLED = 300
 """People of each version. More would not change the verdict."""
 CLEAR_LEAD = 0.1
 """The best version must beat chance by this share of its answers, or the answers are in doubt."""
-AT_CHANCE = 0.25
-"""The share of that lead which luck can give a shuffled version. Weak groups seldom have less."""
+LUCKIEST = 2.5
+"""SDs, by which a lucky shuffle can beat chance."""
 LEAST_Z = 3
-"""Standard errors, by which the version must also trail the best."""
+"""Standard errors by which a version must trail the best. It must also have under half its lead."""
 
 
 class Result(NamedTuple):
@@ -34,6 +37,14 @@ class Result(NamedTuple):
     lead: float
     """Over what those answers would earn with the questions shuffled."""
     standard_error: float
+    luck: float
+    """The SD of that lead over shuffles. It is large where people agree on their answers."""
+    by_item: pd.Series
+    """The lead on each item that they answered."""
+
+    @property
+    def is_at_chance(self) -> bool:
+        return self.lead <= LUCKIEST * self.luck
 
 
 def at_chance(items: Items) -> Iterator[Finding]:
@@ -44,8 +55,9 @@ def at_chance(items: Items) -> Iterator[Finding]:
     best_name, best = max(results.items(), key=lambda pair: pair[1].lead)
     for name, result in results.items():
         error = math.hypot(best.standard_error, result.standard_error)
-        trails = result.lead < AT_CHANCE * best.lead and best.lead - result.lead > LEAST_Z * error
-        if trails and best.lead > CLEAR_LEAD:
+        trails = best.lead - result.lead > max(LEAST_Z * error, best.lead / 2)
+        is_suspect = result.is_at_chance and trails and best.lead > CLEAR_LEAD
+        if is_suspect and not _is_only_hard(result, results.values()):
             yield InputError(
                 "form_at_chance",
                 f"people on the form {name} score at chance: {result.right:.0%} of their answers "
@@ -55,6 +67,16 @@ def at_chance(items: Items) -> Iterator[Finding]:
                 Argument("check", False),
                 value=name,
             )
+
+
+def _is_only_hard(result: Result, results: Iterable[Result]) -> bool:
+    """Whether its people hold their own on the items that it shares with the sound versions."""
+    sound = [other.by_item for other in results if not other.is_at_chance]
+    if not sound:
+        return False
+    usual = pd.concat(sound, axis=1).mean(axis=1)
+    common = result.by_item.index.intersection(usual.index)
+    return len(common) >= FEWEST_COMMON and result.by_item[common].sum() > usual[common].sum() / 2
 
 
 def _versions(items: Items) -> dict[str, NDArray[np.intp]]:
@@ -75,19 +97,39 @@ def _versions(items: Items) -> dict[str, NDArray[np.intp]]:
 
 
 def _result(items: Items, rows: NDArray[np.intp]) -> Result:
-    table = items.table
-    values = table.floats(rows)
-    answered = ~np.isnan(values)
-    # A response has the same number on every item, since a shuffle moves it between them.
-    numbers: dict[Label, int] = {}
-    given = np.zeros(values.shape, int)
-    for item in np.flatnonzero(answered.any(axis=0)).tolist():
-        distinct, places = np.unique(values[answered[:, item], item], return_inverse=True)
-        found = [numbers.setdefault(table.response(item, v), len(numbers)) for v in distinct]
-        given[answered[:, item], item] = np.take(found, places)
-    by_item = [places_among(each_answer(answers), list(numbers)) for answers in items.answers or ()]
-    is_right = np.array([[place is not None for place in places] for places in by_item])
-    chances = is_right @ np.bincount(given[answered]) / answered.sum()
-    right = is_right[np.arange(table.n_items), given]
+    values = items.table.floats(rows)
+    tried = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist()
+    given, is_right = _numbered(items, values, tried)
+    answered = given >= 0
+    n_items, n_responses = is_right.shape
+    counts = np.array([np.bincount(item[item >= 0], minlength=n_responses) for item in given.T])
+    # The share of each item's responses that would be right on each item.
+    earned = counts / counts.sum(axis=1, keepdims=True) @ is_right.T
+    chances = earned.mean(axis=0)
+    right = is_right[np.arange(n_items), given]
     leads = np.mean(right - chances, axis=1, where=answered)
-    return Result(right[answered].mean(), leads.mean(), leads.std(ddof=1) / math.sqrt(len(rows)))
+    standard_error = leads.std(ddof=1) / math.sqrt(len(rows))
+    # The variance of a sum over a random permutation comes from the doubly centred table.
+    centred = earned - chances - earned.mean(axis=1, keepdims=True) + chances.mean()
+    luck = centred.std() / math.sqrt(max(n_items - 1, 1))
+    by_item = pd.Series(earned.diagonal() - chances, tried)
+    return Result(right[answered].mean(), leads.mean(), standard_error, luck, by_item)
+
+
+def _numbered(
+    items: Items, values: NDArray[np.float64], tried: list[int]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """People's responses to the `tried` items, and which responses are right on each.
+
+    A response has one number on every item, since a shuffle moves it between them. A blank is -1.
+    """
+    assert items.answers is not None
+    numbers: dict[Label, int] = {}
+    given = []
+    for item in tried:
+        places, distinct = pd.factorize(values[:, item])
+        responses = [items.table.response(item, value) for value in distinct]
+        found = [numbers.setdefault(response, len(numbers)) for response in responses]
+        given.append(np.take([*found, -1], places))
+    matches = [places_among(each_answer(items.answers[item]), numbers) for item in tried]
+    return np.transpose(given), np.array([[at is not None for at in found] for found in matches])
