@@ -122,7 +122,7 @@ class ScaleKey:
             missed,
             layout.min_answered,
         )
-        if (n_silent or layout.min_answered) and not fill:
+        if not fill and (n_silent or answered.min() < layout.min_answered * len(columns)):
             _withhold(scored, name)
         return scored
 
