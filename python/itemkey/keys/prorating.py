@@ -35,4 +35,6 @@ class Prorating(NamedTuple):
         """`missed` is the size of each person's blanks, over that of their answers."""
         totals = sums + (sums - self.centre) * missed
         # Items of unlike ranges can overshoot, in a stored key that counts them as equal.
-        return totals.clip(self.lowest, self.highest, out=totals, where=missed > 0)
+        rows = np.flatnonzero((missed > 0) & ((totals < self.lowest) | (totals > self.highest)))
+        totals[rows] = totals[rows].clip(self.lowest, self.highest)
+        return totals
