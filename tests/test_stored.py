@@ -83,6 +83,17 @@ def test_a_version_4_key_keeps_its_rules_for_blanks(suffix):
         assert_close(key.score(people), [6 * 13 / 12, np.nan])
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_a_version_4_key_keeps_what_it_accepts(suffix):
+    path = FIXTURES / f"key-v4-ranges.{suffix}"
+    key = ik.Key.load(path) if suffix == "json" else ik.Key.from_frame(ik.files.read_weights(path))
+    people = pd.DataFrame({"visits": [2, 12], "age": [20, 80], "job": ["pilot", "nurse"]})
+    assert list(key.score(people)) == [0.5 - 5 + 0, 2 + 10 + 3]
+    for item, value in ("visits", -1), ("visits", 99), ("age", 999):
+        with pytest.raises(ik.InputError, match=f"response {value} "):
+            key.score(people.assign(**{item: value}))
+
+
 def test_a_version_3_key_keeps_every_prorated_total_that_was_possible():
     key = ik.Key.load(FIXTURES / "key-v3-ranges.json")
     people = pd.DataFrame({"pain": [8, 4, 10, 0], "a": [0, None, 1, 0], "b": [1, None, 1, 0]})
