@@ -15,7 +15,7 @@ INTERNAL = {
     "Codebook": "amended each known of take",
     "Dataset": "among criterion found_by holding items judging of require require_one_criterion "
     "target used",
-    "Entry": "cells",
+    "Entry": "allows cells",
     "InputError": "within worded",
     "InputWarning": "within worded",
     "Linear": "spelled_out",

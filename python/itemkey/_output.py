@@ -52,5 +52,9 @@ def atomic_write(
         scratch.replace(target)
     except OSError as error:
         raise ValueError(f"cannot write {path}: {error.strerror or error}") from error
+    except ValueError as error:
+        if str(scratch) in str(error):  # A writer that was given this path has named it.
+            raise ValueError(str(error).replace(str(scratch), str(path))) from error
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -82,3 +82,23 @@ def test_items_that_some_were_not_shown_are_not_marked_wrong(rng, people, items,
     data = ik.Dataset(X, answers=answers, subgroups=["day", "evening"] * 200)
     with pytest.raises(ik.InputError, match=f"{problem}.*blanks_are_omits"):
         ik.OptionWeighter().fit(data)
+
+
+@pytest.mark.parametrize("cells", [np.s_[:5, :], np.s_[:60, 5:], np.s_[:40, 2:6]])
+def test_zeros_from_people_who_dropped_out_are_found(rng, cells):
+    X = ratings(rng)
+    X.iloc[cells] = 0
+    assert [found.value for found in ik.Dataset(X).findings][:1] == [0]
+
+
+def test_a_copy_is_found_though_its_blanks_are_its_own(rng):
+    X = ratings(rng).assign(again=lambda X: 6 - X["q4"]).mask(rng.random((300, 11)) < 0.05)
+    with pytest.raises(ik.InputError, match="'again' is a copy of 'q4'"):
+        ik.estimate_reliability(ik.OptionWeighter(), X)
+
+
+def test_a_person_with_several_raters_stays_in_one_fold(rng):
+    X = rng.integers(1, 6, (60, 100)).repeat(3, 0)
+    y = rng.normal(size=60).repeat(3) + rng.normal(size=180) / 2
+    with pytest.warns(ik.InputWarning, match="120 rows repeat"):
+        assert ik.estimate_validity(ik.ItemSelector(20), X, y, random_state=0).estimate < 0.3

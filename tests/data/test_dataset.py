@@ -173,3 +173,86 @@ def test_a_report_that_cannot_be_written_leaves_the_old_key(survey, tmp_path):
         main(["select", str(tmp_path / "survey.csv"), *options, "--output", str(out)])
     assert out.read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def book(*rows):
+    columns = ["item", "kind", "options", "blank"]
+    return ik.Codebook.from_frame(pd.DataFrame(rows, columns=columns))
+
+
+@pytest.mark.parametrize(
+    ("row", "kept"),
+    [
+        (("site", "choice", None, None), [1, 2, 8]),
+        (("site", "choice", None, 8), [1, 2]),
+        (("site", "choice", "1|2|8|99", None), [1, 2, 8, 99]),
+    ],
+)
+def test_a_columns_row_in_the_codebook_adds_to_the_shared_codes(survey, row, kept):
+    site = pd.Series(np.resize([1, 2, 8, 99], N), name="site")
+    data = ik.Dataset(items(survey), codebook=book(row), blank=99, subgroups=site)
+    assert sorted(data.subgroups["site"].dropna().unique()) == kept
+
+
+def test_a_value_that_the_codebook_does_not_allow_is_refused(survey):
+    with pytest.raises(ik.InputError, match="'site' holds 3 for person 2"):
+        ik.Dataset(survey, codebook=book(("site", "choice", "1|2", None)), subgroups="site")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [{"blank": {"site": []}}, {"codebook": book(("site", "choice", "NA|Asia|Europe", None))}],
+)
+def test_a_rare_region_called_na_can_be_declared(survey, said):
+    site = pd.Series(["NA"] * 4 + ["Asia", "Europe"] * 118, name="site")
+    assert ik.Dataset(items(survey), subgroups=site, **said).subgroups["site"].notna().all()
+
+
+def test_groups_are_spelled_and_blanked_as_other_columns_are(survey):
+    X, y, selector = items(survey), survey["sales"], ik.ItemSelector(3, blank=-99)
+    clean = [f"site {number}" for number in np.arange(N) % 12]
+    typed = [f"{site.upper()} " if at % 5 else site for at, site in enumerate(clean)]
+    found = [ik.estimate_validity(selector, X, y, groups=g, random_state=0) for g in (clean, typed)]
+    assert found[0].estimate == found[1].estimate
+    with pytest.raises(ValueError, match="groups is blank for person 0"):
+        ik.estimate_validity(selector, X, y, groups=np.where(X.index % 12, X.index % 12, -99))
+
+
+def test_a_mark_in_the_tail_is_not_deleted_as_the_items_blank(survey, rng):
+    marks = np.r_[99, 99, rng.integers(50, 97, N - 2)]
+    [finding] = ik.Dataset(items(survey), marks, blank=99).findings
+    assert (finding.kind, finding.value) == ("ambiguous_blank", 99)
+
+
+def test_bands_are_categories(survey):
+    bands = pd.cut(survey["sales"], [-9, 0, 9])
+    found = ik.Dataset(items(survey), subgroups=bands).subgroups["sales"]
+    assert found.tolist() == bands.astype(str).tolist()
+
+
+@pytest.mark.parametrize("builder", [ik.ItemSelector(9), ik.OptionWeighter(against="criterion")])
+def test_booleans_score_alike_from_a_frame_and_from_its_file(survey, tmp_path, builder):
+    X = items(survey).assign(likes=survey["site"] > 1)
+    X.to_csv(path := tmp_path / "survey.csv", index=False)
+    for built_on in X, ik.read_responses(path):
+        key = builder.fit(built_on, survey["sales"]).key_
+        np.testing.assert_allclose(key.score(ik.Dataset.read(path, key=key)), key.score(X))
+
+
+@pytest.mark.parametrize("own", [[f"Ann Other {i}" for i in range(9)], range(5550100, 5550109)])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_few_peoples_own_values_reach_no_key(survey, own, is_listed):
+    X = items(survey).assign(contact=[*own, *["none", "withheld"] * 115, "none"])
+    weighter = ik.OptionWeighter(
+        against="criterion", codebook=ik.Dataset(X).codebook if is_listed else None
+    )
+    key = weighter.fit(X, survey["sales"]).key_
+    assert key.rules["contact"].options == ("none", "withheld")
+    assert np.isfinite(key.score(X)).all()
+
+
+def test_addresses_are_refused_on_an_exam_too(rng):
+    X = pd.DataFrame(rng.choice(["Paris", "Rome"], (100, 4))).add_prefix("q")
+    X.loc[:19, "q3"] = [f"p{i}@example.org" for i in range(20)]
+    with pytest.raises(ik.InputError, match="'q3' holds text that could identify people"):
+        ik.OptionWeighter(answers=["Paris"] * 4).fit(X)

@@ -466,7 +466,7 @@ def _check_not_personal(items: Items, choices: Choices) -> None:
     if items.answers or items.shared_scale:
         return
     for item, kind in enumerate(items.codebook.each("kind")):
-        is_listed = kind != "rating" and item not in choices.measures and item not in items.orders
+        is_listed = kind != "rating" and item not in choices.measures
         if is_listed and are_personal(items.table.tally(item).values()):
             raise not_an_item(items.table, item, "has values that could identify people")
 

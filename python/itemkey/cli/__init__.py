@@ -1,9 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -34,7 +37,7 @@ for command in describe, select, weigh, validate, scales, score, simulate, repli
 def main(arguments: Sequence[str] | None = None) -> None:
     tolerate_any_text()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _exiting_on_termination():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: complain(message, "warning: ")
             app(arguments)
@@ -51,6 +54,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail("there is not enough memory for these data")
     except (ValueError, OSError, ModuleNotFoundError) as error:
         _fail(error)
+
+
+@contextmanager
+def _exiting_on_termination() -> Iterator[None]:
+    """So that half-written files are removed, which being killed outright would not do."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _fail(error: object, status: int = 1) -> NoReturn:

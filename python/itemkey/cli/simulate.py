@@ -1,7 +1,7 @@
 """`itemkey simulate`"""
 
 import logging
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -165,8 +165,8 @@ def simulate(
         ]
         legend = RELIABILITY if first.y is None else VALIDITY
         say("\n\n".join([repr(study), legend, *("\n".join(source.lines()) for source in sources)]))
-    if output:
-        ik.files.write_csv(study.summary(), output)
-    if plot:
-        with atomic_write(plot) as scratch:
-            study.plot().savefig(scratch)
+    with ExitStack() as files:
+        if output:
+            ik.files.write_csv(study.summary(), files.enter_context(atomic_write(output)))
+        if plot:
+            study.plot().savefig(files.enter_context(atomic_write(plot)))

@@ -61,7 +61,7 @@ def _flag(argument: Argument) -> str:
     flag, value = argument.name.replace("_", "-"), argument.value
     if isinstance(value, dict) and "y" not in value:  # Another column's own blank codes.
         [(column, code)] = (pair for pair in value.items() if pair[0] != "X")
-        blank = "no blank" if code == [] else f"the blank {code}"
+        blank = f"{value['X']} among its options" if code == [] else f"the blank {code}"
         return f"a --codebook with a row for {column!r} that has {blank}"
     if isinstance(value, dict):
         flag, value = "criterion-blank", "none" if value["y"] == [] else value["y"]

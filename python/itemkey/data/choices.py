@@ -15,7 +15,15 @@ from ..inputs.labels import Label
 from ..inputs.spelling import places_among
 from .entry import Scale
 from .items import Items
-from .options import MOST_OPTIONS, Answers, each_answer, is_double, points_of, pool_options
+from .options import (
+    MOST_OPTIONS,
+    Answers,
+    each_answer,
+    is_double,
+    may_identify,
+    points_of,
+    pool_options,
+)
 
 LEAST_CHOOSING = 3
 """People, for a word to be an option of its own. A rarer one could show who wrote it."""
@@ -73,12 +81,15 @@ def _pack(items: Items, measures: list[int]) -> Choices:
         options = list(items.codebook.columns["options"])
     else:
         options, rounded = _options_of_ratings(items, measures)
-        for item in table.labels.keys() - items.orders.keys():
+        kinds = items.codebook.columns["kind"]
+        # Listed choices are not spared, since a codebook may have been made from these data.
+        for item in (item for item in table.labels if kinds[item] == "choice"):
             tally = table.tally(item)
-            is_rare = [_is_word(o) and tally.get(o, 0) < LEAST_CHOOSING for o in options[item]]
-            if any(rare and o in tally for o, rare in zip(options[item], is_rare, strict=True)):
-                kept = [o for o, rare in zip(options[item], is_rare, strict=True) if not rare]
-                options[item] = kept or ["(other)"]
+            rare = {
+                o for o in options[item] if tally.get(o, 0) < LEAST_CHOOSING and may_identify(o)
+            }
+            if not rare.isdisjoint(tally):
+                options[item] = [o for o in options[item] if o not in rare] or ["(other)"]
                 with_rare_words.append(item)
     if max(map(len, options)) > MOST_OPTIONS:
         item = next(item for item, listed in enumerate(options) if len(listed) > MOST_OPTIONS)
@@ -98,10 +109,6 @@ def _pack(items: Items, measures: list[int]) -> Choices:
     right = _right(items, options) if items.answers else [0] * table.n_items
     n_offered = _count_offered(options, items.answers) if items.answers and table.labels else []
     return Choices(packed, options, codes, right, n_offered, measures, rounded, with_rare_words)
-
-
-def _is_word(option: Label) -> bool:
-    return isinstance(option, str) and len(option) > 1 and not is_double(option)
 
 
 def _options_of_ratings(items: Items, measures: list[int]) -> tuple[list[list[Label]], list[int]]:

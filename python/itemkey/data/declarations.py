@@ -123,6 +123,8 @@ class Declared:
     more_blank: dict[int, list[Label]] = field(default_factory=dict)
     others: dict[str, Entry] = field(default_factory=dict)
     """By name, what was said of columns that are not items. "y" stands for every criterion."""
+    apart: set[str] = field(default_factory=set)
+    """Those of them that `blank` names, which the items' codes therefore leave alone."""
     are_answers_in_order: bool = False
     """Whether the right answers were only listed, and not given by item."""
     design: Design | None = None
@@ -155,6 +157,7 @@ def declare(
         lists = [[*declared.blank, *codes] for codes in declared.codebook.each("blank", ())]
         for mapping in by_column:
             _take_blanks(mapping, columns, roles, lists, declared.others)
+            declared.apart.update(map(str, mapping.keys()))
         declared.blank, declared.more_blank = split_shared(lists)
         cells["blank"] = [[*dict.fromkeys(codes)] for codes in lists]
     elif declared.blank:

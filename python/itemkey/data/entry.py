@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .._arguments import checked_scale, choice, show
 from ..inputs.labels import Label, from_cell, label, to_cell
+from ..inputs.spelling import places_among
 
 Scale = tuple[float, float]
 
@@ -60,6 +61,11 @@ class Entry:
     content: str | None = None
     wording: str | None = None
     open_ended: bool = False
+
+    def allows(self, response: Label) -> bool:
+        if self.options or not self.scale or isinstance(response, str):
+            return places_among(self.options, [response]) != [None]
+        return self.scale[0] <= response and (self.open_ended or response <= self.scale[1])
 
     def cells(self) -> list[object]:
         """The row under `COLUMNS`, after the item."""

@@ -36,6 +36,13 @@ def is_double(response: Label) -> bool:
     return isinstance(response, str) and bool(_SEVERAL.fullmatch(response))
 
 
+def may_identify(response: Label) -> bool:
+    """Whether it could be a name or a telephone number, as no letter or small code could."""
+    if isinstance(response, str):
+        return len(response) > 1 and not is_double(response)
+    return abs(response) > MOST_OPTIONS
+
+
 def pool_options(
     given: Sequence[Collection[Label]], right: Sequence[Answers] | None = None
 ) -> list[list[Label]]:

@@ -3,11 +3,16 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._arguments import listing, several
-from ..inputs.labels import Label
+import numpy as np
+import pandas as pd
+
+from .._arguments import listing, several, show
+from ..errors import Argument, InputError
+from ..inputs.labels import Label, label
 from ..inputs.people import People, each_criterion, each_variable
 from ..inputs.variables import Variable, read_variable
 from .declarations import Declared
+from .entry import Entry
 from .forms import declare_design
 
 ROLES = ("criterion", "covariates", "held", "subgroups", "groups")
@@ -45,7 +50,8 @@ def set_aside(
         if (argument := getattr(roles, role)) is None:
             continue
         if role != "held" and not _are_names(argument, X.shape[0]):
-            given[role] = {None: argument} if role == "groups" else each_variable(role, argument)
+            lone = {getattr(argument, "name", None): argument}
+            given[role] = lone if role == "groups" else each_variable(role, argument)
             continue
         if absent := [name for name in several(argument) if str(name) not in places]:
             if role == "held":
@@ -85,11 +91,33 @@ def variable_of(
     meanings: Mapping[Label, bool | None] | None = None,
 ) -> Variable:
     """A column that is no item, under whatever was declared of it or of all the items."""
-    blank = kind = None
-    if declared.others:
-        names = dict.fromkeys(["y", str(name)] if role == "criterion" else [str(name)])
-        if entries := [declared.others[each] for each in names if each in declared.others]:
-            blank = [code for entry in entries for code in entry.blank]
-            kind = entries[-1].kind
     role = "covariates" if role == "held" else role
-    return read_variable(role, name, given, people, declared.blank, blank, kind, meanings)
+    names = dict.fromkeys(["y", str(name)] if role == "criterion" else [str(name)])
+    entries = [declared.others[each] for each in names if each in declared.others]
+    if not entries:
+        return read_variable(role, name, given, people, declared.blank, None, None, meanings)
+    entry, own = entries[-1], [code for each in entries for code in each.blank]
+    if role == "criterion" or str(name) in declared.apart:
+        variable = read_variable(role, name, given, people, [], own, entry.kind)
+    else:
+        # The shared codes count too, and any valid responses settle what they mean here.
+        codes = [*declared.blank, *own]
+        listed = [*codes, "NA"] if entry.options or entry.scale else []
+        known = {code: not entry.allows(code) for code in listed} | dict.fromkeys(own, True)
+        variable = read_variable(role, name, given, people, codes, None, entry.kind, known)
+    _check_valid(variable, entry, people)
+    return variable
+
+
+def _check_valid(variable: Variable, entry: Entry, people: People) -> None:
+    if not (entry.options or entry.scale):
+        return
+    for value in pd.unique(variable.values[~np.isnan(variable.values)]).tolist():
+        response = label(variable.labels[int(value) - 1] if variable.labels else value)
+        # A file's value labels may stand in for its numbers.
+        is_comparable = str in map(type, entry.options) or not isinstance(response, str)
+        if response is not None and is_comparable and not entry.allows(response):
+            person = people.person(int(np.argmax(variable.values == value)))
+            problem = f"{variable.title} holds {show(response)} for {person}, which the codebook "
+            problem += "does not allow: add it there, or declare it with "
+            raise InputError("unknown_response", problem, Argument("blank"), item=variable.name)

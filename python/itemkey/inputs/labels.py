@@ -20,6 +20,9 @@ Label = int | float | str
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 """What programs write for a missing value."""
 
+TRUTH: dict[Label, int] = {"false": 0, "true": 1}
+"""What a file holds where a frame has booleans."""
+
 Spelling = TypeVar("Spelling")
 
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{1,17})?", re.ASCII)
@@ -36,6 +39,8 @@ def label(value: object) -> Label | None:
         return label(float(text)) if _NUMBER.fullmatch(text) else str(text) or None
     if value is None or value is pd.NA:
         return None
+    if isinstance(value, pd.Interval):  # a band, from `pandas.cut`
+        return str(value)
     if not isinstance(value, Real | np.bool_ | Decimal):
         raise NotAResponse(f"argument must be a string or a number, not {value!r}")
     number = math.inf if isinstance(value, int) and abs(value) > 1e100 else float(value)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from .._arguments import listing
 from ..errors import Argument, InputError
-from .labels import NOT_AVAILABLE, Label, fold, identity
+from .labels import NOT_AVAILABLE, TRUTH, Label, fold, identity
 from .text import letter_set, option
 
 Tally = Mapping[Label, int]
@@ -67,7 +67,8 @@ def places_among(options: Sequence[Label], responses: Collection[Label]) -> list
 
     def plain(response: Label) -> Label:
         parsed = option(response) if isinstance(response, str) else response
-        return (are_sets and letter_set(parsed)) or _bare(identity(parsed))
+        bare = _bare(identity(parsed))
+        return (are_sets and letter_set(parsed)) or TRUTH.get(bare, bare)
 
     loose = {plain(known): place for known, place in reversed(exact.items())}
     return [exact.get(response, loose.get(plain(response))) for response in responses]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing, show
 from ..errors import Argument, InputError
-from .labels import NOT_AVAILABLE, Label, fold, identity, in_order, numeric, single
+from .labels import NOT_AVAILABLE, TRUTH, Label, fold, identity, in_order, numeric, single
 from .spelling import is_ranking, places_among, spell
 from .text import option
 
@@ -157,6 +157,7 @@ class Table:
         changed: dict[int, NDArray[Any] | Factor] = {}
         for item in filter(self.labels.__contains__, items):
             parsed = {r: option(r) if isinstance(r, str) else r for r in self.labels[item]}
+            parsed = {r: TRUTH.get(fold(value), value) for r, value in parsed.items()}
             words = {r for r in self.tally(item) if isinstance(parsed[r], str)}
             if words := {r for r in words if fold(parsed[r]) not in NOT_AVAILABLE}:
                 problem = "is not a number: leave the item out, recode it, or declare a blank with "

@@ -1,7 +1,7 @@
 """Columns that are not items: criteria, covariates, subgroups and groups. All are read alike."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import listing, show
 from ..errors import Argument, InputError, remedies
-from .codes import CODES, LONG_CODES, REACH, Tally, before_gaps, far_codes, gap_codes
+from .codes import (
+    CODES,
+    LONG_CODES,
+    REACH,
+    Tally,
+    before_gaps,
+    expected_beyond,
+    far_codes,
+    gap_codes,
+)
 from .convert import as_table
 from .labels import NOT_AVAILABLE, Label, fold, in_order, label, numeric
 from .people import People
@@ -86,21 +95,24 @@ def read_variable(
     """`blank` holds its own codes. Without any, each of the items' `shared` codes is judged here,
     unless an earlier sample has shown its `meanings`."""
     argument = "y" if role == CRITERION else role
+    known = meanings or {}
     if role == GROUPS:
-        return _read_groups(name, people.values_of(argument, given), blank or ())
+        return _read_groups(name, people.values_of(argument, given), shared, blank, known)
     values = people.values_of(argument, given)
     if values.dtype.kind in "cmM":
         raise ValueError(f"{argument} must hold real numbers or words, not {values.dtype}")
     is_logical, labels = values.dtype.kind == "b", None
     judged: dict[Label, bool | None] = {}
     if values.dtype.kind not in "biuf":
-        codes = shared if blank is None else blank
+        codes = [c for c in shared if known.get(c) is not False] if blank is None else blank
+        settled = known if blank is None else dict.fromkeys(blank, True)
+        has_na = _is_typed(given) or not settled.get("NA", blank is None)
         is_logical = pd.api.types.infer_dtype(values) == "boolean"
-        values, labels, judged = _from_words(values, codes, blank is not None, _is_typed(given))
+        values, labels, judged = _from_words(values, codes, settled.keys(), has_na)
     elif values.dtype != float or not values.flags.carray:
         values = values.astype(float)
     if labels is None and (blank or (shared and blank is None)):
-        values, judged = _without_codes(values, shared, blank, meanings or {})
+        values, judged = _without_codes(values, shared, blank, known)
     extent = _core.extent(values)
     variable = Variable(role, name, values, labels, extent, blank is not None, judged)
     if extent[0] == -math.inf or extent[1] == math.inf:
@@ -135,12 +147,13 @@ def _is_nominal(given: Any, kind: str | None, values: Floats) -> bool:
 
 
 def _from_words(
-    values: NDArray[Any], codes: Sequence[Label], are_declared: bool, is_typed: bool
+    values: NDArray[Any], codes: Sequence[Label], settled: Collection[Label], has_na: bool
 ) -> tuple[Floats, Sequence[Any] | None, dict[Label, bool | None]]:
+    """`settled` codes are blanks for certain. `has_na` says that NA is no blank among words."""
     table = as_table(values[:, None])
     tally = table.tally(0) if table.labels else {}
     absent: list[Label] = [r for r in tally if fold(r) in NOT_AVAILABLE]
-    if "NA" in tally and _is_a_name(tally, is_typed):
+    if "NA" in tally and _is_a_name(tally, has_na):
         absent.remove("NA")
     words = [code for code in codes if isinstance(code, str)]
     rest = [r for r in tally if r not in absent]
@@ -150,7 +163,7 @@ def _from_words(
         unsure = []
     if any(not isinstance(r, str) and r not in codes for r in rest):
         unsure += [code for code in numeric(codes) if 0 <= code <= REACH]
-    doubtful = [] if are_declared else [c for c in unsure if table.holds(0, [c]).any()]
+    doubtful = [c for c in unsure if c not in settled and table.holds(0, [c]).any()]
     table = table.without([*absent, *(code for code in words if code not in doubtful)]).spelled(())
     if table.labels and not any(isinstance(r, str) for r in table.tally(0)):
         table = table.as_numbers([0])
@@ -167,13 +180,13 @@ def _from_words(
     return table.floats(np.s_[:, 0]), labels or None, dict.fromkeys(doubtful)
 
 
-def _is_a_name(tally: Mapping[Label, int], is_typed: bool) -> bool:
+def _is_a_name(tally: Mapping[Label, int], is_declared: bool) -> bool:
     """Whether NA is North America or the like: it is common, or among other initials."""
     words = [r for r in tally if isinstance(r, str) and fold(r) not in NOT_AVAILABLE]
     if len(words) < len(tally) / 2:
         return False
     has_initials = any(len(word) > 1 and word.isupper() for word in words)
-    return is_typed or has_initials or tally["NA"] >= RARE * sum(tally.values())
+    return is_declared or has_initials or tally["NA"] >= RARE * sum(tally.values())
 
 
 def _without_codes(
@@ -200,7 +213,7 @@ def _without_codes(
 def _is_blank(code: float, count: int, others: Tally) -> bool | None:
     """Whether one of the items' blank codes is a blank here too. None if it may be a real value."""
     if len(others.values) < 2:
-        return False
+        return code in LONG_CODES
     place = int(np.searchsorted(others.values, code))
     usual = max(others.counts[max(place - 3, 0) : place + 3])
     is_heaped = count > usual + 3 * math.sqrt(usual) + 2
@@ -210,8 +223,12 @@ def _is_blank(code: float, count: int, others: Tally) -> bool | None:
         return None
     run = others.toward(1 if place else -1)
     gap = abs(code - run.values[-1])
-    is_only_negative = code < 0 <= others.values[0] and gap > 1
-    return gap > run.last_step or is_only_negative or code in LONG_CODES or None
+    is_only_negative = code < 0 <= others.values[0] and (gap > 1 or code in LONG_CODES)
+    is_far = gap > max(run.last_step, (others.values[-1] - others.values[0]) / 2)
+    # Nearer, it may be the tail's last value, unless the end is well used or the code is.
+    is_edge = is_heaped or expected_beyond(run.counts[-1], run.counts[-2], 1) >= 6
+    is_apart = is_edge and (gap > run.last_step or code in LONG_CODES)
+    return is_only_negative or is_far or is_apart or None
 
 
 def _check_words(variable: Variable, labels: Sequence[Label], people: People) -> None:
@@ -240,10 +257,23 @@ def _as_categories(variable: Variable, shown: Mapping[Any, Any]) -> Variable:
     return variable._replace(values=values, labels=labels)
 
 
-def _read_groups(name: Hashable, values: NDArray[Any], blank: Sequence[Label]) -> Variable:
+def _read_groups(
+    name: Hashable,
+    values: NDArray[Any],
+    shared: Sequence[Label],
+    blank: Sequence[Label] | None,
+    known: Mapping[Label, bool | None],
+) -> Variable:
     """A group's label may be anything, and is only told from the others."""
     codes, labels = pd.factorize(values)
-    blanks = [-1, *(code for code, group in enumerate(labels.tolist()) if group in blank)]
+    if values.dtype.kind in "OUS":
+        spelled = [fold(label(group)) if isinstance(group, str) else group for group in labels]
+        alike, labels = pd.factorize(pd.Series(spelled, dtype=object).to_numpy())
+        codes = np.append(alike, -1)[codes]
+    if blank is None:  # Groups are often numbered, so 9 or 99 may well be one.
+        blank = [c for c in shared if known.get(c, isinstance(c, str) or c < -1)]
+    absent = {*map(fold, blank)}
+    blanks = [-1, *(code for code, group in enumerate(labels.tolist()) if group in absent)]
     places = np.where(np.isin(codes, blanks), np.nan, codes + 1.0)
     return Variable(GROUPS, name, places, labels.tolist(), _core.extent(places), True, {})
 

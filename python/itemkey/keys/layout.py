@@ -10,6 +10,7 @@ import pandas as pd
 from .._arguments import check_unique, listing
 from ..data.dataset import Dataset
 from ..data.forms import Design, Shown
+from ..data.options import may_identify
 from ..data.scales import Range
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import Label, is_by_column, labels, split_shared
@@ -92,9 +93,9 @@ class Layout:
         table, columns = located.table, located.columns
         more = {columns[place]: list(codes) for place, codes in self.own_blank.items()}
         for place, options in self.known_words.items():
-            given = table.labels.get(columns[place], ())
+            given = list(table.tally(columns[place]))
             matches = zip(given, places_among(options, given), strict=True)
-            others = [r for r, match in matches if match is None and isinstance(r, str)]
+            others = [r for r, match in matches if match is None and may_identify(r)]
             more.setdefault(columns[place], []).extend(others)
         return table.without(self.blank, more) if self.blank or more else table
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._arguments import checked_scale, finite, show
 from ..data.scales import Range
-from ..inputs.labels import Label, identity, labels
+from ..inputs.labels import TRUTH, Label, fold, identity, labels
 
 
 class Linear(NamedTuple):
@@ -102,6 +102,8 @@ Link = tuple[float, float, float]
 
 def as_numbers(options: Sequence[Label]) -> list[float]:
     """Options as the core matches them. A word is NaN, which equals no number."""
+    if len(options) == 2 and TRUTH.keys() == {*map(fold, options)}:
+        return [TRUTH[fold(option)] for option in options]
     return [math.nan if isinstance(option, str) else option for option in options]
 
 

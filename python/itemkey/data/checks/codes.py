@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..._arguments import show
 from ...errors import Argument, Finding, InputError, InputWarning, remedies
-from ...inputs.codes import CODES, REACH, Tally, before_gaps, far_codes, gap_codes
+from ...inputs.codes import CODES, REACH, Tally, before_gaps, expected_beyond, far_codes, gap_codes
 from ...inputs.labels import Label, identity, in_order, natural_order
 from ..census import POINTS, tally_of_points
 from ..items import Items
@@ -90,20 +90,31 @@ def below_the_scale(items: Items) -> Iterator[Finding]:
         is_bipolar = pool.low == -pool.high
         if pool.low not in (0, -1) or not 3 <= pool.high <= REACH or is_bipolar:
             continue
-        if _rare_slips(items, pool, -1) or _stands_too_high(items, pool):
+        if len(pool.items) < 3:
+            continue
+        rows = np.s_[:: items.table.n_people // MOST_PEOPLE + 1]
+        ratings = items.table.floats(np.s_[rows, np.sort(pool.items)[:MOST_ITEMS]]).astype("f4")
+        is_odd = _comes_in_runs(ratings, pool.low) or _stands_too_high(ratings, pool.low)
+        if is_odd or _rare_slips(items, pool, -1):
             problem = f"is unlike the ratings from {pool.low + 1:g} to {pool.high:g} beside it"
             for item in sorted(pool.items[items.census.low[pool.items] == pool.low].tolist()):
                 yield from _strays(items, item, [pool.low], problem)
 
 
-def _stands_too_high(items: Items, pool: Pool) -> bool:
+def _comes_in_runs(ratings: NDArray[np.float32], low: float) -> bool:
+    """Whether the lowest value is given only to several items in a row, as by people who dropped
+    out, though the use of the next two shows that a true rating would often stand alone."""
+    is_lowest = ratings == low
+    n_alone = np.count_nonzero(is_lowest[:, 1:-1] & ~is_lowest[:, :-2] & ~is_lowest[:, 2:])
+    at_end, next_to_end = (int(np.sum(ratings == low + step)) for step in (1, 2))
+    is_edge = expected_beyond(at_end, next_to_end, 1) >= 20 + 25 * n_alone
+    return bool(is_edge and is_lowest.any(axis=0).sum() >= 3)
+
+
+def _stands_too_high(ratings: NDArray[np.float32], low: float) -> bool:
     """Whether those who gave the lowest value stand higher, by their other answers, than those
     who gave the next. A true lowest rating goes with the lowest standing."""
-    if len(pool.items) < 3:
-        return False
-    rows = np.s_[:: items.table.n_people // MOST_PEOPLE + 1]
-    ratings = items.table.floats(np.s_[rows, np.sort(pool.items)[:MOST_ITEMS]]).astype("f4")
-    is_lowest, is_next = ratings == pool.low, ratings == pool.low + 1
+    is_lowest, is_next = ratings == low, ratings == low + 1
     is_given = ~np.isnan(ratings)
     ratings = np.where(is_given, ratings, 0)
     centred = (ratings - ratings.sum(axis=0) / is_given.sum(axis=0).clip(1)) * is_given

@@ -13,6 +13,7 @@ from ...inputs.codes import REACH
 from ...inputs.table import Table
 from ...inputs.variables import Floats
 from ..items import Items
+from ..options import may_identify
 
 ENOUGH = 20
 """People, among whom none of these patterns is an accident."""
@@ -46,10 +47,11 @@ def ids(items: Items) -> Iterator[Finding]:
 
 def personal_texts(items: Items) -> Iterator[Finding]:
     """Names, addresses and comments, each of which a key would store beside a weight."""
-    for item in sorted(() if items.answers else items.table.labels.keys() - items.orders.keys()):
+    for item in sorted(items.table.labels):
         tally = items.table.tally(item)
-        has_addresses = any(_ADDRESS.search(str(response)) for response in tally)
-        if has_addresses or are_personal(tally.values()):
+        texts = [str(response) for response in tally if may_identify(response)]
+        is_varied = 2 * len(texts) > len(tally) and are_personal(tally.values())
+        if is_varied or any(map(_ADDRESS.search, texts)):
             yield not_an_item(items.table, item, "holds text that could identify people")
 
 

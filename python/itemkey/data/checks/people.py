@@ -89,31 +89,39 @@ def identical_rows(
     Chance that makes two rows identical makes many more nearly so. A row that was entered twice
     mostly has no other that matches it on even three quarters of the items.
     """
-    known = np.zeros(np.count_nonzero(used)) if y is None else y[used] + 0.0
-    least = max(LEAST_REPEATED, LEAST_SHARE * len(known))
-    if y is not None and _n_repeats(known) < least:
-        return None
     quarters = _core.row_hashes(table.values, table.blanks).reshape(-1, 4)[used]
     quarters *= np.array([3, 5, 7, 11], np.uint64)
-    rows = quarters.sum(axis=1) + pd.util.hash_array(known)
-    if _n_repeats(rows) < least:
-        return None
-    _, firsts, groups, sizes = np.unique(rows, True, True, True)
-    is_alone = sizes > 1
-    # Ranks and shares cannot differ on one item alone, so two quarters of a short test may differ.
-    for differing in combinations(quarters.T, 2 if table.n_items < 12 else 1):
-        near = pd.factorize((rows - sum(differing))[firsts])[0]
-        is_alone &= np.bincount(near)[near] == 1
-    # One pattern that many people give, such as the middle rating throughout, is no mistake.
-    are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
-    has_room = len(sizes) >= ENOUGH or table.n_items >= 4
-    if not (are_several and has_room) or (sizes[is_alone] - 1).sum() < least:
+    rows = quarters.sum(axis=1)
+    # A person's several raters differ. But on a short test, it takes the criterion to tell.
+    groups = _entered_twice(rows, quarters, table.n_items)
+    if groups is None and y is not None and _n_repeats(rows) >= LEAST_REPEATED:
+        groups = _entered_twice(rows + pd.util.hash_array(y[used] + 0.0), quarters, table.n_items)
+    if groups is None:
         return None
     numbers = np.full(len(used), -1)
     numbers[used] = groups
     return numbers
 
 
-def _n_repeats(values: NDArray[np.float64] | NDArray[np.uint64]) -> int:
+def _entered_twice(
+    rows: NDArray[np.uint64], quarters: NDArray[np.uint64], n_items: int
+) -> NDArray[np.intp] | None:
+    """From a hash of each row, and its terms for each quarter of the items."""
+    least = max(LEAST_REPEATED, LEAST_SHARE * len(rows))
+    if _n_repeats(rows) < least:
+        return None
+    _, firsts, groups, sizes = np.unique(rows, True, True, True)
+    is_alone = sizes > 1
+    # Ranks and shares cannot differ on one item alone, so two quarters of a short test may differ.
+    for differing in combinations(quarters.T, 2 if n_items < 12 else 1):
+        near = pd.factorize((rows - sum(differing))[firsts])[0]
+        is_alone &= np.bincount(near)[near] == 1
+    # One pattern that many people give, such as the middle rating throughout, is no mistake.
+    are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
+    has_room = len(sizes) >= ENOUGH or n_items >= 4
+    return groups if are_several and has_room and (sizes[is_alone] - 1).sum() >= least else None
+
+
+def _n_repeats(values: NDArray[np.uint64]) -> int:
     ordered = np.sort(values)
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

@@ -10,7 +10,7 @@ const MOST_COMPARED: usize = 1024;
 /// An item with more different responses than this is a measure.
 const MOST_NUMBERED: usize = 16;
 
-/// Marked copies are looked for among so many pairs of items at most, since every pair is tried.
+/// The pairs of items that are tried one by one, at most.
 const MOST_PAIRS: usize = 1 << 22;
 
 /// A signature with fewer changes than this is too nearly constant to single out another item.
@@ -34,19 +34,40 @@ impl Responses {
                 }
             }
         }
-        let is_mark = |&item: &usize| {
-            let is_two_valued = self.ends.get(item).is_some_and(|ends| ends.1 == ends.0 + 1);
-            is_two_valued && signatures[item].count_ones() >= LEAST_CHANGES
-        };
-        let (marks, sources): (Vec<_>, Vec<_>) = (0..self.n_items()).partition(is_mark);
-        for &mark in marks.iter().take(MOST_PAIRS / sources.len().max(1)) {
-            // A mark changes from one person to the next only where its source does.
-            let is_source = |&&source: &&usize| {
-                signatures[mark] & !signatures[source] == 0 && self.settles(source, mark)
+        found.extend(self.settled(&signatures));
+        found
+    }
+
+    /// The copies that signatures cannot match: marks, and any whose blanks are not their source's.
+    fn settled(&self, changes: &[u64]) -> Vec<(usize, usize)> {
+        let answered = self.answered_neighbours();
+        let is_mark = |item: usize| self.ends[item].1 == self.ends[item].0 + 1;
+        let (n_items, mut found) = (self.ends.len(), Vec::new());
+        let suspects = (0..n_items).filter(|&item| self.has_blanks || is_mark(item));
+        for copy in suspects.take(MOST_PAIRS / n_items.max(1)) {
+            let is_source = |&source: &usize| {
+                // A copy changes from one person to the next only where its source does.
+                let own = changes[copy] & answered[copy] & answered[source];
+                own & !changes[source] == 0
+                    && own.count_ones() >= LEAST_CHANGES
+                    && self.settles(source, copy)
+                    && (source < copy || !self.settles(copy, source))
             };
-            found.extend(sources.iter().find(is_source).map(|&source| (source, mark)));
+            found.extend((0..n_items).find(is_source).map(|source| (source, copy)));
         }
         found
+    }
+
+    /// For each item, the bits of its signature for which both people answered.
+    fn answered_neighbours(&self) -> Vec<u64> {
+        let mut answered = vec![u64::MAX; self.ends.len()];
+        for row in (1..self.n_people().min(65)).filter(|_| self.has_blanks) {
+            let pairs = self.codes.row(row - 1).iter().zip(self.codes.row(row));
+            for (bits, (&a, &b)) in answered.iter_mut().zip(pairs) {
+                *bits = *bits << 1 | u64::from(a != 0 && b != 0);
+            }
+        }
+        answered
     }
 
     /// For each item, a bit for each of the first people whose response differs from the next's.
@@ -88,12 +109,14 @@ impl Responses {
         })
     }
 
-    /// Whether people with the same code on `source` have the same code on `copy`.
+    /// Whether people with the same code on `source` have the same code on `copy`, blanks aside.
     fn settles(&self, source: usize, copy: usize) -> bool {
         let mut follows = [None; 256];
         (0..self.n_people().min(MOST_COMPARED)).all(|row| {
             let codes = self.codes.row(row);
-            *follows[usize::from(codes[source])].get_or_insert(codes[copy]) == codes[copy]
+            let (from, to) = (codes[source], codes[copy]);
+            let is_blank = self.has_blanks && (from == 0 || to == 0);
+            is_blank || *follows[usize::from(from)].get_or_insert(to) == to
         })
     }
 }
