@@ -6,8 +6,9 @@ use itemkey_core::builders::selection::{Selection, Selector};
 use itemkey_core::builders::weighting::{self, Group, Item, Weighter};
 use itemkey_core::kernels::Pair;
 use itemkey_core::key::{self, Rule};
+use itemkey_core::reliability::Question;
 use itemkey_core::responses::Criterion;
-use itemkey_core::validity::HalfBuilder;
+use itemkey_core::validity::SubscoreBuilder;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -41,7 +42,7 @@ struct WeighterSettings {
     own_blank: bool,
     monotone: bool,
     find_directions: bool,
-    halves: Vec<usize>,
+    testlets: Option<Vec<Question>>,
     joint: Option<JointSettings>,
     forms: Option<Py<Forms>>,
     equivalent: bool,
@@ -51,7 +52,7 @@ struct WeighterSettings {
 type Line = (f64, f64, f64);
 
 /// A key's items, the key, its reversed items, the reliability after each iteration, any regression
-/// line and, with forms, the items' links.
+/// line, the items' links if there are forms, and any testlets.
 type Weighed = (
     Vec<usize>,
     Key,
@@ -59,6 +60,7 @@ type Weighed = (
     Vec<f64>,
     Option<Line>,
     Vec<PlainLink>,
+    Option<Vec<Question>>,
 );
 
 pub fn unknown(name: &str) -> PyErr {
@@ -85,7 +87,7 @@ impl Builder {
         self.criterion.as_ref().ok_or_else(|| unknown("criterion"))
     }
 
-    pub fn half_builder(&self) -> PyResult<&dyn HalfBuilder> {
+    pub fn subscore_builder(&self) -> PyResult<&dyn SubscoreBuilder> {
         match &self.kind {
             Kind::Selector(selector) => Ok(&**selector),
             Kind::Foreign(foreign) => Ok(foreign),
@@ -152,7 +154,7 @@ impl Builder {
             own_blank,
             monotone,
             find_directions,
-            halves,
+            testlets,
             joint,
             forms,
             equivalent,
@@ -189,7 +191,7 @@ impl Builder {
             own_blank,
             monotone,
             find_directions,
-            halves,
+            testlets,
             joint: joint.map(|joint| joint.for_items(options.len())),
             forms: forms.map(|forms| Arc::clone(&forms.get().0)),
             equivalent,
@@ -249,6 +251,7 @@ impl Builder {
             found.history,
             found.fit.map(|fit| self.line(&fit)),
             Vec::from_iter(found.links.iter().map(|l| (l.mean, l.loading, l.error))),
+            found.testlets,
         ))
     }
 }

@@ -1,12 +1,13 @@
 //! Estimates. Python has checked their settings.
 
+use itemkey_core::reliability::Question;
 use itemkey_core::validity::{self, Method, Resampler, Uncertainty};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::builders::Builder;
 use crate::key::Array;
-use crate::plans::{Plan, Splitting};
+use crate::plans::{Division, Plan, Splitting};
 use crate::running::run;
 
 /// The estimate (none if no part could inform it), the apparent validity, any six correlations, and
@@ -131,24 +132,26 @@ pub fn permuted_estimates<'py>(
     Ok(PyArray1::from_vec(py, out))
 }
 
-/// The cross-validated reliability, the baseline's, the apparent one, and the first's uncertainty.
+/// The cross-validated reliability, the baseline's, the apparent one, the first's uncertainty, and
+/// any testlets that were found.
 #[pyfunction]
 pub fn cross_reliability(
     py: Python,
     builder: &Builder,
     people: PyReadonlyArray1<u32>,
+    division: Division,
     plan: Plan,
     splitting: Splitting,
     n_jobs: Option<usize>,
-) -> PyResult<(f64, f64, f64, Spread)> {
-    let (halves, sample) = (
-        builder.half_builder()?,
-        splitting.sample(people.as_slice()?)?,
-    );
+) -> PyResult<(f64, f64, f64, Spread, Vec<Question>)> {
+    let subscorer = builder.subscore_builder()?;
+    let sample = splitting.sample(people.as_slice()?)?;
+    let division = division.into();
     let found = run(py, n_jobs, |executor| {
         validity::cross_reliability(
-            halves,
+            subscorer,
             builder.criterion.as_ref(),
+            &division,
             &sample,
             plan.n_folds,
             plan.n_repeats,
@@ -160,5 +163,6 @@ pub fn cross_reliability(
         found.baseline,
         found.apparent,
         spread(found.uncertainty),
+        found.found,
     ))
 }

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use itemkey_core::builders::{Builder, Split, Worker};
 use itemkey_core::responses::Criterion;
-use itemkey_core::validity::{HalfBuilder, HalfWorker};
+use itemkey_core::validity::{SubscoreBuilder, SubscoreWorker};
 use itemkey_core::{Executor, Result};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::running::from_python;
 
-/// A function from rows and any criterion to a scorer, which is a function from rows to their
-/// scores. As a [`HalfBuilder`], its scorer gives one half's scores and then the other's.
+/// A function from rows and any criterion to a scorer, which is a function from rows and some of
+/// the items, or `None` for all, to those people's scores. Its attribute `n_items` counts the items.
 pub struct Foreign(pub Py<PyAny>);
 
 impl Foreign {
@@ -21,6 +21,8 @@ impl Foreign {
             build: &self.0,
             criterion,
             scorer: Python::attach(|py| py.None()),
+            n_items: 0,
+            rows: Vec::new(),
             scores: Vec::new(),
         })
     }
@@ -36,8 +38,11 @@ impl Builder for Foreign {
     }
 }
 
-impl HalfBuilder for Foreign {
-    fn half_worker<'a>(&'a self, criterion: Option<&'a Criterion>) -> Box<dyn HalfWorker + 'a> {
+impl SubscoreBuilder for Foreign {
+    fn subscore_worker<'a>(
+        &'a self,
+        criterion: Option<&'a Criterion>,
+    ) -> Box<dyn SubscoreWorker + 'a> {
         self.calling(criterion)
     }
 
@@ -50,16 +55,19 @@ struct ForeignWorker<'a> {
     build: &'a Py<PyAny>,
     criterion: Option<&'a Criterion>,
     scorer: Py<PyAny>,
+    n_items: usize,
+    rows: Vec<u32>,
     scores: Vec<f64>,
 }
 
 impl ForeignWorker<'_> {
-    fn call_scorer(&mut self, rows: &[u32]) -> Result<&[f64]> {
+    /// On the rows last turned to.
+    fn call_scorer(&mut self, items: Option<&[usize]>) -> Result<&[f64]> {
         Python::attach(|py| {
             let scores = self
                 .scorer
                 .bind(py)
-                .call1((PyArray1::from_slice(py, rows),))?;
+                .call1((PyArray1::from_slice(py, &self.rows), items))?;
             self.scores = scores
                 .extract::<PyReadonlyArray1<f64>>()?
                 .as_slice()?
@@ -73,16 +81,17 @@ impl ForeignWorker<'_> {
 
 impl Worker for ForeignWorker<'_> {
     fn fit(&mut self, split: &Split, parts: Range<usize>, executor: &Executor) -> Result<()> {
-        HalfWorker::fit(self, split.rows(parts), executor)
+        SubscoreWorker::fit(self, split.rows(parts), executor)
     }
 
     fn score(&mut self, rows: &[u32], out: &mut [f64]) -> Result<()> {
-        out.copy_from_slice(self.call_scorer(rows)?);
+        self.turn_to(rows)?;
+        out.copy_from_slice(self.call_scorer(None)?);
         Ok(())
     }
 }
 
-impl HalfWorker for ForeignWorker<'_> {
+impl SubscoreWorker for ForeignWorker<'_> {
     fn fit(&mut self, rows: &[u32], _: &Executor) -> Result<()> {
         Python::attach(|py| {
             let known = self.criterion.map(|criterion| {
@@ -92,12 +101,22 @@ impl HalfWorker for ForeignWorker<'_> {
             self.scorer = self
                 .build
                 .call1(py, (PyArray1::from_slice(py, rows), known))?;
+            self.n_items = self.build.getattr(py, "n_items")?.extract(py)?;
             Ok(())
         })
         .map_err(from_python)
     }
 
-    fn score_halves(&mut self, rows: &[u32]) -> Result<[&[f64]; 2]> {
-        Ok(self.call_scorer(rows)?.split_at(rows.len()).into())
+    fn items(&self) -> Vec<usize> {
+        (0..self.n_items).collect()
+    }
+
+    fn turn_to(&mut self, rows: &[u32]) -> Result<()> {
+        rows.clone_into(&mut self.rows);
+        Ok(())
+    }
+
+    fn subscores(&mut self, items: &[usize]) -> Result<&[f64]> {
+        self.call_scorer(Some(items))
     }
 }

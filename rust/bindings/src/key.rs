@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use itemkey_core::key::{self, Rule};
 use itemkey_core::range::Range;
-use itemkey_core::reliability::Reliability;
+use itemkey_core::reliability::{Question, Reliability};
 use itemkey_core::responses::Scale;
 use itemkey_core::scoring::Scoring;
 use itemkey_core::{Executor, Result};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
+use crate::plans::Division;
 use crate::responses::with_sheet;
 use crate::running::run;
 
@@ -165,19 +166,26 @@ impl Key {
         })
     }
 
-    /// Split-half, alpha, and the standard error of measurement.
+    /// Split-half, alpha, the standard error of measurement, omega, and the testlets.
     fn reliability(
         &self,
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         columns: Vec<usize>,
         used: PyReadonlyArray1<bool>,
-        halves: Vec<usize>,
-    ) -> PyResult<(f64, f64, f64)> {
+        division: Division,
+    ) -> PyResult<(f64, f64, f64, f64, Vec<Question>)> {
+        let division = division.into();
         let used = used.as_slice()?;
         let found = self.scoring(values, &blanks, &columns, |scoring, executor| {
-            Reliability::of(scoring, used, &halves, executor)
+            Reliability::of(scoring, used, &division, executor)
         })?;
-        Ok((found.split_half, found.alpha, found.sem))
+        Ok((
+            found.split_half,
+            found.alpha,
+            found.sem,
+            found.omega,
+            found.testlets,
+        ))
     }
 }

@@ -36,11 +36,11 @@ mod _core {
     #[pymodule_export]
     use crate::key::Key;
     #[pymodule_export]
+    use crate::plans::halves;
+    #[pymodule_export]
     use crate::responses::{Choices, Packed, extent, row_hashes};
     #[pymodule_export]
     use crate::running::{ResponseError, threads};
-    #[pymodule_export]
-    use crate::selector::halves;
     #[pymodule_export]
     use crate::studies::{draw, power_sums, reliability_study, validity_study};
     #[pymodule_export]

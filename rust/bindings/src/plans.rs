@@ -1,6 +1,7 @@
-//! How to split samples, as Python states it.
+//! How to split samples and tests, as Python states it.
 
 use itemkey_core::random::Seed;
+use itemkey_core::reliability::{self, Question};
 use itemkey_core::validity::{Basis, Method, Sample};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -76,4 +77,27 @@ impl Splitting<'_> {
             shuffled: false,
         })
     }
+}
+
+#[derive(FromPyObject)]
+pub struct Division {
+    pattern: Vec<usize>,
+    areas: Vec<usize>,
+    testlets: Option<Vec<Question>>,
+}
+
+impl From<Division> for reliability::Division {
+    fn from(plain: Division) -> Self {
+        Self {
+            pattern: plain.pattern,
+            areas: plain.areas,
+            testlets: plain.testlets,
+        }
+    }
+}
+
+/// The items in each half of a test.
+#[pyfunction]
+pub fn halves(division: Division, n_items: usize) -> [Vec<usize>; 2] {
+    reliability::Division::from(division).halves(&Vec::from_iter(0..n_items))
 }

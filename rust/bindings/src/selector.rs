@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use itemkey_core::builders::selection::{
-    Halving, Method, Quotas, Selector, Settings, Variables, Weights,
-};
+use itemkey_core::builders::selection::{Method, Quotas, Selector, Settings, Variables, Weights};
 use itemkey_core::responses::{Criterion, Scale};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -25,8 +23,6 @@ pub struct SelectorSettings<'py> {
     against_rest: bool,
     directions: Option<Vec<f64>>,
     quotas: Option<AreaBounds>,
-    /// The pattern, and each item's area.
-    halving: Option<(Vec<usize>, Vec<usize>)>,
     covariates: Option<Columns<'py>>,
     criteria: Option<Columns<'py>>,
     judged: usize,
@@ -74,10 +70,6 @@ impl SelectorSettings<'_> {
                 .quotas
                 .map(|AreaBounds { areas, bounds }| Quotas { areas, bounds })
                 .unwrap_or_default(),
-            halving: self
-                .halving
-                .map(|(pattern, areas)| Halving { pattern, areas })
-                .unwrap_or_default(),
         };
         let variables = Variables {
             covariates: variables(self.covariates)?,
@@ -90,13 +82,6 @@ impl SelectorSettings<'_> {
             variables,
         ))
     }
-}
-
-/// The half of each item of a test, from a pattern and the items' areas.
-#[pyfunction]
-pub fn halves(pattern: Vec<usize>, areas: Vec<usize>) -> Vec<usize> {
-    let items: Vec<usize> = (0..areas.len()).collect();
-    Halving { pattern, areas }.halves(&items)
 }
 
 /// The number of items and the scale that they share, or each item's own.

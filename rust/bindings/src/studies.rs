@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use crate::builders::{Builder, unknown};
 use crate::key::Array;
-use crate::plans::Plan;
+use crate::plans::{Division, Plan};
 use crate::running::{from_python, run, to_python};
 
 #[derive(FromPyObject)]
@@ -100,13 +100,15 @@ pub fn validity_study<'py>(
 pub fn reliability_study<'py>(
     builder: &Builder,
     people: PyReadonlyArray1<'py, u32>,
+    division: Division,
     n_folds: usize,
     block: Replications,
     n_jobs: Option<usize>,
 ) -> PyResult<Array<'py, f64>> {
     let study = ReliabilityStudy {
-        builder: builder.half_builder()?,
+        builder: builder.subscore_builder()?,
         criterion: builder.criterion.as_ref(),
+        division: &division.into(),
         people: people.as_slice()?,
         intervals: block.quantile.map(|quantile| (n_folds, quantile)),
     };

@@ -38,7 +38,10 @@ pub use level::{Level, level};
 pub(crate) use level::{inlined, vectorized};
 pub use lists::{first_reaching, labelled, nonzero};
 pub use matrix::{Matrix, Shared};
-pub use options::{TABLE_WIDTH, add_weights, option_counts, option_sums, recode, total_weights};
+pub use options::{
+    TABLE_WIDTH, add_weights, common_bits, mark_option, option_counts, option_sums, recode,
+    total_weights,
+};
 pub(crate) use pass::{columnwise, pass};
 pub use scores::{ScoreScratch, score_codes, score_real};
 pub use sums::{ColumnSums, Panel, RowWeights, Wanted, sum_codes};

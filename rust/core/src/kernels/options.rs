@@ -6,7 +6,7 @@ use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
 
 use super::lanes::Lanes;
 use super::transpose::turn;
-use super::{inlined, vectorized};
+use super::{Matrix, inlined, vectorized};
 
 /// The least length of a table of weights. One this short is looked up within registers.
 pub const TABLE_WIDTH: usize = 16;
@@ -66,6 +66,23 @@ pub fn option_counts(codes: &[u8], n: usize, counts: &mut [f64]) {
             found += matches(codes).count_ones();
         }
         *count = f64::from(found);
+    })
+}
+
+/// Sets the bit in `marks` of each person whose code is `option`.
+pub fn mark_option(codes: &[u8], option: u8, marks: &mut [u64]) {
+    vectorized!(simd => for (marks, codes) in marks.iter_mut().zip(codes.as_chunks().0) {
+        *marks |= u8x64::load_array_ref(simd, codes).simd_eq(option).to_bitmask();
+    })
+}
+
+/// `counts[k]` is how many bits are set both in row `k` of `marks` and in a given `row`.
+pub fn common_bits(marks: &Matrix<u64>, row: usize, counts: &mut [f64]) {
+    vectorized!(for (other, count) in counts.iter_mut().enumerate() {
+        let words = marks.row(row).iter().zip(marks.row(other));
+        *count = words
+            .map(|(a, b)| u64::from((a & b).count_ones()))
+            .sum::<u64>() as f64;
     })
 }
 

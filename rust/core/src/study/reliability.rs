@@ -2,16 +2,20 @@
 
 use super::truth::undrawn;
 use super::{Replication, Study};
+use crate::reliability::Division;
 use crate::responses::Criterion;
-use crate::validity::{HalfBuilder, HalfWorker, cross_reliability, reliability_limits};
+use crate::validity::{
+    Pieces, SubscoreBuilder, SubscoreWorker, cross_reliability, reliability_limits,
+};
 use crate::{Executor, Result};
 
-/// A record is the weights' split-half reliability in their own sample and in a second one, and
+/// A record is the weights' reliability in their own sample and in a second one, and
 /// then any baseline's in the same two. With intervals it goes on to their reliability among
 /// everyone outside their own sample, the estimate of that, and its limits.
 pub struct ReliabilityStudy<'a> {
-    pub builder: &'a dyn HalfBuilder,
+    pub builder: &'a dyn SubscoreBuilder,
     pub criterion: Option<&'a Criterion>,
+    pub division: &'a Division,
     pub people: &'a [u32],
     /// The estimate's number of folds, and the normal quantile of the intervals' level.
     pub intervals: Option<(usize, f64)>,
@@ -20,26 +24,34 @@ pub struct ReliabilityStudy<'a> {
 impl ReliabilityStudy<'_> {
     fn measure(
         &self,
-        worker: &mut dyn HalfWorker,
+        worker: &mut dyn SubscoreWorker,
         replication: &Replication,
         record: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
         let (calculation, second) = replication.drawn.split_at(replication.drawn.len() / 2);
         worker.fit(calculation, executor)?;
+        let pieces = Pieces::of(worker, self.division, executor)?;
         if let Some((n_folds, quantile)) = self.intervals {
-            let (truth, sample) = (
-                worker.split_half(&undrawn(self.people, calculation))?,
-                replication.sample(calculation),
-            );
-            let found =
-                cross_reliability(self.builder, self.criterion, &sample, n_folds, 1, executor)?;
+            let truth = pieces.reliability(worker, &undrawn(self.people, calculation))?;
+            let sample = replication.sample(calculation);
+            let found = cross_reliability(
+                self.builder,
+                self.criterion,
+                self.division,
+                &sample,
+                n_folds,
+                1,
+                executor,
+            )?;
             let (low, high) = reliability_limits(found.uncertainty, quantile);
             record[4..].copy_from_slice(&[truth, found.estimate, low, high]);
         }
-        (record[0], record[1]) = (worker.split_half(calculation)?, worker.split_half(second)?);
+        record[0] = pieces.reliability(worker, calculation)?;
+        record[1] = pieces.reliability(worker, second)?;
         if worker.use_baseline(executor)? {
-            (record[2], record[3]) = (worker.split_half(calculation)?, worker.split_half(second)?);
+            record[2] = pieces.reliability(worker, calculation)?;
+            record[3] = pieces.reliability(worker, second)?;
         }
         Ok(())
     }
@@ -47,7 +59,7 @@ impl ReliabilityStudy<'_> {
 
 impl<'a> Study for ReliabilityStudy<'a> {
     const N_SAMPLES: usize = 2;
-    type Workspace = Box<dyn HalfWorker + 'a>;
+    type Workspace = Box<dyn SubscoreWorker + 'a>;
 
     fn people(&self) -> &[u32] {
         self.people
@@ -63,7 +75,7 @@ impl<'a> Study for ReliabilityStudy<'a> {
     }
 
     fn workspace(&self) -> Self::Workspace {
-        self.builder.half_worker(self.criterion)
+        self.builder.subscore_worker(self.criterion)
     }
 
     fn replicate(

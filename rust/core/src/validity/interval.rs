@@ -1,6 +1,9 @@
 //! Confidence limits for a correlation among held-out people.
 
+use std::iter::Sum;
+
 use super::Sample;
+use crate::kernels::Pair;
 
 /// How uncertain a correlation is, on the scale of Fisher's z.
 #[derive(Clone, Copy)]
@@ -15,35 +18,68 @@ pub fn fisher(r: f64) -> f64 {
     r.clamp(-1.0 + 1e-12, 1.0 - 1e-12).atanh()
 }
 
-/// Two centred variables' sums of squares, and their sum of products.
-type Scatter = [f64; 3];
+/// Two centred variables' sums of squares and of products, or one person's share of them.
+#[derive(Clone, Copy, Default)]
+pub struct Scatter {
+    pub squares: [f64; 2],
+    pub products: f64,
+}
+
+impl Scatter {
+    pub fn of(a: f64, b: f64) -> Self {
+        Self {
+            squares: [a * a, b * b],
+            products: a * b,
+        }
+    }
+
+    fn plus(self, times: f64, other: Self) -> Self {
+        Self {
+            squares: [0, 1].map(|side| self.squares[side] + times * other.squares[side]),
+            products: self.products + times * other.products,
+        }
+    }
+
+    pub fn correlation(self) -> f64 {
+        let pair = Pair {
+            squares: self.squares,
+            products: self.products,
+            ..Pair::default()
+        };
+        pair.correlation()
+    }
+}
+
+impl Sum for Scatter {
+    fn sum<I: Iterator<Item = Self>>(shares: I) -> Self {
+        shares.fold(Self::default(), |sum, share| sum.plus(1.0, share))
+    }
+}
 
 impl Uncertainty {
     /// By the jackknife, which leaves out a person or a group at a time, for a correlation `r`.
-    /// `pairs` gives each person's place in `sample`, and their two centred scores.
+    /// `people` gives each person's place in `sample`, and their share of its sums.
     ///
     /// A sample that happens to lack extreme people understates the variance, so it has a `least`.
     pub fn jackknife(
         r: f64,
-        pairs: impl Iterator<Item = (usize, (f64, f64))>,
+        people: impl Iterator<Item = (usize, Scatter)>,
         sample: &Sample,
         least: f64,
     ) -> Self {
         let mut shares = vec![Scatter::default(); sample.n_groups()];
-        for (person, (a, b)) in pairs {
-            let [aa, bb, ab] = &mut shares[sample.group(person)];
-            (*aa, *bb, *ab) = (*aa + a * a, *bb + b * b, *ab + a * b);
+        for (person, share) in people {
+            let group = &mut shares[sample.group(person)];
+            *group = group.plus(1.0, share);
         }
-        let total: Scatter = std::array::from_fn(|place| shares.iter().map(|s| s[place]).sum());
-        let without = |share: &Scatter| {
-            let [aa, bb, ab] = std::array::from_fn(|place| total[place] - share[place]);
-            let varies = aa > 1e-12 * total[0] && bb > 1e-12 * total[1];
-            fisher(if varies { ab / (aa * bb).sqrt() } else { 0.0 })
+        let total: Scatter = shares.iter().copied().sum();
+        let without = |&share: &Scatter| {
+            let rest = total.plus(-1.0, share);
+            let varies = (0..2).all(|side| rest.squares[side] > 1e-12 * total.squares[side]);
+            fisher(if varies { rest.correlation() } else { 0.0 })
         };
-        let (left_out, n) = (
-            Vec::from_iter(shares.iter().map(without)),
-            shares.len() as f64,
-        );
+        let left_out = Vec::from_iter(shares.iter().map(without));
+        let n = shares.len() as f64;
         let mean = left_out.iter().sum::<f64>() / n;
         let [second, fourth] =
             [2, 4].map(|power| left_out.iter().map(|z| (z - mean).powi(power)).sum::<f64>());

@@ -1,6 +1,6 @@
 //! Pooled cross-validation: everyone's score from a key built on the other folds.
 
-use super::interval::Uncertainty;
+use super::interval::{Scatter, Uncertainty};
 use super::{Resampler, Sample, Shape};
 use crate::kernels::Pair;
 use crate::{Executor, Result};
@@ -81,10 +81,18 @@ pub fn cross_validate(
     standardise(&mut scores);
     standardise(&mut known);
     let validity = Pair::of(&scores, &known).correlation();
-    let pairs = scores.iter().copied().zip(known).enumerate();
+    let people = scores
+        .iter()
+        .zip(known)
+        .map(|(&score, y)| Scatter::of(score, y));
     Ok(Pooled {
         validity,
-        uncertainty: Uncertainty::jackknife(validity, pairs, sample, (n as f64 - 3.0).recip()),
+        uncertainty: Uncertainty::jackknife(
+            validity,
+            people.enumerate(),
+            sample,
+            (n as f64 - 3.0).recip(),
+        ),
         scores,
     })
 }

@@ -1,35 +1,49 @@
-//! The cross-validated reliability of option weights.
+//! The cross-validated reliability of a key.
 
-use super::interval::{Uncertainty, fisher};
-use super::{HalfBuilder, Sample, Shape};
+use super::agreement::Pieces;
+use super::interval::{Scatter, Uncertainty, fisher};
+use super::{Sample, Shape, SubscoreBuilder};
 use crate::builders::Split;
 use crate::kernels::Pair;
-use crate::reliability::step_up;
+use crate::reliability::{Division, Question, step_up};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
 
-/// Split-half reliabilities: of the weights, and of the baseline that they should beat.
+/// Reliabilities: of the key, and of the baseline that it should beat.
 pub struct CrossReliability {
     pub estimate: f64,
     /// NaN for a builder that has none.
     pub baseline: f64,
-    /// Of the final weights, among the people who built them.
+    /// Of the final key, among the people who built it.
     pub apparent: f64,
-    /// Of the half scores' correlation.
+    /// Of the correlation that steps up to the estimate.
     pub uncertainty: Uncertainty,
+    /// Those found among everyone, if any were looked for. Each fold found its own.
+    pub found: Vec<Question>,
 }
 
-/// Limits for a split-half reliability.
 pub fn reliability_limits(halves: Uncertainty, quantile: f64) -> (f64, f64) {
     let limit = |side: f64| step_up((halves.centre + side * halves.half_width(quantile)).tanh());
     (limit(-1.0), limit(1.0))
 }
 
-/// Scores each fold with weights learned from the others. The half scores' sums of squares and
-/// products are pooled within folds, since differences between folds' keys would pass for reliability.
+/// What one fold showed, by the key that was built without it.
+#[derive(Clone, Default)]
+struct Fold {
+    key: Scatter,
+    baseline: Scatter,
+    /// Each person's place in the sample, and their share of `key`. One repeat's are enough.
+    people: Vec<(usize, Scatter)>,
+    /// Fisher's z for this key among everyone.
+    overall: f64,
+}
+
+/// Scores each fold with a key built on the others. Sums of squares and products are pooled within
+/// folds, since differences between folds' keys would pass for reliability.
 pub fn cross_reliability(
-    builder: &dyn HalfBuilder,
+    builder: &dyn SubscoreBuilder,
     criterion: Option<&Criterion>,
+    division: &Division,
     sample: &Sample,
     n_folds: usize,
     n_repeats: usize,
@@ -39,91 +53,88 @@ pub fn cross_reliability(
         shuffled: false,
         ..*sample
     };
-    let fresh = || (builder.half_worker(criterion), Split::default(), Vec::new());
-    let (mut own, mut folds) = (
-        fresh(),
-        vec![([Pair::default(); 2], Vec::new(), 0.0); n_folds * n_repeats],
-    );
-    let cost = builder.cost(sample.rows.len()) * folds.len();
+    let fresh = || {
+        (
+            builder.subscore_worker(criterion),
+            Split::default(),
+            Vec::new(),
+        )
+    };
+    let mut workspace = fresh();
+    let mut folds = vec![Fold::default(); n_folds * n_repeats];
     executor.share(
-        cost,
+        builder.cost(sample.rows.len()) * folds.len(),
         folds.iter_mut().enumerate(),
-        &mut own,
+        &mut workspace,
         fresh,
-        |(worker, split, labels), (task, (pairs, held, overall)), executor| {
-            let (repeat, fold) = (task / n_folds, task % n_folds);
+        |(worker, split, labels), (task, fold), executor| {
+            let repeat = task / n_folds;
+            let part = task % n_folds;
             sample.divide(Shape::Equal(n_folds), repeat, labels, split);
-            worker.fit(split.rows(split.all_but(fold)), executor)?;
-            if builder.is_discrete() {
-                let [first, second] = worker.score_halves(sample.rows)?;
-                *overall = fisher(Pair::of(first, second).correlation());
+            let others = split.all_but(part);
+            let held_last = split.rows(others.start..others.end + 1);
+            let n_held = split.span(part..part + 1).len();
+            worker.fit(split.rows(others), executor)?;
+            let pieces = Pieces::of(&mut **worker, division, executor)?;
+            let found = pieces.agreement(&mut **worker, held_last, n_held)?;
+            fold.key = found.held.iter().copied().sum();
+            fold.overall = fisher(found.everyone.correlation());
+            if repeat == 0 {
+                let labels = sample
+                    .parts
+                    .map_or(&labels[..], |parts| &parts[..held_last.len()]);
+                let places = (0..labels.len()).filter(|&place| labels[place] as usize == part);
+                fold.people = places.zip(found.held).collect();
             }
-            for (scoring, pair) in pairs.iter_mut().enumerate() {
-                let [first, second] = worker.score_halves(split.rows(fold..fold + 1))?;
-                *pair = Pair::of(first, second);
-                // One repeat shows how much each person matters.
-                if scoring == 0 && repeat == 0 {
-                    let people =
-                        (0..labels.len()).filter(|&person| labels[person] as usize == fold);
-                    let deviations = first
-                        .iter()
-                        .zip(second)
-                        .map(|(a, b)| (a - pair.means[0], b - pair.means[1]));
-                    held.extend(people.zip(deviations));
-                }
-                if scoring == 0 && !worker.use_baseline(executor)? {
-                    break;
-                }
+            if worker.use_baseline(executor)? {
+                let found = pieces.agreement(&mut **worker, held_last, n_held)?;
+                fold.baseline = found.held.into_iter().sum();
             }
             Ok(())
         },
     )?;
-    let [estimate, baseline] = [0, 1].map(|scoring| {
-        let pooled =
-            folds
-                .iter()
-                .map(|(pairs, ..)| pairs[scoring])
-                .fold(Pair::default(), |sum, pair| Pair {
-                    squares: [
-                        sum.squares[0] + pair.squares[0],
-                        sum.squares[1] + pair.squares[1],
-                    ],
-                    products: sum.products + pair.products,
-                    ..sum
-                });
-        pooled.correlation()
-    });
-    let pairs = folds.iter().flat_map(|(_, held, _)| held).copied();
-    // Fisher's variance, times Muirhead's factor for heavy tails. Each fold's mean costs a person.
-    let kurtosis = |half: fn((f64, f64)) -> f64| {
-        let [second, fourth] = [2, 4].map(|power| {
-            pairs
-                .clone()
-                .map(|pair| half(pair.1).powi(power))
-                .sum::<f64>()
-        });
-        sample.rows.len() as f64 * fourth / (second * second)
-    };
-    let tails = ((kurtosis(|pair| pair.0) + kurtosis(|pair| pair.1)) / 6.0).max(1.0);
-    let least = tails / (sample.rows.len() as f64 - n_folds as f64 - 2.0).max(1.0);
-    let mut uncertainty = Uncertainty::jackknife(estimate, pairs, &sample, least);
+    let pooled =
+        |which: fn(&Fold) -> Scatter| folds.iter().map(which).sum::<Scatter>().correlation();
+    let estimate = pooled(|fold| fold.key);
+    let mut uncertainty = jackknife(estimate, &folds[..n_folds], &sample);
     if builder.is_discrete() {
         // The final key may differ from the folds' keys as they do from each other, on the same people.
-        let keys = Vec::from_iter(folds.iter().map(|fold| fold.2));
+        let keys = Vec::from_iter(folds.iter().map(|fold| fold.overall));
         let variance = Pair::of(&keys, &keys).squares[0] / (keys.len() - 1).max(1) as f64;
         uncertainty.standard_error = uncertainty.standard_error.hypot(variance.sqrt());
     }
-    let (worker, ..) = &mut own;
+    let worker = &mut *workspace.0;
     worker.fit(sample.rows, executor)?;
-    let apparent = worker.split_half(sample.rows)?;
+    let apparent = Pieces::of(worker, division, executor)?.reliability(worker, sample.rows)?;
+    let found = match division.testlets {
+        Some(_) => Vec::new(),
+        None => worker.find_testlets(executor)?,
+    };
+    let has_baseline = worker.use_baseline(executor)?;
     Ok(CrossReliability {
         estimate: step_up(estimate),
-        baseline: if worker.use_baseline(executor)? {
-            step_up(baseline)
+        baseline: if has_baseline {
+            step_up(pooled(|fold| fold.baseline))
         } else {
             f64::NAN
         },
-        uncertainty,
         apparent,
+        uncertainty,
+        found,
     })
+}
+
+/// The variance is at least Fisher's, times Muirhead's factor for heavy tails.
+fn jackknife(estimate: f64, folds: &[Fold], sample: &Sample) -> Uncertainty {
+    let people = folds.iter().flat_map(|fold| &fold.people).copied();
+    let n = sample.rows.len() as f64;
+    let kurtosis = |half: usize| {
+        let squares = people.clone().map(|(_, share)| share.squares[half]);
+        n * squares.clone().map(|square| square * square).sum::<f64>()
+            / squares.sum::<f64>().powi(2)
+    };
+    let tails = ((kurtosis(0) + kurtosis(1)) / 6.0).max(1.0);
+    // Each fold's mean costs a person.
+    let least = tails / (n - folds.len() as f64 - 2.0).max(1.0);
+    Uncertainty::jackknife(estimate, people, sample, least)
 }

@@ -2,7 +2,6 @@
 
 mod downdate;
 mod evidence;
-mod halves;
 mod linear;
 mod moments;
 mod passes;
@@ -12,13 +11,13 @@ mod scatter;
 mod settings;
 pub(super) mod shrunk;
 mod staged;
+mod subscores;
 mod variables;
 mod without;
 mod worker;
 
 use std::sync::{Arc, OnceLock};
 
-pub use halves::Halving;
 use moments::{ItemStats, Moments};
 use products::Products;
 pub use quotas::Quotas;

@@ -3,7 +3,6 @@
 use std::slice::{from_mut, from_ref};
 
 use super::evidence::Evidence;
-use super::halves::Halving;
 use super::linear::LinearKey;
 use super::moments::ItemStats;
 use super::quotas::Quotas;
@@ -50,8 +49,6 @@ pub struct Settings {
     /// Whether to seek the highest alpha, with unit weights and the shrunk method's search. The
     /// criterion then only says who takes part.
     pub against_rest: bool,
-    /// For a split-half reliability.
-    pub halving: Halving,
 }
 
 impl Settings {

@@ -1,32 +1,35 @@
 //! The formulas that turn one item's tallies into weights.
 
-use super::Settings;
 use super::item::{Item, Method};
 use super::reference::{End, ReferenceScores};
 use super::shrunk::shrink;
+use super::{Settings, Weighter};
 use crate::kernels::Matrix;
 use crate::{Executor, Result, TINY};
 
-/// Weighs every item's options once. `counts` and `table` have a row for each item, blank first.
+/// Weighs the options of some `items`, which are in order, each by itself. `counts` and `table` have
+/// a row for every item, blank first.
 pub fn weigh_items(
-    settings: &Settings,
-    items: &[Item],
+    weighter: &Weighter,
+    items: &[usize],
     counts: &Matrix<f64>,
     reference: &impl ReferenceScores,
     table: &mut Matrix<f64>,
     executor: &Executor,
 ) -> Result<()> {
-    let (fresh, width) = (|| reference.clone(), table.stride());
-    let rows = table.cells_mut().chunks_mut(width).enumerate();
+    let fresh = || reference.clone();
+    let width = table.stride();
+    let all = table.cells_mut().chunks_mut(width).enumerate();
+    let rows = Vec::from_iter(all.filter(|(item, _)| items.binary_search(item).is_ok()));
     executor.share(
-        reference.cost(),
-        rows,
+        reference.cost() / weighter.items.len() * items.len(),
+        rows.into_iter(),
         &mut fresh(),
         fresh,
         |reference, (item, weights), _| {
-            let used = ..=items[item].n_options;
+            let used = ..=weighter.items[item].n_options;
             weigh_item(
-                settings,
+                &weighter.settings,
                 item,
                 &counts.row(item)[used],
                 reference,
@@ -34,12 +37,20 @@ pub fn weigh_items(
             );
             Ok(())
         },
-    )?;
+    )
+}
+
+/// Completes the weights, once every item has been weighed by itself.
+pub fn conclude(
+    settings: &Settings,
+    items: &[Item],
+    counts: &Matrix<f64>,
+    table: &mut Matrix<f64>,
+) {
     if settings.method == Method::Shrunk {
         shrink(items, counts, settings.own_blank, table);
     }
     finish(settings, items, counts, table);
-    Ok(())
 }
 
 /// Keeps right answers highest if asked, and weighs the responses that were not learned.

@@ -12,6 +12,7 @@ mod reference;
 mod rest;
 mod shown;
 mod shrunk;
+mod testlets;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use reference::Group;
 use super::{Builder, LeftOut, Split, Worker};
 use crate::forms::{Forms, Link};
 use crate::kernels::{Pair, TABLE_WIDTH};
+use crate::reliability::Question;
 use crate::responses::{Answers, Choices, Criterion};
 use crate::{Executor, Result};
 
@@ -39,8 +41,8 @@ pub struct Settings {
     pub monotone: bool,
     /// Whether reversed items are looked for in each sample, among those with no declared direction.
     pub find_directions: bool,
-    /// Each item's half of the test, 0 or 1, for split-half reliabilities.
-    pub halves: Vec<usize>,
+    /// Each is left out of its own items' rest scores. With none, shrunk weights look for them.
+    pub testlets: Option<Vec<Question>>,
     /// If there is one, it takes the method's place.
     pub joint: Option<Joint>,
     /// Who was shown what, unless all were shown all. People must then be judged by rest scores.
@@ -67,6 +69,8 @@ pub struct FittedWeights {
     pub reversed: Vec<usize>,
     /// The split-half reliability after each iteration.
     pub history: Vec<f64>,
+    /// Those that were declared, or else looked for.
+    pub testlets: Option<Vec<Question>>,
     /// With forms, each item's tie to the common scale.
     pub links: Vec<Link>,
     /// The scores paired with the criterion, if there is one.
@@ -119,6 +123,7 @@ impl Weighter {
                 .filter(|&item| model.oriented[item].direction < 0)
                 .collect(),
             history,
+            testlets: model.testlets,
             links: (model.calibration).map_or_else(Vec::new, |found| found.links),
             fit,
             chosen: model.chosen,

@@ -2,7 +2,7 @@
 
 use super::Weighter;
 use super::direction::{loadings, vote};
-use super::formulas::{finish, weigh_items};
+use super::formulas::{conclude, finish, weigh_items};
 use super::item::{Item, Method};
 use super::joint::Chosen;
 use super::outside::{Outside, Tallies};
@@ -10,7 +10,7 @@ use super::reference::ReferenceScores;
 use super::rest::{Ranked, RestScores};
 use super::shown::{Calibration, Shown};
 use crate::kernels::{Matrix, Pair, Vector, add_scaled, option_counts};
-use crate::reliability::split_half;
+use crate::reliability::{Division, Question, split_half};
 use crate::responses::Answers;
 use crate::{Executor, Result};
 
@@ -22,10 +22,13 @@ pub struct WeightModel<'a> {
     pub(super) counts: Matrix<f64>,
     pub(super) table: Matrix<f64>,
     pub(super) chosen: Option<Chosen>,
+    /// Those that were declared, or else looked for in the last sample.
+    pub testlets: Option<Vec<Question>>,
     previous: Matrix<f64>,
     /// Everyone's score on each half of the test, padded.
     halves: [Vector; 2],
     items_by_half: [Vec<usize>; 2],
+    every_item: Vec<usize>,
     first_totals: Vector,
     ranked: Ranked,
     tallies: Tallies,
@@ -35,19 +38,23 @@ pub struct WeightModel<'a> {
 impl<'a> WeightModel<'a> {
     pub fn new(weighter: &'a Weighter) -> Self {
         let zeros = Matrix::zeros(weighter.items.len(), weighter.width());
+        let every_item = Vec::from_iter(0..weighter.items.len());
+        let claudys = Division {
+            pattern: vec![0, 1, 1, 0],
+            areas: Vec::new(),
+            testlets: weighter.settings.testlets.clone(),
+        };
         Self {
             weighter,
             oriented: weighter.items.clone(),
             counts: zeros.clone(),
             table: zeros.clone(),
             chosen: None,
+            testlets: weighter.settings.testlets.clone(),
             previous: zeros,
             halves: Default::default(),
-            items_by_half: [0, 1].map(|half| {
-                (0..weighter.items.len())
-                    .filter(|&item| weighter.settings.halves[item] == half)
-                    .collect()
-            }),
+            items_by_half: claudys.halves(&every_item),
+            every_item,
             first_totals: Vector::default(),
             ranked: Ranked::default(),
             tallies: Tallies::default(),
@@ -112,6 +119,9 @@ impl<'a> WeightModel<'a> {
             self.tallies = tallies;
             return Ok(());
         }
+        if settings.testlets.is_none() && settings.method == Method::Shrunk {
+            self.testlets = Some(self.weighter.find_testlets(sample, executor)?);
+        }
         let keyed = items.iter().any(|item| item.right != 0);
         for iteration in 0..settings.n_iter {
             executor.check()?;
@@ -132,23 +142,7 @@ impl<'a> WeightModel<'a> {
                     found.equate(sample.rows(), |_| true, &mut self.first_totals);
                 }
             }
-            std::mem::swap(&mut self.table, &mut self.previous);
-            let (items, counts, table) = (&self.oriented, &self.counts, &mut self.table);
-            if let Some(found) = &self.calibration {
-                let reference = &Shown::new(found, sample, &self.previous, totals);
-                weigh_items(settings, items, counts, reference, table, executor)?;
-            } else {
-                let (weighter, previous) = (self.weighter, &self.previous);
-                let reference = &RestScores::new(
-                    weighter,
-                    sample,
-                    previous,
-                    totals,
-                    &mut self.ranked,
-                    executor,
-                )?;
-                weigh_items(settings, items, counts, reference, table, executor)?;
-            }
+            self.weigh_by_rest(sample, executor)?;
             self.link(sample, executor)?;
         }
         // With no right answers, only the options' order says which way is up.
@@ -164,6 +158,78 @@ impl<'a> WeightModel<'a> {
             }
         }
         Ok(())
+    }
+
+    /// One iteration, from the totals in the first of `halves`.
+    fn weigh_by_rest(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
+        std::mem::swap(&mut self.table, &mut self.previous);
+        let mut totals = std::mem::take(&mut self.halves[0]);
+        for testlet in self.testlets.clone().unwrap_or_default() {
+            let mut rests = totals.clone();
+            self.hold_constant(&testlet, sample, &mut rests);
+            self.weigh_some(&testlet, sample, &mut rests, executor)?;
+        }
+        let mut is_alone = vec![true; self.every_item.len()];
+        for &item in self.testlets.iter().flatten().flatten() {
+            is_alone[item] = false;
+        }
+        let alone = Vec::from_iter((0..is_alone.len()).filter(|&item| is_alone[item]));
+        self.weigh_some(&alone, sample, &mut totals, executor)?;
+        self.halves[0] = totals;
+        conclude(
+            &self.weighter.settings,
+            &self.oriented,
+            &self.counts,
+            &mut self.table,
+        );
+        Ok(())
+    }
+
+    /// Makes a testlet's items worth the same to all who saw them, in `totals` and in the previous
+    /// weights, so that their rest scores owe nothing to it.
+    fn hold_constant(&mut self, testlet: &[usize], sample: &Answers, totals: &mut [f64]) {
+        for &item in testlet {
+            let codes = sample.item(item);
+            let weights = self.previous.row_mut(item);
+            if let Some(found) = &self.calibration {
+                // The forms differ in whether they have the item, so its mean stays in.
+                let mean = found.links[item].mean;
+                for &place in &found.viewers[item] {
+                    totals[place] += mean - weights[usize::from(codes[place])];
+                }
+                weights.fill(mean);
+            } else {
+                for (total, &code) in totals.iter_mut().zip(codes) {
+                    *total -= weights[usize::from(code)];
+                }
+                weights.fill(0.0);
+            }
+        }
+    }
+
+    /// Against `totals` less each item's own previous weight.
+    fn weigh_some(
+        &mut self,
+        items: &[usize],
+        sample: &Answers,
+        totals: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let Self {
+            weighter,
+            counts,
+            table,
+            previous,
+            ranked,
+            ..
+        } = self;
+        if let Some(found) = &self.calibration {
+            let reference = &Shown::new(found, sample, previous, totals);
+            weigh_items(weighter, items, counts, reference, table, executor)
+        } else {
+            let reference = &RestScores::new(weighter, sample, previous, totals, ranked, executor)?;
+            weigh_items(weighter, items, counts, reference, table, executor)
+        }
     }
 
     /// With forms, any change of weights calls for new links.
@@ -206,38 +272,71 @@ impl<'a> WeightModel<'a> {
         Ok(&totals[..sample.n_people()])
     }
 
-    /// The sums of the weights, in which an item that was not shown counts as a blank.
-    fn sum_halves(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
-        for (scores, items) in self.halves.iter_mut().zip(&self.items_by_half) {
-            scores.resize(sample.padded_people());
-            sample.score(items.iter().copied(), &self.table, scores, executor)?;
-        }
+    /// Everyone's score on some of the items.
+    pub fn subscores(
+        &mut self,
+        sample: &Answers,
+        items: &[usize],
+        executor: &Executor,
+    ) -> Result<&[f64]> {
+        let mut scores = std::mem::take(&mut self.halves[0]);
+        self.sum(sample, items, &mut scores, executor)?;
+        self.equate(sample, items, &mut scores);
+        self.halves[0] = scores;
+        Ok(&self.halves[0][..sample.n_people()])
+    }
+
+    /// The sums of some items' weights, in which an item that was not shown counts as a blank.
+    fn sum(
+        &self,
+        sample: &Answers,
+        items: &[usize],
+        scores: &mut Vector,
+        executor: &Executor,
+    ) -> Result<()> {
+        scores.resize(sample.padded_people());
+        sample.score(items.iter().copied(), &self.table, scores, executor)?;
         if let (Some(joint), Some(chosen)) = (&self.weighter.settings.joint, &self.chosen) {
-            for line in &chosen.lines {
-                let half = self.weighter.settings.halves[line.item];
-                joint.add_line(line, sample.rows(), &mut self.halves[half]);
+            for line in chosen
+                .lines
+                .iter()
+                .filter(|line| items.contains(&line.item))
+            {
+                joint.add_line(line, sample.rows(), scores);
             }
         }
         Ok(())
     }
 
-    /// Everyone's score on each half of the test.
-    pub fn score_halves(&mut self, sample: &Answers, executor: &Executor) -> Result<[&[f64]; 2]> {
-        self.sum_halves(sample, executor)?;
+    /// With forms, puts such sums on the common scale.
+    fn equate(&self, sample: &Answers, items: &[usize], scores: &mut [f64]) {
         if let Some(found) = &self.calibration {
-            for (half, scores) in self.halves.iter_mut().enumerate() {
-                let counts = |item: usize| self.weighter.settings.halves[item] == half;
-                found.equate(sample.rows(), counts, scores);
-            }
+            let mut counts = vec![false; self.every_item.len()];
+            items.iter().for_each(|&item| counts[item] = true);
+            found.equate(sample.rows(), |item| counts[item], scores);
         }
-        Ok(self
-            .halves
-            .each_ref()
-            .map(|half| &half[..sample.n_people()]))
+    }
+
+    fn sum_halves(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
+        let mut halves = std::mem::take(&mut self.halves);
+        for (scores, items) in halves.iter_mut().zip(&self.items_by_half) {
+            self.sum(sample, items, scores, executor)?;
+        }
+        self.halves = halves;
+        Ok(())
     }
 
     pub fn split_half(&mut self, sample: &Answers, executor: &Executor) -> Result<f64> {
-        let [first, second] = self.score_halves(sample, executor)?;
+        self.sum_halves(sample, executor)?;
+        let mut halves = std::mem::take(&mut self.halves);
+        for (scores, items) in halves.iter_mut().zip(&self.items_by_half) {
+            self.equate(sample, items, scores);
+        }
+        self.halves = halves;
+        let [first, second] = self
+            .halves
+            .each_ref()
+            .map(|half| &half[..sample.n_people()]);
         Ok(split_half(first, second))
     }
 
@@ -275,13 +374,15 @@ impl<'a> WeightModel<'a> {
         reference: &impl ReferenceScores,
         executor: &Executor,
     ) -> Result<()> {
-        weigh_items(
-            &self.weighter.settings,
-            &self.weighter.items,
-            &self.counts,
-            reference,
-            &mut self.table,
-            executor,
-        )
+        let Self {
+            weighter,
+            every_item,
+            counts,
+            table,
+            ..
+        } = self;
+        weigh_items(weighter, every_item, counts, reference, table, executor)?;
+        conclude(&weighter.settings, &weighter.items, counts, table);
+        Ok(())
     }
 }

@@ -1,0 +1,71 @@
+//! Scores on some of a selected key's items, for its reliability.
+
+use super::Selector;
+use super::linear::LinearKey;
+use super::worker::SelectorWorker;
+use crate::builders::{Builder, Split, Worker};
+use crate::responses::Criterion;
+use crate::validity::{SubscoreBuilder, SubscoreWorker};
+use crate::{Executor, Result};
+
+impl SubscoreBuilder for Selector {
+    fn subscore_worker<'a>(
+        &'a self,
+        criterion: Option<&'a Criterion>,
+    ) -> Box<dyn SubscoreWorker + 'a> {
+        Box::new(SelectedItems {
+            selecting: SelectorWorker::new(
+                self,
+                criterion.expect("a selector is bound to a criterion"),
+            ),
+            split: Split::default(),
+            subkey: LinearKey::new(self.responses.n_items()),
+            rows: Vec::new(),
+            scores: Vec::new(),
+        })
+    }
+
+    fn cost(&self, n_people: usize) -> usize {
+        Builder::cost(self, n_people)
+    }
+
+    fn is_discrete(&self) -> bool {
+        true
+    }
+}
+
+struct SelectedItems<'a> {
+    selecting: SelectorWorker<'a>,
+    split: Split,
+    subkey: LinearKey,
+    rows: Vec<u32>,
+    scores: Vec<f64>,
+}
+
+impl SubscoreWorker for SelectedItems<'_> {
+    fn fit(&mut self, rows: &[u32], executor: &Executor) -> Result<()> {
+        self.split.deal(rows, 1);
+        self.selecting.fit(&self.split, self.split.all(), executor)
+    }
+
+    fn items(&self) -> Vec<usize> {
+        self.selecting.key().items()
+    }
+
+    fn turn_to(&mut self, rows: &[u32]) -> Result<()> {
+        rows.clone_into(&mut self.rows);
+        self.scores.resize(rows.len(), 0.0);
+        Ok(())
+    }
+
+    fn subscores(&mut self, items: &[usize]) -> Result<&[f64]> {
+        self.subkey.clear();
+        for &item in items {
+            self.subkey.set(item, self.selecting.weights()[item]);
+        }
+        self.selecting
+            .scorer
+            .score(&self.subkey, &self.rows, &mut self.scores);
+        Ok(&self.scores)
+    }
+}

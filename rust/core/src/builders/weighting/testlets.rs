@@ -1,0 +1,60 @@
+//! Finding an exam's testlets, from who was right on each item.
+
+use super::Weighter;
+use crate::kernels::{Matrix, Vector, common_bits, dot, mark_option, option_sums, sum};
+use crate::reliability::{Products, Question, find_testlets};
+use crate::responses::Answers;
+use crate::{Executor, Result};
+
+impl Weighter {
+    /// Only an exam that everyone saw whole is searched. Ratings that cluster are facets of a trait,
+    /// which a parallel scale would share.
+    pub fn find_testlets(&self, sample: &Answers, executor: &Executor) -> Result<Vec<Question>> {
+        let is_exam = self.items.iter().any(|item| item.right != 0);
+        if !is_exam || self.settings.forms.is_some() {
+            return Ok(Vec::new());
+        }
+        Ok(find_testlets(&self.products_of_right(sample, executor)?))
+    }
+
+    fn products_of_right(&self, sample: &Answers, executor: &Executor) -> Result<Products> {
+        let n_items = self.items.len();
+        let right_options = |place: usize| {
+            let item = self.items[place];
+            (1..=item.n_options).filter(move |&option| item.is_right(option))
+        };
+        let mut number_right = Matrix::zeros(n_items, self.width());
+        // A bit for each person who was right.
+        let mut marks = Matrix::zeros(n_items, sample.padded_people() / 64);
+        for item in 0..n_items {
+            for option in right_options(item) {
+                number_right.row_mut(item)[option] = 1.0;
+                mark_option(sample.item(item), option as u8, marks.row_mut(item));
+            }
+        }
+        let mut squares = Vector::zeros(sample.padded_people());
+        sample.score(0..n_items, &number_right, &mut squares, executor)?;
+        squares.iter_mut().for_each(|total| *total *= *total);
+
+        let mut sums = Matrix::zeros(n_items + 1, n_items + 1);
+        let rows = sums.cells_mut().chunks_mut(n_items + 1).take(n_items);
+        let cost = sample.n_people() * n_items * (2 + n_items / 64);
+        executor.each(cost, rows.enumerate(), |(item, row)| {
+            common_bits(&marks, item, &mut row[..=item]);
+            let by_option = &mut [0.0; 128][..=right_options(item).max().unwrap_or(0)];
+            option_sums(sample.item(item), &squares, &mut by_option[1..]);
+            row[n_items] = right_options(item).map(|option| by_option[option]).sum();
+            Ok(())
+        })?;
+        for item in 0..n_items {
+            for later in item + 1..n_items {
+                sums.row_mut(item)[later] = sums.row(later)[item];
+            }
+            sums.row_mut(n_items)[item] = sums.row(item)[n_items];
+        }
+        sums.row_mut(n_items)[n_items] = dot(&squares, &squares);
+        let mut totals = Vec::from_iter((0..n_items).map(|item| sums.row(item)[item]));
+        totals.push(sum(&squares));
+        Ok(Products::centred(sample.n_people(), sums, &totals))
+    }
+}

@@ -1,0 +1,104 @@
+//! Items' sums of squares and products, from which a fixed key's figures follow.
+
+use crate::kernels::{Matrix, add_scaled, gram, sum};
+use crate::scoring::{Block, Scoring};
+use crate::{Executor, Result, TINY};
+
+/// People at a time.
+const BLOCK: usize = 1024;
+
+/// About the means. After the items comes one more variable: the square of their total, measured
+/// from any origin.
+pub struct Products {
+    pub n_people: usize,
+    pub n_items: usize,
+    sums: Matrix<f64>,
+}
+
+impl Products {
+    /// From the variables' sums of products about any origin, and their totals about the same.
+    pub fn centred(n_people: usize, mut sums: Matrix<f64>, totals: &[f64]) -> Self {
+        for (variable, total) in totals.iter().enumerate() {
+            add_scaled(sums.row_mut(variable), -total / n_people as f64, totals);
+        }
+        Self {
+            n_people,
+            n_items: totals.len() - 1,
+            sums,
+        }
+    }
+
+    /// Of what a key's items are worth, among the people who are `used`.
+    pub fn of_scores(scoring: &Scoring, used: &[bool], executor: &Executor) -> Result<Self> {
+        let rules = &scoring.key.rules;
+        let width = rules.len() + 1;
+        let mut sums = Matrix::zeros(width, width);
+        let mut totals = vec![0.0; width];
+        let mut block = Block::new(scoring);
+        let mut scores = Matrix::zeros(used.len().min(BLOCK), width);
+        // Measuring from the first person's scores keeps one pass accurate.
+        let mut origin = vec![None; rules.len()];
+        for (used, first) in used.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            let rows = Vec::from_iter((0..used.len() as u32).filter(|&row| used[row as usize]));
+            let Some(&first_used) = rows.first() else {
+                continue;
+            };
+            block.read(first..first + used.len(), executor)?;
+            let mut worth = vec![0.0; used.len()];
+            for (place, rule) in rules.iter().enumerate() {
+                block.score(place, rule, &mut worth)?;
+                let origin = *origin[place].get_or_insert(worth[first_used as usize]);
+                for (person, worth) in scores.cells_mut().chunks_mut(width).zip(&worth) {
+                    person[place] = worth - origin;
+                }
+            }
+            for person in scores.cells_mut().chunks_mut(width) {
+                person[width - 1] = person[..width - 1].iter().sum::<f64>().powi(2);
+            }
+            let (block_sums, block_totals) = gram::<f64, false>(&scores, &rows, executor)?;
+            for variable in 0..width {
+                add_scaled(sums.row_mut(variable), 1.0, block_sums.row(variable));
+            }
+            add_scaled(&mut totals, 1.0, &block_totals);
+            executor.check()?;
+        }
+        let n_people = used.iter().filter(|&&used| used).count();
+        Ok(Self::centred(n_people, sums, &totals))
+    }
+
+    pub fn of(&self, a: usize, b: usize) -> f64 {
+        self.sums.row(a)[b]
+    }
+
+    pub fn correlation(&self, a: usize, b: usize) -> f64 {
+        self.of(a, b) / (self.of(a, a).sqrt() * self.of(b, b).sqrt())
+    }
+
+    /// A variable's sum of products with the total of all the items.
+    pub fn with_total(&self, variable: usize) -> f64 {
+        sum(&self.sums.row(variable)[..self.n_items])
+    }
+
+    /// The sum of products of two sets of items' totals.
+    pub fn between(&self, some: &[usize], others: &[usize]) -> f64 {
+        let with_others = |&a: &usize| others.iter().map(|&b| self.of(a, b)).sum::<f64>();
+        some.iter().map(with_others).sum()
+    }
+
+    /// The sum of squares of some items' total. It is 0 if they cancel, but for rounding.
+    pub fn squares(&self, items: &[usize]) -> f64 {
+        let squares = self.between(items, items);
+        let within: f64 = items.iter().map(|&item| self.of(item, item)).sum();
+        if squares > TINY * within {
+            squares
+        } else {
+            0.0
+        }
+    }
+
+    pub fn varying(&self) -> Vec<usize> {
+        (0..self.n_items)
+            .filter(|&item| self.of(item, item) > 0.0)
+            .collect()
+    }
+}
