@@ -30,6 +30,11 @@ pub fn step_up(r: f64) -> f64 {
     2.0 * r / (1.0 + r.abs())
 }
 
+/// The correlation of two halves that steps up to a `reliability`.
+pub fn step_down(reliability: f64) -> f64 {
+    reliability / (2.0 - reliability.abs())
+}
+
 /// How many times longer a test of `baseline` reliability must be to reach `reliability`.
 /// NaN if no length would do.
 ///

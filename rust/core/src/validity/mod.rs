@@ -1,24 +1,24 @@
 //! Estimates of how valid a key will be among new people. Each reruns the builder on parts of
 //! one sample, so everything that is learned from data is learned again inside each part.
 
-mod agreement;
 mod auto;
 mod cross;
 mod darlington;
 mod interval;
 mod leave_one_out;
 mod permutation;
+mod pieces;
 mod pooled;
 mod reliability;
 mod resampler;
 mod splits;
 mod subscores;
 
-pub use agreement::Pieces;
 pub use auto::{Basis, Details, validity_limits};
 pub use darlington::THIRDS;
 pub use interval::Uncertainty;
 pub use permutation::permuted_estimates;
+pub use pieces::Pieces;
 pub use pooled::each_fold;
 pub use reliability::{CrossReliability, cross_reliability, reliability_limits};
 pub use resampler::Resampler;

@@ -1,13 +1,17 @@
 //! The cross-validated reliability of a key.
 
-use super::agreement::Pieces;
 use super::interval::{Scatter, Uncertainty, fisher};
+use super::pieces::Pieces;
 use super::{Sample, Shape, SubscoreBuilder};
 use crate::builders::Split;
-use crate::kernels::Pair;
-use crate::reliability::{Division, Question, step_up};
+use crate::reliability::{Division, Question, step_down, step_up};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
+
+/// Choosing k items from a large pool multiplies the estimate's variance by 1 + this / k: when a few
+/// lucky items win in every fold, the folds cannot show their luck. It was measured on a real
+/// inventory and on synthetic ratings.
+const LUCK_OF_CHOICE: f64 = 3.0;
 
 /// Reliabilities: of the key, and of the baseline that it should beat.
 pub struct CrossReliability {
@@ -34,8 +38,6 @@ struct Fold {
     baseline: Scatter,
     /// Each person's place in the sample, and their share of `key`. One repeat's are enough.
     people: Vec<(usize, Scatter)>,
-    /// Fisher's z for this key among everyone.
-    overall: f64,
 }
 
 /// Scores each fold with a key built on the others. Sums of squares and products are pooled within
@@ -76,19 +78,18 @@ pub fn cross_reliability(
             let n_held = split.span(part..part + 1).len();
             worker.fit(split.rows(others), executor)?;
             let pieces = Pieces::of(&mut **worker, division, executor)?;
-            let found = pieces.agreement(&mut **worker, held_last, n_held)?;
-            fold.key = found.held.iter().copied().sum();
-            fold.overall = fisher(found.everyone.correlation());
+            let held = pieces.scatters(&mut **worker, held_last, n_held)?;
+            fold.key = held.iter().copied().sum();
             if repeat == 0 {
                 let labels = sample
                     .parts
                     .map_or(&labels[..], |parts| &parts[..held_last.len()]);
                 let places = (0..labels.len()).filter(|&place| labels[place] as usize == part);
-                fold.people = places.zip(found.held).collect();
+                fold.people = places.zip(held).collect();
             }
             if worker.use_baseline(executor)? {
-                let found = pieces.agreement(&mut **worker, held_last, n_held)?;
-                fold.baseline = found.held.into_iter().sum();
+                let held = pieces.scatters(&mut **worker, held_last, n_held)?;
+                fold.baseline = held.into_iter().sum();
             }
             Ok(())
         },
@@ -97,15 +98,16 @@ pub fn cross_reliability(
         |which: fn(&Fold) -> Scatter| folds.iter().map(which).sum::<Scatter>().correlation();
     let estimate = pooled(|fold| fold.key);
     let mut uncertainty = jackknife(estimate, &folds[..n_folds], &sample);
-    if builder.is_discrete() {
-        // The final key may differ from the folds' keys as they do from each other, on the same people.
-        let keys = Vec::from_iter(folds.iter().map(|fold| fold.overall));
-        let variance = Pair::of(&keys, &keys).squares[0] / (keys.len() - 1).max(1) as f64;
-        uncertainty.standard_error = uncertainty.standard_error.hypot(variance.sqrt());
-    }
     let worker = &mut *workspace.0;
     worker.fit(sample.rows, executor)?;
     let apparent = Pieces::of(worker, division, executor)?.reliability(worker, sample.rows)?;
+    if let Some(n_candidates) = builder.n_candidates() {
+        let n_chosen = worker.items().len().max(1) as f64;
+        let luck = LUCK_OF_CHOICE * (1.0 / n_chosen - 1.0 / n_candidates as f64);
+        // Where the folds chose other items than the final key has, the truth may be nearer to this.
+        let gap = fisher(step_down(apparent)) - uncertainty.centre;
+        uncertainty.standard_error = (uncertainty.standard_error * (1.0 + luck).sqrt()).hypot(gap);
+    }
     let found = match division.testlets {
         Some(_) => Vec::new(),
         None => worker.find_testlets(executor)?,

@@ -16,9 +16,9 @@ pub trait SubscoreBuilder: Sync {
     /// As for a [`Builder`].
     fn cost(&self, n_people: usize) -> usize;
 
-    /// Whether a few people more or fewer can give another key outright, as when items are selected.
-    fn is_discrete(&self) -> bool {
-        false
+    /// For a builder that selects items, how many it chooses among.
+    fn n_candidates(&self) -> Option<usize> {
+        None
     }
 }
 

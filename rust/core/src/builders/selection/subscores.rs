@@ -29,8 +29,8 @@ impl SubscoreBuilder for Selector {
         Builder::cost(self, n_people)
     }
 
-    fn is_discrete(&self) -> bool {
-        true
+    fn n_candidates(&self) -> Option<usize> {
+        Some(self.responses.n_items())
     }
 }
 

@@ -1,0 +1,127 @@
+//! The pieces of a key, and how well they agree.
+//!
+//! Any reliability is some correlation of two halves, stepped up. Stating each as the sums that
+//! would give that correlation lets one pooling and one jackknife serve them all.
+
+use super::SubscoreWorker;
+use super::interval::Scatter;
+use crate::kernels::{Pair, add_scaled};
+use crate::reliability::{Division, Question, concentration, error_squares, split_half, step_up};
+use crate::{Executor, Result};
+
+pub enum Pieces {
+    Halves([Vec<usize>; 2]),
+    /// Questions, by stratum.
+    Questions(Vec<Vec<Question>>),
+}
+
+impl Pieces {
+    /// Of the key that `worker` last fitted, and with any testlets from the same people.
+    pub fn of(
+        worker: &mut dyn SubscoreWorker,
+        division: &Division,
+        executor: &Executor,
+    ) -> Result<Self> {
+        if !division.pattern.is_empty() {
+            return Ok(Self::Halves(division.halves(&worker.items())));
+        }
+        let testlets = match &division.testlets {
+            Some(declared) => declared,
+            None => &worker.find_testlets(executor)?,
+        };
+        Ok(Self::Questions(division.strata(&worker.items(), testlets)))
+    }
+
+    pub fn reliability(&self, worker: &mut dyn SubscoreWorker, rows: &[u32]) -> Result<f64> {
+        if let Self::Halves(halves) = self {
+            let [first, second] = score_halves(worker, halves, rows)?;
+            return Ok(split_half(&first, &second));
+        }
+        let scatter: Scatter = self.scatters(worker, rows, rows.len())?.into_iter().sum();
+        Ok(step_up(scatter.correlation()))
+    }
+
+    /// One for each of the last `n_held` people in `rows`, about those people's means.
+    pub fn scatters(
+        &self,
+        worker: &mut dyn SubscoreWorker,
+        rows: &[u32],
+        n_held: usize,
+    ) -> Result<Vec<Scatter>> {
+        match self {
+            Self::Halves(halves) => {
+                let [first, second] = score_halves(worker, halves, &rows[rows.len() - n_held..])?;
+                let people = deviations(&first, n_held).zip(deviations(&second, n_held));
+                Ok(people.map(|(a, b)| Scatter::of(a, b)).collect())
+            }
+            Self::Questions(strata) => {
+                worker.turn_to(rows)?;
+                let mut totals = vec![0.0; rows.len()];
+                let mut errors = vec![0.0; n_held];
+                for questions in strata {
+                    let subtotals = worker.subscores(&questions.concat())?.to_vec();
+                    add_errors(worker, questions, &subtotals, &mut errors)?;
+                    add_scaled(&mut totals, 1.0, &subtotals);
+                }
+                let people = deviations(&totals, n_held).zip(errors);
+                Ok(people
+                    .map(|(total, error)| as_halves(total * total, error))
+                    .collect())
+            }
+        }
+    }
+}
+
+fn score_halves(
+    worker: &mut dyn SubscoreWorker,
+    halves: &[Vec<usize>; 2],
+    rows: &[u32],
+) -> Result<[Vec<f64>; 2]> {
+    worker.turn_to(rows)?;
+    let first = worker.subscores(&halves[0])?.to_vec();
+    Ok([first, worker.subscores(&halves[1])?.to_vec()])
+}
+
+/// Adds to `errors` the squared error in each of the last people's `subtotals` on some `questions`.
+/// The questions' shares of the true score are taken from everyone, since a fold may be very small.
+fn add_errors(
+    worker: &mut dyn SubscoreWorker,
+    questions: &[Question],
+    subtotals: &[f64],
+    errors: &mut [f64],
+) -> Result<()> {
+    let n_held = errors.len();
+    let mut with_rest = Vec::new();
+    let mut within = vec![0.0; n_held];
+    for question in questions {
+        let scores = worker.subscores(question)?;
+        let pair = Pair::of(scores, subtotals);
+        with_rest.push(pair.products - pair.squares[0]);
+        for (sum, deviation) in within.iter_mut().zip(deviations(scores, n_held)) {
+            *sum += deviation * deviation;
+        }
+    }
+    let concentration = concentration(&with_rest);
+    let people = within.into_iter().zip(deviations(subtotals, n_held));
+    for (error, (within, subtotal)) in errors.iter_mut().zip(people) {
+        *error += error_squares(within, subtotal * subtotal, concentration);
+    }
+    Ok(())
+}
+
+/// Of two parallel halves, whose total has this sum of `squares`, and this much `error` in it.
+fn as_halves(squares: f64, error: f64) -> Scatter {
+    Scatter {
+        squares: [(squares + error) / 4.0; 2],
+        products: (squares - error) / 4.0,
+    }
+}
+
+/// The last `n_held` scores about their mean, or zeros if they differ only by rounding.
+fn deviations(scores: &[f64], n_held: usize) -> impl Iterator<Item = f64> {
+    let held = &scores[scores.len() - n_held..];
+    let spread = Pair::of(held, held);
+    let varies = spread.squares[0] > 0.0;
+    held.iter()
+        .map(move |score| if varies { score - spread.means[0] } else { 0.0 })
+}
