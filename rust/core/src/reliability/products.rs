@@ -1,6 +1,6 @@
 //! Items' sums of squares and products, from which a fixed key's figures follow.
 
-use crate::kernels::{Matrix, add_scaled, gram, sum};
+use crate::kernels::{Matrix, add_scaled, dot, sum, vectorized};
 use crate::scoring::{Block, Scoring};
 use crate::{Executor, Result, TINY};
 
@@ -16,10 +16,13 @@ pub struct Products {
 }
 
 impl Products {
-    /// From the variables' sums of products about any origin, and their totals about the same.
+    /// From the lower triangle of the sums of products about any origin, and the variables' totals.
     pub fn centred(n_people: usize, mut sums: Matrix<f64>, totals: &[f64]) -> Self {
-        for (variable, total) in totals.iter().enumerate() {
-            add_scaled(sums.row_mut(variable), -total / n_people as f64, totals);
+        for (a, total) in totals.iter().enumerate() {
+            add_scaled(&mut sums.row_mut(a)[..=a], -total / n_people as f64, totals);
+            for b in 0..a {
+                sums.row_mut(b)[a] = sums.row(a)[b];
+            }
         }
         Self {
             n_people,
@@ -35,32 +38,41 @@ impl Products {
         let mut sums = Matrix::zeros(width, width);
         let mut totals = vec![0.0; width];
         let mut block = Block::new(scoring);
-        let mut scores = Matrix::zeros(used.len().min(BLOCK), width);
+        let mut scores = Matrix::default();
         // Measuring from the first person's scores keeps one pass accurate.
-        let mut origin = vec![None; rules.len()];
+        let mut origins = vec![None; rules.len()];
         for (used, first) in used.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-            let rows = Vec::from_iter((0..used.len() as u32).filter(|&row| used[row as usize]));
-            let Some(&first_used) = rows.first() else {
+            let Some(first_used) = used.iter().position(|&used| used) else {
                 continue;
             };
-            block.read(first..first + used.len(), executor)?;
-            let mut worth = vec![0.0; used.len()];
-            for (place, rule) in rules.iter().enumerate() {
-                block.score(place, rule, &mut worth)?;
-                let origin = *origin[place].get_or_insert(worth[first_used as usize]);
-                for (person, worth) in scores.cells_mut().chunks_mut(width).zip(&worth) {
-                    person[place] = worth - origin;
-                }
-            }
-            for person in scores.cells_mut().chunks_mut(width) {
-                person[width - 1] = person[..width - 1].iter().sum::<f64>().powi(2);
-            }
-            let (block_sums, block_totals) = gram::<f64, false>(&scores, &rows, executor)?;
-            for variable in 0..width {
-                add_scaled(sums.row_mut(variable), 1.0, block_sums.row(variable));
-            }
-            add_scaled(&mut totals, 1.0, &block_totals);
             executor.check()?;
+            block.read(first..first + used.len(), executor)?;
+            scores.reshape(width, used.len());
+            let mut person_totals = vec![0.0; used.len()];
+            for (place, rule) in rules.iter().enumerate() {
+                let worth = scores.row_mut(place);
+                block.score(place, rule, worth)?;
+                let origin = *origins[place].get_or_insert(worth[first_used]);
+                vectorized!(for (worth, &used) in worth.iter_mut().zip(used) {
+                    *worth = if used { *worth - origin } else { 0.0 };
+                });
+                add_scaled(&mut person_totals, 1.0, worth);
+            }
+            for (square, total) in scores.row_mut(rules.len()).iter_mut().zip(person_totals) {
+                *square = total * total;
+            }
+            let rows = sums.cells_mut().chunks_mut(width).zip(&mut totals);
+            executor.each(
+                used.len() * width * width / 4,
+                rows.enumerate(),
+                |(a, (row, total))| {
+                    *total += sum(scores.row(a));
+                    for (b, products) in row[..=a].iter_mut().enumerate() {
+                        *products += dot(scores.row(a), scores.row(b));
+                    }
+                    Ok(())
+                },
+            )?;
         }
         let n_people = used.iter().filter(|&&used| used).count();
         Ok(Self::centred(n_people, sums, &totals))

@@ -5,7 +5,7 @@
 
 use super::products::Products;
 use crate::TINY;
-use crate::kernels::{Matrix, add_scaled, sum};
+use crate::kernels::{Matrix, add_scaled, extremes, sum};
 
 /// The items, in order, of a testlet, or an item that stands alone.
 pub type Question = Vec<usize>;
@@ -107,38 +107,40 @@ impl Links {
 
     /// Adds the closest outsider to `seed` again and again, and gives the last cluster that passed.
     fn grow(&self, seed: usize, most: usize) -> Option<Cluster> {
-        let mut members = vec![seed];
-        // Each item's links with the members, added up.
-        let mut ties = self.pairs.row(seed).to_vec();
-        let mut outsider = closest(&ties, &members);
+        let mut members = Vec::with_capacity(most);
+        // Each outsider's links with the members, added up.
+        let mut ties = vec![0.0; self.pairs.rows()];
+        let mut newest = seed;
         let mut found = None;
         while members.len() < most {
-            members.push(outsider);
-            add_scaled(&mut ties, 1.0, self.pairs.row(outsider));
-            outsider = closest(&ties, &members);
-            let size = members.len() as f64;
-            let inside = || members.iter().map(|&member| ties[member] / (size - 1.0));
-            let link = inside().sum::<f64>() / size;
-            let is_close = link > self.least(size);
-            let all_belong = inside().all(|member| member > LEAST_OF_MEMBER * link);
-            let is_apart = ties[outsider] / size < MOST_OF_OUTSIDER * link;
-            if is_close && all_belong && is_apart {
+            members.push(newest);
+            add_scaled(&mut ties, 1.0, self.pairs.row(newest));
+            ties[newest] = f64::NEG_INFINITY;
+            let closest = extremes(&ties).1;
+            if let Some(link) = self.judge(&members, closest / members.len() as f64) {
                 let members = members.clone();
                 found = Some(Cluster { members, link });
             }
+            newest = ties.iter().position(|&tie| tie == closest)?;
         }
         found
     }
-}
 
-fn closest(ties: &[f64], members: &[usize]) -> usize {
-    let mut best = (0, f64::NEG_INFINITY);
-    for (item, &tie) in ties.iter().enumerate() {
-        if tie > best.1 && !members.contains(&item) {
-            best = (item, tie);
-        }
+    /// The mean link among `members`, if they are a testlet. `outsider` is the closest one's.
+    fn judge(&self, members: &[usize], outsider: f64) -> Option<f64> {
+        let size = members.len() as f64;
+        let with_others = |&member: &usize| {
+            let links = members.iter().map(|&other| self.pairs.row(member)[other]);
+            links.sum::<f64>() / (size - 1.0).max(1.0)
+        };
+        let link = members.iter().map(with_others).sum::<f64>() / size;
+        let passes = outsider < MOST_OF_OUTSIDER * link
+            && link > self.least(size)
+            && members
+                .iter()
+                .all(|member| with_others(member) > LEAST_OF_MEMBER * link);
+        passes.then_some(link)
     }
-    best.0
 }
 
 /// After a quadratic in the total, whose square takes out what easy items share, and hard ones.

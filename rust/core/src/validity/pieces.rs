@@ -9,6 +9,10 @@ use crate::kernels::{Pair, add_scaled};
 use crate::reliability::{Division, Question, concentration, error_squares, split_half, step_up};
 use crate::{Executor, Result};
 
+/// The questions' shares of the true score are judged among the held-out people, and enough of the
+/// others to make up this number, since a fold may be very small.
+const ENOUGH_FOR_SHARES: usize = 2000;
+
 pub enum Pieces {
     Halves([Vec<usize>; 2]),
     /// Questions, by stratum.
@@ -55,6 +59,7 @@ impl Pieces {
                 Ok(people.map(|(a, b)| Scatter::of(a, b)).collect())
             }
             Self::Questions(strata) => {
+                let rows = &rows[rows.len().saturating_sub(n_held.max(ENOUGH_FOR_SHARES))..];
                 worker.turn_to(rows)?;
                 let mut totals = vec![0.0; rows.len()];
                 let mut errors = vec![0.0; n_held];
@@ -83,7 +88,6 @@ fn score_halves(
 }
 
 /// Adds to `errors` the squared error in each of the last people's `subtotals` on some `questions`.
-/// The questions' shares of the true score are taken from everyone, since a fold may be very small.
 fn add_errors(
     worker: &mut dyn SubscoreWorker,
     questions: &[Question],

@@ -37,22 +37,17 @@ impl Weighter {
         squares.iter_mut().for_each(|total| *total *= *total);
 
         let mut sums = Matrix::zeros(n_items + 1, n_items + 1);
-        let rows = sums.cells_mut().chunks_mut(n_items + 1).take(n_items);
+        let (rows, of_squares) = sums.cells_mut().split_at_mut(n_items * (n_items + 1));
+        of_squares[n_items] = dot(&squares, &squares);
+        let tasks = rows.chunks_mut(n_items + 1).zip(of_squares).enumerate();
         let cost = sample.n_people() * n_items * (2 + n_items / 64);
-        executor.each(cost, rows.enumerate(), |(item, row)| {
+        executor.each(cost, tasks, |(item, (row, with_squares))| {
             common_bits(&marks, item, &mut row[..=item]);
             let by_option = &mut [0.0; 128][..=right_options(item).max().unwrap_or(0)];
             option_sums(sample.item(item), &squares, &mut by_option[1..]);
-            row[n_items] = right_options(item).map(|option| by_option[option]).sum();
+            *with_squares = right_options(item).map(|option| by_option[option]).sum();
             Ok(())
         })?;
-        for item in 0..n_items {
-            for later in item + 1..n_items {
-                sums.row_mut(item)[later] = sums.row(later)[item];
-            }
-            sums.row_mut(n_items)[item] = sums.row(item)[n_items];
-        }
-        sums.row_mut(n_items)[n_items] = dot(&squares, &squares);
         let mut totals = Vec::from_iter((0..n_items).map(|item| sums.row(item)[item]));
         totals.push(sum(&squares));
         Ok(Products::centred(sample.n_people(), sums, &totals))
