@@ -23,7 +23,7 @@ pub use pooled::each_fold;
 pub use reliability::{CrossReliability, cross_reliability, reliability_limits};
 pub use resampler::Resampler;
 pub use splits::{Sample, Shape};
-pub use subscores::{SubscoreBuilder, SubscoreWorker};
+pub use subscores::{Choice, SubscoreBuilder, SubscoreWorker};
 
 use crate::{Executor, Result};
 

@@ -2,16 +2,16 @@
 
 use super::interval::{Scatter, Uncertainty, fisher};
 use super::pieces::Pieces;
-use super::{Sample, Shape, SubscoreBuilder};
+use super::{Choice, Sample, Shape, SubscoreBuilder};
 use crate::builders::Split;
 use crate::reliability::{Division, Question, step_down, step_up};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
 
-/// Choosing k items from a large pool multiplies the estimate's variance by 1 + this / k: when a few
+/// Choosing the k most reliable items of a large pool multiplies the estimate's variance by 1 + this / k: when a few
 /// lucky items win in every fold, the folds cannot show their luck. It was measured on a real
 /// inventory and on synthetic ratings.
-const LUCK_OF_CHOICE: f64 = 3.0;
+const LUCK_OF_CHOICE: f64 = 5.0;
 
 /// Reliabilities: of the key, and of the baseline that it should beat.
 pub struct CrossReliability {
@@ -101,12 +101,18 @@ pub fn cross_reliability(
     let worker = &mut *workspace.0;
     worker.fit(sample.rows, executor)?;
     let apparent = Pieces::of(worker, division, executor)?.reliability(worker, sample.rows)?;
-    if let Some(n_candidates) = builder.n_candidates() {
-        let n_chosen = worker.items().len().max(1) as f64;
-        let luck = LUCK_OF_CHOICE * (1.0 / n_chosen - 1.0 / n_candidates as f64);
-        // Where the folds chose other items than the final key has, the truth may be nearer to this.
-        let gap = fisher(step_down(apparent)) - uncertainty.centre;
-        uncertainty.standard_error = (uncertainty.standard_error * (1.0 + luck).sqrt()).hypot(gap);
+    match builder.choice() {
+        Choice::Every => {}
+        Choice::ForReliability { n_candidates } => {
+            let n_chosen = worker.items().len().max(1) as f64;
+            let luck = LUCK_OF_CHOICE * (1.0 / n_chosen - 1.0 / n_candidates as f64);
+            uncertainty.standard_error *= (1.0 + luck).sqrt();
+        }
+        Choice::ForValidity => {
+            // The final key may hold other items than the folds' keys, and its apparent figure shows it.
+            let gap = fisher(step_down(apparent)) - uncertainty.centre;
+            uncertainty.standard_error = uncertainty.standard_error.hypot(gap);
+        }
     }
     let found = match division.testlets {
         Some(_) => Vec::new(),

@@ -16,10 +16,16 @@ pub trait SubscoreBuilder: Sync {
     /// As for a [`Builder`].
     fn cost(&self, n_people: usize) -> usize;
 
-    /// For a builder that selects items, how many it chooses among.
-    fn n_candidates(&self) -> Option<usize> {
-        None
+    fn choice(&self) -> Choice {
+        Choice::Every
     }
+}
+
+/// How a builder's keys come by their items.
+pub enum Choice {
+    Every,
+    ForReliability { n_candidates: usize },
+    ForValidity,
 }
 
 pub trait SubscoreWorker {

@@ -5,7 +5,7 @@ use super::linear::LinearKey;
 use super::worker::SelectorWorker;
 use crate::builders::{Builder, Split, Worker};
 use crate::responses::Criterion;
-use crate::validity::{SubscoreBuilder, SubscoreWorker};
+use crate::validity::{Choice, SubscoreBuilder, SubscoreWorker};
 use crate::{Executor, Result};
 
 impl SubscoreBuilder for Selector {
@@ -29,8 +29,13 @@ impl SubscoreBuilder for Selector {
         Builder::cost(self, n_people)
     }
 
-    fn n_candidates(&self) -> Option<usize> {
-        Some(self.responses.n_items())
+    fn choice(&self) -> Choice {
+        if self.settings.against_rest {
+            let n_candidates = self.responses.n_items();
+            Choice::ForReliability { n_candidates }
+        } else {
+            Choice::ForValidity
+        }
     }
 }
 
