@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tests.plain import TINY, Floats, Ints, item_scores, standardise
+from tests.plain import TINY, Floats, Ints, item_scores, rest_scores, standardise
+from tests.plain_reliability import Testlets, find_testlets
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
@@ -89,12 +90,13 @@ def shrunk_weights(
     n_iter: int = 3,
     omit: str = "wrong",
     monotone: bool = True,
+    testlets: Testlets | None = None,
 ) -> Floats:
     """Guttman-like weights, shrunk toward the starting weights as far as the data warrant.
 
     Without answers, an item starts from its options' order, reversed if need be. Unchosen options
     and blanks are treated as in `plain.option_weights`, except that an unchosen ordered option
-    stays on the line.
+    stays on the line. An exam's testlets are found, unless they are given.
     """
 
     def tally(values: Floats) -> Floats:
@@ -116,9 +118,10 @@ def shrunk_weights(
     fitted = (counts > 0) & (~blank | (omit == "own"))
     filled = ~fitted & ~right & (blank | (answers is not None))
     weights = start
+    if testlets is None:
+        testlets = [] if answers is None else find_testlets(item_scores(start, choices))
     for _ in range(n_iter):
-        scores = item_scores(weights, choices)
-        rests = scores.sum(axis=1) - scores.T
+        rests = rest_scores(item_scores(weights, choices), testlets)
         z = np.array([standardise(rest) * (rest.std() > TINY) for rest in rests]).T
         weights = shrink_options(counts, tally(z), start, fitted)
         if monotone and answers is not None:
