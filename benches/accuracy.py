@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import itemkey as ik
+from tests.plain_reliability import find_testlets, gilmer_feldt, question_scores
 
 INTERESTS = [
     "History",
@@ -123,39 +124,47 @@ def selection(folder, n_replications=300):
         print(f"{name}: a median of {np.median([len(key.items) for key in keys]):.0f} items")
 
 
+def read_exam(folder, name):
+    """Options from 1 with 0 for a blank, the right answers, and each item's question."""
+    key = pd.read_csv(folder / f"{name}.key.csv", dtype={"item": str})
+    table = np.vstack([key["key"], pd.read_csv(folder / f"{name}.csv")[key["item"]]])
+    if isinstance(table[0, 0], str):
+        table = pd.factorize(pd.Series(table.ravel()).str.upper(), sort=True)[0].reshape(table.shape) + 1
+    blank = {"sat12": 8}.get(name, 0)
+    table = np.nan_to_num(np.where(table == blank, 0, table).astype(float)).astype(int)
+    questions = key["item"].str.split(".").str[0] if name == "czmatura" else key["item"]
+    return table[1:][table[1:].any(axis=1)], table[0], pd.factorize(questions)[0]
+
+
 def weights(folder, n_replications=500):
+    """The people who were not drawn judge each key, with the testlets that they show."""
     rng, rows = np.random.default_rng(SEED), []
-    for name, blank in {
-        "sat12": 8,
-        "iqitems": 0,
-        "czmatura": None,
-        "psych101": None,
-        "hci": None,
-    }.items():
-        key = pd.read_csv(folder / f"{name}.key.csv", dtype={"item": str})
-        table = np.vstack([key["key"], pd.read_csv(folder / f"{name}.csv")[key["item"]]])
-        if name == "hci":
-            table = np.vectorize(lambda letter: ord(letter.upper()) - 64)(table)
-        table = np.nan_to_num(np.where(table == blank, 0, table).astype(float)).astype(int)
-        answers, X = table[0], table[1:]
+    for name in ("sat12", "iqitems", "czmatura", "psych101", "hci"):
+        X, answers, questions = read_exam(folder, name)
         for _ in range(n_replications):
             drawn, held = np.split(
                 rng.permutation(len(X)), [len(X) // 2 if name == "psych101" else 300]
             )
-            used, aside = np.split(rng.permutation(len(answers)), [min(2 * len(answers) // 3, 30)])
-            new, outside = X[held][:, used], (X[held][:, aside] == answers[aside]).sum(axis=1)
+            # The parts of a question stay together, or the items aside would share their errors.
+            places = rng.permutation(questions.max() + 1)[questions]
+            is_used = places < np.sort(places)[min(2 * len(answers) // 3, 30)]
+            new = X[held][:, is_used]
+            is_right = X[held] == answers
+            testlets = find_testlets(is_right[:, is_used] * 1.0)
+            outside = is_right[:, ~is_used].sum(axis=1)
             baseline = None
             for method in ("number_right", "guttman", "biserial", "proportion", "shrunk"):
                 weighter = ik.OptionWeighter(
-                    method, answers=answers[used], blank=0, options=range(1, X.max() + 1)
+                    method, answers=answers[is_used], blank=0, options=range(1, X.max() + 1)
                 )
-                found = ik.reliability(weighter.fit(X[drawn][:, used]).key_, new).split_half
+                scores = weighter.fit(X[drawn][:, is_used]).key_.item_scores(new).to_numpy()
+                found = gilmer_feldt(question_scores(scores, testlets))
                 baseline = baseline or found
-                rows.append(
-                    (method, ik.effective_length(found, baseline), weighter.score(new, outside))
-                )
-    frame = pd.DataFrame(rows, columns=["method", "effective length", "r with items aside"])
-    show("Held-out option weights", frame.groupby("method", sort=False).mean())
+                length = ik.effective_length(found, baseline)
+                rows.append((name, method, length, weighter.score(new, outside)))
+    frame = pd.DataFrame(rows, columns=["exam", "method", "effective length", "r with items aside"])
+    show("Held-out option weights", frame.groupby("method", sort=False).mean(numeric_only=True))
+    show("By exam", frame.pivot_table(index="method", columns="exam", sort=False))
 
 
 def biodata_populations(folder):

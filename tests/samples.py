@@ -76,3 +76,49 @@ def n_varying(X):
 
 def assert_close(found, expected, tolerance=1e-8):
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+class ParallelExams:
+    """Sittings of a synthetic exam whose right answer is always 1, and whose wrong ones say a little.
+
+    `sizes` gives each question's number of items, which share an error of SD `shared` in logits.
+    The questions are dealt to `n_topics` abilities that correlate `r`.
+    """
+
+    def __init__(self, sizes, shared=2.0, n_topics=1, r=1.0, seed=0):
+        self.rng = np.random.default_rng(seed)
+        self.question = np.repeat(range(len(sizes)), sizes)
+        self.shared = shared * (np.array(sizes) > 1)
+        self.n_topics, self.r = n_topics, r
+        n_items = len(self.question)
+        self.answers = [1] * n_items
+        self.difficulties = self.rng.normal(0, 0.8, n_items)
+        self.slopes = 1.2 * self.rng.lognormal(0, 0.3, n_items)
+        self.lures = self.rng.normal(0, 0.4, (n_items, 3))
+        groups = [np.flatnonzero(self.question == q).tolist() for q in range(len(sizes))]
+        self.testlets = [items for items in groups if len(items) > 1]
+
+    def sit(self, n_people, n_sittings=1):
+        """The same people's choices each time, with new errors."""
+        general = self.rng.normal(0, self.r**0.5, (n_people, 1))
+        topics = general + self.rng.normal(0, (1 - self.r) ** 0.5, (n_people, self.n_topics))
+        return [self._choices(topics[:, self.question % self.n_topics]) for _ in range(n_sittings)]
+
+    def _choices(self, ability):
+        errors = self.shared * self.rng.normal(size=(len(ability), len(self.shared)))
+        logits = self.slopes * (ability - self.difficulties) + errors[:, self.question]
+        appeal = ability[..., None] * self.lures + self.rng.gumbel(size=(*ability.shape, 3))
+        return np.where(self.rng.logistic(size=ability.shape) < logits, 1, 2 + appeal.argmax(axis=2))
+
+
+class ParallelRatings:
+    """Sittings of a synthetic five-point scale of one trait."""
+
+    def __init__(self, n_items, seed=0):
+        self.rng = np.random.default_rng(seed)
+        self.loadings = self.rng.uniform(0.3, 0.8, n_items)
+
+    def sit(self, n_people, n_sittings=1):
+        true = self.rng.normal(size=(n_people, 1)) * self.loadings
+        errors = self.rng.normal(size=(n_sittings, *true.shape)) * np.sqrt(1 - self.loadings**2)
+        return list(np.rint(3 + 1.2 * (true + errors)).clip(1, 5).astype(int))
