@@ -129,7 +129,10 @@ def read_exam(folder, name):
     key = pd.read_csv(folder / f"{name}.key.csv", dtype={"item": str})
     table = np.vstack([key["key"], pd.read_csv(folder / f"{name}.csv")[key["item"]]])
     if isinstance(table[0, 0], str):
-        table = pd.factorize(pd.Series(table.ravel()).str.upper(), sort=True)[0].reshape(table.shape) + 1
+        table = (
+            pd.factorize(pd.Series(table.ravel()).str.upper(), sort=True)[0].reshape(table.shape)
+            + 1
+        )
     blank = {"sat12": 8}.get(name, 0)
     table = np.nan_to_num(np.where(table == blank, 0, table).astype(float)).astype(int)
     questions = key["item"].str.split(".").str[0] if name == "czmatura" else key["item"]

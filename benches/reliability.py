@@ -47,9 +47,18 @@ def parallel(folder, n_samples=40):
     }
     rows = []
     for seed in range(SEED, SEED + N_MODELS):
-        tests = {name: (model := make(seed=seed), exam_weighter(model), {}) for name, make in EXAMS.items()}
-        tests["the same, with content"] = model, exam_weighter(model), {"content": model.question % 3}
-        tests |= {name: (ParallelRatings(n, seed), builder, {}) for name, (n, builder) in scales.items()}
+        tests = {
+            name: (model := make(seed=seed), exam_weighter(model), {})
+            for name, make in EXAMS.items()
+        }
+        tests["the same, with content"] = (
+            model,
+            exam_weighter(model),
+            {"content": model.question % 3},
+        )
+        tests |= {
+            name: (ParallelRatings(n, seed), builder, {}) for name, (n, builder) in scales.items()
+        }
         for name, (model, builder, settings) in tests.items():
             for size in (100, 300, 1000):
                 samples = against_truth(model, builder, size, n_samples, **settings)
@@ -86,7 +95,13 @@ def exams(folder, n_samples=200):
             is_first = rng.permutation(questions.max() + 1)[questions] % 2 == 0
             scores, estimates = [], []
             for half in (is_first, ~is_first):
-                weighter = ik.OptionWeighter(answers=answers[half], blank=0, options=range(1, X.max() + 1), check=False, blanks_are_omits=True)
+                weighter = ik.OptionWeighter(
+                    answers=answers[half],
+                    blank=0,
+                    options=range(1, X.max() + 1),
+                    check=False,
+                    blanks_are_omits=True,
+                )
                 sample = X[drawn][:, half]
                 scores.append(weighter.fit(sample).key_.score(X[held][:, half]))
                 estimate = partial(ik.estimate_reliability, weighter, sample, random_state=0)
@@ -100,13 +115,20 @@ def short_forms(folder, n_replications=500):
     pools = {
         "spi": pd.read_csv(folder / "spi.csv").filter(regex="^q_"),
         "msq": pd.read_csv(folder / "msq.csv").iloc[:, :75],
-        "young_people": pd.read_csv(folder / "young_people.csv").select_dtypes("number").iloc[:, :135],
+        "young_people": pd.read_csv(folder / "young_people.csv")
+        .select_dtypes("number")
+        .iloc[:, :135],
     }
     selectors = {f"{k} items": ik.ItemSelector(k, against="rest") for k in (3, 6, 12)}
     plan = {"sample_sizes": [60, 300], "n_replications": n_replications, "random_state": SEED}
-    cells = ik.simulate_reliability(selectors, pools, split="items", intervals=True, **plan).summary()
+    cells = ik.simulate_reliability(
+        selectors, pools, split="items", intervals=True, **plan
+    ).summary()
     figures = ["bias", "coverage", "interval_width"]
-    show("Short forms", cells.pivot_table(figures, ["population", "builder"], "sample_size", sort=False))
+    show(
+        "Short forms",
+        cells.pivot_table(figures, ["population", "builder"], "sample_size", sort=False),
+    )
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def assert_close(found, expected, tolerance=1e-8):
 
 
 class ParallelExams:
-    """Sittings of a synthetic exam whose right answer is always 1, and whose wrong ones say a little.
+    """Sittings of a synthetic exam. The right answer is always 1, and wrong ones say a little.
 
     `sizes` gives each question's number of items, which share an error of SD `shared` in logits.
     The questions are dealt to `n_topics` abilities that correlate `r`.
@@ -108,7 +108,9 @@ class ParallelExams:
         errors = self.shared * self.rng.normal(size=(len(ability), len(self.shared)))
         logits = self.slopes * (ability - self.difficulties) + errors[:, self.question]
         appeal = ability[..., None] * self.lures + self.rng.gumbel(size=(*ability.shape, 3))
-        return np.where(self.rng.logistic(size=ability.shape) < logits, 1, 2 + appeal.argmax(axis=2))
+        return np.where(
+            self.rng.logistic(size=ability.shape) < logits, 1, 2 + appeal.argmax(axis=2)
+        )
 
 
 class ParallelRatings:

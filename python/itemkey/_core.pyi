@@ -120,8 +120,8 @@ class Key:
         blanks: Sequence[float],
         columns: Sequence[int],
         used: NDArray[np.bool_],
-        halves: Sequence[int],
-    ) -> tuple[float, float, float]: ...
+        division: _Fields,
+    ) -> tuple[float, float, float, float, list[list[int]]]: ...
 
 @final
 class Forms:
@@ -148,7 +148,7 @@ class Builder:
     ) -> Builder: ...
     @staticmethod
     def foreign(
-        build: Callable[[_Rows, _Floats | None], Callable[[_Rows], _Floats]], y: _Floats | None
+        build: Callable[[_Rows, _Floats | None], Callable[[_Rows, list[int] | None], _Floats]], y: _Floats | None
     ) -> Builder: ...
     def varying(self) -> list[bool]: ...
     def select(
@@ -156,9 +156,11 @@ class Builder:
     ) -> list[tuple[list[int], Key, _Line]]: ...
     def weigh(
         self, options: Sequence[Sequence[float]]
-    ) -> tuple[list[int], Key, list[int], list[float], _Line | None, list[_Link]]: ...
+    ) -> tuple[
+        list[int], Key, list[int], list[float], _Line | None, list[_Link], list[list[int]] | None
+    ]: ...
 
-def halves(pattern: Sequence[int], areas: Sequence[int]) -> list[int]: ...
+def halves(division: _Fields, n_items: int) -> list[list[int]]: ...
 def analyze_items(
     key: Key,
     sheet: tuple[NDArray[Any], Sequence[float], Sequence[int]],
@@ -189,13 +191,23 @@ def permuted_estimates(
     builder: Builder, plan: _Fields, splitting: _Fields, n_permutations: int, n_jobs: int | None
 ) -> _Floats: ...
 def cross_reliability(
-    builder: Builder, people: _Rows, plan: _Fields, splitting: _Fields, n_jobs: int | None
-) -> tuple[float, float, float, list[float]]: ...
+    builder: Builder,
+    people: _Rows,
+    division: _Fields,
+    plan: _Fields,
+    splitting: _Fields,
+    n_jobs: int | None,
+) -> tuple[float, float, float, list[float], list[list[int]]]: ...
 def validity_study(
     builder: Builder, settings: _Fields, block: _Fields, n_jobs: int | None
 ) -> _Floats: ...
 def reliability_study(
-    builder: Builder, people: _Rows, n_folds: int, block: _Fields, n_jobs: int | None
+    builder: Builder,
+    people: _Rows,
+    division: _Fields,
+    n_folds: int,
+    block: _Fields,
+    n_jobs: int | None,
 ) -> _Floats: ...
 def draw(people: _Rows, n_samples: int, seed: int, sample_size: int, replication: int) -> _Rows: ...
 def validity(scores: _Floats, y: _Floats) -> float: ...

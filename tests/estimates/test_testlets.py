@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 import itemkey as ik
 from tests import plain, plain_reliability, plain_weights
@@ -62,7 +61,9 @@ def test_each_fold_finds_its_own():
         for place, weights in enumerate(keys):
             questions = question_scores(plain.item_scores(weights, few), each[-1])
             concentration = plain_reliability.concentration(questions)
-            errors[place] += plain_reliability.error_variance(questions[folds == fold], concentration)
+            errors[place] += plain_reliability.error_variance(
+                questions[folds == fold], concentration
+            )
             totals[place] += questions[folds == fold].sum(axis=1).var()
     found = ik.estimate_reliability(weighter(), few, parts=folds)
     assert len({str(testlets) for testlets in each}) > 1
@@ -75,9 +76,9 @@ def test_the_figures_are_those_of_a_second_sitting():
     for method, figure in ("shrunk", found.estimate), ("number_right", found.baseline):
         key = weighter(method).fit(first).key_
         scores = key.score(first), key.score(second)
-        assert figure == approx(plain.pearson(*scores), abs=0.02)
+        assert figure == pytest.approx(plain.pearson(*scores), abs=0.02)
         sem = key.with_norms(first).norms.sem
-        assert sem == approx(np.std(scores[0] - scores[1]) / 2**0.5, rel=0.04)
+        assert sem == pytest.approx(np.std(scores[0] - scores[1]) / 2**0.5, rel=0.04)
         assert sem == ik.reliability(key, first).sem
     assert found.estimate > found.baseline
 
@@ -124,8 +125,8 @@ def test_a_codebook_declares_them_for_any_builder(tmp_path):
     frame = pd.DataFrame((X == 1) * 1).add_prefix("q")
     declared = {f"q{item}": name for item, name in DECLARED.items()}
     table = pd.DataFrame({"item": list(frame), "testlet": [*map(declared.get, frame)]})
-    ik.Codebook.from_frame(table).save(tmp_path / "book.csv")
-    data = ik.Dataset(frame, codebook=ik.Codebook.load(tmp_path / "book.csv"))
+    ik.files.write_csv(ik.Codebook.from_frame(table).to_frame(), tmp_path / "book.csv")
+    data = ik.Dataset(frame, codebook=ik.Codebook.read(tmp_path / "book.csv"))
     expected = plain_reliability.gilmer_feldt(question_scores(frame.to_numpy(), EXAM.testlets))
     for builder in ik.ItemSelector(16, against="rest"), lambda X, y: lambda X: X.sum(axis=1):
         found = ik.estimate_reliability(builder, data, random_state=0)
@@ -155,7 +156,7 @@ def test_forms_keep_declared_testlets_out_of_rest_scores():
 
     found = ik.estimate_reliability(weighter(not_shown=9, testlets=DECLARED), first, random_state=0)
     assert truth(DECLARED) > truth({}) + 0.02
-    assert found.estimate == approx(truth(DECLARED), abs=0.03)
+    assert found.estimate == pytest.approx(truth(DECLARED), abs=0.03)
 
 
 @pytest.mark.parametrize(

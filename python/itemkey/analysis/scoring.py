@@ -14,7 +14,7 @@ from ..builders.binding import prepare
 from ..builders.weighter import BIODATA, FIXED, METHODS, OptionWeighter
 from ..data.dataset import Dataset
 from ..data.roles import Roles
-from ..estimates.reliability import estimate_reliability
+from ..estimates.reliability import estimate_reliability, usual_split
 from ..estimates.validity import estimate_validity
 from . import plots
 
@@ -83,7 +83,8 @@ def compare_scoring(
     Parameters
     ----------
     weighter : OptionWeighter
-        Its method is always compared, and it lends its answers and other declarations to the rest.
+        Its method is always compared, and it lends the rest its declarations, and the `split` that
+        `estimate_reliability` would give it.
     X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,), optional
@@ -129,9 +130,10 @@ def compare_scoring(
     else:
         names = [choice("methods", name, METHODS) for name in several(methods)]
     root, rows, skipped = seed(random_state), {}, {}
+    split = None if weighter._needs_criterion() else usual_split(weighter)
     for name in dict.fromkeys([*names, weighter.method]):
         try:
-            rows[name] = _judge(_like(weighter, name), data, root, weighter._needs_criterion())
+            rows[name] = _judge(_like(weighter, name), data, root, split)
         except ValueError as error:
             if methods is not None or name == weighter.method:
                 raise
@@ -143,7 +145,7 @@ def compare_scoring(
 def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
     if method == weighter.method:
         return weighter
-    shared = {name: getattr(weighter, name) for name in SHARED}
+    shared = {name: getattr(weighter, name) for name in (*SHARED, "testlets")}
     if method in FIXED:
         return OptionWeighter(method, **shared)
     against = "criterion" if weighter._needs_criterion() else "rest"
@@ -151,22 +153,25 @@ def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
 
 
 def _judge(
-    weighter: OptionWeighter, data: Dataset, root: int, validity_alone: bool
+    weighter: OptionWeighter, data: Dataset, root: int, split: str | None
 ) -> dict[str, float]:
+    """Without a `split`, on validity alone."""
     row = {}
-    if not validity_alone:
-        fit = estimate_reliability(weighter, data, random_state=root)
+    if split:
+        fit = estimate_reliability(weighter, data, split=split, random_state=root)
         baseline = fit.baseline
         if data.items.answers:  # like with like: both figures from the whole sample
             number_right = _like(weighter, "number_right")
-            baseline = estimate_reliability(number_right, data, random_state=root).apparent
+            baseline = estimate_reliability(
+                number_right, data, split=split, random_state=root
+            ).apparent
         row = {
             "apparent_reliability": fit.apparent,
             "apparent_length": _core.effective_length(fit.apparent, baseline),
             "reliability": fit.estimate,
             "effective_length": fit.effective_length,
         }
-    if data.criterion or validity_alone:
+    if data.criterion or not split:
         result = estimate_validity(weighter, data, random_state=root)
         row |= {"apparent_validity": result.apparent, "validity": result.estimate}
     return row

@@ -17,6 +17,7 @@ from .._typing import MatrixLike, VectorLike
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset
 from ..data.declarations import Declarations
+from ..data.division import Division
 from ..data.roles import Roles, variable_of
 from ..errors import Argument, InputError, InputWarning
 from ..inputs.convert import as_table, column_names
@@ -41,6 +42,8 @@ class Bound(NamedTuple):
     """Who answered anything and, if there is a criterion, has one."""
     y: NDArray[np.float64] | None
     """The criterion as it was read, with NaN for those not used."""
+    division: Division | None = None
+    """For a reliability."""
 
     @property
     def n_people(self) -> int:
@@ -70,7 +73,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     ) -> Bound:
         """Check the settings against all of the data, for an estimate or a study.
 
-        `split` and `content` give the halves, for a reliability.
+        `split` and `content` say how to divide the test, for a reliability.
         """
 
     @abstractmethod
@@ -303,4 +306,6 @@ def make_layout(data: Dataset, items: list[int], keyed: bool) -> Layout:
     if more:
         shared, more = split_shared([[*shared, *more.get(item, ())] for item in items])
     named = [names[column] for column in columns] if data.columns.is_named else columns
-    return Layout(named, columns, len(names), data.columns.is_named, shared, keyed, more)
+    layout = Layout(named, columns, len(names), data.columns.is_named, shared, keyed, more)
+    layout.testlets = data.testlets(items)
+    return layout

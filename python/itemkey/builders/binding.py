@@ -10,11 +10,12 @@ import pandas as pd
 from .. import _core
 from ..data.checks import Topic
 from ..data.dataset import Dataset
+from ..data.division import Division, divide
 from ..data.roles import ROLES, Roles, set_aside
 from ..inputs.convert import column_names
 from .base import Bound as Bound
 from .base import KeyBuilder
-from .foreign import Foreign, ForeignHalves, check_builder
+from .foreign import Foreign, check_builder
 
 
 def prepare(builder: Any, X: Any, roles: Roles, n_jobs: int | None = None) -> tuple[Any, Dataset]:
@@ -32,12 +33,21 @@ def bind(
     if isinstance(builder, KeyBuilder):
         return builder._bind(data, n_jobs, split, content)
     X = responses_of(data)
-    foreign = ForeignHalves(builder, X, split, content) if split else Foreign(builder, X)
+    foreign = Foreign(builder, X, is_divided=split is not None)
+    division = _division(foreign, data, split, content) if split else None
     known = data.target() if data.criterion or not split else None
     # Such a builder reads X in its own way. A lone column cannot have been swept in.
     topics: tuple[Topic, ...] = ("variables", "criterion")
     data.require(topics if data.items.table.n_items > 1 else topics[:1])
-    return Bound(_core.Builder.foreign(foreign, known), data, data.used, known)
+    return Bound(_core.Builder.foreign(foreign, known), data, data.used, known, division)
+
+
+def _division(foreign: Foreign, data: Dataset, split: str, content: Any) -> Division:
+    """Only the builder knows which answers are right, so no testlets can be found."""
+    X = foreign.source.X
+    if hasattr(X, "nnz") or len(X.shape) != 2 or foreign.n_items < 2:
+        raise ValueError("a reliability needs dense data, with at least 2 items")
+    return divide(foreign.items, split, content, data.testlets() or [None] * foreign.n_items)
 
 
 def responses_of(data: Dataset) -> Any:

@@ -1,7 +1,7 @@
 """Builders written in Python, as the core calls them: regressors and plain functions."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from ..inputs.convert import column_names
 from ..keys.key import Key
-from .halves import halves
 from .source import Rows, Source
 
 Floats = NDArray[np.float64]
@@ -19,9 +18,13 @@ Scorer = Callable[[Any], ArrayLike]
 
 
 class Foreign:
-    """A function from rows and their criterion to a scorer of rows."""
+    """A function from rows and their criterion to a scorer of rows.
 
-    def __init__(self, builder: Any, X: Any) -> None:
+    A key that `is_divided` is for a reliability, and also scores some of its items alone.
+    """
+
+    def __init__(self, builder: Any, X: Any, is_divided: bool = False) -> None:
+        self._is_divided = is_divided
         self._build: Callable[[Any, Floats | None, Rows], Any]
         if _is_regressor(builder):
             settings = builder.get_params()
@@ -30,10 +33,14 @@ class Foreign:
             self.source = Source.for_regressor(builder, X)
         else:
             self._build, self.source = lambda X, y, rows: builder(X, y), Source(X)
+        self.n_items: int = self.source.X.shape[-1]
+        self.items: Sequence[Hashable] = column_names(X) or range(self.n_items)
 
-    def __call__(self, rows: Rows, known: Floats | None) -> Callable[[Rows], Floats]:
-        if known is not None and np.ptp(known) == 0:
-            return lambda rows: np.zeros(len(rows))
+    def __call__(
+        self, rows: Rows, known: Floats | None
+    ) -> Callable[[Rows, list[int] | None], Floats]:
+        if known is not None and np.ptp(known) == 0 and not self._is_divided:
+            return lambda rows, items: np.zeros(len(rows))
         return partial(self._score, self._scorer(rows, known))
 
     def _scorer(self, rows: Rows, known: Floats | None) -> Scorer:
@@ -54,28 +61,11 @@ class Foreign:
             )
         return scorer
 
-    def _score(self, scorer: Scorer, rows: Rows) -> Floats:
-        return _scores(scorer, self.source.take(rows))
-
-
-class ForeignHalves(Foreign):
-    """Its scorer gives one half's scores and then the other's.
-
-    A half's score is the whole score with the other half's answers held constant.
-    """
-
-    def __init__(self, builder: Any, X: Any, split: str, content: Any) -> None:
-        super().__init__(builder, X)
-        if hasattr(X, "nnz") or len(shape := self.source.X.shape) != 2 or shape[1] < 2:
-            raise ValueError("a split-half reliability needs dense data, with at least 2 items")
-        self._halves = np.array(halves(column_names(X) or range(shape[1]), split, content))
-
-    def __call__(self, rows: Rows, known: Floats | None) -> Callable[[Rows], Floats]:
-        return partial(self._score, self._scorer(rows, known))
-
-    def _score(self, scorer: Scorer, rows: Rows) -> Floats:
-        sheets = (self.source.take_varying(rows, self._halves == half) for half in (0, 1))
-        return np.concatenate([_scores(scorer, X) for X in sheets])
+    def _score(self, scorer: Scorer, rows: Rows, items: list[int] | None = None) -> Floats:
+        """The score on some `items` is the whole score, with the other answers held constant."""
+        if items is None:
+            return _scores(scorer, self.source.take(rows))
+        return _scores(scorer, self.source.take_varying(rows, np.isin(range(self.n_items), items)))
 
 
 def final_scores(builder: Any, X: Any, rows: Rows, y: Floats, others: Any) -> tuple[Floats, Floats]:

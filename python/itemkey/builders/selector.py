@@ -13,6 +13,7 @@ from .._arguments import choice, count, listing, refuse_unused, several
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
+from ..data.division import divide
 from ..data.items import Items
 from ..data.roles import Roles
 from ..errors import Argument, InputError
@@ -23,7 +24,6 @@ from ..keys.rules import Linear
 from ..keys.scale import ScaleKey
 from .base import Bound, KeyBuilder, make_layout
 from .constraints import Quotas, quota_lengths, read_content, read_directions, read_quotas
-from .halves import PATTERNS, numbered
 
 
 @dataclass(slots=True)
@@ -40,7 +40,6 @@ class Settings:
     exclude: Sequence[int] = ()
     directions: list[int] | None = None
     quotas: Quotas | None = None
-    halving: tuple[tuple[int, ...], list[int]] | None = None
     covariates: list[Floats] | None = None
     criteria: list[Floats] | None = None
     """None if the target is the only criterion."""
@@ -238,17 +237,21 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             data = data.judging(None)
         elif data.criterion is None:
             raise ValueError("this requires y to be passed, but the target y is None")
-        settings, target = self._settings_for(data, True, split, content)
+        settings, target = self._settings_for(data, True, split)
         core = _core.Builder.selector(data.items.packed, target, settings)
         longest = possible_lengths(core, settings, data)[1]
         if split and (settings.n_items or longest) < 2:
-            raise ValueError("a split-half reliability needs at least 2 items")
+            raise ValueError("a reliability needs at least 2 items")
         if settings.against_rest and data.criterion is not None:
             core = _core.Builder.selector(data.items.packed, target, _oriented(settings, data))
-        return Bound(core, data, ~np.isnan(target), target if data.criterion else None)
+        division = None
+        if split:
+            areas = read_content(self.content if content is None else content, data)
+            division = divide(data.codebook.names, split, areas, data.testlets())
+        return Bound(core, data, ~np.isnan(target), target if data.criterion else None, division)
 
     def _settings_for(
-        self, data: Dataset, is_judged: bool = False, split: str | None = None, content: Any = None
+        self, data: Dataset, is_judged: bool = False, split: str | None = None
     ) -> tuple[Settings, Floats]:
         """With what the core is bound to: NaN for anyone who does not help to build the key.
 
@@ -265,9 +268,6 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             settings.quotas = read_quotas(self.per_content, read_content(self.content, data))
         elif self.content is not None:
             raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
-        if split is not None:
-            areas = read_content(self.content if content is None else content, data)
-            settings.halving = PATTERNS[split], numbered(areas)
         if settings.against_rest or self.direction is not None:
             settings.directions = read_directions(self.direction, data, settings.against_rest)
         if self.covariates is not None:

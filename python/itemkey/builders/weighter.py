@@ -15,6 +15,8 @@ from ..data.checks.columns import are_personal, not_an_item
 from ..data.choices import Choices, pack_options
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
+from ..data.division import Labels, by_item, divide, matched_halves, members
+from ..data.entry import as_text
 from ..data.forms import check_linked
 from ..data.items import Items
 from ..data.options import have_an_order, is_double
@@ -28,9 +30,9 @@ from ..keys.key import Key
 from ..keys.rules import Linear, as_numbers
 from ..keys.scale import ScaleKey
 from .base import Bound, KeyBuilder, make_layout
-from .halves import halves
 
 FIXED = ("number_right", "formula")
+CLAUDYS_METHODS = ("guttman", "biserial", "brogden", "proportion")
 GROUPED = ("proportion", "vertical_percent", "horizontal_percent")
 BIODATA = ("vertical_percent", "horizontal_percent", "point_biserial")
 METHODS = ("shrunk", *FIXED, "guttman", "biserial", "brogden", "proportion", *BIODATA)
@@ -52,12 +54,13 @@ class Settings:
     own_blank: bool
     monotone: bool
     find_directions: bool
-    halves: list[int]
     upper: float | None
     """None makes the two values of the criterion the two groups."""
     joint: Joint | None = None
     forms: _core.Forms | None = None
     equivalent: bool = False
+    testlets: list[list[int]] | None = None
+    """None leaves them to be found, if the method looks for any."""
 
 
 @dataclass(eq=False, repr=False)
@@ -121,6 +124,10 @@ class OptionWeighter(KeyBuilder):
     blanks_are_omits : bool
         Says that everyone saw every item of a test with right answers, though the blanks suggest
         that people had different booklets.
+    testlets : mapping by item, or sequence of shape (n_items,), optional
+        For each item that is a part of a larger question, that question's name. A testlet is kept
+        out of its own items' rest scores, and kept whole in a reliability. By default they are the
+        codebook's, or else "shrunk" looks for them in an exam. Give `{}` if there are none.
 
     Attributes
     ----------
@@ -128,6 +135,8 @@ class OptionWeighter(KeyBuilder):
         The weights.
     reversed_ : list
         The items that were turned, among ratings.
+    testlets_ : dict
+        The testlets that were declared or found, as `testlets` takes them.
     reliabilities_ : ndarray of shape (n_iter_,)
         The split-half reliability in the sample, after each iteration. It is too high: see
         `estimate_reliability`.
@@ -208,6 +217,7 @@ class OptionWeighter(KeyBuilder):
     codebook: Codebook | None = None
     check: bool = True
     blanks_are_omits: bool = False
+    testlets: PerItem | None = None
 
     def fit(self, X: MatrixLike, y: VectorLike | None = None) -> Self:
         """Learn the weights.
@@ -228,7 +238,7 @@ class OptionWeighter(KeyBuilder):
         core, settings, choices = self._prepare(data)
         items, options = data.items, choices.options
         numbers = [*map(as_numbers, options)] if items.table.labels else options
-        chosen, key, turned, history, line, links = core.weigh(numbers)  # type: ignore[arg-type]
+        chosen, key, turned, history, line, links, found = core.weigh(numbers)  # type: ignore[arg-type]
         self._remember(data, line)
         self.n_left_out_ = len(data) - choices.packed.n_answering
         if data.criterion is not None:
@@ -239,6 +249,10 @@ class OptionWeighter(KeyBuilder):
             self._codebook = _as_weighed(items, settings, choices, turned)
         scale = _scale_key(key, chosen, data, choices)
         scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
+        declared = self._testlets(data)
+        self.testlets_ = by_item(data.codebook.names, declared, found)
+        if declared is not None or found:
+            scale.layout.testlets = [self.testlets_.get(items.table.name(item)) for item in chosen]
         if items.declared.design and items.forms:
             scale.layout.design, scale.layout.links = items.forms[0], links
         self.key_ = Key({"": scale})
@@ -247,12 +261,17 @@ class OptionWeighter(KeyBuilder):
     def _bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
-        """`split` and `content` give the halves by which to compare the weights with a baseline."""
-        core = self._prepare(data, split, content, is_judged=True)[0]
-        return Bound(core, data, data.used, data.target() if data.criterion else None)
+        core, settings, _ = self._prepare(data, split, is_judged=True)
+        items, division = data.items, None
+        if split:
+            content = items.codebook.columns.get("content") if content is None else content
+            division = divide(items.codebook.names, split, content, self._testlets(data))
+            if settings.forms and items.forms and not division.pattern:
+                division = matched_halves(division, items.table, items.forms[1])
+        return Bound(core, data, data.used, data.target() if data.criterion else None, division)
 
     def _prepare(
-        self, data: Dataset, split: str | None = None, content: Any = None, is_judged: bool = False
+        self, data: Dataset, split: str | None = None, is_judged: bool = False
     ) -> tuple[_core.Builder, Settings, Choices]:
         items, table = data.items, data.items.table
         if not is_judged:
@@ -265,15 +284,12 @@ class OptionWeighter(KeyBuilder):
         topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
         data.require(topics, vouched_for(self.check, self.blanks_are_omits))
         choices = pack_options(items, is_joint)
-        if split is None:
-            divided = halves(range(table.n_items))
-        elif table.n_items < 2:
-            raise ValueError("a split-half reliability needs at least 2 items")
-        else:
-            content = items.codebook.columns.get("content") if content is None else content
-            divided = halves(table.names or range(table.n_items), split, content)
+        if split and table.n_items < 2:
+            raise ValueError("a reliability needs at least 2 items")
         y = None if data.criterion is None else data.target()
-        settings = self._settings(y, bool(items.answers), split is not None, divided)
+        settings = self._settings(y, bool(items.answers), split is not None)
+        if (labels := self._testlets(data)) is not None:
+            settings.testlets = members(labels)
         _check_enough(settings, table, choices.packed.n_answering)
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
         if settings.equivalent or items.declared.design:
@@ -289,6 +305,16 @@ class OptionWeighter(KeyBuilder):
         packed, _, codes, right, n_offered, *_ = choices
         core = _core.Builder.weighter(packed, codes, right, n_offered, directions, y, settings)
         return core, settings, choices
+
+    def _testlets(self, data: Dataset) -> Labels | None:
+        """Those declared. The argument overrules the codebook."""
+        labels = data.testlets()
+        if self.testlets is not None:
+            given = data.columns.by_item("testlets", self.testlets)
+            labels = [as_text(given.get(item)) for item in range(len(data.columns.positions))]
+        if labels and [*map(len, members(labels))] == [len(labels)]:
+            raise ValueError("the items are all in one testlet, which leaves none to judge them by")
+        return labels
 
     def _joint(self, settings: Settings, items: Items, choices: Choices) -> Joint:
         table, measures = items.table, choices.measures
@@ -314,9 +340,7 @@ class OptionWeighter(KeyBuilder):
         unordered = sorted({*_unordered(items, choices), *nominal})
         return Joint(n_items, unordered, [(i, table.floats(np.s_[:, i])) for i in measures])
 
-    def _settings(
-        self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool, divided: list[int]
-    ) -> Settings:
+    def _settings(self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool) -> Settings:
         method = choice("method", self.method, METHODS)
         if self.against is not None:
             choice("against", self.against, ("rest", "criterion"))
@@ -351,7 +375,7 @@ class OptionWeighter(KeyBuilder):
             raise ValueError("monotone has no meaning without right answers: leave it out")
         find_directions = not keyed and (has_baseline or not external)
         return Settings(
-            method, external, n_iter, own_blank, monotone and keyed, find_directions, divided, upper
+            method, external, n_iter, own_blank, monotone and keyed, find_directions, upper
         )
 
     def _needs_criterion(self) -> bool:

@@ -50,6 +50,7 @@ def weigh(
     iterations: int | None = None,
     upper: float | None = None,
     monotone: Annotated[bool | None, Parameter(negative="--no-monotone")] = None,
+    no_testlets: bool = False,
     estimate: Estimate | None = None,
     columns: Columns = Columns(),
     forms: Forms = Forms(),
@@ -85,6 +86,8 @@ def weigh(
         The share of people in the upper group, for the proportion and percent methods.
     monotone
         Whether right answers share the highest weight. By default they do, for the shrunk method.
+    no_testlets
+        Says that no question comes in parts. By default they are the codebook's, or are looked for.
     estimate
         How the validity is cross-validated. By default, auto.
     """
@@ -98,6 +101,7 @@ def weigh(
 
     settings = given(method=method, against=against, n_items=n_items, omit=omit)
     settings |= given(n_iter=iterations, upper=upper, monotone=monotone)
+    settings |= given(testlets={} if no_testlets else None)
     settings |= {"equivalent_groups": forms.equivalent_groups}
     weighter = ik.OptionWeighter(**settings)
     if criterion is None and weighter._needs_criterion():

@@ -10,7 +10,17 @@ from ..inputs.labels import Label, from_cell, label, to_cell
 Scale = tuple[float, float]
 
 KINDS = ("rating", "choice", "number")
-COLUMNS = ("item", "kind", "options", "blank", "answers", "direction", "content", "wording")
+COLUMNS = (
+    "item",
+    "kind",
+    "options",
+    "blank",
+    "answers",
+    "direction",
+    "content",
+    "testlet",
+    "wording",
+)
 SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
@@ -41,6 +51,8 @@ class Entry:
         The question, as people read it.
     open_ended : bool
         Whether numbers above the `scale` are valid too, as they are for a count.
+    testlet : str or None
+        The name of the question that the item is a part of.
 
     Examples
     --------
@@ -60,6 +72,7 @@ class Entry:
     content: str | None = None
     wording: str | None = None
     open_ended: bool = False
+    testlet: str | None = None
 
     def cells(self) -> list[object]:
         """The row under `COLUMNS`, after the item."""
@@ -69,7 +82,7 @@ class Entry:
             if self.open_ended:
                 options += " or more"
         lists = options, to_cell(self.blank), to_cell(self.answers)
-        return [self.kind, *lists, self.direction, self.content, self.wording]
+        return [self.kind, *lists, self.direction, self.content, self.testlet, self.wording]
 
 
 def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
@@ -89,7 +102,7 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
     blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
     lists = tuple(options), tuple(blank), tuple(answers)
-    return Entry(kind, scale, *lists, sign, content, wording, is_open)
+    return Entry(kind, scale, *lists, sign, content, wording, is_open, as_text(row.get("testlet")))
 
 
 def as_text(cell: object) -> str | None:

@@ -1,22 +1,25 @@
-"""A fixed key's internal consistency: split-half reliability, alpha and the standard error."""
+"""A fixed key's internal consistency: split-half, alpha, omega and the standard error."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri
 
 from .. import _core
-from .._arguments import show
+from .._arguments import choice, share, show
 from .._display import Displayed, figures
 from .._typing import MatrixLike, PerItem
-from ..builders.halves import halves
+from ..data.division import HALVES, Division, by_item, divide, spelled_out
 from ..keys.key import Key
 from ..keys.layout import Located
 from ..keys.norms import Scored
 from ..keys.scale import ScaleKey
 
+FIGURES = ("split_half", "alpha", "omega", "sem")
 LEAST_FOR_FORM = 10
 """People, for a form to have a reliability of its own."""
 
@@ -32,7 +35,8 @@ class Reliability(Displayed):
     alpha : float
         Cronbach's alpha.
     sem : float
-        The standard error of measurement: the scores' SD times the root of 1 - alpha.
+        The standard error of measurement: the scores' SD times the root of 1 - alpha. If there are
+        testlets, a reliability that keeps each whole takes alpha's place.
     n_people : int
         How many people were used.
     n_items : int
@@ -42,6 +46,11 @@ class Reliability(Displayed):
     forms : DataFrame or None
         For a key with forms, a row for each: `n_people`, `n_items`, `mean`, `split_half`, `alpha`
         and `sem`, all on the common scale.
+    omega : float
+        McDonald's omega, from one factor. It is NaN for under three items, and with forms.
+    testlets : dict
+        For each item in a testlet, the testlet's name. They are the key's, or else a dataset's, or
+        else in an exam those that these people show. Alpha and omega take no account of them.
 
     Examples
     --------
@@ -51,6 +60,8 @@ class Reliability(Displayed):
     >>> found = ik.reliability(key, exam.X)
     >>> round(found.split_half, 2), round(found.alpha, 2), round(found.sem, 2)
     (0.6, 0.63, 2.05)
+    >>> [round(limit, 2) for limit in found.confidence_interval()], round(found.omega, 2)
+    ([0.58, 0.68], 0.64)
     """
 
     split_half: float
@@ -60,12 +71,36 @@ class Reliability(Displayed):
     n_items: int
     n_left_out: int
     forms: pd.DataFrame | None = field(default=None, compare=False)
+    omega: float = field(default=math.nan, compare=False)
+    testlets: dict[Hashable, str] = field(default_factory=dict, compare=False)
+
+    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Give Feldt's limits for alpha, as R's psych does. They are narrow for very skewed items.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        low, high : float
+            The lower and upper limits. They are NaN for a key with forms.
+        """
+        tail = (1 - share("level", level)) / 2
+        if self.forms is not None:
+            return math.nan, math.nan
+        people, items = self.n_people - 1, self.n_items - 1
+        low, high = 1 - (1 - self.alpha) * fdtri(people, people * items, [1 - tail, tail])
+        return float(low), float(high)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         title = f"Reliability of {self.n_items} items among {self.n_people:,} people"
         if self.forms is not None and len(self.forms):
             return f"{title}: alpha {self.alpha:.4f}", self.forms.reset_index()
-        return title, figures(split_half=self.split_half, alpha=self.alpha, sem=self.sem)
+        if self.testlets:
+            title += f"\nTestlets, each kept whole in sem: {spelled_out(self.testlets)}"
+        return title, figures(**{name: getattr(self, name) for name in FIGURES})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,7 +112,8 @@ class ScaleReliabilities(Displayed):
     Attributes
     ----------
     table : DataFrame
-        A row for each scale: `n_people`, `n_items`, `mean`, `sd`, `split_half`, `alpha` and `sem`.
+        A row for each scale: `n_people`, `n_items`, `mean`, `sd`, `split_half`, `alpha`, `omega`
+        and `sem`.
     correlations : DataFrame of shape (n_scales, n_scales)
         The correlations of the scales' scores.
 
@@ -102,6 +138,11 @@ class ScaleReliabilities(Displayed):
     def alpha(self) -> pd.Series:
         """Each scale's alpha."""
         return self.table["alpha"]
+
+    @property
+    def omega(self) -> pd.Series:
+        """Each scale's omega."""
+        return self.table["omega"]
 
     @property
     def corrected(self) -> pd.DataFrame:
@@ -146,9 +187,9 @@ def reliability(
     Returns
     -------
     Reliability or ScaleReliabilities
-        The split-half reliability, alpha and the standard error of measurement, by scale if the key
-        has scales. For a key with forms, the figures are those of an average form, and `forms` has
-        each one's.
+        The split-half reliability, alpha, omega and the standard error of measurement, by scale if
+        the key has scales. For a key with forms, the figures are those of an average form, and
+        `forms` has each one's.
 
     Examples
     --------
@@ -161,6 +202,7 @@ def reliability(
     """
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
+    split = choice("split", split, HALVES)
     found, scores, rows = {}, {}, []
     for name, located in key._located(X).items():
         own = key._scales[name]
@@ -169,34 +211,38 @@ def reliability(
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
             scale = f" on the scale {show(name)}" * bool(name)
             raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")
-        divided, forms = halves(own.layout.items, split, content), None
+        items, labels = own.layout.items, own.testlets(located)
+        division = divide(items, split, content, labels)
+        forms, omega, testlets = None, math.nan, {}
         if scored.sem is None:
-            split_half, alpha, sem = own.reliability(located, used, divided)
+            split_half, alpha, sem, omega, places = own.reliability(located, used, division)
+            testlets = by_item(items, labels, places)
         else:
-            split_half, alpha, sem, forms = _by_form(own, located, scored, divided)
+            split_half, alpha, sem, forms = _by_form(own, located, scored, division)
         if math.isnan(alpha):
             if not name:
                 raise ValueError("everyone has the same score, so the test has no reliability")
             split_half = math.nan
-        counts = n_people, len(divided), len(used) - n_people
-        found[name] = Reliability(split_half, alpha, sem, *counts, forms)
+        counts = n_people, len(items), len(used) - n_people
+        found[name] = Reliability(split_half, alpha, sem, *counts, forms, omega, testlets)
         if not name:
             return found[name]
         scores[name] = np.where(used, scored.scores, np.nan)
         mean, sd = np.nanmean(scores[name]), np.nanstd(scores[name], ddof=1)
-        rows.append((n_people, len(divided), mean, sd, split_half, alpha, sem))
-    names = ["n_people", "n_items", "mean", "sd", "split_half", "alpha", "sem"]
+        rows.append((n_people, len(items), mean, sd, split_half, alpha, omega, sem))
+    names = ["n_people", "n_items", "mean", "sd", *FIGURES]
     table = pd.DataFrame(rows, pd.Index(found, name="scale"), names)
     return ScaleReliabilities(table, pd.DataFrame(scores).corr().set_axis(table.index), found)
 
 
 def _by_form(
-    scale: ScaleKey, located: Located, scored: Scored, divided: list[int]
+    scale: ScaleKey, located: Located, scored: Scored, division: Division
 ) -> tuple[float, float, float, pd.DataFrame]:
     """Split-half, alpha and the standard error over all forms, and a table of each one's."""
     core, _, (values, blanks, columns) = scale.align(located)
     design, shown, used = scale.layout.design, scored.shown, scored.answered > 0
     assert design is not None and shown is not None and scored.sem is not None  # noqa: PT018
+    divided = division.halves(len(columns))
     forms, rules, pair = _core.Forms(shown), core.rules(), []
 
     def part(places: Any) -> tuple[_core.Key, list[int]]:
@@ -217,8 +263,8 @@ def _by_form(
         if len(people) >= LEAST_FOR_FORM:
             places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
             own, found = part(places)
-            halved = [divided[place] for place in places]
-            split_half, alpha, _ = own.reliability(
+            halved = Division([divided[place] for place in places], (), ())
+            split_half, alpha, *_ = own.reliability(
                 values[people], blanks, found, used[people], halved
             )
             scores = scored.scores[people]

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +14,9 @@ from .._display import Displayed, figures
 from .._typing import Builder, MatrixLike, PerItem, VectorLike
 from ..builders.base import KeyBuilder
 from ..builders.binding import Bound, bind, prepare
-from ..builders.halves import PATTERNS
+from ..builders.weighter import CLAUDYS_METHODS, OptionWeighter
 from ..data.dataset import Dataset
+from ..data.division import BY_ITEMS, CLAUDYS, PATTERNS, by_item, spelled_out
 from ..data.roles import Roles
 from .plans import declared_groups, plan_estimate
 from .several import by_criterion
@@ -27,7 +29,7 @@ class ReliabilityEstimate(Displayed):
     Attributes
     ----------
     estimate : float
-        The split-half reliability among people who did not build the key.
+        The reliability among people who did not build the key.
     apparent : float
         The same among the people who did, which is too high.
     baseline : float
@@ -43,6 +45,11 @@ class ReliabilityEstimate(Displayed):
         How many folds were used.
     seed : int
         As `random_state`, this gives the same result again.
+    is_split_half : bool
+        Whether the test was divided into two halves, rather than into its items and testlets.
+    testlets : dict
+        For each item in a testlet, the testlet's name. They are those declared, or else those found
+        among everyone, though each fold finds its own.
 
     Examples
     --------
@@ -62,10 +69,12 @@ class ReliabilityEstimate(Displayed):
     n_left_out: int
     n_folds: int
     seed: int
+    is_split_half: bool
+    testlets: dict[Hashable, str] = field(hash=False)
     _uncertainty: list[float] = field(compare=False)
 
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Give limits for the key's true reliability, by a jackknife of the held-out half scores.
+        """Give limits for the key's true reliability, by a jackknife of the held-out people.
 
         Parameters
         ----------
@@ -81,7 +90,10 @@ class ReliabilityEstimate(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         names = ("estimate", "apparent", "baseline", "effective_length")
-        title = f"Cross-validated split-half reliability: {self.n_people:,} people"
+        kind = "split-half reliability" if self.is_split_half else "reliability"
+        title = f"Cross-validated {kind}: {self.n_people:,} people"
+        if self.testlets:
+            title += f"\nTestlets, each kept whole: {spelled_out(self.testlets)}"
         return title, figures(**{name: getattr(self, name) for name in names})
 
 
@@ -128,6 +140,11 @@ def default_folds(n_people: int) -> int:
     return max(min(10, n_people // 3), 2)
 
 
+def usual_split(builder: object) -> str:
+    is_claudys = isinstance(builder, OptionWeighter) and builder.method in CLAUDYS_METHODS
+    return CLAUDYS if is_claudys else BY_ITEMS
+
+
 def estimate_reliability(
     weighter: Builder,
     X: MatrixLike,
@@ -137,14 +154,15 @@ def estimate_reliability(
     n_repeats: int | None = None,
     parts: MatrixLike | VectorLike | None = None,
     groups: VectorLike | None = None,
-    split: str = "1-2-2-1",
+    split: str = "auto",
     content: PerItem | None = None,
     random_state: RandomState = None,
     n_jobs: int | None = None,
 ) -> ReliabilityEstimate:
-    """Estimate the split-half reliability of a key among new people, by cross-validation.
+    """Estimate the reliability of a key among new people, by cross-validation.
 
-    The people are split into folds, and each fold is scored by a key built on the others.
+    The people are split into folds, and each fold is scored by a key built on the others. The
+    items of a testlet count as one question. docs/methods.md gives the formulas.
 
     Parameters
     ----------
@@ -165,10 +183,12 @@ def estimate_reliability(
     groups : array of shape (n_people,), optional
         Labels of people who are not independent, such as a family or a site. A split keeps each
         group together.
-    split : {"1-2-2-1", "odd-even"}
-        The pattern in which items are dealt into two halves.
+    split : {"auto", "items", "1-2-2-1", "odd-even"}
+        "items" compares every item or testlet with the others, so their order does not matter. The
+        last two are patterns that deal them into halves, and keep only declared testlets whole.
+        "auto" is "1-2-2-1" for the methods of Claudy's paper, and otherwise "items".
     content : sequence of shape (n_items,), or mapping by item, optional
-        Each item's content area. Each area is then divided between the halves.
+        Each item's content area. What an area's items share then counts as true score.
     random_state : int or NumPy generator, optional
         Seeds the random splits, so that the result can be repeated.
     n_jobs : int, optional
@@ -191,11 +211,13 @@ def estimate_reliability(
     (0.6, 0.71, 0.73)
     """
     n_jobs, root = threads(n_jobs), seed(random_state)
+    split = choice("split", split, ("auto", *PATTERNS))
+    split = usual_split(weighter) if split == "auto" else split
     ignores_y = isinstance(weighter, KeyBuilder) and not weighter._needs_criterion()
     weighter, data = prepare(weighter, X, Roles(None if ignores_y else y, groups=groups), n_jobs)
 
     def estimate(data: Dataset) -> ReliabilityEstimate:
-        bound = bind(weighter, data, n_jobs, choice("split", split, PATTERNS), content)
+        bound = bind(weighter, data, n_jobs, split, content)
         return _estimate_bound(bound, n_folds, n_repeats, parts, root, n_jobs)
 
     return by_criterion(data.judging(None) if ignores_y else data, estimate)
@@ -214,14 +236,25 @@ def _estimate_bound(
         if (groups := declared_groups(bound)) is not None:
             n_folds = max(min(n_folds, int(groups.max()) + 1), 2)
     plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, root)
-    estimate, baseline, apparent, uncertainty = _core.cross_reliability(
-        bound.core, bound.rows, plan, splitting, n_jobs
+    division = bound.division
+    assert division is not None
+    estimate, baseline, apparent, uncertainty, found = _core.cross_reliability(
+        bound.core, bound.rows, division, plan, splitting, n_jobs
     )
     length = _core.effective_length(estimate, baseline)
     if math.isnan(length) and not math.isnan(baseline):
         message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give a NaN length"
         warnings.warn(message, stacklevel=5)
     counts = bound.n_people, len(bound.used) - bound.n_people, plan.n_folds
+    testlets = by_item(bound.data.codebook.names, division.labels, found)
     return ReliabilityEstimate(
-        estimate, apparent, baseline, length, *counts, splitting.seed, uncertainty
+        estimate,
+        apparent,
+        baseline,
+        length,
+        *counts,
+        splitting.seed,
+        bool(division.pattern),
+        testlets,
+        uncertainty,
     )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, show
+from ..data.entry import as_text
 from ..data.forms import Design
 from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS, column_names
@@ -43,13 +44,16 @@ LINEAR_COLUMNS = ["constant", "fill", "low", "high", "slope"]
 LAYOUT_COLUMNS = ["blank_codes", "blank_sheet", "column", "n_columns", "scale_number"]
 LAYOUT_COLUMNS += ["blank_items", "min_answered"]
 LAYOUT_COLUMNS += ["link", "not_shown", "form_column", "forms", "norms", "checksum"]
-LAYOUT_COLUMNS += ["range", "other_words"]
+LAYOUT_COLUMNS += ["range", "other_words", "testlet"]
 SCALE = "scale_name"
 SCORED, UNSCORED, PRORATED, OMITS = "scored", "unscored", "prorated", "omits"
 BY_RANGE = "prorated by range"
 OPEN, CLOSED, BLANK = "open", "closed", "blank"
 EMPTY = "(empty)"
 """Among the codes for an item that was not shown."""
+
+ALONE = "(none)"
+"""The testlet of an item that is known to be in none."""
 
 Row = dict[str, Any]
 
@@ -87,6 +91,8 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
             rows[-1]["range"] = to_cell([ends[0], *accepted[:2], ends[1]])
         if place in layout.known_words:
             rows[-1]["other_words"] = BLANK
+        if layout.testlets:
+            rows[-1]["testlet"] = layout.testlets[place] or ALONE
         if design:
             rows[-1] |= {
                 "link": to_cell(layout.links[place]),
@@ -190,6 +196,8 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
         for place, (item, rule) in enumerate(zip(columns, rules, strict=True))
         if _only_value(rows[item], "other_words") == BLANK and isinstance(rule, Weighted)
     }
+    if any(testlets := [_testlet(rows[item]) for item in columns]):
+        layout.testlets = [None if name == ALONE else name for name in testlets]
     if checksum := _numbers(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)
         _read_design([rows[item] for item in columns], layout, is_edited)
@@ -200,6 +208,10 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
     return rules, layout
+
+
+def _testlet(rows: list[Row]) -> str | None:
+    return next(filter(None, (as_text(row.get("testlet")) for row in rows)), None)
 
 
 def _range(item: Hashable, rows: list[Row]) -> Range | None:

@@ -65,6 +65,8 @@ class Layout:
     """Whether prorating counts each item in proportion to its range."""
     min_answered: float = 0.0
     """The share of the items that a person must answer to have a score."""
+    testlets: Sequence[str | None] | None = field(default=None, compare=False)
+    """Each item's testlet, for the standard error. None leaves them to be found, in an exam."""
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         own = self.own_blank

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import show
 from ..data.checks.blanks import find_booklets
+from ..data.division import Division, Labels
 from ..data.scales import Range
 from ..errors import Finding
 from ..inputs.labels import Label
@@ -159,7 +160,7 @@ class ScaleKey:
         scored = self.score_group(located, check, blanks_are_omits)
         used, sem = scored.issued & (scored.answered > 0), math.nan
         if scored.sem is None and used.any():
-            sem = self.reliability(located, used, [0] * scored.n_items)[2]
+            sem = self.reliability(located, used, Division((), (), self.testlets(located)))[2]
         norms = find_norms(scored.scores[used], sem)
         return replace(self, layout=replace(self.layout, norms=norms))
 
@@ -177,11 +178,19 @@ class ScaleKey:
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
     def reliability(
-        self, located: Located, used: NDArray[np.bool_], halves: list[int]
-    ) -> tuple[float, float, float]:
-        """Split-half, alpha and the standard error, among the people who are `used`."""
+        self, located: Located, used: NDArray[np.bool_], division: Division
+    ) -> tuple[float, float, float, float, list[list[int]]]:
+        """Split-half, alpha, the standard error, omega and the testlets, among those `used`."""
         filled = self.mean_filled(located) if self.layout.prorated else self
-        return filled.align(located, False).run(_core.Key.reliability, used, halves)
+        return filled.align(located, False).run(_core.Key.reliability, used, division)
+
+    def testlets(self, located: Located) -> Labels | None:
+        """The key's, or else a dataset's. None leaves them to be found, as only an exam's are."""
+        labels = self.layout.testlets
+        if labels is None and located.data is not None:
+            labels = located.data.testlets(located.columns)
+        is_searched = self.layout.keyed and not self.layout.design
+        return labels or (None if is_searched else [None] * len(located.columns))
 
     @cached_property
     def _prorating(self) -> Prorating:

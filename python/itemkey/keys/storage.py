@@ -43,6 +43,8 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
         entries[place]["range"] = accepted._asdict()
     for place in layout.known_words:
         entries[place]["other_words_are_blank"] = True
+    for entry, testlet in zip(entries, layout.testlets or (), strict=False):
+        entry["testlet"] = testlet
     for entry, link in zip(entries, layout.links, strict=False):
         entry["link"] = link
     body = {name: getattr(layout, name) for name in ("n_columns", "named", "keyed", "blank")}
@@ -93,6 +95,8 @@ def _part(document: dict[str, Any]) -> Part:
     layout.by_range = _flag(document, "by_range")
     layout.min_answered = checked_min_answered(document.get("min_answered", 0))
     layout.blanks_are_omits = _flag(document, "blanks_are_omits")
+    if any("testlet" in entry for entry in entries):
+        layout.testlets = [_field(entry, "testlet", str, type(None)) for entry in entries]
     if "norms" in document:
         norms = _field(document, "norms", dict)
         n_people, mean, sd, sem, _ = map(norms.get, Norms._fields)

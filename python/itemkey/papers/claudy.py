@@ -70,6 +70,7 @@ def _table(title: str, tests: list[str], size: int, seed: int) -> str:
             synthetic.claudy(test),
             sample_sizes=[size],
             n_replications=N_REPLICATIONS,
+            split="1-2-2-1",
             random_state=seed,
             keep_records=False,
         )

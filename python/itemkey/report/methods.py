@@ -3,6 +3,7 @@
 from .._core import __version__
 from ..builders.selector import ItemSelector
 from ..builders.weighter import FIXED, OptionWeighter
+from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
 from .findings import Section
 
@@ -40,6 +41,8 @@ REFERENCES = {
     "Dorans & Kulick": "Dorans, N. J., & Kulick, E. (1986). Demonstrating the utility of the "
     "standardization approach to assessing unexpected differential item performance on the "
     "Scholastic Aptitude Test. Journal of Educational Measurement, 23(4), 355-368.",
+    "Gilmer & Feldt": "Gilmer, J. S., & Feldt, L. S. (1983). Reliability estimation for a test "
+    "with parts of unknown lengths. Psychometrika, 48(1), 99-111.",
     "Holland & Thayer": "Holland, P. W., & Thayer, D. T. (1988). Differential item performance and "
     "the Mantel-Haenszel procedure. In H. Wainer & H. I. Braun (Eds.), Test validity "
     "(pp. 129-145). Erlbaum.",
@@ -85,6 +88,18 @@ def estimating(validity: ValidityEstimate | None) -> str:
         f"Validity among new people was estimated by {ESTIMATES[validity.method]}. The whole "
         "procedure was repeated inside every split (Stone, 1974)."
     )
+
+
+def judging_reliability(fit: ReliabilityEstimate | None, learned: bool = True) -> str:
+    if fit is None:
+        return ""
+    if fit.is_split_half:
+        text = "Reliability was split-half, stepped up by the Spearman-Brown formula"
+    else:
+        text = "Reliability was estimated for congeneric items (Gilmer & Feldt, 1983)"
+    if fit.testlets:
+        text += ", with each testlet as one item"
+    return f"{text}, among people held out by cross-validation." if learned else f"{text}."
 
 
 def methods(*sentences: str) -> Section:

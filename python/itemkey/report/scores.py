@@ -1,32 +1,55 @@
 """The key's scores and items, as several pages describe them."""
 
-import math
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..analysis import plots
 from ..builders.base import Bound
+from ..data.dataset import Dataset
+from ..data.division import spelled_out
+from ..errors import InputError
+from ..estimates.reliability import ReliabilityEstimate
+from ..keys.key import Key
+from ..keys.norms import Norms
 from .findings import Section
 
-Floats = NDArray[np.float64]
+UNLIKE_ITEMS = (
+    " It is too large where items were chosen or weighted to differ, as against a criterion."
+)
 
 
-def distribution(scores: Floats, reliability: float = math.nan, kind: str = "") -> Section:
-    """`kind` names the reliability."""
-    sd, quartiles = scores.std(ddof=1), np.percentile(scores, [0, 25, 50, 75, 100])
+def distribution(scores: NDArray[np.float64], sem: float | None = None, caveat: str = "") -> Section:
+    quartiles = np.percentile(scores, [0, 25, 50, 75, 100])
     names = ["lowest", "lower quartile", "median", "upper quartile", "highest"]
-    figures = {"mean": scores.mean(), "SD": sd, **dict(zip(names, quartiles, strict=True))}
+    figures = {"mean": scores.mean(), "SD": scores.std(ddof=1)}
+    figures |= dict(zip(names, quartiles, strict=True))
     text = f"The key's scores for these {len(scores):,} people."
-    if reliability > 0:
-        figures["standard error of measurement"] = sd * math.sqrt(max(1 - reliability, 0))
+    if sem is not None:
+        figures["standard error of measurement"] = sem
         text += (
-            f" The standard error of measurement rests on a reliability of {reliability:.3f}: "
-            f"{kind}. About two scores in three lie within it of the person's true score."
+            " About two scores in three lie within the standard error of measurement of the "
+            f"person's true score.{caveat}"
         )
     table = pd.Series(figures, name="score").rename_axis("figure").to_frame()
     return Section("Scores", text, table, plots.histogram(scores))
+
+
+def standard_error(key: Key, data: Dataset) -> float | None:
+    """The one in the norms that a command stores, and so the one that `score` issues."""
+    try:
+        norms = key.with_norms(data, check=False, blanks_are_omits=True).norms
+    except InputError as error:
+        if error.kind != "no_norms":
+            raise
+        return None
+    return norms.sem if isinstance(norms, Norms) else None
+
+
+def testlet_note(fit: ReliabilityEstimate) -> list[str]:
+    if not fit.testlets:
+        return []
+    return [f"Testlets, each counted as one question: {spelled_out(fit.testlets)}."]
 
 
 def criterion_correlations(item_scores: pd.DataFrame, bound: Bound) -> pd.Series:

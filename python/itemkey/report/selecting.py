@@ -1,6 +1,5 @@
 """What `itemkey select` found."""
 
-import math
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -28,8 +27,8 @@ from .findings import (
     with_wording,
     wording_of,
 )
-from .methods import building, estimating, methods
-from .scores import criterion_correlations, distribution, weak
+from .methods import building, estimating, judging_reliability, methods
+from .scores import UNLIKE_ITEMS, criterion_correlations, distribution, standard_error, testlet_note, weak
 
 
 class SelectorRun:
@@ -63,12 +62,12 @@ class SelectorRun:
             "items": tables[0].table,
         }
         if self.reliability:
-            headlines["reliability"] = Headline(self.reliability, "n_left_out")
+            headlines["reliability"] = Headline(self.reliability, "n_left_out", "testlets")
             facts["alpha"] = cast(Reliability, reliability(key, self.data)).alpha
             notes.append(
-                f"Reliability is split-half. Alpha is {facts['alpha']:.3f} in this sample, which "
-                "the items were chosen to suit."
+                f"Alpha is {facts['alpha']:.3f} in this sample, which the items were chosen for."
             )
+            notes += testlet_note(self.reliability)
         if key.scales:
             facts["validities"] = table = self._validities()
             tables.insert(0, Section("Cross-validated validity", table=table))
@@ -117,9 +116,8 @@ class SelectorRun:
             )
         yield Section("The key", text, with_wording(table, self.wording))
         if not key.scales:
-            caveat = ", which understates the reliability of items chosen to differ" * is_plain
-            alpha = analysis.alpha if analysis else math.nan
-            yield distribution(scores.sum(axis=1).to_numpy(), alpha, f"alpha{caveat}")
+            sem = standard_error(key, self.data)
+            yield distribution(scores.sum(axis=1).to_numpy(), sem, UNLIKE_ITEMS if is_plain else "")
         if is_plain:
             yield self._lengths()
         yield Section(
@@ -131,7 +129,9 @@ class SelectorRun:
         if analysis:
             yield from cards(analysis, self.wording, self.data.cells.X, {})
         validity = self.validity[key.scales[0]] if key.scales else self.validity
-        yield methods(building(selector), estimating(validity))
+        yield methods(
+            building(selector), judging_reliability(self.reliability), estimating(validity)
+        )
 
     def _lengths(self) -> Section:
         lengths = validity_by_length(

@@ -12,9 +12,10 @@ from ..analysis.items import analyze_items
 from ..analysis.scoring import SHARED, compare_scoring
 from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
+from ..data.division import BY_ITEMS, spelled_out
 from ..estimates.consistency import Reliability
 from ..estimates.consistency import reliability as fixed_reliability
-from ..estimates.reliability import estimate_reliability
+from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..inputs.labels import in_order
 from .cards import cards
@@ -28,11 +29,13 @@ from .findings import (
     with_wording,
     wording_of,
 )
-from .methods import building, estimating, is_learned, methods
-from .scores import criterion_correlations, distribution, weak
+from .methods import building, estimating, is_learned, judging_reliability, methods
+from .scores import UNLIKE_ITEMS, criterion_correlations, distribution, standard_error, testlet_note, weak
 
 WEAK = 0.15
 """An item-rest correlation."""
+LEAST_GAIN = 1.01
+"""An effective length. Weights that are worth less do not beat the baseline."""
 MANTEL_HAENSZEL = "the Mantel-Haenszel procedure (Holland & Thayer, 1988)"
 STANDARDISED = "standardised mean differences (Dorans & Kulick, 1986)"
 
@@ -67,17 +70,12 @@ class WeighterRun:
     def findings(self) -> Findings:
         n_people, n_items = self.analysis.n_people, len(self.analysis.items)
         name, learned = self.data.criterion and self.data.criterion.name, is_learned(self.weighter)
-        headlines, notes = {}, []
+        headlines = {}
+        notes: list[str] = []
         if fit := self.reliability:
-            details = "baseline", "effective_length"
+            details = "baseline", "effective_length", "testlets"
             headlines["reliability"] = Headline(fit, *details, is_learned=learned)
-            worth = f", so these weights are worth a test {fit.effective_length:.2f} times as long"
-            worth *= math.isfinite(fit.effective_length)
-            notes.append("Reliability is split-half.")
-            if self.weighter.method != "number_right":
-                notes[-1] += f" {self._baseline().capitalize()} gives {fit.baseline:.3f}{worth}."
-                if self.answers and fit.estimate < fit.baseline:
-                    notes[-1] += " The method number_right may do better here."
+            notes += self._reliability_notes(fit)
         if not self.answers and self.reliability:
             notes.append("No right answers were given, so the responses were taken as ratings.")
             notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
@@ -110,16 +108,48 @@ class WeighterRun:
             f"{counted(n_items, 'item', 'items')}, "
             f"from {(self.reliability or self.validity or self.analysis).n_people:,} people"
         )
+        if learned and self._is_no_better():
+            title += f", do not beat {self._baseline()}"
         if forms := [*self._forms()]:
             facts["forms"] = forms[0].table
         tables = [*forms, Section("", table=self._shown_items()), *self._dif()]
         alerts = [*self._alerts().values()]
         return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
 
+    def _reliability_notes(self, fit: ReliabilityEstimate) -> Iterator[str]:
+        if fit.is_split_half:
+            yield "Reliability is split-half."
+        if self.weighter.method != "number_right":
+            note = f"{self._baseline().capitalize()} gives {fit.baseline:.3f}"
+            if math.isfinite(length := fit.effective_length):
+                note += f", so these weights are worth a test {length:.2f} times as long"
+            yield f"{note}."
+        yield from testlet_note(fit)
+        if fit.is_split_half and not fit.testlets and not self.data.items.forms:
+            whole = estimate_reliability(
+                self.weighter, self.data, split=BY_ITEMS, random_state=self.seed
+            )
+            if whole.testlets:
+                yield (
+                    f"The halves may divide these testlets: {spelled_out(whole.testlets)}. With "
+                    f"each kept whole, the reliability is {whole.estimate:.3f}, and number right's "
+                    f"{whole.baseline:.3f}."
+                )
+
+    def _is_no_better(self) -> bool:
+        """Than the baseline, at what the weights aim for."""
+        if fit := self.reliability:
+            return fit.estimate <= fit.baseline or fit.effective_length < LEAST_GAIN
+        if not (self.answers and self.validity):
+            return False
+        flags = {name: getattr(self.weighter, name) for name in SHARED}
+        usual = OptionWeighter("number_right", **flags).fit(self.data).apparent_validity_
+        return self.validity.estimate <= cast(float, usual)
+
     def _sections(self) -> Iterator[Section]:
         scores, answered, _ = self.weighter._totals(self.data)
-        reliability = self.reliability.estimate if self.reliability else math.nan
-        yield distribution(scores[answered > 0], reliability, "the split-half reliability")
+        sem = standard_error(self.weighter.key_, self.data)
+        yield distribution(scores[answered > 0], sem, "" if self.reliability else UNLIKE_ITEMS)
         yield from self._forms()
         compared = compare_scoring(self.weighter, self.data, random_state=self.seed)
         lengths = (
@@ -143,12 +173,10 @@ class WeighterRun:
 
     def _methods(self) -> Iterator[str]:
         yield building(self.weighter)
-        split_half = "Reliability was split-half, stepped up by the Spearman-Brown formula"
         if self.reliability and is_learned(self.weighter):
-            yield "People were ranked by the other items."
-            yield f"{split_half}, among people held out by cross-validation."
-        elif self.reliability:
-            yield f"{split_half}."
+            others = "questions" if self.weighter.testlets_ else "items"
+            yield f"People were ranked by the other {others}."
+        yield judging_reliability(self.reliability, is_learned(self.weighter))
         if is_learned(self.weighter):
             yield estimating(self.validity)
         if self.analysis.dif is not None:

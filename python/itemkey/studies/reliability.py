@@ -13,9 +13,9 @@ from .._arguments import RandomState, choice
 from .._output import FilePath
 from .._typing import Builder, PerItem, VectorLike
 from ..builders.binding import Bound, bind
-from ..builders.halves import PATTERNS
 from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
+from ..data.division import PATTERNS
 from ..estimates.plans import make_plan
 from ..estimates.reliability import default_folds
 from . import plots
@@ -66,9 +66,14 @@ class ReliabilityDesign(Design):
         return self._bound_to(cell.population, "", OptionWeighter("number_right"), n_jobs)
 
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
+        # A function's baseline must keep the same testlets whole as it does.
+        division = self.bound(cell).division
+
         def run(bound: Bound, block: Replications) -> Floats:
             n_folds = default_folds(block.sample_size)
-            values = _core.reliability_study(bound.core, bound.rows, n_folds, block, n_jobs)
+            values = _core.reliability_study(
+                bound.core, bound.rows, division, n_folds, block, n_jobs
+            )
             return values.reshape(block.stop - block.start, -1)
 
         values = run(self.bound(cell), block)
@@ -90,7 +95,7 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
 
     The columns of `summary()` are:
 
-    - `calculation` and `cross_validation`: the mean split-half reliability in the sample that gave
+    - `calculation` and `cross_validation`: the mean reliability in the sample that gave
       the weights, and in the second sample.
     - `baseline_calculation` and `baseline_cross_validation`: the same for number right or, without
       right answers, for the options' order.
@@ -199,10 +204,11 @@ def simulate_reliability(
         How many people to draw for each of the two samples.
     n_replications : int
         How many pairs of samples to draw for each population and sample size.
-    split : {"1-2-2-1", "odd-even"}
-        The pattern in which items are dealt into two halves.
+    split : {"1-2-2-1", "odd-even", "items"}
+        How every builder's test is divided, as in `estimate_reliability`. The default is Claudy's,
+        and only "items" allows for testlets that were not declared.
     content : sequence of shape (n_items,), or mapping by item, optional
-        Each item's content area. Each area is then divided between the halves.
+        Each item's content area. What an area's items share then counts as true score.
     intervals : bool or float
         Whether to also run `estimate_reliability` on the first sample, and set it and its interval
         beside the weights' reliability among everyone outside that sample. A number is a confidence

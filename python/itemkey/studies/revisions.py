@@ -16,7 +16,7 @@ REVISIONS = {
     "the automatic length": 2,
     "shrunk weights": 2,
     "shrunk weights against a criterion": 2,
-    "shrunk weights against rest scores": 2,
+    "shrunk weights against rest scores": 3,
     "weights without right answers": 2,
     "equating": 2,
     "ordered categoricals": 2,
@@ -27,7 +27,7 @@ REVISIONS = {
     "the posterior estimate": 2,
     "the blend estimate": 2,
     "the validity interval": 2,
-    "the reliability interval": 2,
+    "the reliability interval": 3,
 }
 
 FIRST_PARAMETERS: dict[type, str] = {

@@ -114,9 +114,10 @@ pub fn cross_reliability(
             uncertainty.standard_error = uncertainty.standard_error.hypot(gap);
         }
     }
-    let found = match division.testlets {
-        Some(_) => Vec::new(),
-        None => worker.find_testlets(executor)?,
+    let found = if division.testlets.is_none() && division.pattern.is_empty() {
+        worker.find_testlets(executor)?
+    } else {
+        Vec::new()
     };
     let has_baseline = worker.use_baseline(executor)?;
     Ok(CrossReliability {
