@@ -148,7 +148,8 @@ class Builder:
     ) -> Builder: ...
     @staticmethod
     def foreign(
-        build: Callable[[_Rows, _Floats | None], Callable[[_Rows, list[int] | None], _Floats]], y: _Floats | None
+        build: Callable[[_Rows, _Floats | None], Callable[[_Rows, list[int] | None], _Floats]],
+        y: _Floats | None,
     ) -> Builder: ...
     def varying(self) -> list[bool]: ...
     def select(

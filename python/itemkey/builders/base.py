@@ -17,7 +17,7 @@ from .._typing import MatrixLike, VectorLike
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset
 from ..data.declarations import Declarations
-from ..data.division import Division
+from ..data.division import Division, declared_testlets
 from ..data.roles import Roles, variable_of
 from ..errors import Argument, InputError, InputWarning
 from ..inputs.convert import as_table, column_names
@@ -307,5 +307,5 @@ def make_layout(data: Dataset, items: list[int], keyed: bool) -> Layout:
         shared, more = split_shared([[*shared, *more.get(item, ())] for item in items])
     named = [names[column] for column in columns] if data.columns.is_named else columns
     layout = Layout(named, columns, len(names), data.columns.is_named, shared, keyed, more)
-    layout.testlets = data.testlets(items)
+    layout.testlets = declared_testlets(data, items)
     return layout

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import _core
 from ..data.checks import Topic
 from ..data.dataset import Dataset
-from ..data.division import Division, divide
+from ..data.division import Division, declared_testlets, divide
 from ..data.roles import ROLES, Roles, set_aside
 from ..inputs.convert import column_names
 from .base import Bound as Bound
@@ -47,7 +47,9 @@ def _division(foreign: Foreign, data: Dataset, split: str, content: Any) -> Divi
     X = foreign.source.X
     if hasattr(X, "nnz") or len(X.shape) != 2 or foreign.n_items < 2:
         raise ValueError("a reliability needs dense data, with at least 2 items")
-    return divide(foreign.items, split, content, data.testlets() or [None] * foreign.n_items)
+    return divide(
+        foreign.items, split, content, declared_testlets(data) or [None] * foreign.n_items
+    )
 
 
 def responses_of(data: Dataset) -> Any:

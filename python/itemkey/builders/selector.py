@@ -13,7 +13,7 @@ from .._arguments import choice, count, listing, refuse_unused, several
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
-from ..data.division import divide
+from ..data.division import declared_testlets, divide
 from ..data.items import Items
 from ..data.roles import Roles
 from ..errors import Argument, InputError
@@ -247,7 +247,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         division = None
         if split:
             areas = read_content(self.content if content is None else content, data)
-            division = divide(data.codebook.names, split, areas, data.testlets())
+            division = divide(data.codebook.names, split, areas, declared_testlets(data))
         return Bound(core, data, ~np.isnan(target), target if data.criterion else None, division)
 
     def _settings_for(

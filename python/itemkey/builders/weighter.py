@@ -15,7 +15,7 @@ from ..data.checks.columns import are_personal, not_an_item
 from ..data.choices import Choices, pack_options
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
-from ..data.division import Labels, by_item, divide, matched_halves, members
+from ..data.division import Labels, by_item, declared_testlets, divide, matched_halves, members
 from ..data.entry import as_text
 from ..data.forms import check_linked
 from ..data.items import Items
@@ -308,7 +308,7 @@ class OptionWeighter(KeyBuilder):
 
     def _testlets(self, data: Dataset) -> Labels | None:
         """Those declared. The argument overrules the codebook."""
-        labels = data.testlets()
+        labels = declared_testlets(data)
         if self.testlets is not None:
             given = data.columns.by_item("testlets", self.testlets)
             labels = [as_text(given.get(item)) for item in range(len(data.columns.positions))]

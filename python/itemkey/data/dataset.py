@@ -331,11 +331,6 @@ class Dataset(Displayed):
         """What each item is, as a `Codebook`: what was declared, and what was inferred."""
         return self.items.codebook
 
-    def testlets(self, items: Sequence[int] | None = None) -> Sequence[str | None] | None:
-        """The testlet of each item, or of some, if the codebook declares any."""
-        labels = self.cells.declared.codebook.columns.get("testlet")
-        return labels if labels is None or items is None else [labels[item] for item in items]
-
     @property
     def findings(self) -> list[Finding]:
         """What the checks found, as `InputError`s that need an answer and `InputWarning`s.

@@ -10,6 +10,7 @@ import pandas as pd
 from .. import _core
 from .._arguments import listing, several
 from ..inputs.table import Table
+from .dataset import Dataset
 from .forms import Shown
 
 CLAUDYS = "1-2-2-1"
@@ -58,6 +59,12 @@ def matched_halves(division: Division, table: Table, shown: Shown) -> Division:
     halves = dict(zip(order, dealt, strict=True))
     later_parts = {item for testlet in members(labels) for item in testlet[1:]}
     return Division([halves[i] for i in range(n_items) if i not in later_parts], [], labels)
+
+
+def declared_testlets(data: Dataset, items: Sequence[int] | None = None) -> Labels | None:
+    """Of every item or of some, if the codebook declares any."""
+    labels = data.cells.declared.codebook.columns.get("testlet")
+    return labels if labels is None or items is None else [labels[item] for item in items]
 
 
 def members(labels: Labels) -> list[list[int]]:

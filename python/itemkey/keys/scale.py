@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import show
 from ..data.checks.blanks import find_booklets
-from ..data.division import Division, Labels
+from ..data.division import Division, Labels, declared_testlets
 from ..data.scales import Range
 from ..errors import Finding
 from ..inputs.labels import Label
@@ -188,7 +188,7 @@ class ScaleKey:
         """The key's, or else a dataset's. None leaves them to be found, as only an exam's are."""
         labels = self.layout.testlets
         if labels is None and located.data is not None:
-            labels = located.data.testlets(located.columns)
+            labels = declared_testlets(located.data, located.columns)
         is_searched = self.layout.keyed and not self.layout.design
         return labels or (None if is_searched else [None] * len(located.columns))
 

@@ -19,7 +19,9 @@ UNLIKE_ITEMS = (
 )
 
 
-def distribution(scores: NDArray[np.float64], sem: float | None = None, caveat: str = "") -> Section:
+def distribution(
+    scores: NDArray[np.float64], sem: float | None = None, caveat: str = ""
+) -> Section:
     quartiles = np.percentile(scores, [0, 25, 50, 75, 100])
     names = ["lowest", "lower quartile", "median", "upper quartile", "highest"]
     figures = {"mean": scores.mean(), "SD": scores.std(ddof=1)}

@@ -28,7 +28,14 @@ from .findings import (
     wording_of,
 )
 from .methods import building, estimating, judging_reliability, methods
-from .scores import UNLIKE_ITEMS, criterion_correlations, distribution, standard_error, testlet_note, weak
+from .scores import (
+    UNLIKE_ITEMS,
+    criterion_correlations,
+    distribution,
+    standard_error,
+    testlet_note,
+    weak,
+)
 
 
 class SelectorRun:

@@ -30,7 +30,14 @@ from .findings import (
     wording_of,
 )
 from .methods import building, estimating, is_learned, judging_reliability, methods
-from .scores import UNLIKE_ITEMS, criterion_correlations, distribution, standard_error, testlet_note, weak
+from .scores import (
+    UNLIKE_ITEMS,
+    criterion_correlations,
+    distribution,
+    standard_error,
+    testlet_note,
+    weak,
+)
 
 WEAK = 0.15
 """An item-rest correlation."""
