@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 import itemkey as ik
+from itemkey.data.division import divide
 from tests import plain_search as twin
 from tests.samples import assert_close
 
@@ -87,11 +88,12 @@ def test_a_short_forms_reliability_is_cross_validated(settings):
     for part in range(4):
         key = selector.fit(X[parts != part]).key_
         areas = [AREAS[item] for item in key.items] if settings else None
-        half = np.array(ik.builders.halves.halves(key.items, content=areas))
+        half = np.array(divide(key.items, "1-2-2-1", areas, None).halves(6))
         scores = np.asarray(key.item_scores(X[parts == part]))
         pooled += np.cov(scores @ half, scores @ (1 - half))
     r = pooled[0, 1] / np.sqrt(pooled[0, 0] * pooled[1, 1])
-    assert_close(ik.estimate_reliability(selector, X, parts=parts).estimate, 2 * r / (1 + r))
+    found = ik.estimate_reliability(selector, X, parts=parts, split="1-2-2-1")
+    assert_close(found.estimate, 2 * r / (1 + r))
 
 
 def test_a_short_form_of_noise_is_reliable_only_in_its_own_sample():

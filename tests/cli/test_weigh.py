@@ -1,11 +1,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import itemkey as ik
 from tests.builders.test_joint import form
-from tests.samples import assert_close
+from tests.samples import ParallelExams, assert_close
 
 from .data import WEIGH, exam, read, survey, write
 
@@ -203,3 +204,19 @@ def test_number_right_is_suggested_where_it_does_better(run):
         assert ("number_right may do better" in run(WEIGH)) == is_worse
         seen.add(is_worse)
     assert seen == {True, False}
+
+
+def test_the_first_line_says_when_the_weights_gain_nothing(run):
+    for n_people, is_no_better in (15, True), (2000, False):
+        exam(n_people=n_people)
+        assert run(WEIGH).splitlines()[0].endswith("do not beat number right") == is_no_better
+
+
+def test_testlets_are_said_and_can_be_denied(run):
+    (X,) = ParallelExams([3] + [1] * 9).sit(1000)
+    write(pd.DataFrame(X).add_prefix("q"), "parts.csv")
+    weigh = f"weigh parts.csv --answers {'1' * 12}"
+    assert "Testlets, each counted as one question: 'q0', 'q1', 'q2'." in run(weigh)
+    assert [*json.loads(run(f"{weigh} --json"))["reliability"]["testlets"]] == ["q0", "q1", "q2"]
+    assert "may divide these testlets: 'q0', 'q1', 'q2'." in run(f"{weigh} --method biserial")
+    assert "estlets" not in run(f"{weigh} --no-testlets")

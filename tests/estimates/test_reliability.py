@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import itemkey as ik
-from tests import plain
-from tests.samples import assert_close, choices, ratings
+from tests import plain, plain_reliability
+from tests.samples import ParallelExams, ParallelRatings, assert_close, choices, ratings
 
 X, ANSWERS, _ = choices(700, 10)
 BISERIAL = ik.OptionWeighter("biserial", answers=ANSWERS, blank=0)
@@ -74,3 +75,80 @@ def test_blank_rating_sheets_are_left_out():
 def test_a_criterion_that_the_weights_ignore_costs_no_people():
     y = np.where(np.arange(700) < 30, np.arange(700), np.nan)
     assert ik.estimate_reliability(BISERIAL, X, y, groups=np.arange(700) % 5).n_people == 700
+
+
+@pytest.mark.parametrize("n_people", [90, 2600])
+@pytest.mark.parametrize("areas", [None, "aaabbbbccc"])
+def test_the_default_estimate_matches_its_definition(n_people, areas):
+    """The shares come from the fold, and enough of those before it to make 2,000 people."""
+    (X,), folds = ParallelRatings(10).sit(n_people), np.arange(n_people) % 2
+    X[:, 4] = 6 - X[:, 4]
+    selector = ik.ItemSelector(10 if areas else 5, against="rest")
+    error = total = 0
+    for fold in range(2):
+        key, is_held = selector.fit(X[folds != fold]).key_, np.arange(n_people) >= n_people // 2
+        scores = key.item_scores(np.vstack([X[folds != fold], X[folds == fold]])).to_numpy()
+        total += scores[is_held].sum(axis=1).var()
+        for stratum in np.split(scores, [3, 7] if areas else [], axis=1):
+            concentration = plain_reliability.concentration(stratum[-2000:])
+            error += plain_reliability.error_variance(stratum[is_held], concentration)
+    found = ik.estimate_reliability(selector, X, parts=folds, content=areas and list(areas))
+    assert_close(found.estimate, 1 - error / total)
+
+
+@pytest.mark.parametrize(
+    ("model", "builder"),
+    [
+        (ParallelRatings(12), ik.ItemSelector(3, against="rest")),
+        (ParallelRatings(6), ik.OptionWeighter()),
+        (ParallelExams([4, 4, 4] + [1] * 8), ik.OptionWeighter(answers=[1] * 20)),
+    ],
+)
+def test_it_is_near_a_parallel_tests_figure_and_covers_it(model, builder):
+    sittings, errors, covered = model.sit(10_000, 2), [], []
+    for seed in range(100):
+        (X,) = model.sit(250)
+        found = ik.estimate_reliability(builder, X, random_state=seed)
+        truth = plain.pearson(*map(builder.fit(X).key_.score, sittings))
+        low, high = found.confidence_interval()
+        errors.append(found.estimate - truth)
+        covered.append(low <= truth <= high)
+    assert abs(np.mean(errors)) < 0.02
+    assert np.mean(covered) >= 0.93
+
+
+@pytest.mark.parametrize("has_forms", [False, True])
+def test_the_columns_order_does_not_matter(has_forms):
+    gappy, order = X.copy(), np.random.default_rng(0).permutation(10)
+    if has_forms:
+        gappy[::2, :2] = gappy[1::2, 8:] = 9
+    found = [
+        ik.estimate_reliability(
+            ik.OptionWeighter(answers=ANSWERS[items], blank=0, not_shown=9 if has_forms else None),
+            gappy[:, items],
+            random_state=0,
+        )
+        for items in (np.arange(10), order)
+    ]
+    assert found[0].is_split_half == has_forms
+    assert_close(*([one.estimate, one.baseline] for one in found), 1e-6)
+
+
+def test_your_own_parts_give_the_same_interval_as_drawn_ones():
+    """Two families, each a fold, are the same split however it is asked for."""
+    X = ParallelRatings(6).sit(400)[0]
+    selector, folds = ik.ItemSelector(6, against="rest"), np.arange(400) % 2
+    given = ik.estimate_reliability(selector, X, parts=folds, groups=folds)
+    drawn = ik.estimate_reliability(selector, X, groups=folds, random_state=0)
+    assert_close(given.confidence_interval(), drawn.confidence_interval())
+
+
+def test_omega_matches_its_definition():
+    assert_close(ik.reliability(KEY, X).omega, plain_reliability.omega(SCORES), 1e-7)
+    (ratings,) = ParallelRatings(6).sit(2500)
+    miskeyed = ik.Key.from_signs(dict(enumerate([1, 1, 1, 1, -1, 1])), scale=(1, 5))
+    found = ik.reliability(miskeyed, pd.DataFrame(ratings))
+    assert_close(found.omega, plain_reliability.omega(ratings * [1, 1, 1, 1, -1, 1]), 1e-7)
+    assert np.isnan(
+        ik.reliability(ik.Key.from_signs([0, 1], scale=(1, 5)), pd.DataFrame(ratings)).omega
+    )

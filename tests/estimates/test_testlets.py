@@ -164,7 +164,7 @@ def test_forms_keep_declared_testlets_out_of_rest_scores():
     [
         ({"nonesuch": "a", 1: "a"}, "nonesuch"),
         (dict.fromkeys(range(16), "a"), "one testlet"),
-        ([[0, 1], [2, 3]], "testlets must"),
+        ([[0, 1], [2, 3]], "mapping by item"),
     ],
 )
 def test_mistakes_are_named(testlets, message):

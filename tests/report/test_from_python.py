@@ -70,3 +70,15 @@ def test_only_a_higher_apparent_figure_is_said_to_flatter():
         seen.add(is_higher := found.validity.apparent > found.validity.estimate)
         assert ("flatters" in validation_findings(found).text()) == is_higher
     assert seen == {True, False}
+
+
+@pytest.mark.parametrize("is_exam", [True, False])
+def test_the_pages_standard_error_is_the_one_that_is_issued(is_exam):
+    (X,), y = samples.ParallelExams([3] + [1] * 6).sit(400), None
+    builder = ik.OptionWeighter(answers=[1] * 9)
+    if not is_exam:
+        (X, y), builder = samples.ratings(150, 8), ik.ItemSelector(3)
+        y[100:] = np.nan
+    printed = rows(ik.make_report(builder, X, y).html, "Scores")["score"]
+    issued = builder.fit(X, y).key_.with_norms(X).score_frame(X)["sem"].iloc[0]
+    assert printed["standard error of measurement"] == f"{issued:.3f}"

@@ -63,15 +63,17 @@ def biserial_key(X, y):
 
 @pytest.mark.parametrize("kind", [np.array, pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("function", [biserial_items, biserial_key])
-def test_a_function_has_a_reliability(function, kind):
+@pytest.mark.parametrize("split", ["1-2-2-1", "items"])
+def test_a_function_has_a_reliability(function, kind, split):
     weighter = ik.OptionWeighter("biserial", answers=ANSWERS, blank=0)
     population = ik.Population(kind(CHOSEN), answers=ANSWERS, blank=0)
     plan = {"sample_sizes": [100], "n_replications": 2, "intervals": True, "random_state": 0}
+    plan["split"] = split
     assert_close(
         *(numbers(ik.simulate_reliability(b, population, **plan)) for b in (function, weighter))
     )
     found, expected = (
-        ik.estimate_reliability(builder, population.X, random_state=0)
+        ik.estimate_reliability(builder, population.X, split=split, random_state=0)
         for builder in (function, weighter)
     )
     assert_close(

@@ -15,7 +15,15 @@ from ..data.checks.columns import are_personal, not_an_item
 from ..data.choices import Choices, pack_options
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
-from ..data.division import Labels, by_item, declared_testlets, divide, matched_halves, members
+from ..data.division import (
+    BY_ITEMS,
+    Labels,
+    by_item,
+    declared_testlets,
+    divide,
+    matched_halves,
+    members,
+)
 from ..data.entry import as_text
 from ..data.forms import check_linked
 from ..data.items import Items
@@ -294,6 +302,8 @@ class OptionWeighter(KeyBuilder):
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
         if settings.equivalent or items.declared.design:
             settings.forms = _forms(settings, table, items.forms[1] if items.forms else None)
+        if split == BY_ITEMS and items.forms and items.forms[1].all():
+            settings.forms = None  # One whole form needs no equating, and so no halves.
         if is_joint:
             settings.joint = self._joint(settings, items, choices)
         _check_options(settings, items, choices)

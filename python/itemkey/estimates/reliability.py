@@ -208,7 +208,7 @@ def estimate_reliability(
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> result = ik.estimate_reliability(weighter, exam.X, random_state=0)
     >>> round(result.baseline, 2), round(result.estimate, 2), round(result.apparent, 2)
-    (0.6, 0.71, 0.73)
+    (0.64, 0.71, 0.74)
     """
     n_jobs, root = threads(n_jobs), seed(random_state)
     split = choice("split", split, ("auto", *PATTERNS))

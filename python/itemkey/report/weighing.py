@@ -131,6 +131,8 @@ class WeighterRun:
             if math.isfinite(length := fit.effective_length):
                 note += f", so these weights are worth a test {length:.2f} times as long"
             yield f"{note}."
+        if self.answers and fit.estimate < fit.baseline:
+            yield "The method number_right may do better here."
         yield from testlet_note(fit)
         if fit.is_split_half and not fit.testlets and not self.data.items.forms:
             whole = estimate_reliability(

@@ -42,20 +42,27 @@ impl Products {
         // Measuring from the first person's scores keeps one pass accurate.
         let mut origins = vec![None; rules.len()];
         for (used, first) in used.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-            let Some(first_used) = used.iter().position(|&used| used) else {
+            let people = Vec::from_iter((0..used.len()).filter(|&person| used[person]));
+            if people.is_empty() {
                 continue;
-            };
+            }
             executor.check()?;
             block.read(first..first + used.len(), executor)?;
-            scores.reshape(width, used.len());
-            let mut person_totals = vec![0.0; used.len()];
+            scores.reshape(width, people.len());
+            let mut everyones = vec![0.0; used.len()];
+            let mut person_totals = vec![0.0; people.len()];
             for (place, rule) in rules.iter().enumerate() {
                 let worth = scores.row_mut(place);
-                block.score(place, rule, worth)?;
-                let origin = *origins[place].get_or_insert(worth[first_used]);
-                vectorized!(for (worth, &used) in worth.iter_mut().zip(used) {
-                    *worth = if used { *worth - origin } else { 0.0 };
-                });
+                if people.len() == used.len() {
+                    block.score(place, rule, worth)?;
+                } else {
+                    block.score(place, rule, &mut everyones)?;
+                    for (worth, &person) in worth.iter_mut().zip(&people) {
+                        *worth = everyones[person];
+                    }
+                }
+                let origin = *origins[place].get_or_insert(worth[0]);
+                vectorized!(worth.iter_mut().for_each(|worth| *worth -= origin));
                 add_scaled(&mut person_totals, 1.0, worth);
             }
             for (square, total) in scores.row_mut(rules.len()).iter_mut().zip(person_totals) {

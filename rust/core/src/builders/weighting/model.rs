@@ -41,8 +41,7 @@ impl<'a> WeightModel<'a> {
         let every_item = Vec::from_iter(0..weighter.items.len());
         let claudys = Division {
             pattern: vec![0, 1, 1, 0],
-            areas: Vec::new(),
-            testlets: weighter.settings.testlets.clone(),
+            ..Division::default()
         };
         Self {
             weighter,
