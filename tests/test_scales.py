@@ -67,6 +67,14 @@ def test_scales_agree_with_psych(key):
     assert found["calm"] == ik.reliability(key["calm"], X)
 
 
+def test_omega_and_alphas_interval_agree_with_psych(key):
+    """From psych 2.6.1: alpha's `feldt`, and the uniquenesses of `fa(x, 1)` times the variances."""
+    found = ik.reliability(key, inventory())
+    assert found.omega.tolist() == pytest.approx([0.796036136, 0.789477979, 0.743972637], abs=1e-6)
+    assert found["warm"].confidence_interval() == pytest.approx((0.754578317, 0.830605596))
+    assert found["tidy"].confidence_interval() == pytest.approx((0.688613816, 0.789858982))
+
+
 def test_blanks_agree_with_psych(key):
     """Its mean scores with impute = "none", and its alphas with impute = "mean"."""
     X = inventory(missing=0.05)

@@ -214,7 +214,7 @@ def test_the_first_line_says_when_the_weights_gain_nothing(run):
 
 def test_testlets_are_said_and_can_be_denied(run):
     (X,) = ParallelExams([3] + [1] * 9).sit(1000)
-    write(pd.DataFrame(X).add_prefix("q"), "parts.csv")
+    pd.DataFrame(X).add_prefix("q").to_csv("parts.csv", index=False)
     weigh = f"weigh parts.csv --answers {'1' * 12}"
     assert "Testlets, each counted as one question: 'q0', 'q1', 'q2'." in run(weigh)
     assert [*json.loads(run(f"{weigh} --json"))["reliability"]["testlets"]] == ["q0", "q1", "q2"]
