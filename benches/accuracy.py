@@ -161,10 +161,11 @@ def weights(folder, n_replications=500):
                     method, answers=answers[is_used], blank=0, options=range(1, X.max() + 1)
                 )
                 scores = weighter.fit(X[drawn][:, is_used]).key_.item_scores(new).to_numpy()
+                r = np.corrcoef(scores.sum(axis=1), outside)[0, 1]
                 found = gilmer_feldt(question_scores(scores, testlets))
                 baseline = baseline or found
                 length = ik.effective_length(found, baseline)
-                rows.append((name, method, length, weighter.score(new, outside)))
+                rows.append((name, method, length, r))
     frame = pd.DataFrame(rows, columns=["exam", "method", "effective length", "r with items aside"])
     show("Held-out option weights", frame.groupby("method", sort=False).mean(numeric_only=True))
     show("By exam", frame.pivot_table(index="method", columns="exam", sort=False))

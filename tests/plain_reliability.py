@@ -36,7 +36,7 @@ def find_testlets(scores: Floats) -> list[list[int]]:
     clusters = {}
     for seed in range(n_items):
         members = [seed]
-        for size in range(2, min(6, n_items // 3) + 1):
+        for size in range(2, min(6, (n_items - 1) // 2) + 1):
             members = [*members, outside(members).argmax()]
             inside = links[np.ix_(members, members)].sum(axis=1) / (size - 1)
             link = inside.mean()

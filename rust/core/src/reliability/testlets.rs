@@ -12,8 +12,8 @@ pub type Question = Vec<usize>;
 
 /// A larger cluster is taken for a topic, whose variance a parallel test would share.
 const MOST_ITEMS: usize = 6;
-/// For the same reason, a test must have room for this many clusters of a testlet's size.
-const LEAST_QUESTIONS: usize = 3;
+/// In a shorter test, the total is too much the items' own for their residuals to say anything.
+const SHORTEST_TEST: usize = 6;
 
 /// The least mean link within a testlet. Items alike only in difficulty stay under it.
 const LEAST_LINK: f64 = 0.1;
@@ -47,10 +47,11 @@ pub fn questions(items: &[usize], testlets: &[Question]) -> Vec<Question> {
 /// the closest.
 pub fn find_testlets(products: &Products) -> Vec<Question> {
     let items = products.varying();
-    let most = MOST_ITEMS.min(items.len() / LEAST_QUESTIONS);
-    if most < 2 || products.squares(&items) == 0.0 {
+    if items.len() < SHORTEST_TEST || products.squares(&items) == 0.0 {
         return Vec::new();
     }
+    // Half of a test and its other half would look alike.
+    let most = MOST_ITEMS.min((items.len() - 1) / 2);
     let links = Links::of(products, &items);
     let mut clusters = Vec::from_iter((0..items.len()).flat_map(|seed| links.grow(seed, most)));
     clusters
