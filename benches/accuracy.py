@@ -158,7 +158,12 @@ def weights(folder, n_replications=500):
             baseline = None
             for method in ("number_right", "guttman", "biserial", "proportion", "shrunk"):
                 weighter = ik.OptionWeighter(
-                    method, answers=answers[is_used], blank=0, options=range(1, X.max() + 1)
+                    method,
+                    answers=answers[is_used],
+                    blank=0,
+                    options=range(1, X.max() + 1),
+                    check=False,
+                    blanks_are_omits=True,
                 )
                 scores = weighter.fit(X[drawn][:, is_used]).key_.item_scores(new).to_numpy()
                 r = np.corrcoef(scores.sum(axis=1), outside)[0, 1]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 import itemkey as ik
 from benches.accuracy import SEED, read_exam, show
@@ -69,7 +70,7 @@ def parallel(folder, n_samples=40):
 
 def topics(folder, n_samples=100):
     """How often an exam without testlets is said to have some, and what that costs."""
-    designs = [(30, 1, 1), (80, 1, 1)]
+    designs = [(10, 1, 1), (30, 1, 1), (80, 1, 1)]
     designs += [(*shape, r) for shape in [(20, 2), (30, 3), (40, 5), (30, 6)] for r in (0.7, 0.4)]
     rows = []
     for n_items, n_topics, r in designs:
@@ -93,7 +94,7 @@ def exams(folder, n_samples=200):
         for _ in range(n_samples):
             drawn, held = np.split(rng.permutation(len(X)), [min(len(X) // 2, 1000)])
             is_first = rng.permutation(questions.max() + 1)[questions] % 2 == 0
-            scores, estimates = [], []
+            scores, declared_scores, estimates = [], [], []
             for half in (is_first, ~is_first):
                 weighter = ik.OptionWeighter(
                     answers=answers[half],
@@ -104,10 +105,17 @@ def exams(folder, n_samples=200):
                 )
                 sample = X[drawn][:, half]
                 scores.append(weighter.fit(sample).key_.score(X[held][:, half]))
-                estimate = partial(ik.estimate_reliability, weighter, sample, random_state=0)
-                estimates.append([estimate(split=split).estimate for split in ("auto", "1-2-2-1")])
-            rows.append((name, np.corrcoef(scores)[0, 1], *np.sqrt(np.prod(estimates, axis=0))))
-    frame = pd.DataFrame(rows, columns=["exam", "truth", "default", "1-2-2-1"])
+                estimate = partial(ik.estimate_reliability, X=sample, random_state=0)
+                declared = clone(weighter).set_params(testlets=questions[half])
+                found = estimate(weighter), estimate(weighter, split="1-2-2-1")
+                estimates.append([each.estimate for each in (*found, estimate(declared))])
+                declared_scores.append(declared.fit(sample).key_.score(X[held][:, half]))
+            default, by_halves, as_declared = np.sqrt(np.prod(estimates, axis=0))
+            truth, declared_truth = (np.corrcoef(pair)[0, 1] for pair in (scores, declared_scores))
+            rows.append(
+                (name, truth, default - truth, by_halves - truth, as_declared - declared_truth)
+            )
+    frame = pd.DataFrame(rows, columns=["exam", "truth", "bias", "of 1-2-2-1", "as declared"])
     show("Half of a real exam, against the other", frame.groupby("exam", sort=False).mean())
 
 
