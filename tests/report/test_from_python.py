@@ -82,3 +82,10 @@ def test_the_pages_standard_error_is_the_one_that_is_issued(is_exam):
     printed = rows(ik.make_report(builder, X, y).html, "Scores")["score"]
     issued = builder.fit(X, y).key_.with_norms(X).score_frame(X)["sem"].iloc[0]
     assert printed["standard error of measurement"] == f"{issued:.3f}"
+
+
+def test_the_title_says_when_weights_predict_no_better_than_number_right():
+    X, answers, _ = samples.choices(n_items=6)
+    y = (X == answers).sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
+    weighter = ik.OptionWeighter("guttman", answers=answers, blank=0, against="criterion")
+    assert "do not beat number right</h1>" in ik.make_report(weighter, X, y).html

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -134,20 +135,27 @@ class WeighterRun:
         if self.answers and fit.estimate < fit.baseline:
             yield "The method number_right may do better here."
         yield from testlet_note(fit)
-        if fit.is_split_half and not fit.testlets and not self.data.items.forms:
-            whole = estimate_reliability(
-                self.weighter, self.data, split=BY_ITEMS, random_state=self.seed
+        if whole := self._over_found_testlets:
+            yield (
+                f"The halves may divide these testlets: {spelled_out(whole.testlets)}. With each "
+                f"kept whole, the reliability is {whole.estimate:.3f}, and number right's "
+                f"{whole.baseline:.3f}."
             )
-            if whole.testlets:
-                yield (
-                    f"The halves may divide these testlets: {spelled_out(whole.testlets)}. With "
-                    f"each kept whole, the reliability is {whole.estimate:.3f}, and number right's "
-                    f"{whole.baseline:.3f}."
-                )
+
+    @cached_property
+    def _over_found_testlets(self) -> ReliabilityEstimate | None:
+        """Claudy's halves allow only for declared testlets, so any others need a second figure."""
+        fit = self.reliability
+        if fit is None or not fit.is_split_half or fit.testlets or self.data.items.forms:
+            return None
+        whole = estimate_reliability(
+            self.weighter, self.data, split=BY_ITEMS, random_state=self.seed
+        )
+        return whole if whole.testlets else None
 
     def _is_no_better(self) -> bool:
         """Than the baseline, at what the weights aim for."""
-        if fit := self.reliability:
+        if fit := self._over_found_testlets or self.reliability:
             return fit.estimate <= fit.baseline or fit.effective_length < LEAST_GAIN
         if not (self.answers and self.validity):
             return False
