@@ -86,6 +86,6 @@ def test_the_pages_standard_error_is_the_one_that_is_issued(is_exam):
 
 def test_the_title_says_when_weights_predict_no_better_than_number_right():
     X, answers, _ = samples.choices(n_items=6)
-    y = (X == answers).sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
+    y = (answers == X).sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
     weighter = ik.OptionWeighter("guttman", answers=answers, blank=0, against="criterion")
     assert "do not beat number right</h1>" in ik.make_report(weighter, X, y).html
