@@ -70,3 +70,22 @@ def test_only_a_higher_apparent_figure_is_said_to_flatter():
         seen.add(is_higher := found.validity.apparent > found.validity.estimate)
         assert ("flatters" in validation_findings(found).text()) == is_higher
     assert seen == {True, False}
+
+
+@pytest.mark.parametrize("is_exam", [True, False])
+def test_the_pages_standard_error_is_the_one_that_is_issued(is_exam):
+    (X,), y = samples.ParallelExams([3] + [1] * 6).sit(400), None
+    builder = ik.OptionWeighter(answers=[1] * 9)
+    if not is_exam:
+        (X, y), builder = samples.ratings(150, 8), ik.ItemSelector(3)
+        y[100:] = np.nan
+    printed = rows(ik.make_report(builder, X, y).html, "Scores")["score"]
+    issued = builder.fit(X, y).key_.with_norms(X).score_frame(X)["sem"].iloc[0]
+    assert printed["standard error of measurement"] == f"{issued:.3f}"
+
+
+def test_the_title_says_when_weights_predict_no_better_than_number_right():
+    X, answers, _ = samples.choices(n_items=6)
+    y = (answers == X).sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
+    weighter = ik.OptionWeighter("guttman", answers=answers, blank=0, against="criterion")
+    assert "do not beat number right</h1>" in ik.make_report(weighter, X, y).html

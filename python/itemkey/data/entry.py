@@ -11,7 +11,17 @@ from ..inputs.spelling import places_among
 Scale = tuple[float, float]
 
 KINDS = ("rating", "choice", "number")
-COLUMNS = ("item", "kind", "options", "blank", "answers", "direction", "content", "wording")
+COLUMNS = (
+    "item",
+    "kind",
+    "options",
+    "blank",
+    "answers",
+    "direction",
+    "content",
+    "testlet",
+    "wording",
+)
 SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
@@ -42,6 +52,8 @@ class Entry:
         The question, as people read it.
     open_ended : bool
         Whether numbers above the `scale` are valid too, as they are for a count.
+    testlet : str or None
+        The name of the question that the item is a part of.
 
     Examples
     --------
@@ -61,6 +73,7 @@ class Entry:
     content: str | None = None
     wording: str | None = None
     open_ended: bool = False
+    testlet: str | None = None
 
     def allows(self, response: Label) -> bool:
         if self.options or not self.scale or isinstance(response, str):
@@ -75,7 +88,7 @@ class Entry:
             if self.open_ended:
                 options += " or more"
         lists = options, to_cell(self.blank), to_cell(self.answers)
-        return [self.kind, *lists, self.direction, self.content, self.wording]
+        return [self.kind, *lists, self.direction, self.content, self.testlet, self.wording]
 
 
 def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
@@ -95,7 +108,7 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
     blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
     lists = tuple(options), tuple(blank), tuple(answers)
-    return Entry(kind, scale, *lists, sign, content, wording, is_open)
+    return Entry(kind, scale, *lists, sign, content, wording, is_open, as_text(row.get("testlet")))
 
 
 def as_text(cell: object) -> str | None:

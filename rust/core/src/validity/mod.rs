@@ -4,24 +4,26 @@
 mod auto;
 mod cross;
 mod darlington;
-mod halves;
 mod interval;
 mod leave_one_out;
 mod permutation;
+mod pieces;
 mod pooled;
 mod reliability;
 mod resampler;
 mod splits;
+mod subscores;
 
 pub use auto::{Basis, Details, validity_limits};
 pub use darlington::THIRDS;
-pub use halves::{HalfBuilder, HalfWorker};
 pub use interval::Uncertainty;
 pub use permutation::permuted_estimates;
+pub use pieces::Pieces;
 pub use pooled::each_fold;
 pub use reliability::{CrossReliability, cross_reliability, reliability_limits};
 pub use resampler::Resampler;
 pub use splits::{Sample, Shape};
+pub use subscores::{Choice, SubscoreBuilder, SubscoreWorker};
 
 use crate::{Executor, Result};
 
