@@ -12,29 +12,19 @@ import pandas as pd
 from scipy.special import expit
 
 import itemkey as ik
+from benches.accuracy import read_exam
 
 from .accuracy import SEED, show
 
-BLANKS = {"sat12": "8", "iqitems": "0"}
 EXAMS = ["sat12", "iqitems", "czmatura", "hci", "psych101", "msatb"]
 GROUPS = {"half an SD apart": (0.55, 0), "one SD apart": (1.1, 0), "unlike in spread": (0.5, 0.25)}
 """The log odds of being in the second group rise by so much with z, and with its square."""
 MOST_PEOPLE = 3000
 
 
-def read_exam(folder, name):
-    """Options as numbers, with 0 for a blank, and the right answers."""
-    key = pd.read_csv(folder / f"{name}.key.csv", dtype=str)
-    cells = pd.read_csv(folder / f"{name}.csv", dtype=str)[key["item"]]
-    cells = cells.replace(BLANKS.get(name, ""), np.nan).dropna(how="all")
-    cells = pd.DataFrame(np.vstack([key["key"], cells])).stack(future_stack=True)
-    table = (pd.factorize(cells.str.upper())[0] + 1.0).reshape(-1, len(key))
-    return table[1:], table[0]
-
-
 def cuts(X, answers, leaning, rng, n_cuts):
     """Random pairs of forms that share a third of the items, and who takes the second."""
-    third = len(answers) // 3
+    X, third = X.astype(float), len(answers) // 3
     for _ in range(n_cuts):
         items = rng.permutation(len(answers))
         full = rng.permutation(X)[:MOST_PEOPLE, items]
@@ -49,7 +39,7 @@ def cuts(X, answers, leaning, rng, n_cuts):
 def forms(folder, n_cuts=50):
     rng, rows = np.random.default_rng(SEED), []
     for name, groups in product(EXAMS, GROUPS):
-        X, key = read_exam(folder, name)
+        X, key, _ = read_exam(folder, name)
         for full, taken, answers, second in cuts(X, key, GROUPS[groups], rng, n_cuts):
             for method in "number_right", "shrunk":
                 options = {
@@ -76,7 +66,7 @@ def versions(folder, n_cuts=50):
     """How often a form is taken to be in another order, when it is not and when it is."""
     rng, rows = np.random.default_rng(SEED), []
     for name, groups, size in product(EXAMS, GROUPS, [5, 10, 30, 150]):
-        X, key = read_exam(folder, name)
+        X, key, _ = read_exam(folder, name)
         for full, taken, answers, second in cuts(X, key, GROUPS[groups], rng, n_cuts):
             people = np.r_[np.flatnonzero(second)[:size], np.flatnonzero(~second)[:size]]
             shuffled = np.where(second[:, None], rng.permutation(full, axis=1), full)

@@ -115,3 +115,11 @@ def test_the_commands_take_min_answered_with_signs(tmp_path, capsys):
     for more, first in ([], np.nan), (["--min-answered", "0.3"], 12):
         main([*words, *more])
         assert_close(pd.read_csv(io.StringIO(capsys.readouterr().out))["score"], [first, 6])
+
+
+def test_a_reliability_leaves_out_those_whom_the_norms_do():
+    X = pd.DataFrame(ik.synthetic.interests(200, 6, n_traits=1).X, dtype=float).add_prefix("q")
+    X.iloc[:20, 1:] = np.nan
+    key = ik.Key.from_signs(list(X), scale=(1, 5))
+    found, norms = ik.reliability(key, X), key.with_norms(X).norms
+    assert (found.n_people, found.sem) == (180, pytest.approx(norms.sem))

@@ -89,3 +89,11 @@ def test_the_title_says_when_weights_predict_no_better_than_number_right():
     y = (answers == X).sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
     weighter = ik.OptionWeighter("guttman", answers=answers, blank=0, against="criterion")
     assert "do not beat number right</h1>" in ik.make_report(weighter, X, y).html
+
+
+def test_an_item_that_nobody_saw_is_not_called_weak():
+    exam = ik.synthetic.exam(300, 12)
+    X = pd.DataFrame(exam.X).add_prefix("q").astype(float)
+    X.loc[:149, "q0"] = X.loc[150:, "q1"] = X["q2"] = np.nan
+    weighter = ik.OptionWeighter(answers=exam.answers, blank=0, not_shown=np.nan)
+    assert rows(ik.make_report(weighter, X).html, "Items").loc["q2", "note"] == "not judged"

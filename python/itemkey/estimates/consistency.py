@@ -207,7 +207,7 @@ def reliability(
     for name, located in key._located(X).items():
         own = key._scales[name]
         scored = own.score_group(located, True, blanks_are_omits)
-        used = scored.answered > 0
+        used = scored.has_score & (scored.answered > 0)
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
             scale = f" on the scale {show(name)}" * bool(name)
             raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")

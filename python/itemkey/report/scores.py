@@ -64,4 +64,5 @@ def criterion_correlations(item_scores: pd.DataFrame, bound: Bound) -> pd.Series
 
 def weak(correlations: pd.Series, least: float) -> pd.Series:
     """A note for each item, which the page marks its row by."""
-    return (correlations >= least).map({True: "", False: "weak"})
+    notes = (correlations >= least).map({True: "", False: "weak"})
+    return notes.where(correlations.notna(), "not judged")

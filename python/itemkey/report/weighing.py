@@ -198,7 +198,7 @@ class WeighterRun:
             yield estimating(self.validity)
         if self.analysis.dif is not None:
             how = MANTEL_HAENSZEL if self.answers else STANDARDISED
-            yield f"Differential item functioning was judged by {how}."
+            yield f"Differential item functioning was judged by {how}, against a purified total."
 
     def _items_section(self) -> Section:
         items = self._shown_items()
@@ -260,6 +260,6 @@ class WeighterRun:
     def _alerts(self) -> dict[Hashable, str]:
         return {
             item: f"Item {show(item)} may be miskeyed: it is keyed {listing(self.answers[item])}, "
-            f"but high scorers favour {show(answer)}."
+            f"but {show(answer)} correlates better with the other items."
             for item, answer in self.analysis.flags.items()
         }
