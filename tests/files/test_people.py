@@ -202,6 +202,12 @@ def test_in_the_midst_of_people_even_the_highest_answers_are_a_persons(file):
     assert "Max" in files.read_responses(file("\n".join(lines)), id="id").index
 
 
+def test_one_rating_throughout_is_no_row_of_sds(file):
+    rows = np.random.default_rng(0).integers(2, 6, (9, 10))
+    table = pd.DataFrame([*rows, [1] * 10], pd.Index([*NAMES[:9], "Min"], name="id"))
+    assert len(files.read_responses(file(text(table.add_prefix("q"))), id="id")) == 10
+
+
 @pytest.mark.parametrize("row", ["Max,5,5,5,5", "Min,1,1,1,1", "Mean,3,3,3,3"])
 def test_one_whose_answers_are_that_statistic_is_asked_about(file, row):
     with pytest.raises(ValueError, match="may be a person or a summary"):

@@ -137,7 +137,9 @@ def _is_summary(label: str, row: Floats, people: Floats, matched: dict[str, Floa
     if word == "mean" and word in matched and _equals(row, matched[word], EXACT):
         return True
     is_answer = (people == row).any(0) | np.isnan(row)
-    if is_answer.mean() >= MOST:
+    # One rating throughout is a person's, though it may match the SDs when rounded.
+    is_one_rating = np.nanmin(row) == np.nanmax(row) and np.nanmax(row) <= np.nanmax(people) + 1
+    if is_answer.mean() >= MOST or is_one_rating:
         return False
     if word == "sum" and word in matched:
         return True

@@ -30,7 +30,7 @@ RULES = (
     Rule("mark among options", "items", codes.marks, 0.0, "check", "irregular"),
     Rule("far code", "items", codes.far, 0.0031, "check", "irregular"),
     Rule("code past a gap", "items", codes.past_a_gap, 0.0031, "check", "irregular"),
-    Rule("code below the scale", "items", codes.below_the_scale, 0.0001, "check", "reaches zero"),
+    Rule("code below the scale", "items", codes.below_the_scale, 0.0003, "check", "reaches zero"),
     Rule("slip above the scale", "items", codes.above_the_scale, 0.0024, "check", "irregular"),
     Rule("code for an omit", "items", codes.omits, 0.0, "check", "exam"),
     Rule("ticks as decimals", "items", columns.ticks, 0.0, "check", "irregular"),

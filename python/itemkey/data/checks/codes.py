@@ -94,7 +94,10 @@ def below_the_scale(items: Items) -> Iterator[Finding]:
             continue
         rows = np.s_[:: items.table.n_people // MOST_PEOPLE + 1]
         ratings = items.table.floats(np.s_[rows, np.sort(pool.items)[:MOST_ITEMS]]).astype("f4")
-        is_odd = _comes_in_runs(ratings, pool.low) or _stands_too_high(ratings, pool.low)
+        # A few counts, as of babies, children and teenagers, are often 0 together.
+        n_alike = sum(len(other.items) for other in items.pools if other.high == pool.high)
+        is_odd = n_alike >= 6 and _comes_in_runs(ratings, pool.low)
+        is_odd = is_odd or _stands_too_high(ratings, pool.low)
         if is_odd or _rare_slips(items, pool, -1):
             problem = f"is unlike the ratings from {pool.low + 1:g} to {pool.high:g} beside it"
             for item in sorted(pool.items[items.census.low[pool.items] == pool.low].tolist()):
