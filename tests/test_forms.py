@@ -296,3 +296,14 @@ def test_the_forms_may_be_the_subgroups_of_a_validation():
     builder, y = weighter(answers, not_shown=None, form="form"), full.eq(answers).sum(axis=1)
     found = ik.validate(builder, taken.assign(form=group), y, subgroups="form")
     assert found.subgroups["n"].tolist() == np.bincount(group).tolist()
+
+
+@pytest.mark.parametrize("n_moved", [8, 15, 24])
+def test_a_version_with_one_section_in_another_order_is_refused(n_moved):
+    exam = ik.synthetic.exam(600, 30)
+    X = pd.DataFrame(exam.X).add_prefix("q")
+    weighter = ik.OptionWeighter(answers=exam.answers, blank=0, form="version")
+    weighter.fit(X.assign(version=["a", "b"] * 300))
+    X.iloc[1::2, :n_moved] = np.roll(X.iloc[1::2, :n_moved], 1, axis=1)
+    with pytest.raises(ik.InputError, match="form 'b' score at chance"):
+        weighter.fit(X.assign(version=["a", "b"] * 300))

@@ -123,3 +123,13 @@ def test_a_reliability_leaves_out_those_whom_the_norms_do():
     key = ik.Key.from_signs(list(X), scale=(1, 5))
     found, norms = ik.reliability(key, X), key.with_norms(X).norms
     assert (found.n_people, found.sem) == (180, pytest.approx(norms.sem))
+
+
+@pytest.mark.parametrize("is_blank", [lambda u: u < 0.3, lambda u: u[:, :1] < np.arange(10) / 20])
+def test_blanks_in_the_norm_group_leave_a_complete_sheets_error_as_it_was(is_blank):
+    rng = np.random.default_rng(0)
+    X = np.clip(np.rint(3 + 0.7 * rng.normal(size=(4000, 1)) + rng.normal(size=(4000, 10))), 1, 5)
+    X = pd.DataFrame(X).add_prefix("q")
+    key = ik.Key.from_signs(list(X), scale=(1, 5))
+    sparse = X.mask(is_blank(rng.random(X.shape)))
+    assert key.with_norms(sparse).norms.sem == pytest.approx(key.with_norms(X).norms.sem, rel=0.02)

@@ -170,3 +170,56 @@ def test_forms_keep_declared_testlets_out_of_rest_scores():
 def test_mistakes_are_named(testlets, message):
     with pytest.raises(ValueError, match=message):
         weighter(testlets=testlets).fit(X)
+
+
+def in_parts(rng, n_people, n_sittings=1):
+    """Nine testlets of four. What their parts share is new at each sitting."""
+    trait = 1.2 * rng.normal(size=(n_people, 1))
+    for _ in range(n_sittings):
+        shared = 2 * rng.normal(size=(n_people, 9)).repeat(4, 1)
+        yield pd.DataFrame(trait + shared + rng.logistic(size=(n_people, 36)) > 0, dtype=float)
+
+
+@pytest.mark.parametrize("testlets", [None, {item: f"t{item // 4}" for item in range(36)}])
+def test_forms_keep_testlets_whole(testlets):
+    sittings = list(in_parts(np.random.default_rng(0), 3000, 2))
+    for X in sittings:
+        X.iloc[:1500, :12] = X.iloc[1500:, 24:] = np.nan
+    weighter = ik.OptionWeighter(answers=[1] * 36, not_shown=np.nan, testlets=testlets)
+    X, key = sittings[0], weighter.fit(sittings[0]).key_
+    first, second = map(key.score, sittings)
+    found = ik.estimate_reliability(weighter, X, random_state=0)
+    assert len(set(found.testlets.values())) == 9
+    assert found.estimate == pytest.approx(np.corrcoef(first, second)[0, 1], abs=0.04)
+    fixed, true_error = ik.reliability(key, X), (first - second).std() / 2**0.5
+    issued = key.with_norms(X).score_frame(X)["sem"].mean()
+    assert [fixed.sem, issued, *fixed.forms["sem"]] == pytest.approx([true_error] * 4, rel=0.12)
+
+
+def test_a_declared_topic_is_not_found_as_a_testlet():
+    [X] = in_parts(np.random.default_rng(0), 1500)
+    weighter, content = ik.OptionWeighter(answers=[1] * 36), np.arange(36) // 4
+    assert ik.estimate_reliability(weighter, X, random_state=0).testlets
+    found = ik.estimate_reliability(weighter, X, content=content, random_state=0)
+    assert not found.testlets
+    assert found.estimate > 0.85
+
+
+def test_a_short_form_draws_on_every_testlet():
+    [X] = in_parts(np.random.default_rng(0), 1000)
+    book = ik.Codebook.from_frame(pd.DataFrame({"item": X.columns, "testlet": X.columns // 4}))
+    key = ik.ItemSelector(9, against="rest", codebook=book).fit(X).key_
+    assert sorted(item // 4 for item in key.items) == list(range(9))
+
+
+def test_a_codebooks_testlets_reach_a_stored_keys_norms(tmp_path):
+    [X] = in_parts(np.random.default_rng(0), 1000)
+    X.add_prefix("q").to_csv(path := tmp_path / "ratings.csv", index=False)
+    names = [f"q{item}" for item in X]
+    book = ik.Codebook.from_frame(pd.DataFrame({"item": names, "testlet": X.columns // 4}))
+    key = ik.Key.from_signs(names, scale=(0, 1))
+    apart, whole = (
+        key.with_norms(ik.Dataset.read(path, key=key, **said)).norms.sem
+        for said in ({}, {"codebook": book})
+    )
+    assert whole > 1.4 * apart

@@ -1,6 +1,7 @@
 """What a selected key must hold to: quotas by content area, and directions."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,16 @@ def read_quotas(per_content: Any, areas: list[str | None]) -> Quotas:
         raise _impossible(f" names {listing(unknown)}, but the areas are {listing(named)}")
     each = [(0, MOST_ITEMS) if a is None else bounds.get(a, (0, MOST_ITEMS)) for a in places]
     return Quotas([places[area] for area in areas], each, list(places))
+
+
+def spread_over(testlets: Sequence[str | None], n_items: int, exclude: Sequence[int]) -> Quotas:
+    """As few items from each testlet as will make up the length. Its parts agree too well."""
+    sizes = Counter(name for item, name in enumerate(testlets) if item not in exclude)
+    n_alone = sizes.pop(None, 0)
+    most = 1
+    while most < n_items and n_alone + sum(min(size, most) for size in sizes.values()) < n_items:
+        most += 1
+    return read_quotas((0, most), list(testlets))
 
 
 def quota_lengths(

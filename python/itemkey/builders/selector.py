@@ -23,7 +23,14 @@ from ..keys.key import Key
 from ..keys.rules import Linear
 from ..keys.scale import ScaleKey
 from .base import Bound, KeyBuilder, make_layout
-from .constraints import Quotas, quota_lengths, read_content, read_directions, read_quotas
+from .constraints import (
+    Quotas,
+    quota_lengths,
+    read_content,
+    read_directions,
+    read_quotas,
+    spread_over,
+)
 
 
 @dataclass(slots=True)
@@ -268,6 +275,10 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             settings.quotas = read_quotas(self.per_content, read_content(self.content, data))
         elif self.content is not None:
             raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
+        elif settings.against_rest and not settings.include:
+            labels = declared_testlets(data)
+            if labels and settings.n_items:
+                settings.quotas = spread_over(labels, settings.n_items, settings.exclude)
         if settings.against_rest or self.direction is not None:
             settings.directions = read_directions(self.direction, data, settings.against_rest)
         if self.covariates is not None:

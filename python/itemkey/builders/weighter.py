@@ -30,6 +30,7 @@ from ..data.items import Items
 from ..data.options import have_an_order, is_double
 from ..data.roles import Roles
 from ..data.scales import Range
+from ..data.testlets import error_ratio, searched_once
 from ..errors import Argument, InputError
 from ..inputs.labels import identity
 from ..inputs.spelling import places_among
@@ -257,12 +258,14 @@ class OptionWeighter(KeyBuilder):
             self._codebook = _as_weighed(items, settings, choices, turned)
         scale = _scale_key(key, chosen, data, choices)
         scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
-        declared = self._testlets(data)
+        declared = self._testlets(data, data.codebook.columns.get("content"))
         self.testlets_ = by_item(data.codebook.names, declared, found)
         if declared is not None or found:
             scale.layout.testlets = [self.testlets_.get(items.table.name(item)) for item in chosen]
         if items.declared.design and items.forms:
-            scale.layout.design, scale.layout.links = items.forms[0], links
+            ratio = error_ratio(items, declared or ())
+            scale.layout.design = items.forms[0]
+            scale.layout.links = [(*link[:2], ratio * link[2]) for link in links]
         self.key_ = Key({"": scale})
         return self
 
@@ -273,7 +276,7 @@ class OptionWeighter(KeyBuilder):
         items, division = data.items, None
         if split:
             content = items.codebook.columns.get("content") if content is None else content
-            division = divide(items.codebook.names, split, content, self._testlets(data))
+            division = divide(items.codebook.names, split, content, self._testlets(data, content))
             if settings.forms and items.forms and not division.pattern:
                 division = matched_halves(division, items.table, items.forms[1])
         return Bound(core, data, data.used, data.target() if data.criterion else None, division)
@@ -296,7 +299,10 @@ class OptionWeighter(KeyBuilder):
             raise ValueError("a reliability needs at least 2 items")
         y = None if data.criterion is None else data.target()
         settings = self._settings(y, bool(items.answers), split is not None)
-        if (labels := self._testlets(data)) is not None:
+        # With forms, the search has seen every fold, so what it finds must not shape a key.
+        content = items.codebook.columns.get("content")
+        labels = self._declared_testlets(data) if items.forms else self._testlets(data, content)
+        if labels is not None:
             settings.testlets = members(labels)
         _check_enough(settings, table, choices.packed.n_answering)
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
@@ -316,8 +322,8 @@ class OptionWeighter(KeyBuilder):
         core = _core.Builder.weighter(packed, codes, right, n_offered, directions, y, settings)
         return core, settings, choices
 
-    def _testlets(self, data: Dataset) -> Labels | None:
-        """Those declared. The argument overrules the codebook."""
+    def _declared_testlets(self, data: Dataset) -> Labels | None:
+        """The argument overrules the codebook."""
         labels = declared_testlets(data)
         if self.testlets is not None:
             given = data.columns.by_item("testlets", self.testlets)
@@ -325,6 +331,13 @@ class OptionWeighter(KeyBuilder):
         if labels and [*map(len, members(labels))] == [len(labels)]:
             raise ValueError("the items are all in one testlet, which leaves none to judge them by")
         return labels
+
+    def _testlets(self, data: Dataset, content: Any) -> Labels | None:
+        """None leaves them to the core's search."""
+        labels = self._declared_testlets(data)
+        if labels is not None or (content is None and not data.items.forms):
+            return labels
+        return searched_once(data.items, divide(data.codebook.names, BY_ITEMS, content, None).areas)
 
     def _joint(self, settings: Settings, items: Items, choices: Choices) -> Joint:
         table, measures = items.table, choices.measures

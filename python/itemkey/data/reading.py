@@ -160,7 +160,8 @@ class Reader:
         )
         self._check_blanks_differ(X, not_shown, key.blank)
         X.columns = pd.Index([*options, *forms])
-        said = Declarations.of(blank=blank)
+        testlets = Codebook.of({i: Entry(testlet=book[i].testlet) for i in options if i in book})
+        said = Declarations.of(blank=blank, codebook=testlets or None)
         return Dataset.of(X, Roles(items=list(options)), said, vouched=self._vouched)
 
     @property

@@ -36,7 +36,8 @@ class Reliability(Displayed):
         Cronbach's alpha.
     sem : float
         The standard error of measurement: the scores' SD times the root of 1 - alpha. If there are
-        testlets, a reliability that keeps each whole takes alpha's place.
+        testlets, a reliability that keeps each whole takes alpha's place. On ratings it is for a
+        sheet without blanks.
     n_people : int
         How many people were used.
     n_items : int
@@ -219,6 +220,7 @@ def reliability(
             testlets = by_item(items, labels, places)
         else:
             split_half, alpha, sem, forms = _by_form(own, located, scored, division)
+            testlets = by_item(items, labels, None)
         if math.isnan(alpha):
             if not name:
                 raise ValueError("everyone has the same score, so the test has no reliability")
@@ -263,12 +265,14 @@ def _by_form(
         if len(people) >= LEAST_FOR_FORM:
             places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
             own, found = part(places)
+            labels = [division.labels[at] for at in places.tolist()] if division.labels else []
             halved = Division([divided[place] for place in places], (), ())
-            split_half, alpha, *_ = own.reliability(
-                values[people], blanks, found, used[people], halved
-            )
+            sheet = values[people], blanks, found, used[people]
+            split_half, alpha, apart, *_ = own.reliability(*sheet, halved)
             scores = scored.scores[people]
             sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
+            if apart and any(labels):
+                sem *= own.reliability(*sheet, Division((), (), labels))[2] / apart
             label = name if design.column else int(name)  # type: ignore[call-overload]
             rows[label] = len(people), len(places), scores.mean(), split_half, alpha, sem
     figures = ["n_people", "n_items", "mean", "split_half", "alpha", "sem"]

@@ -122,6 +122,23 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
     return norms
 
 
+def complete_sheets_error(
+    sem: float, totals: NDArray[np.float64], answered: NDArray[np.uint32], n_items: int
+) -> float:
+    """From the standard error of `totals` whose blanks were filled with means.
+
+    Filling shrinks each item's variance by the share who answered it, and each covariance by the
+    share who answered both.
+    """
+    counts = answered.astype(float)
+    of_items = counts.mean() / n_items
+    of_pairs = (counts * (counts - 1)).mean() / (n_items * (n_items - 1))
+    if of_items == 1 or not of_pairs:
+        return sem
+    shared = (totals.var(ddof=1) - sem**2) / n_items
+    return math.sqrt(max((sem**2 + shared) / of_items - shared / of_pairs, 0))
+
+
 def standard_errors(scored: Scored, norms: Norms) -> NDArray[np.float64]:
     """Each person's. A blank adds to it, unless it is a wrong answer like any other."""
     sem = scored.sem

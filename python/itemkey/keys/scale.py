@@ -21,7 +21,7 @@ from ..inputs.labels import Label
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from .layout import Layout, Located
-from .norms import Scored, find_norms
+from .norms import Scored, complete_sheets_error, find_norms
 from .prorating import Floats, Prorating
 from .rules import Linear, Rule, Weighted, as_numbers
 
@@ -182,7 +182,12 @@ class ScaleKey:
     ) -> tuple[float, float, float, float, list[list[int]]]:
         """Split-half, alpha, the standard error, omega and the testlets, among those `used`."""
         filled = self.mean_filled(located) if self.layout.prorated else self
-        return filled.align(located, False).run(_core.Key.reliability, used, division)
+        aligned = filled.align(located, False)
+        split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
+        if not self.layout.keyed and sem > 0:
+            totals, answered, _ = aligned.run(_core.Key.totals)
+            sem = complete_sheets_error(sem, totals[used], answered[used], len(located.columns))
+        return split_half, alpha, sem, omega, found
 
     def testlets(self, located: Located) -> Labels | None:
         """The key's, or else a dataset's. None leaves them to be found, as only an exam's are."""

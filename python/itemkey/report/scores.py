@@ -31,7 +31,7 @@ def distribution(
         figures["standard error of measurement"] = sem
         text += (
             " About two scores in three lie within the standard error of measurement of the "
-            f"person's true score.{caveat}"
+            f"person's true score. On ratings, blanks make it larger.{caveat}"
         )
     table = pd.Series(figures, name="score").rename_axis("figure").to_frame()
     return Section("Scores", text, table, plots.histogram(scores))

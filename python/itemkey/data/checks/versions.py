@@ -26,6 +26,8 @@ CLEAR_LEAD = 0.1
 """The best version must beat chance by this share of its answers, or the answers are in doubt."""
 LUCKIEST = 2.5
 """SDs, by which a lucky shuffle can beat chance."""
+SHORTEST_SECTION, FEWEST_FOR_SECTION, LEAST_SECTION_Z = 5, 30, 6
+"""Items, people and standard errors, for one section to be at chance. Many sections are tried."""
 LEAST_Z = 3
 """Standard errors by which a version must trail the best. It must also have under half its lead."""
 
@@ -41,6 +43,7 @@ class Result(NamedTuple):
     """The SD of that lead over shuffles. It is large where people agree on their answers."""
     by_item: pd.Series
     """The lead on each item that they answered."""
+    n_people: int
 
     @property
     def is_at_chance(self) -> bool:
@@ -58,15 +61,38 @@ def at_chance(items: Items) -> Iterator[Finding]:
         trails = best.lead - result.lead > max(LEAST_Z * error, best.lead / 2)
         is_suspect = result.is_at_chance and trails and best.lead > CLEAR_LEAD
         if is_suspect and not _is_only_hard(result, results.values()):
-            yield InputError(
-                "form_at_chance",
-                f"people on the form {name} score at chance: {result.right:.0%} of their answers "
-                f"are right, against {best.right:.0%} on the form {best_name}; if its questions or "
-                "options are in another order, put them in the order of the right answers, and if "
-                "those people did do so badly, say so with ",
-                Argument("check", False),
-                value=name,
-            )
+            where = f": {result.right:.0%} of their answers are right, against {best.right:.0%}"
+        elif section := _section_at_chance(result, best):
+            where = f" on items {items.table.items(section)}, unlike those"
+        else:
+            continue
+        yield InputError(
+            "form_at_chance",
+            f"people on the form {name} score at chance{where} on the form {best_name}; if its "
+            "questions or options are in another order, put them in the order of the right "
+            "answers, and if those people did do so badly, say so with ",
+            Argument("check", False),
+            value=name,
+        )
+
+
+def _section_at_chance(result: Result, best: Result) -> list[int]:
+    """Common items in a row on which its people have no lead, though they keep up on the rest."""
+    common = result.by_item.index.intersection(best.by_item.index)
+    if min(result.n_people, best.n_people) < FEWEST_FOR_SECTION or common.empty:
+        return []
+    own, usual = result.by_item[common].to_numpy(), best.by_item[common].to_numpy()
+    shortfall = np.cumsum([0, *(usual / 2 - own)])
+    stop = int(np.argmax(shortfall - np.minimum.accumulate(shortfall)))
+    inside = np.zeros(len(common), bool)
+    inside[shortfall[: stop + 1].argmin() : stop] = True
+    if min(inside.sum(), (~inside).sum()) < SHORTEST_SECTION:
+        return []
+    error = math.sqrt((1 / result.n_people + 1 / best.n_people) / 4 / inside.sum())
+    lead, usual_lead = own[inside].mean(), usual[inside].mean()
+    trails = lead < usual_lead / 4 and usual_lead - lead > max(LEAST_SECTION_Z * error, CLEAR_LEAD)
+    keeps_up = own[~inside].sum() > 0.75 * usual[~inside].sum()
+    return common[inside].tolist() if trails and keeps_up else []
 
 
 def _is_only_hard(result: Result, results: Iterable[Result]) -> bool:
@@ -113,7 +139,7 @@ def _result(items: Items, rows: NDArray[np.intp]) -> Result:
     centred = earned - chances - earned.mean(axis=1, keepdims=True) + chances.mean()
     luck = centred.std() / math.sqrt(max(n_items - 1, 1))
     by_item = pd.Series(earned.diagonal() - chances, tried)
-    return Result(right[answered].mean(), leads.mean(), standard_error, luck, by_item)
+    return Result(right[answered].mean(), leads.mean(), standard_error, luck, by_item, len(rows))
 
 
 def _numbered(
