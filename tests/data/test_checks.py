@@ -102,3 +102,12 @@ def test_a_person_with_several_raters_stays_in_one_fold(rng):
     y = rng.normal(size=60).repeat(3) + rng.normal(size=180) / 2
     with pytest.warns(ik.InputWarning, match="120 rows repeat"):
         assert ik.estimate_validity(ik.ItemSelector(20), X, y, random_state=0).estimate < 0.3
+
+
+@pytest.mark.parametrize("omit_rate", [0, 0.02])
+def test_a_short_form_is_found_among_very_many_people(rng, omit_rate):
+    X = rng.integers(1, 5, (30_000, 40)) * (rng.random((30_000, 40)) >= omit_rate)
+    assert not ik.Dataset(X, answers=X[0].clip(1), blank=0).findings
+    X[100:104, 20:] = 0
+    [finding] = ik.Dataset(X, answers=X[0].clip(1), blank=0).findings
+    assert str(finding).startswith("4 people have no answer to a whole block")

@@ -70,13 +70,18 @@ def find_booklets(
 
     many = max(min(MANY, n_answering / 5), 0.05 * n_answering, 2 * FEWEST)
     page = max(least, LONGEST_PAGE * len(columns) + 1e-9)
-    if n_answering < ENOUGH or (n_lacking(least) < many and n_lacking(page) < FEWEST):
+    are_few = n_lacking(least) < many
+    if n_answering < ENOUGH or (are_few and n_lacking(page) < FEWEST):
         return
-    rows = np.flatnonzero(answered)
+    # A sample of a large file would miss a short form that few took, so only they are searched.
+    is_narrowed = are_few and n_answering > N_SAMPLED
+    most_answered = len(columns) - (page / 2 if is_narrowed else 0)
+    rows = np.flatnonzero((answered > 0) & (answered <= most_answered))
+    n_searched = len(rows)
     if len(rows) > N_SAMPLED:  # Not every so many, since forms are handed out in rotation.
         rows = np.random.default_rng(0).choice(rows, N_SAMPLED, replace=False)
     blanks = table.blank(rows)[:, columns] & (shown is None or shown[rows])
-    is_asked = ~blanks.all(axis=0)
+    is_asked = is_narrowed | ~blanks.all(axis=0)
     blanks, asked = blanks[:, is_asked], np.array(columns)[is_asked]
     shares = blanks.mean(axis=0)
     # Omitting differs from person to person. A quota of items does not.
@@ -85,13 +90,13 @@ def find_booklets(
     if blocks:
         longest = max(blocks, key=lambda block: block.items.sum()).items
         share = np.logical_or.reduce([block.people for block in blocks]).mean()
-        n_people = round(share * n_answering)
+        n_people = round(share * n_searched)
         lacking = table.items(asked[longest].tolist())
         found = f"{counted(n_people)} have no answer to a whole block of items, such as {lacking}"
         if n_people >= many or longest.mean() > LONGEST_PAGE:
             yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
             return
-    if n_answering >= MANY and (is_quota or shares.mean() > MOST_BLANK):
+    if n_answering >= MANY and not is_narrowed and (is_quota or shares.mean() > MOST_BLANK):
         found = f"each person left about {shares.mean():.0%} of the items blank"
         yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
 
@@ -109,7 +114,7 @@ def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
     overlaps = cells[tried] @ cells.T
     # Most patterns of omits share too little with too few others to hold a block.
     for overlap in overlaps[(overlaps >= least).sum(axis=1) >= n_alike]:
-        alike = np.argpartition(counts - 2 * overlap, n_alike)[:n_alike]
+        alike = np.argpartition(counts - 2 * overlap, n_alike - 1)[:n_alike]
         block = np.logical_and.reduce(blanks[alike])
         if not least <= (size := block.sum()) < len(block):
             continue

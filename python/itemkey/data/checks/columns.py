@@ -47,7 +47,9 @@ def ids(items: Items) -> Iterator[Finding]:
 
 def personal_texts(items: Items) -> Iterator[Finding]:
     """Names, addresses and comments, each of which a key would store beside a weight."""
-    for item in sorted(items.table.labels):
+    for item, labels in sorted(items.table.labels.items()):
+        if not any(map(may_identify, labels)):
+            continue
         tally = items.table.tally(item)
         texts = [str(response) for response in tally if may_identify(response)]
         is_varied = 2 * len(texts) > len(tally) and are_personal(tally.values())

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 LEAST_SHARE = 0.02
 """Fewer repeated rows than this change no estimate."""
 LEAST_REPEATED = 5
+FIRST_ITEMS = 16
+"""Most samples show on these alone that nobody is repeated."""
+
+_FACTORS = np.array([3, 5, 7, 11], np.uint64)
 
 
 def ambiguous(data: "Dataset") -> Iterator[Finding]:
@@ -89,12 +93,15 @@ def identical_rows(
     Chance that makes two rows identical makes many more nearly so. A row that was entered twice
     mostly has no other that matches it on even three quarters of the items.
     """
-    quarters = _core.row_hashes(table.values, table.blanks).reshape(-1, 4)[used]
-    quarters *= np.array([3, 5, 7, 11], np.uint64)
+    if table.n_items > 2 * FIRST_ITEMS:
+        first = _core.row_hashes(table.values[:, :FIRST_ITEMS].copy(), table.blanks)
+        if not _has_repeats(first.reshape(-1, 4)[used] @ _FACTORS):
+            return None
+    quarters = _core.row_hashes(table.values, table.blanks).reshape(-1, 4)[used] * _FACTORS
     rows = quarters.sum(axis=1)
     # A person's several raters differ. But on a short test, it takes the criterion to tell.
     groups = _entered_twice(rows, quarters, table.n_items)
-    if groups is None and y is not None and _n_repeats(rows) >= LEAST_REPEATED:
+    if groups is None and y is not None and _has_repeats(rows):
         groups = _entered_twice(rows + pd.util.hash_array(y[used] + 0.0), quarters, table.n_items)
     if groups is None:
         return None
@@ -107,8 +114,7 @@ def _entered_twice(
     rows: NDArray[np.uint64], quarters: NDArray[np.uint64], n_items: int
 ) -> NDArray[np.intp] | None:
     """From a hash of each row, and its terms for each quarter of the items."""
-    least = max(LEAST_REPEATED, LEAST_SHARE * len(rows))
-    if _n_repeats(rows) < least:
+    if not _has_repeats(rows):
         return None
     _, firsts, groups, sizes = np.unique(rows, True, True, True)
     is_alone = sizes > 1
@@ -118,10 +124,12 @@ def _entered_twice(
         is_alone &= np.bincount(near)[near] == 1
     # One pattern that many people give, such as the middle rating throughout, is no mistake.
     are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
+    least = max(LEAST_REPEATED, LEAST_SHARE * len(rows))
     has_room = len(sizes) >= ENOUGH or n_items >= 4
     return groups if are_several and has_room and (sizes[is_alone] - 1).sum() >= least else None
 
 
-def _n_repeats(values: NDArray[np.uint64]) -> int:
-    ordered = np.sort(values)
-    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+def _has_repeats(hashes: NDArray[np.uint64]) -> bool:
+    ordered = np.sort(hashes)
+    n_repeats = np.count_nonzero(ordered[1:] == ordered[:-1])
+    return bool(n_repeats >= max(LEAST_REPEATED, LEAST_SHARE * len(hashes)))

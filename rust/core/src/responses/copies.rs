@@ -49,6 +49,7 @@ impl Responses {
                 // A copy changes from one person to the next only where its source does.
                 let own = changes[copy] & answered[copy] & answered[source];
                 own & !changes[source] == 0
+                    && source != copy
                     && own.count_ones() >= LEAST_CHANGES
                     && self.settles(source, copy)
                     && (source < copy || !self.settles(copy, source))
