@@ -123,7 +123,8 @@ class ScaleKey:
             missed,
             layout.min_answered,
         )
-        if not fill and (n_silent or answered.min() < layout.min_answered * len(columns)):
+        least = layout.min_answered * len(columns)
+        if not fill and (n_silent or (least and answered.min() < least)):
             _withhold(scored, name)
         return scored
 
