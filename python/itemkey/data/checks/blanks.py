@@ -1,5 +1,6 @@
 """Items that some people were never shown, which a test with right answers would count as wrong."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -86,7 +87,7 @@ def find_booklets(
     shares = blanks.mean(axis=0)
     # Omitting differs from person to person. A quota of items does not.
     is_quota = blanks.sum(axis=1).var() < np.sum(shares * (1 - shares)) / 4 and shares.mean() > 0.1
-    blocks = list(_blocks(blanks, least))
+    blocks = list(_blocks(blanks, math.ceil(page) if are_few else least))
     if blocks:
         longest = max(blocks, key=lambda block: block.items.sum()).items
         share = np.logical_or.reduce([block.people for block in blocks]).mean()
