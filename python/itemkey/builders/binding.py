@@ -17,11 +17,15 @@ from .base import Bound as Bound
 from .base import KeyBuilder
 from .foreign import Foreign, check_builder
 
+MOST_COPIED = 32 << 20
+"""Bytes. An aligned copy is quicker to pass over many times, but past this its memory matters."""
+
 
 def prepare(builder: Any, X: Any, roles: Roles, n_jobs: int | None = None) -> tuple[Any, Dataset]:
     """A call's dataset, and the builder without the declarations that have gone into it."""
     if isinstance(builder, KeyBuilder):
-        return builder._undeclared(), builder._dataset(X, roles, n_jobs=n_jobs)
+        is_large = isinstance(X, np.ndarray) and X.nbytes >= MOST_COPIED
+        return builder._undeclared(), builder._dataset(X, roles, is_large, n_jobs)
     check_builder(builder)
     return builder, Dataset.of(X, roles) if isinstance(X, Dataset) else _opaque(X, roles)
 
