@@ -21,11 +21,16 @@ MOST_COPIED = 32 << 20
 """Bytes. An aligned copy is quicker to pass over many times, but past this its memory matters."""
 
 
-def prepare(builder: Any, X: Any, roles: Roles, n_jobs: int | None = None) -> tuple[Any, Dataset]:
-    """A call's dataset, and the builder without the declarations that have gone into it."""
+def prepare(
+    builder: Any, X: Any, roles: Roles, n_jobs: int | None = None, borrow: bool = False
+) -> tuple[Any, Dataset]:
+    """A call's dataset, and the builder without the declarations that have gone into it.
+
+    A call may `borrow` a large array if its result will not read the data again.
+    """
     if isinstance(builder, KeyBuilder):
         is_large = isinstance(X, np.ndarray) and X.nbytes >= MOST_COPIED
-        return builder._undeclared(), builder._dataset(X, roles, is_large, n_jobs)
+        return builder._undeclared(), builder._dataset(X, roles, borrow and is_large, n_jobs)
     check_builder(builder)
     return builder, Dataset.of(X, roles) if isinstance(X, Dataset) else _opaque(X, roles)
 

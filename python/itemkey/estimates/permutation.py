@@ -111,7 +111,7 @@ def permutation_test(
     0.01
     """
     n_jobs, n_permutations = threads(n_jobs), count("n_permutations", n_permutations, most=10**7)
-    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs)
+    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs, borrow=True)
     if n_repeats is None and method not in UNSPLIT:
         n_repeats = 3
     root = seed(random_state)

@@ -214,7 +214,8 @@ def estimate_reliability(
     split = choice("split", split, ("auto", *PATTERNS))
     split = usual_split(weighter) if split == "auto" else split
     ignores_y = isinstance(weighter, KeyBuilder) and not weighter._needs_criterion()
-    weighter, data = prepare(weighter, X, Roles(None if ignores_y else y, groups=groups), n_jobs)
+    roles = Roles(None if ignores_y else y, groups=groups)
+    weighter, data = prepare(weighter, X, roles, n_jobs, borrow=True)
 
     def estimate(data: Dataset) -> ReliabilityEstimate:
         bound = bind(weighter, data, n_jobs, split, content)

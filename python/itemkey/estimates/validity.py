@@ -212,7 +212,8 @@ def estimate_validity(
     n_jobs, root = threads(n_jobs), seed(random_state)
     if isinstance(method, str) and method == "apparent":
         refuse_unused(method, groups=groups)
-    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs)
+    # Any other method puts off its interval, and so needs a copy that cannot change.
+    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs, borrow=method == "auto")
 
     def estimate(data: Dataset) -> ValidityEstimate:
         bound = bind(builder, data, n_jobs)

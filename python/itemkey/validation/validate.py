@@ -225,7 +225,7 @@ def validate(
     if reliability is not None and reliability != 1:
         share("criterion_reliability", reliability)
     roles = Roles(y, covariates=covariates, subgroups=subgroups, groups=groups)
-    builder, data = prepare(builder, X, roles, n_jobs)
+    builder, data = prepare(builder, X, roles, n_jobs, borrow=True)
     data.require_one_criterion()
     bound = bind(builder, data, n_jobs)
     if bound.y is None or data.criterion is None:
