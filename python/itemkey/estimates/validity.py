@@ -213,7 +213,9 @@ def estimate_validity(
     if isinstance(method, str) and method == "apparent":
         refuse_unused(method, groups=groups)
     # Any other method puts off its interval, and so needs a copy that cannot change.
-    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs, borrow=method == "auto")
+    builder, data = prepare(
+        builder, X, Roles(y, groups=groups), n_jobs, borrow=str(method) == "auto"
+    )
 
     def estimate(data: Dataset) -> ValidityEstimate:
         bound = bind(builder, data, n_jobs)
