@@ -11,7 +11,8 @@ from .._arguments import RandomState, choice, seed, several
 from .._display import Displayed
 from .._typing import MatrixLike, VectorLike
 from ..builders.binding import prepare
-from ..builders.weighter import BIODATA, FIXED, METHODS, OptionWeighter
+from ..builders.weighter import BIODATA, METHODS, OptionWeighter
+from ..builders.weighting import FIXED
 from ..data.dataset import Dataset
 from ..data.roles import Roles
 from ..estimates.reliability import estimate_reliability, usual_split

@@ -1,17 +1,14 @@
 """Weighting answer options."""
 
 from dataclasses import KW_ONLY, dataclass
-from itertools import pairwise
-from string import ascii_uppercase
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import choice, count, flag, listing, refuse_unused, share
+from .._arguments import choice, count, flag, refuse_unused, share
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
-from ..data.checks.columns import are_personal, not_an_item
 from ..data.choices import Choices, pack_options
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
@@ -25,51 +22,32 @@ from ..data.division import (
     members,
 )
 from ..data.entry import as_text
-from ..data.forms import check_linked
 from ..data.items import Items
-from ..data.options import have_an_order, is_double
 from ..data.roles import Roles
-from ..data.scales import Range
 from ..data.testlets import error_ratio, searched_once
 from ..errors import Argument, InputError
-from ..inputs.labels import identity
-from ..inputs.spelling import places_among
-from ..inputs.table import Table
 from ..keys.key import Key
-from ..keys.rules import Linear, as_numbers
-from ..keys.scale import ScaleKey
-from .base import Bound, KeyBuilder, make_layout
+from ..keys.rules import as_numbers
+from .base import Bound, KeyBuilder
+from .weighting import (
+    FIXED,
+    Joint,
+    Settings,
+    as_weighed,
+    check_enough,
+    check_not_personal,
+    check_options,
+    checked_forms,
+    has_two_values,
+    marker_direction,
+    scale_key,
+    unordered_items,
+)
 
-FIXED = ("number_right", "formula")
 CLAUDYS_METHODS = ("guttman", "biserial", "brogden", "proportion")
 GROUPED = ("proportion", "vertical_percent", "horizontal_percent")
 BIODATA = ("vertical_percent", "horizontal_percent", "point_biserial")
 METHODS = ("shrunk", *FIXED, "guttman", "biserial", "brogden", "proportion", *BIODATA)
-
-
-class Joint(NamedTuple):
-    n_items: int | None
-    unordered: list[int]
-    numbers: list[tuple[int, NDArray[np.float64]]]
-
-
-@dataclass(slots=True)
-class Settings:
-    """As the core reads them."""
-
-    method: str
-    against_criterion: bool
-    n_iter: int
-    own_blank: bool
-    monotone: bool
-    find_directions: bool
-    upper: float | None
-    """None makes the two values of the criterion the two groups."""
-    joint: Joint | None = None
-    forms: _core.Forms | None = None
-    equivalent: bool = False
-    testlets: list[list[int]] | None = None
-    """None leaves them to be found, if the method looks for any."""
 
 
 @dataclass(eq=False, repr=False)
@@ -255,8 +233,8 @@ class OptionWeighter(KeyBuilder):
         self.reliabilities_, self.n_iter_ = np.array(history), len(history)
         self.reversed_ = [items.table.name(item) for item in turned]
         if not items.answers:
-            self._codebook = _as_weighed(items, settings, choices, turned)
-        scale = _scale_key(key, chosen, data, choices)
+            self._codebook = as_weighed(items, settings, choices, turned)
+        scale = scale_key(key, chosen, data, choices)
         scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
         declared = self._testlets(data, data.codebook.columns.get("content"))
         self.testlets_ = by_item(data.codebook.names, declared, found)
@@ -304,20 +282,20 @@ class OptionWeighter(KeyBuilder):
         labels = self._declared_testlets(data) if items.forms else self._testlets(data, content)
         if labels is not None:
             settings.testlets = members(labels)
-        _check_enough(settings, table, choices.packed.n_answering)
+        check_enough(settings, table, choices.packed.n_answering)
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
         if settings.equivalent or items.declared.design:
-            settings.forms = _forms(settings, table, items.forms[1] if items.forms else None)
+            settings.forms = checked_forms(settings, table, items.forms[1] if items.forms else None)
         if split == BY_ITEMS and items.forms and items.forms[1].all():
             settings.forms = None  # One whole form needs no equating, and so no halves.
         if is_joint:
             settings.joint = self._joint(settings, items, choices)
-        _check_options(settings, items, choices)
+        check_options(settings, items, choices)
         if self.check and "check" not in data.vouched:
-            _check_not_personal(items, choices)
+            check_not_personal(items, choices)
         directions = items.codebook.each("direction", 0)
         if y is not None and settings.find_directions and split is None and not any(directions):
-            directions = _marker_direction(choices)
+            directions = marker_direction(choices)
         packed, _, codes, right, n_offered, *_ = choices
         core = _core.Builder.weighter(packed, codes, right, n_offered, directions, y, settings)
         return core, settings, choices
@@ -350,17 +328,10 @@ class OptionWeighter(KeyBuilder):
         if n_items is not None and n_items > table.n_items:
             raise ValueError(f"n_items is {n_items}, but X has n_features={table.n_items}")
         # Numbers in an unordered categorical are only names, where the fit has no need of an order.
-        nominal = [item for item, order in (table.categories or {}).items() if order is None]
-        nominal = (
-            []
-            if items.answers
-            else [
-                i
-                for i in nominal
-                if i not in {*items.orders, *items.declared.codebook.known("kind")}
-            ]
-        )
-        unordered = sorted({*_unordered(items, choices), *nominal})
+        declared = {*items.orders, *items.declared.codebook.known("kind")}
+        categories = {} if items.answers else table.categories or {}
+        nominal = {item for item, order in categories.items() if order is None} - declared
+        unordered = sorted({*unordered_items(items, choices), *nominal})
         return Joint(n_items, unordered, [(i, table.floats(np.s_[:, i])) for i in measures])
 
     def _settings(self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool) -> Settings:
@@ -391,7 +362,7 @@ class OptionWeighter(KeyBuilder):
         upper: float | None = 0.25
         if self.upper is not None:
             upper = share("upper", self.upper)
-        elif method in BIODATA and external and _has_two_values(y):
+        elif method in BIODATA and external and has_two_values(y):
             upper = None
         monotone = method == "shrunk" if self.monotone is None else flag("monotone", self.monotone)
         if self.monotone and not keyed:
@@ -410,146 +381,3 @@ class OptionWeighter(KeyBuilder):
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = True
         return tags
-
-
-def _scale_key(core: _core.Key, chosen: list[int], data: Dataset, choices: Choices) -> ScaleKey:
-    items, layout = data.items, make_layout(data, chosen, bool(data.items.answers))
-    options = [choices.options[item] for item in chosen]
-    scale = ScaleKey(core, layout, dict(zip(layout.columns, options, strict=True)))
-    if items.answers:
-        return scale
-    ranges, scales = items.ranges(chosen), items.codebook.each("scale")
-    for place, item in enumerate(chosen):
-        if item in choices.rounded:
-            ranges.setdefault(place, Range(scales[item][0], scales[item][1], False, False))
-        elif place in ranges and item not in choices.measures and not _are_counts(options[place]):
-            del ranges[place]
-    layout.ranges = ranges
-    rare = {place for place, item in enumerate(chosen) if item in choices.with_rare_words}
-    layout.known_words = {place: tuple(options[place]) for place in sorted(rare)}
-    if not choices.measures:
-        return scale
-    rules = [
-        rule._replace(scale=scales[item]) if isinstance(rule, Linear) else rule
-        for item, rule in zip(chosen, scale.rules, strict=True)
-    ]
-    return ScaleKey.from_rules(rules, layout)
-
-
-def _are_counts(options: list[Any]) -> bool:
-    """Unlike codes such as 10, 20 and 30, of which the nearest says nothing about a new one."""
-    return str not in map(type, options) and any(b - a == 1 for a, b in pairwise(options))
-
-
-def _as_weighed(items: Items, settings: Settings, choices: Choices, turned: list[int]) -> Codebook:
-    """The codebook, with the items that had no order, and the directions that were found."""
-    kinds, scales, options = map(items.codebook.each, ("kind", "scale", "options"))
-    for item in settings.joint.unordered if settings.joint else _unordered(items, choices):
-        kinds[item], scales[item], options[item] = "choice", None, choices.options[item]
-    for item in choices.with_rare_words:
-        options[item] = None
-    directions = items.codebook.each("direction", 0)
-    if settings.find_directions:
-        directions = np.where(np.isin(range(len(kinds)), turned), -1, 1).tolist()
-    return items.codebook.amended(kind=kinds, scale=scales, options=options, direction=directions)
-
-
-def _unordered(items: Items, choices: Choices, strictly: bool = True) -> list[int]:
-    """Unkeyed items whose options are in no known order, or are uneven fractions.
-
-    Letters from A have an order only if it need not be `strictly` that of a rating scale.
-    """
-    if items.answers or items.shared_scale:
-        return []
-    kinds = items.codebook.each("kind")
-    return [
-        item
-        for item, options in enumerate(choices.options)
-        if (kinds[item] == "choice" or not (item in items.orders or have_an_order(options)))
-        and (strictly or list(map(identity, options)) != list(ascii_uppercase[: len(options)]))
-    ]
-
-
-def _marker_direction(choices: Choices) -> list[int]:
-    """The direction of the clearest item alone, which owes nothing to the criterion. Without it,
-    parts of a sample would differ on which end is high, and their validities would cancel."""
-    loadings = np.array(choices.packed.loadings(choices.codes, []))
-    is_clearest = np.arange(len(loadings)) == np.abs(loadings).argmax()
-    return [*map(int, np.sign(loadings) * is_clearest)]
-
-
-def _forms(settings: Settings, table: Table, shown: NDArray[np.bool_] | None) -> _core.Forms:
-    if shown is None:
-        problem = Argument("equivalent_groups", True), " has no meaning without "
-        raise InputError("argument", *problem, Argument("not_shown"), " or ", Argument("form"))
-    if settings.against_criterion:
-        raise InputError(
-            "argument",
-            "forms are put on one scale by what their items share, which weights against a "
-            "criterion ignore: declare an item that was not shown with ",
-            Argument("blank"),
-        )
-    forms = _core.Forms(shown)
-    if not settings.equivalent:
-        check_linked(table, shown, forms)
-    return forms
-
-
-def _has_two_values(y: NDArray[np.float64] | None) -> bool:
-    return y is not None and len(np.unique(y[~np.isnan(y)])) == 2
-
-
-def _check_enough(settings: Settings, table: Table, n_people: int) -> None:
-    if settings.method in FIXED:
-        return
-    if n_people < 3:
-        raise ValueError(f"weights need at least 3 people, but n_samples={n_people}")
-    if not settings.against_criterion and table.n_items < 3:
-        raise ValueError(f"rest scores need at least 3 items, but X has n_features={table.n_items}")
-
-
-def _check_not_personal(items: Items, choices: Choices) -> None:
-    """A key would store each value of a measure or an id, beside a weight from that one person."""
-    if items.answers or items.shared_scale:
-        return
-    for item, kind in enumerate(items.codebook.each("kind")):
-        is_listed = kind != "rating" and item not in choices.measures
-        if is_listed and are_personal(items.table.tally(item).values()):
-            raise not_an_item(items.table, item, "has values that could identify people")
-
-
-def _incomplete(items: Items, choices: Choices) -> list[int]:
-    """Items whose options were pooled, and of which nobody chose some."""
-    pairs = enumerate(zip(choices.options, items.given(range(len(choices.options))), strict=True))
-    return [
-        item
-        for item, (options, given) in pairs
-        if item not in items.orders
-        and None in places_among(list(given), [o for o in options if not is_double(o)])
-    ]
-
-
-def _check_options(settings: Settings, items: Items, choices: Choices) -> None:
-    table = items.table
-    # A guess is worth 1 in so many options, and an option that nobody chose cannot be counted.
-    if settings.method == "formula" and (short := _incomplete(items, choices)):
-        raise InputError(
-            "uncounted_options",
-            f"formula scoring needs each item's number of options, and items {table.items(short)} "
-            "show fewer than the others: declare them with ",
-            Argument("options"),
-            item=table.name(short[0]),
-        )
-    uses_order = settings.find_directions or (settings.method == "shrunk" and not settings.joint)
-    if uses_order and (unordered := _unordered(items, choices, settings.find_directions)):
-        biodata = "; for a biodata key, give ", Argument("against", "criterion")
-        raise InputError(
-            "unordered",
-            f"items {table.items(unordered)} have no right answers, and their responses are not a "
-            f"plain scale ({listing(choices.options[unordered[0]])}): give the right answers with ",
-            Argument("answers"),
-            ", or recode them, or give their order with ",
-            Argument("options"),
-            *([] if settings.against_criterion else biodata),
-            item=table.name(unordered[0]),
-        )

@@ -2,7 +2,8 @@
 
 from .._core import __version__
 from ..builders.selector import ItemSelector
-from ..builders.weighter import FIXED, OptionWeighter
+from ..builders.weighter import OptionWeighter
+from ..builders.weighting import FIXED
 from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
 from .findings import Section

@@ -124,12 +124,15 @@ def _entered_twice(
         is_alone &= np.bincount(near)[near] == 1
     # One pattern that many people give, such as the middle rating throughout, is no mistake.
     are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
-    least = max(LEAST_REPEATED, LEAST_SHARE * len(rows))
     has_room = len(sizes) >= ENOUGH or n_items >= 4
-    return groups if are_several and has_room and (sizes[is_alone] - 1).sum() >= least else None
+    are_enough = _would_matter(int((sizes[is_alone] - 1).sum()), len(rows))
+    return groups if are_several and has_room and are_enough else None
 
 
 def _has_repeats(hashes: NDArray[np.uint64]) -> bool:
     ordered = np.sort(hashes)
-    n_repeats = np.count_nonzero(ordered[1:] == ordered[:-1])
-    return bool(n_repeats >= max(LEAST_REPEATED, LEAST_SHARE * len(hashes)))
+    return _would_matter(int(np.count_nonzero(ordered[1:] == ordered[:-1])), len(hashes))
+
+
+def _would_matter(n_repeats: int, n_people: int) -> bool:
+    return n_repeats >= max(LEAST_REPEATED, LEAST_SHARE * n_people)

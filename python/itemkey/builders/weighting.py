@@ -1,0 +1,197 @@
+"""Between `OptionWeighter` and the core: its settings, what they need of the items, and its key."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import listing
+from ..data.checks.columns import are_personal, not_an_item
+from ..data.choices import Choices
+from ..data.codebook import Codebook
+from ..data.dataset import Dataset
+from ..data.forms import check_linked
+from ..data.items import Items
+from ..data.options import have_an_order, is_double
+from ..data.scales import Range
+from ..errors import Argument, InputError
+from ..inputs.labels import identity
+from ..inputs.spelling import places_among
+from ..inputs.table import Table
+from ..keys.rules import Linear
+from ..keys.scale import ScaleKey
+from .base import make_layout
+
+FIXED = ("number_right", "formula")
+
+
+class Joint(NamedTuple):
+    n_items: int | None
+    unordered: list[int]
+    numbers: list[tuple[int, NDArray[np.float64]]]
+
+
+@dataclass(slots=True)
+class Settings:
+    """As the core reads them."""
+
+    method: str
+    against_criterion: bool
+    n_iter: int
+    own_blank: bool
+    monotone: bool
+    find_directions: bool
+    upper: float | None
+    """None makes the two values of the criterion the two groups."""
+    joint: Joint | None = None
+    forms: _core.Forms | None = None
+    equivalent: bool = False
+    testlets: list[list[int]] | None = None
+    """None leaves them to be found, if the method looks for any."""
+
+
+def scale_key(core: _core.Key, chosen: list[int], data: Dataset, choices: Choices) -> ScaleKey:
+    items, layout = data.items, make_layout(data, chosen, bool(data.items.answers))
+    options = [choices.options[item] for item in chosen]
+    scale = ScaleKey(core, layout, dict(zip(layout.columns, options, strict=True)))
+    if items.answers:
+        return scale
+    ranges, scales = items.ranges(chosen), items.codebook.each("scale")
+    for place, item in enumerate(chosen):
+        if item in choices.rounded:
+            ranges.setdefault(place, Range(scales[item][0], scales[item][1], False, False))
+        elif place in ranges and item not in choices.measures and not _are_counts(options[place]):
+            del ranges[place]
+    layout.ranges = ranges
+    rare = [place for place, item in enumerate(chosen) if item in choices.with_rare_words]
+    layout.known_words = {place: tuple(options[place]) for place in rare}
+    if not choices.measures:
+        return scale
+    rules = [
+        rule._replace(scale=scales[item]) if isinstance(rule, Linear) else rule
+        for item, rule in zip(chosen, scale.rules, strict=True)
+    ]
+    return ScaleKey.from_rules(rules, layout)
+
+
+def _are_counts(options: list[Any]) -> bool:
+    """Unlike codes such as 10, 20 and 30, of which the nearest says nothing about a new one."""
+    return str not in map(type, options) and any(b - a == 1 for a, b in pairwise(options))
+
+
+def as_weighed(items: Items, settings: Settings, choices: Choices, turned: list[int]) -> Codebook:
+    """The codebook, with the items that had no order, and the directions that were found."""
+    kinds, scales, options = map(items.codebook.each, ("kind", "scale", "options"))
+    for item in settings.joint.unordered if settings.joint else unordered_items(items, choices):
+        kinds[item], scales[item], options[item] = "choice", None, choices.options[item]
+    for item in choices.with_rare_words:
+        options[item] = None
+    directions = items.codebook.each("direction", 0)
+    if settings.find_directions:
+        directions = np.where(np.isin(range(len(kinds)), turned), -1, 1).tolist()
+    return items.codebook.amended(kind=kinds, scale=scales, options=options, direction=directions)
+
+
+def unordered_items(items: Items, choices: Choices, strictly: bool = True) -> list[int]:
+    """Unkeyed items whose options are in no known order, or are uneven fractions.
+
+    Letters from A have an order only if it need not be `strictly` that of a rating scale.
+    """
+    if items.answers or items.shared_scale:
+        return []
+    kinds = items.codebook.each("kind")
+    return [
+        item
+        for item, options in enumerate(choices.options)
+        if (kinds[item] == "choice" or not (item in items.orders or have_an_order(options)))
+        and (strictly or list(map(identity, options)) != list(ascii_uppercase[: len(options)]))
+    ]
+
+
+def marker_direction(choices: Choices) -> list[int]:
+    """The direction of the clearest item alone, which owes nothing to the criterion. Without it,
+    parts of a sample would differ on which end is high, and their validities would cancel."""
+    loadings = np.array(choices.packed.loadings(choices.codes, []))
+    is_clearest = np.arange(len(loadings)) == np.abs(loadings).argmax()
+    return [*map(int, np.sign(loadings) * is_clearest)]
+
+
+def checked_forms(settings: Settings, table: Table, shown: NDArray[np.bool_] | None) -> _core.Forms:
+    if shown is None:
+        problem = Argument("equivalent_groups", True), " has no meaning without "
+        raise InputError("argument", *problem, Argument("not_shown"), " or ", Argument("form"))
+    if settings.against_criterion:
+        raise InputError(
+            "argument",
+            "forms are put on one scale by what their items share, which weights against a "
+            "criterion ignore: declare an item that was not shown with ",
+            Argument("blank"),
+        )
+    forms = _core.Forms(shown)
+    if not settings.equivalent:
+        check_linked(table, shown, forms)
+    return forms
+
+
+def has_two_values(y: NDArray[np.float64] | None) -> bool:
+    return y is not None and len(np.unique(y[~np.isnan(y)])) == 2
+
+
+def check_enough(settings: Settings, table: Table, n_people: int) -> None:
+    if settings.method in FIXED:
+        return
+    if n_people < 3:
+        raise ValueError(f"weights need at least 3 people, but n_samples={n_people}")
+    if not settings.against_criterion and table.n_items < 3:
+        raise ValueError(f"rest scores need at least 3 items, but X has n_features={table.n_items}")
+
+
+def check_not_personal(items: Items, choices: Choices) -> None:
+    """A key would store each value of a measure or an id, beside a weight from that one person."""
+    if items.answers or items.shared_scale:
+        return
+    for item, kind in enumerate(items.codebook.each("kind")):
+        is_listed = kind != "rating" and item not in choices.measures
+        if is_listed and are_personal(items.table.tally(item).values()):
+            raise not_an_item(items.table, item, "has values that could identify people")
+
+
+def _incomplete(items: Items, choices: Choices) -> list[int]:
+    """Items whose options were pooled, and of which nobody chose some."""
+    pairs = enumerate(zip(choices.options, items.given(range(len(choices.options))), strict=True))
+    return [
+        item
+        for item, (options, given) in pairs
+        if item not in items.orders
+        and None in places_among(list(given), [o for o in options if not is_double(o)])
+    ]
+
+
+def check_options(settings: Settings, items: Items, choices: Choices) -> None:
+    table = items.table
+    # A guess is worth 1 in so many options, and an option that nobody chose cannot be counted.
+    if settings.method == "formula" and (short := _incomplete(items, choices)):
+        raise InputError(
+            "uncounted_options",
+            f"formula scoring needs each item's number of options, and items {table.items(short)} "
+            "show fewer than the others: declare them with ",
+            Argument("options"),
+            item=table.name(short[0]),
+        )
+    uses_order = settings.find_directions or (settings.method == "shrunk" and not settings.joint)
+    if uses_order and (unordered := unordered_items(items, choices, settings.find_directions)):
+        biodata = "; for a biodata key, give ", Argument("against", "criterion")
+        raise InputError(
+            "unordered",
+            f"items {table.items(unordered)} have no right answers, and their responses are not a "
+            f"plain scale ({listing(choices.options[unordered[0]])}): give the right answers with ",
+            Argument("answers"),
+            ", or recode them, or give their order with ",
+            Argument("options"),
+            *([] if settings.against_criterion else biodata),
+            item=table.name(unordered[0]),
+        )
