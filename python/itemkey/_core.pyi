@@ -23,8 +23,10 @@ __all__ = [
     "VECTOR_LEVEL",
     "Builder",
     "Choices",
+    "Covariances",
     "Forms",
     "Key",
+    "Model",
     "Packed",
     "ResponseError",
     "__version__",
@@ -124,6 +126,39 @@ class Key:
         used: NDArray[np.bool_],
         division: _Fields,
     ) -> tuple[float, float, float, float, list[list[int]]]: ...
+
+@final
+class Model:
+    @staticmethod
+    def ratings(
+        loadings: _Floats,
+        responses: _Floats,
+        are_continuous: bool,
+        blank_rate: float,
+        weights: _Floats,
+        rest: tuple[float, float],
+    ) -> Model: ...
+    @staticmethod
+    def exam(
+        slopes: _Floats,
+        intercepts: _Floats,
+        n_topics: int,
+        testlet_size: int,
+        loadings: Sequence[float],
+        omitting: Sequence[float],
+        validity: float,
+    ) -> Model: ...
+    @property
+    def n_items(self) -> int: ...
+    def draw(
+        self, n_people: int, seed: tuple[int, int, int], n_jobs: int | None
+    ) -> tuple[NDArray[Any], _Floats]: ...
+
+@final
+class Covariances:
+    def __new__(
+        cls, items: Sequence[int], between: _Floats, with_criterion: _Floats
+    ) -> Covariances: ...
 
 @final
 class Forms:

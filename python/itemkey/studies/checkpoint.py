@@ -115,7 +115,9 @@ def read_checkpoint(folder: FilePath) -> pd.DataFrame:
     stored = Checkpoint(folder, study)
     runs = [records for cell in stored.cells for records in stored.read(cell, 2**64)]
     columns = [Column(*column) for column in study["columns"]]
-    return Layout(*stored.names, columns, any(run.failures for run in runs)).frame(runs)
+    has_failures = any(run.failures for run in runs)
+    factors = study.get("names", {}).get("factors", {})
+    return Layout(*stored.names, columns, has_failures, factors).frame(runs)
 
 
 def _files(folder: FilePath) -> list[tuple[int, int, int, Path]]:

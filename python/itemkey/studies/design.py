@@ -2,32 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from itertools import product
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import cloudpickle
 import numpy as np
-from sklearn.base import clone
 
+from .. import _core
 from .._arguments import choice, count, normal_quantile, several, share
-from .._typing import MatrixLike, VectorLike
 from ..builders.base import Bound, KeyBuilder
 from ..builders.binding import bind, prepare
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, vouched_for
 from ..data.declarations import NOTHING
 from ..data.roles import Roles
 from ..errors import Argument, InputError
-from ..inputs.people import each_criterion
 from ..population import Population
+from ..synthetic.base import BuiltInModel, check_size
+from .models import LatestCovariances, n_for_truth, new_people, runs_in_core
+from .populations import Judged, Populations, by_name, resolve, with_declarations
 from .records import Block, Cell, Column, Failure, Floats, Layout, Records
 
 T = TypeVar("T")
 
 LONGEST_MESSAGE = 300
-_Given = MatrixLike | Population | tuple[MatrixLike, VectorLike]
-Populations = _Given | Callable[..., _Given] | Mapping[str, _Given | Callable[..., _Given]]
-
 LEAST_UNDRAWN = 10
 
 
@@ -42,13 +39,10 @@ class Replications(NamedTuple):
     """How many standard errors an interval reaches, if there are to be intervals."""
     failed: Callable[[int, int | None, BaseException], None]
     """Is told the replication, any method's place, and the error. It raises to stop the block."""
-
-
-class Judged(NamedTuple):
-    """In place of a population's `y`: its several criteria, and the place of the one to judge."""
-
-    y: Any
-    place: int
+    takes_first: bool = False
+    """Whether the sample is the population's first people, who were made for it."""
+    model: tuple[_core.Model, _core.Covariances] | None = None
+    """What makes each replication's people, in place of the population."""
 
 
 class Design(ABC):
@@ -78,7 +72,10 @@ class Design(ABC):
         self.sample_sizes, self.level, self.seed = _sizes(sizes), _level(intervals), seed
         self.records_failures = choice("on_error", on_error, ("raise", "record")) == "record"
         named = builders if isinstance(builders, Mapping) else {name_of(builders): builders}
-        self.builders, self.populations = by_name("builders", named), _populations(X, y, seed)
+        self.builders = by_name("builders", named)
+        self.populations, self.models, self.factors = resolve(X, y, seed)
+        # A check's rare false alarm would end a study, and our own models need no checking.
+        self._trusted = {n for n, model in self.models.items() if isinstance(model, BuiltInModel)}
         crossed = product(self.populations, self.builders, self.sample_sizes)
         self.cells = [Cell(*cell) for cell in crossed]
         self._cache: dict[tuple[str, ...], object] = {}
@@ -95,17 +92,34 @@ class Design(ABC):
 
     @property
     def layout(self) -> Layout:
-        return Layout([*self.populations], [*self.builders], self.columns, self.records_failures)
+        names = [*self.populations], [*self.builders]
+        return Layout(*names, self.columns, self.records_failures, self.factors)
+
+    @property
+    def needs_truth(self) -> bool:
+        return bool(self.truth or self.level)
 
     def calls_python(self, cell: Cell) -> bool:
         """Whether its replications hold the GIL, so that threads would be of no use."""
-        return not isinstance(self.builders[cell.builder], KeyBuilder)
+        builder = self.builders[cell.builder]
+        if cell.population in self.models:
+            return not runs_in_core(self.models[cell.population], builder)
+        return not isinstance(builder, KeyBuilder)
 
     def check(self, n_jobs: int | None) -> None:
         """Refuse bad data or settings before any replication runs."""
         for cell in self.cells:
-            whose = "the population" + f" {cell.population!r}" * bool(cell.population)
-            self._check_size(cell.sample_size, self.bound(cell, n_jobs).n_people, whose)
+            bound = self.bound(cell, n_jobs)
+            n_people = bound.n_people
+            if cell.population in self.models:
+                n_people = self.n_made(cell.sample_size)
+                check_size(count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE), len(bound.data.codebook))
+            whose = f"the population {cell.population!r}" if cell.population else "the population"
+            self._check_size(cell.sample_size, n_people, whose)
+
+    def n_made(self, sample_size: int) -> int:
+        """How many people a model makes for a replication whose truth is not from its moments."""
+        return self.N_SAMPLES * sample_size + (n_for_truth(sample_size) if self.needs_truth else 0)
 
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
         if self.N_SAMPLES * size > n_people:
@@ -127,6 +141,8 @@ class Design(ABC):
 
         def dataset() -> Dataset:
             data = prepare(with_declarations(builder, given), given.X, Roles(y), n_jobs)[1]
+            if population in self._trusted:
+                data.vouched = vouched_for(check=False, blanks_are_omits=True)
             return data if place is None else data.judging(place)
 
         def bound() -> Bound:
@@ -163,8 +179,36 @@ class Design(ABC):
 
         quantile = self.level and normal_quantile(self.level)
         replications = Replications(self.seed, cell.sample_size, start, stop, quantile, failed)
-        values = self._run(cell, replications, n_jobs).reshape(stop - start, -1)
+        run = self._run_on_model if cell.population in self.models else self._run
+        values = run(cell, replications, n_jobs).reshape(stop - start, -1)
         return Records(block, values, sorted(failures, key=lambda failure: failure.replication))
+
+    def _run_on_model(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
+        model, builder = self.models[cell.population], self.builders[cell.builder]
+        if runs_in_core(model, builder):
+            covariances = self._cached(("covariances",), LatestCovariances).of(model, builder)
+            return self._run(cell, block._replace(model=(model._sampler, covariances)), n_jobs)
+
+        values = np.full((block.stop - block.start, len(self.columns)), np.nan)
+        for record, replication in zip(values, range(block.start, block.stop), strict=True):
+            stream = self.seed, cell.sample_size, replication
+            try:
+                people = new_people(model, self.n_made(cell.sample_size), stream, n_jobs)
+                design = self._among(cell.population, people)
+                design._check_size(cell.sample_size, design.bound(cell, n_jobs).n_people, "the model's sample")
+            except Exception as error:
+                block.failed(replication, None, error)
+                continue
+            alone = block._replace(start=replication, stop=replication + 1, takes_first=True)
+            record[:] = design._run(cell, alone, n_jobs)
+        return values
+
+    def _among(self, name: str, people: Population) -> Self:
+        """The same design, for one replication's people."""
+        design = object.__new__(type(self))
+        vars(design).update(vars(self), populations={name: people}, models={})
+        vars(design).update(_trusted={name}, _cache={})
+        return design
 
     def __getstate__(self) -> Any:
         # Plain pickle refuses lambdas, and a worker could not import a notebook's functions.
@@ -174,59 +218,8 @@ class Design(ABC):
         vars(self).update(cloudpickle.loads(state))
 
 
-def declarations(population: Population) -> dict[str, object]:
-    """What it says of its responses, by the names of the builders' parameters."""
-    data = ("X", "y", "synthetic")
-    return {n: v for n, v in vars(population).items() if n not in data and v is not None}
-
-
-def with_declarations(builder: Any, population: Population) -> Any:
-    """The builder, with any of the population's that it takes and lacks."""
-    lacking = {
-        name: value
-        for name, value in declarations(population).items()
-        if isinstance(builder, KeyBuilder) and getattr(builder, name, 0) is None
-    }
-    return clone(builder).set_params(**lacking) if lacking else builder
-
-
 def name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", type(thing).__name__))
-
-
-def _populations(X: Populations, y: Any, seed: int) -> dict[str, Population]:
-    """A lone one is called "". Each of several criteria makes its own, named after it."""
-    if isinstance(X, Mapping) and y is not None:
-        raise ValueError("with several populations, give each its own criterion, as (X, y)")
-    named: dict[str, Population] = {}
-    for name, given in (by_name("populations", X) if isinstance(X, Mapping) else {"": X}).items():
-        whole, prefix = _population(given, y, seed), f"{name}: " * bool(name)
-        is_held = isinstance(whole.X, Dataset) and whole.y is None
-        criteria = list(each_criterion(whole.X.y if is_held else whole.y))
-        if len(criteria) < 2:
-            named[name] = whole
-        for place, criterion in enumerate(criteria if len(criteria) > 1 else ()):
-            named[f"{prefix}{criterion}"] = replace(whole, y=Judged(whole.y, place))
-    return named
-
-
-def _population(given: Any, y: Any, seed: int) -> Population:
-    if callable(given):
-        given = given(random_state=seed)
-    if isinstance(given, tuple) and len(given) == 2:
-        given = Population(*given)
-    if not isinstance(given, Population):
-        return Population(given, y)
-    if y is not None:
-        raise ValueError("a Population or generator brings its own criterion: leave out y")
-    return given
-
-
-def by_name(what: str, things: Mapping[Any, Any]) -> dict[str, Any]:
-    named = {str(name): thing for name, thing in things.items()}
-    if not named or len(named) < len(things) or "" in named:
-        raise ValueError(f"give one or more {what}, each with a name of its own")
-    return named
 
 
 def _sizes(given: object) -> list[int]:

@@ -19,8 +19,10 @@ from ..inputs.people import People, each_criterion
 from ..inputs.table import Table
 from ..inputs.variables import CRITERION, read_variable
 from ..population import Population
-from .design import Design, Judged, declarations
+from ..synthetic.base import BuiltInModel
+from .design import Design
 from .digest import CodeDigest, is_installed
+from .populations import Judged, declarations
 from .records import Floats
 from .revisions import FIRST_PARAMETERS, REVISIONS, definitions
 
@@ -29,11 +31,15 @@ def fingerprint(design: Design) -> dict[str, Any]:
     """docs/formats.md describes the fields."""
     settings = _Settings()
     data = [[name, _data(given, settings)] for name, given in design.populations.items()]
+    data += [[name, settings.plain(model)] for name, model in design.models.items()]
     builders = [
         [name, settings.plain(clone(builder) if isinstance(builder, BaseEstimator) else builder)]
         for name, builder in design.builders.items()
     ]
     methods = settings.plain(design.settings)
+    names: dict[str, object] = {"populations": [*design.populations], "builders": [*design.builders]}
+    if design.factors:
+        names["factors"] = design.factors
     # The caller's code may call on any of our methods.
     used = REVISIONS if settings.code.own_modules else {*settings.used, *_definitions(design)}
     return {
@@ -45,7 +51,7 @@ def fingerprint(design: Design) -> dict[str, Any]:
         "truth": design.truth,
         "intervals": design.level,
         "columns": [list(column) for column in design.columns],
-        "names": {"populations": list(design.populations), "builders": list(design.builders)},
+        "names": names,
         "revisions": {name: number for name, number in REVISIONS.items() if name in used},
         "libraries": settings.code.libraries,
         "own_code": bool(settings.code.own_modules),
@@ -71,6 +77,8 @@ class _Settings:
             return value
         if isinstance(value, BaseEstimator):
             return [type(value).__name__, self.plain(self._parameters(value))]
+        if isinstance(value, BuiltInModel) and is_installed(type(value).__module__):
+            return repr(value)
         if isinstance(value, Entry):
             return self.plain({n: v for n, v in asdict(value).items() if v and n != "wording"})
         if isinstance(value, Mapping | pd.Series):
@@ -157,6 +165,8 @@ def _criteria(y: Any, table: Table) -> list[Floats]:
 
 def _definitions(design: Design) -> Iterator[str]:
     yield from design.definitions
+    if design.models:
+        yield "drawing from models"
     for cell in design.cells:
         yield from (used := [*definitions(design.builder(cell))])
         bound = design.bound(cell)

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import clone
 
 from .._arguments import listing, several
-from ..builders.source import Rows, Source
+from ..builders.source import Rows
 from ..estimates.plans import UNSPLIT, Plan, make_plan
-from .design import by_name, name_of
+from .design import name_of
+from .populations import by_name
 from .records import LARGEST_FIGURE, Floats
 
 Found = float | tuple[float, float, float]
@@ -68,16 +69,15 @@ def name_methods(
 def call_estimator(
     estimator: Estimator,
     builder: Any,
-    source: Source,
-    y: Floats,
+    sample: Callable[[Rows, int], tuple[Any, Floats]],
     seed: int,
     rows: Rows,
     replication: int,
 ) -> tuple[float, tuple[float, float] | None]:
-    """The estimate from one sample, and any limits."""
+    """The estimate from one replication's `sample`, and any limits."""
     rng = np.random.default_rng([seed, len(rows), replication])
     fresh = clone(builder) if hasattr(builder, "get_params") else builder
-    found = estimator(fresh, source.take(rows), y[rows], rng)
+    found = estimator(fresh, *sample(rows, replication), rng)
     figures = found if isinstance(found, tuple) and len(found) == 3 else (found,)
     if not all(isinstance(f, Real) and abs(f) <= LARGEST_FIGURE for f in figures):
         raise ValueError(

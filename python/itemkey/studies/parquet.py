@@ -36,7 +36,8 @@ class RecordsFile:
             nonlocal writer
             table = pa.Table.from_pandas(layout.frame([records]), preserve_index=False)
             # A dictionary of numbers that never repeat would only cost time.
-            repeating = [c for c in table.column_names if c in (*Cell._fields, "method")]
+            labels = (*Cell._fields, *layout.factors, "method")
+            repeating = [name for name in table.column_names if name in labels]
             writer = writer or pq.ParquetWriter(scratch, table.schema, use_dictionary=repeating)
             writer.write_table(table)
             digest.update(records.values.tobytes())

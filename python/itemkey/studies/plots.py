@@ -1,6 +1,7 @@
 """A study's results as matplotlib figures."""
 
-from typing import TYPE_CHECKING
+from itertools import cycle, product
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,30 +11,85 @@ from .records import N_PLOTTED
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MOST_PANELS = 200
+WIDEST = 4
+"""The panels in a row, unless a factor's levels say how many."""
 
-def against_size(summary: pd.DataFrame, panels: dict[str, str], level: float | None) -> "Figure":
-    """A panel for each column, with bars of two Monte Carlo errors. Intervals add a second row."""
-    if level:
-        coverage = f"Coverage of {100 * level:g}% intervals"
-        panels = panels | {"coverage": coverage, "interval_width": "Width of the intervals"}
-    figure, grid = subplots(5, 4, len(panels), across=2)
-    for axes, (column, title) in zip(grid, panels.items(), strict=True):
-        axes.set(xlabel="Sample size", ylabel=title)
-        for name, rows in _grouped(summary.sort_values("sample_size", kind="stable")):
+_LABELS = {
+    "rmse": "RMSE",
+    "se": "SD of the estimate",
+    "error_sd": "SD of the error",
+    "interval_width": "Width of the intervals",
+    "calculation": "Reliability in the first sample",
+    "cross_validation": "Reliability",
+    "cross_validation_length": "Effective length",
+}
+_STROKES = [("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"), ("-", "v"), ("--", "x")]
+
+
+def against_size(
+    summary: pd.DataFrame, columns: list[str], factors: list[str], level: float | None
+) -> "Figure":
+    """A panel for each column and population, with bars of two Monte Carlo errors."""
+    summary = summary.sort_values("sample_size", kind="stable")
+    has_several = "population" in summary
+    facets = _grouped(summary, ["population"]) if has_several else [("", summary)]
+    _check_count(len(columns) * len(facets))
+    across = _across(summary, factors, len(facets)) if has_several else 2
+    size = (3.2, 2.6) if len(facets) > 2 else (5, 4)
+    figure, panels = subplots(*size, len(columns) * len(facets), across)
+    labels = _LABELS | {"coverage": f"Coverage of {100 * (level or 0):g}% intervals"}
+    styles = _styles(summary)
+    for place, (column, (title, facet)) in enumerate(product(columns, facets)):
+        axes = panels[place]
+        if place % len(facets):
+            axes.sharey(panels[place - 1])
+        axes.set_title(title, fontsize="small", wrap=True)
+        axes.set(xlabel="Sample size", ylabel=labels.get(column, column.replace("_", " ").capitalize()))
+        for name, rows in _grouped(facet, ["builder", "method"]):
             errors = 2 * rows[f"{column}_mcse"]
-            axes.errorbar(rows["sample_size"], rows[column], errors, marker="o", label=name)
+            axes.errorbar(rows["sample_size"], rows[column], errors, label=name, **styles[name])
         if (target := {"bias": 0, "coverage": level}.get(column)) is not None:
             axes.axhline(target, color="grey", linewidth=0.8)
-    grid[1].legend(frameon=False, fontsize="small")
+    handles, names = panels[0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 4), frameon=False)
     return figure
+
+
+def _across(summary: pd.DataFrame, factors: list[str], n_facets: int) -> int:
+    """A row holds the last factors' levels, and never ends one figure and begins another."""
+    across = 1
+    for factor in reversed(factors):
+        n_levels = summary[factor].nunique()
+        if across == 1 or across * n_levels <= WIDEST:
+            across *= n_levels
+        else:
+            break
+    if across > 1:
+        return across
+    return max(n for n in range(1, 2 * WIDEST) if n_facets % n == 0)
+
+
+def _styles(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Colours tell the methods apart, and strokes the builders. With one method, colours do that."""
+    methods = list(summary["method"].unique()) if "method" in summary else [None]
+    styles = {}
+    builders = zip(summary["builder"].unique(), cycle(_STROKES))
+    for (row, (builder, (line, marker))), (column, method) in product(enumerate(builders), enumerate(methods)):
+        name = plain(builder if method is None else f"{builder}, {method}")
+        colour = f"C{column if len(methods) > 1 else row}"
+        styles[name] = {"color": colour, "linestyle": line, "marker": marker, "markersize": 4}
+    return styles
 
 
 def against_truth(records: pd.DataFrame) -> "Figure":
     """A panel for each method, builder and population."""
-    groups = _grouped(records[records["replication"] < N_PLOTTED])
+    groups = _grouped(records[records["replication"] < N_PLOTTED], ["population", "builder", "method"])
+    _check_count(len(groups))
     figure, grid = subplots(4, 3.8, len(groups))
     for axes, (title, group) in zip(grid, groups, strict=True):
-        axes.set(title=title, xlabel="True validity", ylabel="Estimate")
+        axes.set_title(title, fontsize="medium", wrap=True)
+        axes.set(xlabel="True validity", ylabel="Estimate")
         for size, rows in group.groupby("sample_size"):
             true, estimates = rows["true_validity"], rows["estimate"]
             axes.scatter(true, estimates, 6, alpha=0.3, linewidths=0, label=f"N = {size}")
@@ -43,7 +99,15 @@ def against_truth(records: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _grouped(frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    present = [column for column in ("population", "builder", "method") if column in frame]
+def _check_count(n_panels: int) -> None:
+    if n_panels > MOST_PANELS:
+        raise ValueError(
+            f"this plot would have {n_panels:,} panels, past the limit of {MOST_PANELS}: "
+            "draw what you need from the study's summary or records"
+        )
+
+
+def _grouped(frame: pd.DataFrame, by: list[str]) -> list[tuple[str, pd.DataFrame]]:
+    present = [column for column in by if column in frame]
     groups = frame.groupby(present, observed=True, sort=False)
     return [(plain(", ".join(map(str, names))), rows) for names, rows in groups]

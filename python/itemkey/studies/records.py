@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import Argument, InputError
+from ..synthetic.grid import Factors
 
 Floats = NDArray[np.float64]
 
@@ -17,6 +18,14 @@ LARGEST_FIGURE = 1000
 
 N_PLOTTED = 2000
 """The records of each cell that are kept for plots, even if no others are."""
+
+RESERVED = frozenset(
+    {"population", "builder", "sample_size", "replication", "method", "failure", "n_failed"}
+    | {"true_validity", "averaged_validity", "averaged_gap", "true_reliability", "estimate"}
+    | {"low", "high", "bias", "se", "error_sd", "rmse", "limit", "coverage", "interval_width"}
+    | {"calculation", "cross_validation"}
+)
+"""The columns of records and summaries, whose names no factor may take."""
 
 
 class Cell(NamedTuple):
@@ -84,6 +93,7 @@ class Layout(NamedTuple):
     builders: list[str]
     columns: list[Column]
     has_failures: bool
+    factors: Factors
 
     @property
     def methods(self) -> list[str]:
@@ -102,6 +112,9 @@ class Layout(NamedTuple):
         columns: dict[str, Any] = {}
         if "" not in self.populations:
             columns["population"] = labelled(self.populations, populations)
+        for factor, levels in self.factors.items():
+            column = pd.Categorical(levels, dict.fromkeys(levels)) if type(levels[0]) is str else np.array(levels)
+            columns[factor] = column.take(columns["population"].codes)
         columns["builder"] = labelled(self.builders, builders)
         columns["sample_size"] = np.repeat(sizes, lengths)
         numbers = np.concatenate([np.arange(*run.block[1:]) for run in runs])

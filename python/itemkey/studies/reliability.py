@@ -12,21 +12,21 @@ from .. import _core
 from .._arguments import RandomState, choice
 from .._output import FilePath
 from .._typing import Builder, PerItem, VectorLike
+from ..builders.base import KeyBuilder
 from ..builders.binding import Bound, bind
 from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
 from ..data.division import PATTERNS
 from ..estimates.plans import make_plan
 from ..estimates.reliability import default_folds
-from . import plots
-from .design import Design, Populations, Replications, check_undrawn
+from .design import Design, Replications, check_undrawn
 from .moments import Figure, Moments, against_truth, interval_figures, with_errors
+from .populations import Populations
 from .progress import Progress
 from .records import Cell, Column, Floats
 from .study import Study, study_seed
 
 if TYPE_CHECKING:
-    import matplotlib.figure
     from distributed import Client
 
 SAMPLES = ("calculation", "cross_validation")
@@ -61,7 +61,8 @@ class ReliabilityDesign(Design):
         """A Python builder has none, but the population's answers give number right."""
         population = self.populations[cell.population]
         is_exam = isinstance(population.X, Dataset) and population.X.items.answers
-        if not self.calls_python(cell) or (population.answers is None and not is_exam):
+        is_ours = isinstance(self.builders[cell.builder], KeyBuilder)
+        if is_ours or (population.answers is None and not is_exam):
             return None
         return self._bound_to(cell.population, "", OptionWeighter("number_right"), n_jobs)
 
@@ -125,6 +126,7 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
     """
 
     TITLE = "Reliability study"
+    PLOTTED = ("cross_validation", "cross_validation_length")
 
     def _summarise(self, cell: Cell, moments: dict[Column, Moments]) -> Iterator[dict[str, Any]]:
         means = {series.name: sums.mean for series, sums in moments.items()}
@@ -141,19 +143,6 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
             row |= with_errors(**{name: means[name] for name in INTERVAL_COLUMNS[:2]})
             row |= with_errors(bias=means["error"], rmse=moments[Column("error")].rms)
         yield row | interval_figures(moments, None) | self._failures(moments[Column("calculation")])
-
-    def plot(self) -> "matplotlib.figure.Figure":
-        """Draw the cross-validated reliability and effective length against the sample size.
-
-        With `intervals`, it also draws their coverage and width.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-            A new figure, which `savefig` writes to a file. It needs the `report` extra.
-        """
-        panels = {"cross_validation": "Reliability", "cross_validation_length": "Effective length"}
-        return plots.against_size(self.summary(), panels, self._design.level)
 
 
 def _length(weighted: Figure, baseline: Figure, gain: Figure) -> Figure:
@@ -196,8 +185,8 @@ def simulate_reliability(
         A builder is an `OptionWeighter`, or a function of `(X, y)` that returns a scorer, where
         `scorer(X)` gives each person's score, or scores of shape (n_people, n_items). A function
         has a baseline only if `X` is a `Population` with `answers`.
-    X : array or data frame of shape (n_people, n_items), Population, function or mapping
-        The population, or several, as in `simulate_validity`.
+    X : array or data frame of shape (n_people, n_items), Population, model, function or mapping
+        The population, a model such as a `synthetic.ExamModel`, or several, as in `simulate_validity`.
     y : array of shape (n_people,), optional
         A criterion, for builders that need one.
     sample_sizes : list of int
@@ -234,7 +223,7 @@ def simulate_reliability(
     Returns
     -------
     ReliabilityStudy
-        With `summary()`, `records`, `rows()` and `plot()`.
+        With `summary()`, `compare()`, `records` and `plot()`.
 
     References
     ----------

@@ -28,6 +28,7 @@ REVISIONS = {
     "the blend estimate": 2,
     "the validity interval": 2,
     "the reliability interval": 3,
+    "drawing from models": 1,
 }
 
 FIRST_PARAMETERS: dict[type, str] = {

@@ -16,9 +16,13 @@ from .. import _core
 from .._arguments import RandomState, choice, count, seed, threads
 from .._display import Displayed
 from .._output import FilePath
+from ..population import Population
+from . import plots
 from .checkpoint import Checkpoint, stored_seed
+from .comparison import paired_differences
 from .design import Design
 from .fingerprint import fingerprint
+from .models import first_people, new_people
 from .moments import Moments
 from .parquet import RecordsFile
 from .processes import InProcesses
@@ -29,6 +33,7 @@ from .workers import OnExecutor, Workers
 
 if TYPE_CHECKING:
     from distributed import Client
+    from matplotlib.figure import Figure
 
 MOST_REPLICATIONS, MOST_RECORDS = 10**12, 200_000_000
 
@@ -60,6 +65,8 @@ class Study(Displayed, Generic[D]):
     """A finished study."""
 
     TITLE: str
+    PLOTTED: tuple[str, ...]
+    """The summary's columns that `plot` draws by default."""
 
     def __init__(
         self,
@@ -123,7 +130,8 @@ class Study(Displayed, Generic[D]):
         -------
         DataFrame
             A row for each population, builder and sample size, and in a validity study for each
-            method. A column that ends in `_mcse` is a figure's Monte Carlo standard error.
+            method. A grid's factors have columns of their own. A column that ends in `_mcse` is a
+            figure's Monte Carlo standard error.
         """
         rows = [
             {**cell._asdict(), **row}
@@ -131,7 +139,53 @@ class Study(Displayed, Generic[D]):
             for row in self._summarise(cell, moments)
         ]
         frame = pd.DataFrame(rows)
+        places = pd.Index(self._design.populations).get_indexer(frame["population"])
+        for place, (factor, levels) in enumerate(self._design.factors.items(), start=1):
+            frame.insert(place, factor, [levels[population] for population in places])
         return frame.drop(columns="population") if "" in self._design.populations else frame
+
+    def compare(self, first: str, second: str) -> pd.DataFrame:
+        """Give the differences between two builders, two methods or two populations.
+
+        Both saw the same samples, so a difference is known far better than the summary's separate
+        errors suggest. It needs the records, and uses the replications in which neither failed.
+
+        Parameters
+        ----------
+        first, second : str
+            Their names.
+
+        Returns
+        -------
+        DataFrame
+            The first's means and RMSE less the second's, each with its `_mcse`. There is a row for
+            each combination of whatever else the study varied.
+        """
+        if not (self._file or self._complete):
+            raise ValueError("compare needs the records: run the study without keep_records=False")
+        return paired_differences(self.records, list(self._design.factors), first, second)
+
+    def plot(self, *columns: str) -> "Figure":
+        """Draw the summary against the sample size, with a panel for each figure and population.
+
+        Parameters
+        ----------
+        *columns : str
+            Which of the summary's figures. By default they are the bias and the RMSE or, in a
+            reliability study, the cross-validated reliability and effective length; and any
+            intervals' coverage and width.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure, which `savefig` writes to a file. It needs the `report` extra.
+        """
+        summary = self.summary()
+        level = self._design.level
+        figures = [name for name in summary if f"{name}_mcse" in summary]
+        usual = [*self.PLOTTED, "coverage", "interval_width"] if level else list(self.PLOTTED)
+        chosen = [choice("each column", column, figures) for column in columns] or usual
+        return plots.against_size(summary, chosen, list(self._design.factors), level)
 
     def _failures(self, series: Moments) -> dict[str, int]:
         """A summary's count of the replications that gave this series no value."""
@@ -161,18 +215,57 @@ class Study(Displayed, Generic[D]):
             Positions in `X`. A reliability study has a row for each of its two samples.
         """
         design = self._design
+        cell, start = self._replication(sample_size, replication, population)
+        if cell.population in design.models:
+            raise ValueError("a model's people are new in each replication: call sample for them")
+        people = design.bound(cell).rows
+        drawn = _core.draw(people, design.N_SAMPLES, self.seed, cell.sample_size, start)
+        return drawn.astype(np.intp).reshape(design.N_SAMPLES, -1).squeeze()
+
+    def sample(
+        self, sample_size: int, replication: int, population: str | None = None
+    ) -> Population:
+        """Give the people whom a model made for one replication, so that it can be redone by hand.
+
+        Parameters
+        ----------
+        sample_size : int
+            One of the study's `sample_sizes`.
+        replication : int
+            The replication's number, from 0.
+        population : str, optional
+            The model's name, if the study has several.
+
+        Returns
+        -------
+        Population
+            The sample. In a reliability study, the second sample follows the first.
+        """
+        design = self._design
+        cell, start = self._replication(sample_size, replication, population)
+        if cell.population not in design.models:
+            raise ValueError("this population is not a model: call rows to see who was drawn")
+        stream = self.seed, cell.sample_size, start
+        people = new_people(design.models[cell.population], design.n_made(cell.sample_size), stream, None)
+        return first_people(people, design.N_SAMPLES * cell.sample_size)
+
+    def _replication(
+        self, sample_size: int, replication: int, population: str | None
+    ) -> tuple[Cell, int]:
+        design = self._design
         if sample_size not in (sizes := design.sample_sizes):
             raise ValueError(f"sample_size must be one of {sizes}, not {sample_size!r}")
         start = count("replication", replication, 0, self.n_replications - 1)
         if population is not None or len(design.populations) > 1:
             choice("population", population, design.populations)
         cell = next(cell for cell in design.cells if population in (None, cell.population))
-        people = design.bound(cell).rows
-        drawn = _core.draw(people, design.N_SAMPLES, self.seed, int(sample_size), start)
-        return drawn.astype(np.intp).reshape(design.N_SAMPLES, -1).squeeze()
+        return cell._replace(sample_size=int(sample_size)), start
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         synthetic = any(population.synthetic for population in self._design.populations.values())
         title = f"{self.TITLE}: {self.n_replications:,} replications a cell"
-        title, summary = title + ", synthetic data" * synthetic, self.summary()
-        return title, summary.loc[:, ~summary.columns.str.endswith("_mcse")]
+        summary = self.summary()
+        if self._design.factors and len(self._design.populations) == len(summary.groupby(list(self._design.factors))):
+            summary = summary.drop(columns="population")
+        shown = summary.loc[:, ~summary.columns.str.endswith("_mcse")]
+        return f"{title}, synthetic data" if synthetic else title, shown

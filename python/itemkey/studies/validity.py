@@ -12,14 +12,16 @@ from .._output import FilePath
 from .._typing import Builder, MatrixLike, VectorLike
 from ..builders.binding import Bound, responses_of
 from ..builders.selector import ItemSelector
-from ..builders.source import Source
+from ..builders.source import Rows, Source
 from ..data.dataset import Dataset
 from ..errors import Argument
 from ..estimates.plans import Plan, make_plan
 from . import plots
-from .design import Design, Populations, Replications, check_undrawn
+from .design import Design, Replications, check_undrawn
 from .methods import Estimator, Methods, call_estimator, name_methods
+from .models import new_people
 from .moments import Moments, against_truth, interval_figures, with_errors
+from .populations import Populations
 from .progress import Progress
 from .records import Cell, Column, Floats
 from .study import Study, study_seed
@@ -78,19 +80,30 @@ class ValidityDesign(Design):
             self.bound(cell).data.require(("people",))
 
     def _run(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
-        bound, X = self.bound(cell), self.populations[cell.population].X
-        X = responses_of(X) if isinstance(X, Dataset) else X
+        sample = partial(self._sample, cell)
+        methods: list[object] = [
+            method
+            if isinstance(method, Plan)
+            else partial(call_estimator, method, self.builder(cell), sample, self.seed)
+            for method in self.methods.values()
+        ]
+        truth = "undrawn" if block.takes_first else self.truth
+        settings = Settings(methods, self._interval, truth, self.averaged_keys)
+        return _core.validity_study(self.bound(cell).core, settings, block, n_jobs)
 
-        def for_core(method: Plan | Estimator) -> object:
-            if isinstance(method, Plan):
-                return method
-            source = self._cached(("source", cell.population), lambda: Source(X))
-            assert bound.y is not None
-            return partial(call_estimator, method, self.builder(cell), source, bound.y, self.seed)
+    def _sample(self, cell: Cell, rows: Rows, replication: int) -> tuple[Any, Floats]:
+        """As a method that is a function takes it."""
+        if cell.population in self.models:
+            stream = self.seed, cell.sample_size, replication
+            people = new_people(self.models[cell.population], len(rows), stream, 1)
+            return people.X, people.y
+        X, y = self.populations[cell.population].X, self.bound(cell).y
+        assert y is not None
 
-        methods = list(map(for_core, self.methods.values()))
-        settings = Settings(methods, self._interval, self.truth, self.averaged_keys)
-        return _core.validity_study(bound.core, settings, block, n_jobs)
+        def source() -> Source:
+            return Source(responses_of(X) if isinstance(X, Dataset) else X)
+
+        return self._cached(("source", cell.population), source).take(rows), y[rows]
 
     def derived(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
         gap = {GAP: figures[AVERAGED] - figures[TRUE]} if self.averaged_keys else {}
@@ -142,6 +155,7 @@ class ValidityStudy(Study[ValidityDesign]):
     """
 
     TITLE = "Validity study"
+    PLOTTED = ("bias", "rmse")
 
     def _summarise(self, cell: Cell, moments: dict[Column, Moments]) -> Iterator[dict[str, Any]]:
         true = moments[TRUE].mean
@@ -155,17 +169,6 @@ class ValidityStudy(Study[ValidityDesign]):
                 row |= with_errors(**{s.name: moments[s].mean for s in (AVERAGED, GAP)})
             row |= interval_figures(moments, method)
             yield {"method": method, **row, **self._failures(estimate)}
-
-    def plot(self) -> "Figure":
-        """Draw bias and RMSE against the sample size, and any intervals' coverage and width.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-            A new figure, which `savefig` writes to a file. It needs the `report` extra.
-        """
-        panels = {"bias": "Bias", "rmse": "RMSE"}
-        return plots.against_size(self.summary(), panels, self._design.level)
 
     def plot_estimates(self) -> "Figure":
         """Draw each estimate against its true validity, for the first replications.
@@ -210,9 +213,11 @@ def simulate_validity(
     builders : builder, or mapping from names to builders
         A builder is an `ItemSelector`, an `OptionWeighter`, a scikit-learn regressor, or a function
         of `(X, y)` that returns a scorer, where `scorer(X)` gives each person's score.
-    X : array or data frame of shape (n_people, n_items), Population, function or mapping
-        The population. A function is called with `random_state=` to make one. A mapping gives
-        several by name, each as a `Population`, a function or an `(X, y)` pair.
+    X : array or data frame of shape (n_people, n_items), Population, model, function or mapping
+        The population. A model, such as a `synthetic.RatingModel`, makes new people for every
+        replication; any object whose `sample(n_people, random_state)` returns a `Population` or
+        `(X, y)` is one. A function is called once, with `random_state=`, to make either. A mapping,
+        such as a `synthetic.Grid`, gives several by name, each of which may be an `(X, y)` pair.
     y : array of shape (n_people,) or (n_people, n_criteria), optional
         The criterion, unless `X` brings its own. Each of several makes a population of its own,
         named after it.
@@ -230,7 +235,7 @@ def simulate_validity(
         Likewise, for "holdout".
     truth : {"undrawn", "population"}
         The true validity is taken among the people outside the sample or, as Darlington took it,
-        among everyone. The people who built the key then flatter it.
+        among everyone. The people who built the key then flatter it. For a model, both are the same.
     averaged_keys : bool
         Whether to also record the true validity of Formula 1's three keys averaged, which
         Darlington assumes to be about the final key's.
@@ -258,7 +263,7 @@ def simulate_validity(
     Returns
     -------
     ValidityStudy
-        With `summary()`, `records`, `rows()`, `plot()` and `plot_estimates()`.
+        With `summary()`, `compare()`, `records`, `plot()` and `plot_estimates()`.
 
     References
     ----------

@@ -8,6 +8,7 @@ use itemkey_core::kernels::Pair;
 use itemkey_core::key::{self, Rule};
 use itemkey_core::reliability::Question;
 use itemkey_core::responses::Criterion;
+use itemkey_core::study::Rebind;
 use itemkey_core::validity::SubscoreBuilder;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
@@ -23,7 +24,7 @@ use crate::selector::{Scales, SelectorSettings};
 
 enum Kind {
     Selector(Box<Selector>),
-    Weighter(Weighter),
+    Weighter(Box<Weighter>),
     Foreign(Foreign),
 }
 
@@ -78,7 +79,7 @@ impl Builder {
     pub fn builder(&self) -> &dyn itemkey_core::builders::Builder {
         match &self.kind {
             Kind::Selector(selector) => &**selector,
-            Kind::Weighter(weighter) => weighter,
+            Kind::Weighter(weighter) => &**weighter,
             Kind::Foreign(foreign) => foreign,
         }
     }
@@ -91,6 +92,13 @@ impl Builder {
         match &self.kind {
             Kind::Selector(selector) => Ok(&**selector),
             Kind::Foreign(foreign) => Ok(foreign),
+            _ => Ok(self.as_weighter()?),
+        }
+    }
+
+    pub fn rebindable(&self) -> PyResult<&dyn Rebind> {
+        match &self.kind {
+            Kind::Selector(selector) => Ok(&**selector),
             _ => Ok(self.as_weighter()?),
         }
     }
@@ -197,13 +205,14 @@ impl Builder {
             equivalent,
         };
         Self::new(
-            Kind::Weighter(Weighter {
+            Kind::Weighter(Box::new(Weighter {
                 choices: Arc::clone(&choices.choices),
                 people: choices.people.clone(),
                 codes: options,
                 items,
                 settings,
-            }),
+                population: Default::default(),
+            })),
             y,
         )
     }

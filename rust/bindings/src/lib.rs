@@ -8,6 +8,7 @@ mod forms;
 mod formulas;
 mod joint;
 mod key;
+mod models;
 mod plans;
 mod responses;
 mod running;
@@ -35,6 +36,8 @@ mod _core {
     use crate::formulas::{effective_length, smallest_part, validity};
     #[pymodule_export]
     use crate::key::Key;
+    #[pymodule_export]
+    use crate::models::{Covariances, Model};
     #[pymodule_export]
     use crate::plans::halves;
     #[pymodule_export]

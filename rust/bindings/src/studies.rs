@@ -1,12 +1,15 @@
 //! Studies, a block of replications at a time. Python has checked their settings.
 
 use itemkey_core::Error;
-use itemkey_core::study::{Block, Estimator, ReliabilityStudy, Study, Truth, ValidityStudy};
+use itemkey_core::study::{
+    Block, Estimator, ModelPopulation, ReliabilityStudy, Sampling, Study, Truth, ValidityStudy,
+};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::builders::{Builder, unknown};
 use crate::key::Array;
+use crate::models::{Covariances, Model};
 use crate::plans::{Division, Plan};
 use crate::running::{from_python, run, to_python};
 
@@ -18,6 +21,8 @@ pub struct Replications {
     stop: u64,
     quantile: Option<f64>,
     failed: Py<PyAny>,
+    takes_first: bool,
+    model: Option<(Py<Model>, Py<Covariances>)>,
 }
 
 impl Replications {
@@ -25,6 +30,7 @@ impl Replications {
         &self,
         py: Python<'py>,
         study: &impl Study,
+        builder: &Builder,
         n_jobs: Option<usize>,
     ) -> PyResult<Array<'py, f64>> {
         let block = Block {
@@ -36,7 +42,18 @@ impl Replications {
             let failure = (replication, method, to_python(error));
             Python::attach(|py| self.failed.call1(py, failure).map(drop)).map_err(from_python)
         };
-        let records = run(py, n_jobs, |executor| block.run(study, &failed, executor))?;
+        let sampling = match &self.model {
+            Some((model, covariances)) => Sampling::Model(&ModelPopulation {
+                model: &model.get().0,
+                covariances: &covariances.get().0,
+                builder: builder.rebindable()?,
+            }),
+            None if self.takes_first => Sampling::First,
+            None => Sampling::Random,
+        };
+        let records = run(py, n_jobs, |executor| {
+            block.run(study, sampling, &failed, executor)
+        })?;
         Ok(PyArray1::from_vec(py, records))
     }
 }
@@ -92,7 +109,7 @@ pub fn validity_study<'py>(
         averaged_keys: settings.averaged_keys,
         intervals: block.quantile.map(|quantile| (lender, quantile)),
     };
-    block.run(py, &study, n_jobs)
+    block.run(py, &study, builder, n_jobs)
 }
 
 /// `n_folds` is for the estimate that any intervals go with.
@@ -110,9 +127,10 @@ pub fn reliability_study<'py>(
         criterion: builder.criterion.as_ref(),
         division: &division.into(),
         people: people.as_slice()?,
+        covariances: None,
         intervals: block.quantile.map(|quantile| (n_folds, quantile)),
     };
-    block.run(people.py(), &study, n_jobs)
+    block.run(people.py(), &study, builder, n_jobs)
 }
 
 /// Who is drawn in one replication.

@@ -6,7 +6,7 @@
 //! study    = estimates, repeated on samples from a population, beside the truth
 //! ```
 //!
-//! Each module uses only those listed before it: [`kernels`], [`responses`], [`key`],
+//! Each module uses only those listed before it: [`kernels`], [`responses`], [`models`], [`key`],
 //! [`forms`], [`reliability`], [`analysis`], [`builders`], [`validity`], [`study`].
 
 pub mod analysis;
@@ -20,6 +20,7 @@ pub mod kernels;
 pub mod key;
 mod linking;
 pub mod mantel;
+pub mod models;
 pub mod random;
 pub mod range;
 pub mod reliability;

@@ -9,6 +9,7 @@ pub enum Purpose {
     Sample,
     Split,
     Permutation,
+    People,
 }
 
 /// A family of streams: a call's own, or those of one replication of a study.

@@ -3,12 +3,14 @@
 //! A builder is a method bound to its data. Estimates and studies know only the two traits here,
 //! so any builder works with all of them. The methods that have defaults are optional shortcuts.
 
+mod covariances;
 pub mod selection;
 mod split;
 pub mod weighting;
 
 use std::ops::Range;
 
+pub use covariances::Covariances;
 pub use split::{Split, smallest_part};
 
 use crate::kernels::Pair;
@@ -66,6 +68,9 @@ pub trait Worker {
     fn weights(&self) -> &[f64] {
         &[]
     }
+
+    /// Writes the key's weight for each column of a model's [`Covariances`].
+    fn weigh_columns(&self, _out: &mut [f64]) {}
 
     /// The scores, with the constant that [`Self::score`] gives them, paired with the criterion
     /// among everyone who has one, if that can be had without scoring them.

@@ -23,6 +23,7 @@ mod tally;
 mod tile;
 mod transpose;
 mod turned;
+mod variates;
 mod vectors;
 
 pub use aligned::{Aligned, Vector, padded};
@@ -48,6 +49,7 @@ pub use sums::{ColumnSums, Panel, RowWeights, Wanted, sum_codes};
 pub use tally::tally_rows;
 pub use transpose::{transpose, transposed};
 pub use turned::Turned;
+pub use variates::{LANES, Lane, Variates, exp_singles, rows_of_codes, series};
 pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
 
 #[cfg(test)]

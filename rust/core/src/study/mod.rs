@@ -3,6 +3,7 @@
 //! A replication depends on the seed, the sample size and its own number alone. Any range of
 //! replications can therefore be run anywhere, in any order, and every builder sees the same samples.
 
+mod population;
 mod reliability;
 mod tally;
 mod truth;
@@ -10,6 +11,7 @@ mod validity;
 
 use std::ops::Range;
 
+pub use population::{ModelPopulation, NewPeople, Rebind};
 pub use reliability::ReliabilityStudy;
 pub use tally::{TALLY_BITS, power_sums};
 pub use truth::Truth;
@@ -19,9 +21,23 @@ use crate::random::{Seed, Urn};
 use crate::validity::Sample;
 use crate::{Error, Executor, Result};
 
+/// Tasks cost enough to make handing them out free, and have few enough replications to finish together.
+const TASK_COST: usize = 1 << 21;
+const LONGEST_TASK: usize = 16;
+
 /// Is told of a failure: its replication, the place of any one method that failed, and the error.
 /// The study goes on unless this returns an error.
 pub type OnFailure<'a> = dyn Fn(u64, Option<usize>, Error) -> Result<()> + Sync + 'a;
+
+/// Where a replication's people come from.
+#[derive(Clone, Copy)]
+pub enum Sampling<'a> {
+    /// They are drawn from the study's people, without replacement.
+    Random,
+    /// They are the first of the study's people, whom the caller made for this one replication.
+    First,
+    Model(&'a ModelPopulation<'a>),
+}
 
 /// Some replications at one sample size.
 #[derive(Clone)]
@@ -51,46 +67,94 @@ impl Block {
     pub fn run<S: Study>(
         &self,
         study: &S,
+        sampling: Sampling,
         on_failure: &OnFailure,
         executor: &Executor,
     ) -> Result<Vec<f64>> {
-        study.prepare(executor)?;
-        let (count, width) = (self.replications.clone().count(), study.width());
-        let mut records = vec![f64::NAN; count * width];
+        let n_drawn = S::N_SAMPLES * self.sample_size;
         let cost = study.cost(self.sample_size);
-        // Tasks long enough to make handing them out free, and short enough to finish together.
-        let batch = ((1 << 21) / cost.max(1)).clamp(1, 16);
-        let fresh = || {
-            (
-                Urn::new(study.people()),
-                vec![0; S::N_SAMPLES * self.sample_size],
-                study.workspace(),
-            )
-        };
-        let tasks = records.chunks_mut(batch * width).enumerate();
-        executor.share(
-            cost.saturating_mul(count),
-            tasks,
-            &mut fresh(),
-            fresh,
-            |(urn, drawn, workspace), (task, records), executor| {
-                for (record, replication) in records
-                    .chunks_mut(width)
-                    .zip(self.replications.start + (task * batch) as u64..)
-                {
-                    let seed = self.seed_of(replication);
-                    urn.draw(seed, drawn);
+        let mut records = vec![f64::NAN; self.replications.clone().count() * study.width()];
+        if let Sampling::Model(population) = sampling {
+            let drawn = &Vec::from_iter(0..n_drawn as u32);
+            let cost = cost.saturating_add(population.model.cost(n_drawn));
+            self.share(
+                &mut records,
+                cost,
+                executor,
+                || (),
+                |(), seed, record, executor| {
                     let replication = Replication {
                         drawn,
                         seed,
                         on_failure,
                     };
-                    study.replicate(workspace, &replication, record, executor)?;
+                    match replication.survive(None, population.draw(seed, n_drawn, executor))? {
+                        Some(people) => {
+                            study.replicate_among(&people, &replication, record, executor)
+                        }
+                        None => Ok(()),
+                    }
+                },
+            )?;
+            return Ok(records);
+        }
+        let is_random = matches!(sampling, Sampling::Random);
+        if is_random {
+            study.prepare(executor)?;
+        }
+        let people = study.people();
+        let fresh = || {
+            (
+                Urn::new(people),
+                people[..n_drawn].to_vec(),
+                study.workspace(),
+            )
+        };
+        self.share(
+            &mut records,
+            cost,
+            executor,
+            fresh,
+            |(urn, drawn, workspace), seed, record, executor| {
+                if is_random {
+                    urn.draw(seed, drawn);
                 }
-                Ok(())
+                let replication = Replication {
+                    drawn,
+                    seed,
+                    on_failure,
+                };
+                study.replicate(workspace, &replication, record, executor)
             },
         )?;
         Ok(records)
+    }
+
+    /// Has `work` fill each replication's record. `cost` is that of one.
+    fn share<W>(
+        &self,
+        records: &mut [f64],
+        cost: usize,
+        executor: &Executor,
+        fresh: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Seed, &mut [f64], &Executor) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let count = self.replications.clone().count();
+        let width = records.len() / count.max(1);
+        let batch = (TASK_COST / cost.max(1)).clamp(1, LONGEST_TASK);
+        executor.share(
+            cost.saturating_mul(count),
+            records.chunks_mut((batch * width).max(1)).enumerate(),
+            &mut fresh(),
+            &fresh,
+            |workspace, (task, records), executor| {
+                let first = self.replications.start + (task * batch) as u64;
+                for (record, replication) in records.chunks_mut(width).zip(first..) {
+                    work(workspace, self.seed_of(replication), record, executor)?;
+                }
+                Ok(())
+            },
+        )
     }
 }
 
@@ -138,6 +202,14 @@ pub trait Study: Sync {
         Ok(())
     }
     fn workspace(&self) -> Self::Workspace;
+    /// The same study's replication, on people whom a model has just made.
+    fn replicate_among(
+        &self,
+        people: &NewPeople,
+        replication: &Replication,
+        record: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()>;
     fn replicate(
         &self,
         workspace: &mut Self::Workspace,

@@ -1,7 +1,8 @@
 //! Claudy's study.
 
 use super::truth::undrawn;
-use super::{Replication, Study};
+use super::{NewPeople, Replication, Study};
+use crate::builders::Covariances;
 use crate::reliability::Division;
 use crate::responses::Criterion;
 use crate::validity::{
@@ -17,6 +18,8 @@ pub struct ReliabilityStudy<'a> {
     pub criterion: Option<&'a Criterion>,
     pub division: &'a Division,
     pub people: &'a [u32],
+    /// A model's, which then give the true reliability.
+    pub covariances: Option<&'a Covariances>,
     /// The estimate's number of folds, and the normal quantile of the intervals' level.
     pub intervals: Option<(usize, f64)>,
 }
@@ -33,7 +36,13 @@ impl ReliabilityStudy<'_> {
         worker.fit(calculation, executor)?;
         let pieces = Pieces::of(worker, self.division, executor)?;
         if let Some((n_folds, quantile)) = self.intervals {
-            let truth = pieces.reliability(worker, &undrawn(self.people, calculation))?;
+            let truth = match self.covariances {
+                Some(model) => {
+                    let weights = model.weights(|out| worker.weigh_columns(out));
+                    pieces.reliability_from(&model.of_items(&weights))
+                }
+                None => pieces.reliability(worker, &undrawn(self.people, calculation))?,
+            };
             let sample = replication.sample(calculation);
             let found = cross_reliability(
                 self.builder,
@@ -76,6 +85,23 @@ impl<'a> Study for ReliabilityStudy<'a> {
 
     fn workspace(&self) -> Self::Workspace {
         self.builder.subscore_worker(self.criterion)
+    }
+
+    fn replicate_among(
+        &self,
+        people: &NewPeople,
+        replication: &Replication,
+        record: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let study = ReliabilityStudy {
+            builder: &*people.builder,
+            criterion: self.criterion.and(Some(&people.criterion)),
+            people: people.criterion.people(),
+            covariances: Some(people.covariances),
+            ..*self
+        };
+        study.replicate(&mut study.workspace(), replication, record, executor)
     }
 
     fn replicate(

@@ -1,21 +1,23 @@
 //! A key's true validity, against which a study judges the estimates.
 
-use crate::builders::LEAST_REMAINDER;
+use crate::builders::{Covariances, LEAST_REMAINDER};
 use crate::kernels::{Pair, add_scaled};
 use crate::responses::Criterion;
 use crate::validity::{Resampler, Sample, THIRDS};
 use crate::{Executor, Result};
 
 /// The people among whom a true validity is taken.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Truth {
+#[derive(Clone, Copy)]
+pub enum Truth<'a> {
     /// Those outside the sample, to whom the key is new.
     Undrawn,
     /// Everyone, as in Darlington's study. The key's own builders flatter it.
     Population,
+    /// All whom a model could make.
+    Model(&'a Covariances),
 }
 
-impl Truth {
+impl Truth<'_> {
     /// Builds the final key, from the thirds that Formula 1 goes on to use, and returns its validity.
     pub(super) fn of_final_key(
         self,
@@ -25,11 +27,12 @@ impl Truth {
     ) -> Result<f64> {
         resampler.divide(sample, THIRDS, 0);
         resampler.fit(0..3, executor)?;
-        let from_moments = match resampler.worker.population_pair() {
-            Some(everyone) if self == Self::Undrawn => {
-                remainder(&everyone, &resampler.validate(0..3, 0)?)
+        let from_moments = match (self, resampler.worker.population_pair()) {
+            (Self::Model(model), _) => {
+                Some(model.pair(&model.weights(|out| resampler.worker.weigh_columns(out))))
             }
-            everyone => everyone,
+            (Self::Undrawn, Some(everyone)) => remainder(&everyone, &resampler.validate(0..3, 0)?),
+            (_, everyone) => everyone,
         };
         if let Some(pair) = from_moments {
             return Ok(pair.correlation());
@@ -49,6 +52,19 @@ impl Truth {
         executor: &Executor,
     ) -> Result<f64> {
         resampler.divide(sample, THIRDS, 0);
+        if let Self::Model(model) = self {
+            let mut average = model.weights(|_| ());
+            for third in 0..3 {
+                resampler.fit(third..third + 1, executor)?;
+                let weights = model.weights(|out| resampler.worker.weigh_columns(out));
+                add_scaled(
+                    &mut average,
+                    model.pair(&weights).precision().sqrt(),
+                    &weights,
+                );
+            }
+            return Ok(model.pair(&average).correlation());
+        }
         let (people, known) = self.people(resampler.criterion, sample.rows);
         let (mut scores, mut average) = (vec![0.0; people.len()], vec![0.0; people.len()]);
         for third in 0..3 {
@@ -67,7 +83,7 @@ impl Truth {
     fn people(self, criterion: &Criterion, drawn: &[u32]) -> (Vec<u32>, Vec<f64>) {
         let people = match self {
             Self::Undrawn => undrawn(criterion.people(), drawn),
-            Self::Population => criterion.people().to_vec(),
+            Self::Population | Self::Model(_) => criterion.people().to_vec(),
         };
         let known = criterion.values(&people).collect();
         (people, known)

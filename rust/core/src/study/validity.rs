@@ -1,6 +1,6 @@
 //! Darlington's study.
 
-use super::{Replication, Study, Truth};
+use super::{NewPeople, Replication, Study, Truth};
 use crate::builders::Builder;
 use crate::responses::Criterion;
 use crate::validity::{Method, Resampler, Sample, Uncertainty, validity_limits};
@@ -23,7 +23,7 @@ pub struct ValidityStudy<'a> {
     pub builder: &'a dyn Builder,
     pub criterion: &'a Criterion,
     pub estimators: &'a [Estimator<'a>],
-    pub truth: Truth,
+    pub truth: Truth<'a>,
     pub averaged_keys: bool,
     /// The method that lends its uncertainty to those that have none, and the normal quantile of
     /// the intervals' level.
@@ -101,6 +101,22 @@ impl<'a> Study for ValidityStudy<'a> {
 
     fn workspace(&self) -> Resampler<'a> {
         Resampler::new(self.builder, self.criterion)
+    }
+
+    fn replicate_among(
+        &self,
+        people: &NewPeople,
+        replication: &Replication,
+        record: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let study = ValidityStudy {
+            builder: &*people.builder,
+            criterion: &people.criterion,
+            truth: Truth::Model(people.covariances),
+            ..*self
+        };
+        study.replicate(&mut study.workspace(), replication, record, executor)
     }
 
     fn replicate(

@@ -5,7 +5,7 @@
 
 use super::SubscoreWorker;
 use super::interval::Scatter;
-use crate::kernels::{Pair, add_scaled};
+use crate::kernels::{Matrix, Pair, add_scaled};
 use crate::reliability::{Division, Question, concentration, error_squares, split_half, step_up};
 use crate::{Executor, Result};
 
@@ -43,6 +43,35 @@ impl Pieces {
         }
         let scatter: Scatter = self.scatters(worker, rows, rows.len())?.into_iter().sum();
         Ok(step_up(scatter.correlation()))
+    }
+
+    /// The same, where the items' scores have these `covariances`.
+    pub fn reliability_from(&self, covariances: &Matrix<f64>) -> f64 {
+        let between = |a: &[usize], b: &[usize]| -> f64 {
+            let with_b = |&item: &usize| b.iter().map(move |&other| covariances.row(item)[other]);
+            a.iter().flat_map(with_b).sum()
+        };
+        let error = |questions: &Vec<Question>| {
+            let all = questions.concat();
+            let within = Vec::from_iter(questions.iter().map(|q| between(q, q)));
+            let with_rest = questions
+                .iter()
+                .zip(&within)
+                .map(|(q, within)| between(q, &all) - within);
+            let concentration = concentration(&Vec::from_iter(with_rest));
+            error_squares(within.iter().sum(), between(&all, &all), concentration)
+        };
+        let scatter = match self {
+            Self::Halves([a, b]) => Scatter {
+                squares: [between(a, a), between(b, b)],
+                products: between(a, b),
+            },
+            Self::Questions(strata) => {
+                let all = strata.concat().concat();
+                as_halves(between(&all, &all), strata.iter().map(error).sum())
+            }
+        };
+        step_up(scatter.correlation())
     }
 
     /// One for each of the last `n_held` people in `rows`, about those people's means.

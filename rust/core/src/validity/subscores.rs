@@ -34,6 +34,9 @@ pub trait SubscoreWorker {
     /// Those of the last key, in order.
     fn items(&self) -> Vec<usize>;
 
+    /// As for a [`crate::builders::Worker`].
+    fn weigh_columns(&self, _out: &mut [f64]) {}
+
     /// Chooses whom [`Self::subscores`] scores, until the next fit.
     fn turn_to(&mut self, rows: &[u32]) -> Result<()>;
 
@@ -84,6 +87,10 @@ impl SubscoreWorker for WeightedItems<'_> {
 
     fn items(&self) -> Vec<usize> {
         (0..self.weighter.items.len()).collect()
+    }
+
+    fn weigh_columns(&self, out: &mut [f64]) {
+        self.worker.model.weigh_columns(out);
     }
 
     fn turn_to(&mut self, rows: &[u32]) -> Result<()> {

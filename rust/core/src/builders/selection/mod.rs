@@ -66,6 +66,11 @@ impl Selector {
         }
     }
 
+    /// The same settings, for other people. The variables stay with these.
+    pub fn with_responses(&self, responses: Arc<Responses>) -> Self {
+        Self::new(responses, self.settings.clone(), Variables::default())
+    }
+
     /// Builds on everyone who has `criterion`, and returns its key, or else one for each of the variables' criteria.
     pub fn select(
         &self,

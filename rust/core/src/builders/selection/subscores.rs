@@ -57,6 +57,10 @@ impl SubscoreWorker for SelectedItems<'_> {
         self.selecting.key().items()
     }
 
+    fn weigh_columns(&self, out: &mut [f64]) {
+        self.selecting.weigh_columns(out);
+    }
+
     fn turn_to(&mut self, rows: &[u32]) -> Result<()> {
         rows.clone_into(&mut self.rows);
         self.scores.resize(rows.len(), 0.0);

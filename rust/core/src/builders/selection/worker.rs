@@ -156,6 +156,16 @@ impl Worker for SelectorWorker<'_> {
         self.key().weights()
     }
 
+    fn weigh_columns(&self, out: &mut [f64]) {
+        let responses = &self.selector.responses;
+        let (values, answered) = out.split_at_mut(responses.n_items());
+        values.copy_from_slice(&self.weights()[..responses.n_items()]);
+        for (item, answered) in answered.iter_mut().enumerate() {
+            let fill = responses.origin(item) + self.scorer.stats.mean[item];
+            *answered = 0.0 - values[item] * fill;
+        }
+    }
+
     fn population_pair(&mut self) -> Option<Pair> {
         let (products, moments) = self.selector.population.get()?;
         let (key, stats) = (

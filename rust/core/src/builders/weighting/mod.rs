@@ -7,6 +7,7 @@ mod item;
 mod joint;
 mod model;
 mod outside;
+mod population;
 mod ranking;
 mod reference;
 mod rest;
@@ -15,12 +16,13 @@ mod shrunk;
 mod testlets;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use direction::loadings;
 pub use item::{Item, Method};
 pub use joint::{Chosen, Joint, Kind, Line};
 pub use model::WeightModel;
+pub use population::OptionMoments;
 pub use reference::Group;
 
 use super::{Builder, LeftOut, Split, Worker};
@@ -30,6 +32,7 @@ use crate::reliability::Question;
 use crate::responses::{Answers, Choices, Criterion};
 use crate::{Executor, Result};
 
+#[derive(Clone)]
 pub struct Settings {
     pub method: Method,
     /// Whether people are judged by the criterion, in one pass, rather than by their rest scores.
@@ -59,6 +62,8 @@ pub struct Weighter {
     pub codes: Vec<Vec<u8>>,
     pub items: Vec<Item>,
     pub settings: Settings,
+    /// Worked out before a study, if they are of use.
+    pub population: OnceLock<Option<OptionMoments>>,
 }
 
 /// Weights learned from the whole sample.
@@ -86,6 +91,12 @@ impl Weighter {
             .iter()
             .map(|item| item.n_options + 1)
             .fold(TABLE_WIDTH, usize::max)
+    }
+
+    /// Whether a score is just the sum of options' weights, with no equating and no slopes.
+    pub fn keys_are_tables(&self) -> bool {
+        let mut kinds = self.settings.joint.iter().flat_map(|joint| &joint.kinds);
+        self.settings.forms.is_none() && !kinds.any(|kind| matches!(kind, Kind::Number(_)))
     }
 
     /// Makes `sample` the people in `rows`, with each item's options numbered from 1.
@@ -154,6 +165,14 @@ impl Builder for Weighter {
     ) -> Result<()> {
         downdate::leave_each_out(self, criterion, rows, out, executor)
     }
+
+    fn prepare_truth(&self, criterion: &Criterion, executor: &Executor) -> Result<()> {
+        if self.population.get().is_none() {
+            let moments = OptionMoments::of(self, criterion, executor)?;
+            self.population.get_or_init(|| moments);
+        }
+        Ok(())
+    }
 }
 
 /// Fits a [`WeightModel`] to rows, which it gathers itself.
@@ -172,6 +191,11 @@ impl<'a> WeighterWorker<'a> {
             criterion,
             known: Vec::new(),
         }
+    }
+
+    /// Weights that cancel leave rounding error near 0, where it would pass for variation.
+    fn lift(&self) -> f64 {
+        self.model.weighter.items.len() as f64
     }
 
     pub fn fit_rows(&mut self, rows: &[u32], executor: &Executor) -> Result<()> {
@@ -196,11 +220,21 @@ impl Worker for WeighterWorker<'_> {
         self.model
             .weighter
             .gather(rows, &mut self.sample, executor)?;
-        // Weights that cancel leave rounding error near 0, where it would pass for variation.
-        let lift = self.sample.n_items() as f64;
+        let lift = self.lift();
         out.iter_mut()
             .zip(self.model.totals(&self.sample, executor)?)
             .for_each(|(out, total)| *out = total + lift);
         Ok(())
+    }
+
+    fn weigh_columns(&self, out: &mut [f64]) {
+        self.model.weigh_columns(out);
+    }
+
+    fn population_pair(&mut self) -> Option<Pair> {
+        let moments = self.model.weighter.population.get()?.as_ref()?;
+        let mut pair = moments.pair(&self.model);
+        pair.means[0] += self.lift();
+        Some(pair)
     }
 }

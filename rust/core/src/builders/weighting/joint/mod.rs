@@ -32,6 +32,7 @@ const DEPARTURES: Prior = Prior {
 const WORTH_REFITTING: f64 = 0.01;
 
 /// What the joint fit needs to know beside the items' options.
+#[derive(Clone)]
 pub struct Joint {
     /// How many items to choose; None keeps all.
     pub n_items: Option<usize>,
@@ -39,6 +40,7 @@ pub struct Joint {
     pub kinds: Vec<Kind>,
 }
 
+#[derive(Clone)]
 pub enum Kind {
     /// Options that have an order, or right answers.
     Ordered,

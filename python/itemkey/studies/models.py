@@ -1,0 +1,119 @@
+"""Models in place of populations, so that every replication has new people.
+
+The core draws them itself for our own models and builders, and takes the truth from the model's
+moments. Otherwise each replication gets a population of its own, whose first people are the sample
+and whose others give the truth.
+"""
+
+from dataclasses import replace
+from typing import Any, Protocol, TypeGuard
+
+import numpy as np
+
+from .. import _core
+from ..builders.base import KeyBuilder
+from ..builders.source import Source
+from ..builders.weighter import OptionWeighter
+from ..inputs.convert import column_names
+from ..inputs.people import each_criterion
+from ..population import Population
+from ..synthetic.base import BuiltInModel, Stream, draw
+
+N_EXAMPLES = 2000
+"""The people against whom builders' settings are checked, and by whom a checkpoint knows a model."""
+
+MOST_COLUMNS = 6000
+"""Their covariances take 288 MB."""
+
+MOST_WEIGHED_POINTS = 11
+"""A weighter may take a longer scale for a number, whose key is no table of options."""
+
+TRUTH_PER_PERSON = 25
+"""The further people who give the truth, for each one in the sample. Their sampling error then
+adds under 2% to an estimate's RMSE."""
+MOST_FOR_TRUTH = 250_000
+
+
+class Model(Protocol):
+    def sample(self, n_people: int, /, *, random_state: int) -> Any: ...
+
+
+def is_model(given: object) -> TypeGuard[Model]:
+    """Data frames have a method of that name too."""
+    is_data = hasattr(given, "shape") or column_names(given) is not None
+    return callable(getattr(given, "sample", None)) and not is_data and not isinstance(given, type)
+
+
+def new_people(model: Model, n_people: int, stream: Stream, n_jobs: int | None) -> Population:
+    if _is_built_in(model):
+        return model._population(*draw(model._sampler, n_people, stream, n_jobs))
+    # Every generator that a user's model might seed takes 32 bits.
+    random_state = int(np.random.SeedSequence(stream).generate_state(1)[0])
+    people = model.sample(n_people, random_state=random_state)
+    if isinstance(people, tuple) and len(people) == 2:
+        people = Population(*people)
+    if not isinstance(people, Population):
+        raise ValueError(
+            f"a model's sample must return a Population or (X, y), not {type(people).__name__}"
+        )
+    if len(people.X) != n_people:
+        raise ValueError(f"the model was asked for {n_people:,} people, and gave {len(people.X):,}")
+    if len(each_criterion(people.y)) > 1:
+        raise ValueError("a model has one criterion: give a model for each")
+    return replace(people, synthetic=True)
+
+
+def example_people(model: Model) -> Population:
+    """From one of our models they give every option, so they are coded as any sample will be."""
+    stream = (0, 0, 0)
+    if not _is_built_in(model):
+        return new_people(model, N_EXAMPLES, stream, None)
+    X, y = draw(model._sampler, N_EXAMPLES, stream)
+    if model.n_options:
+        X[: model.n_options] = np.arange(1, model.n_options + 1)[:, None]
+    return model._population(X, y)
+
+
+def n_for_truth(sample_size: int) -> int:
+    return min(TRUTH_PER_PERSON * sample_size, MOST_FOR_TRUTH)
+
+
+def first_people(people: Population, n_people: int) -> Population:
+    rows = np.arange(n_people, dtype=np.uint32)
+    y = None if people.y is None else np.asarray(people.y)[rows]
+    return replace(people, X=Source(people.X, keeps_types=True).take(rows), y=y)
+
+
+def runs_in_core(model: Model, builder: object) -> TypeGuard[BuiltInModel]:
+    """Whether the builder reads the responses as the model means them, and its moments are known."""
+    if not (_is_built_in(model) and isinstance(builder, KeyBuilder)):
+        return False
+    recoding = ("codebook", "options", "not_shown", "form", "covariates")
+    if any(getattr(builder, name, None) is not None for name in recoding):
+        return False
+    if not (builder.blank is None or np.array_equiv(builder.blank, 0)):  # type: ignore[attr-defined]
+        return False
+    by_option = isinstance(builder, OptionWeighter)
+    has_answers = hasattr(model, "answers")
+    if by_option and not has_answers and (model.n_options or 0) > MOST_WEIGHED_POINTS:
+        return False
+    return 0 < (model._n_columns(by_option) or 0) <= MOST_COLUMNS
+
+
+class LatestCovariances:
+    """A study takes its models in turn, and a grid's covariances together could fill the memory."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[BuiltInModel, bool, _core.Covariances] | None = None
+
+    def of(self, model: BuiltInModel, builder: object) -> _core.Covariances:
+        by_option = isinstance(builder, OptionWeighter)
+        latest = self._latest
+        if latest is None or latest[:2] != (model, by_option):
+            latest = self._latest = model, by_option, model._covariances(by_option)
+        return latest[2]
+
+
+def _is_built_in(model: object) -> TypeGuard[BuiltInModel]:
+    """A subclass that draws in its own way is the user's."""
+    return isinstance(model, BuiltInModel) and type(model).sample is BuiltInModel.sample

@@ -1,0 +1,122 @@
+//! Models and their covariances. Python has checked their settings, and worked out the moments.
+
+use itemkey_core::builders;
+use itemkey_core::models::{self, Cells, Exam, Ratings, Response};
+use itemkey_core::random::Seed;
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::key::Array;
+use crate::running::run;
+
+#[pyclass(frozen, module = "itemkey._core")]
+pub struct Model(pub models::Model);
+
+#[pymethods]
+impl Model {
+    /// Each item has a row of `loadings`, and one of `responses`: its thresholds or, if the items
+    /// `are_continuous`, the coefficients of its quadratic. `rest` is the criterion's intercept,
+    /// and the SD of its noise.
+    #[staticmethod]
+    fn ratings(
+        loadings: PyReadonlyArray2<f64>,
+        responses: PyReadonlyArray2<f64>,
+        are_continuous: bool,
+        blank_rate: f64,
+        weights: PyReadonlyArray1<f64>,
+        rest: (f64, f64),
+    ) -> PyResult<Self> {
+        let response = |row: &[f64]| {
+            if are_continuous {
+                Response::Number(std::array::from_fn(|power| row[power] as f32))
+            } else {
+                Response::Rating(row.iter().map(|&threshold| threshold as f32).collect())
+            }
+        };
+        let rows = responses.as_slice()?.chunks(responses.as_array().ncols());
+        let ratings = Ratings::new(
+            loadings.as_slice()?,
+            rows.map(response).collect(),
+            blank_rate,
+            weights.as_slice()?,
+            rest,
+        );
+        Ok(Self(models::Model::Ratings(ratings)))
+    }
+
+    /// `slopes` and `intercepts` have a row for each item.
+    #[staticmethod]
+    fn exam(
+        slopes: PyReadonlyArray2<f64>,
+        intercepts: PyReadonlyArray2<f64>,
+        n_topics: usize,
+        testlet_size: usize,
+        loadings: [f32; 3],
+        omitting: [f32; 3],
+        validity: f32,
+    ) -> Self {
+        let slopes = slopes.as_array();
+        let options = slopes.iter().zip(intercepts.as_array());
+        Self(models::Model::Exam(Exam {
+            n_options: slopes.ncols(),
+            options: Vec::from_iter(
+                options.map(|(&slope, &intercept)| (slope as f32, intercept as f32)),
+            ),
+            n_topics,
+            testlet_size,
+            loadings,
+            omitting,
+            validity,
+        }))
+    }
+
+    #[getter]
+    fn n_items(&self) -> usize {
+        self.0.n_items()
+    }
+
+    /// The people's responses end to end, and their criterion. `seed` is a root, a sample size and
+    /// a replication.
+    fn draw<'py>(
+        &self,
+        py: Python<'py>,
+        n_people: usize,
+        seed: (u64, u64, u64),
+        n_jobs: Option<usize>,
+    ) -> PyResult<(Bound<'py, PyAny>, Array<'py, f64>)> {
+        let (root, sample_size, replication) = seed;
+        let seed = Seed {
+            root,
+            sample_size,
+            replication,
+        };
+        let people = run(py, n_jobs, |executor| self.0.draw(seed, n_people, executor))?;
+        let responses = match people.cells {
+            Cells::Codes(codes) => PyArray1::from_vec(py, codes).into_any(),
+            Cells::Numbers(numbers) => PyArray1::from_vec(py, numbers).into_any(),
+        };
+        Ok((responses, PyArray1::from_vec(py, people.criterion)))
+    }
+}
+
+#[pyclass(frozen, module = "itemkey._core")]
+pub struct Covariances(pub builders::Covariances);
+
+#[pymethods]
+impl Covariances {
+    /// For a criterion with a variance of 1.
+    #[new]
+    fn new(
+        items: Vec<usize>,
+        between: PyReadonlyArray2<f64>,
+        with_criterion: PyReadonlyArray1<f64>,
+    ) -> PyResult<Self> {
+        let (between, with_criterion) = (between.as_slice()?, with_criterion.as_slice()?);
+        Ok(Self(builders::Covariances::new(
+            items,
+            between,
+            with_criterion,
+            1.0,
+        )))
+    }
+}

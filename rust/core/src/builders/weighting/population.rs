@@ -1,0 +1,123 @@
+//! A whole population's moments, from which a study takes an option key's true validity.
+
+use super::Weighter;
+use super::model::WeightModel;
+use crate::builders::Covariances;
+use crate::kernels::{Matrix, Pair, common_bits, dot, mark_option, option_sums, padded};
+use crate::responses::{Answers, Criterion};
+use crate::{Executor, Result};
+
+/// The most options whose covariances are kept, which then take 128 MB.
+const MOST_OPTIONS: usize = 4096;
+
+/// Scoring a response takes about as long as this many of the covariances do.
+const COVARIANCES_PER_RESPONSE: usize = 4;
+
+pub struct OptionMoments {
+    covariances: Covariances,
+    /// The share of people who chose each option.
+    shares: Vec<f64>,
+    n_people: f64,
+    criterion_mean: f64,
+}
+
+impl OptionMoments {
+    /// None if a key is more than its table of weights, or if scoring everyone is quicker.
+    pub(super) fn of(
+        weighter: &Weighter,
+        criterion: &Criterion,
+        executor: &Executor,
+    ) -> Result<Option<Self>> {
+        let people = criterion.people();
+        let each_option =
+            |(place, item): (usize, &super::Item)| std::iter::repeat_n(place, item.n_options);
+        let items = Vec::from_iter(weighter.items.iter().enumerate().flat_map(each_option));
+        let n_columns = items.len();
+        let n_responses = people.len() * weighter.items.len();
+        let pays = n_columns * n_columns < COVARIANCES_PER_RESPONSE * n_responses;
+        if !pays || n_columns > MOST_OPTIONS || !weighter.keys_are_tables() {
+            return Ok(None);
+        }
+
+        let mut everyone = Answers::default();
+        weighter.gather(people, &mut everyone, executor)?;
+        let n_people = people.len() as f64;
+        let mut deviations = Vec::from_iter(criterion.values(people));
+        let spread = Pair::of(&deviations, &deviations);
+        deviations
+            .iter_mut()
+            .for_each(|value| *value = (*value - spread.means[0]) / n_people);
+        deviations.resize(everyone.padded_people(), 0.0);
+
+        let mut marks = Matrix::zeros(n_columns, everyone.padded_people() / 64);
+        let mut with_criterion = vec![0.0; n_columns];
+        let mut first = 0;
+        for (place, item) in weighter.items.iter().enumerate() {
+            let codes = everyone.item(place);
+            option_sums(
+                codes,
+                &deviations,
+                &mut with_criterion[first..][..item.n_options],
+            );
+            for option in 0..item.n_options {
+                mark_option(codes, option as u8 + 1, marks.row_mut(first + option));
+            }
+            first += item.n_options;
+        }
+
+        let mut between = vec![0.0; n_columns * n_columns];
+        let cost = between.len() * marks.columns();
+        executor.each(
+            cost,
+            between.chunks_mut(n_columns).enumerate(),
+            |(column, counts)| {
+                common_bits(&marks, column, &mut counts[..=column]);
+                Ok(())
+            },
+        )?;
+        let share = |column: usize| between[column * n_columns + column] / n_people;
+        let mut shares = Vec::from_iter((0..n_columns).map(share));
+        for a in 0..n_columns {
+            for b in 0..=a {
+                let covariance = between[a * n_columns + b] / n_people - shares[a] * shares[b];
+                between[a * n_columns + b] = covariance;
+                between[b * n_columns + a] = covariance;
+            }
+        }
+        shares.resize(padded(n_columns), 0.0);
+        let variance = spread.squares[0] / n_people;
+        Ok(Some(Self {
+            covariances: Covariances::new(items, &between, &with_criterion, variance),
+            shares,
+            n_people,
+            criterion_mean: spread.means[0],
+        }))
+    }
+
+    /// Everyone's total under the `model`'s weights, paired with the criterion.
+    pub(super) fn pair(&self, model: &WeightModel) -> Pair {
+        let weights = self.covariances.weights(|out| model.weigh_columns(out));
+        let blanks: f64 = (0..model.table.rows())
+            .map(|item| model.table.row(item)[0])
+            .sum();
+        let one = self.covariances.pair(&weights);
+        Pair {
+            n: self.n_people,
+            means: [blanks + dot(&weights, &self.shares), self.criterion_mean],
+            squares: one.squares.map(|variance| variance * self.n_people),
+            products: one.products * self.n_people,
+        }
+    }
+}
+
+impl WeightModel<'_> {
+    /// Writes what each option is worth beyond its item's blank.
+    pub fn weigh_columns(&self, out: &mut [f64]) {
+        let rows = self.weighter.items.iter().enumerate();
+        let rows = rows.map(|(place, item)| &self.table.row(place)[..=item.n_options]);
+        let gains = rows.flat_map(|row| row[1..].iter().map(|weight| weight - row[0]));
+        out.iter_mut()
+            .zip(gains)
+            .for_each(|(out, gain)| *out = gain);
+    }
+}
