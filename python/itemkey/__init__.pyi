@@ -21,6 +21,7 @@ from .estimates.shrinkage import regression_shrinkage as regression_shrinkage
 from .estimates.validity import estimate_validity as estimate_validity
 from .files.responses import read_responses as read_responses
 from .keys.key import Key as Key
+from .planning.plan import plan_sample_size as plan_sample_size
 from .population import Population as Population
 from .report.make import make_report as make_report
 from .studies.checkpoint import read_checkpoint as read_checkpoint

@@ -132,11 +132,12 @@ class Model:
     @staticmethod
     def ratings(
         loadings: _Floats,
-        responses: _Floats,
+        parameters: _Floats,
         are_continuous: bool,
         blank_rate: float,
         weights: _Floats,
-        rest: tuple[float, float],
+        intercept: float,
+        noise: float,
     ) -> Model: ...
     @staticmethod
     def exam(

@@ -69,7 +69,7 @@ class Design(ABC):
         on_error: str,
         seed: int,
     ) -> None:
-        self.sample_sizes, self.level, self.seed = _sizes(sizes), _level(intervals), seed
+        self.sample_sizes, self.level, self.seed = read_sizes(sizes), _level(intervals), seed
         self.records_failures = choice("on_error", on_error, ("raise", "record")) == "record"
         named = builders if isinstance(builders, Mapping) else {name_of(builders): builders}
         self.builders = by_name("builders", named)
@@ -222,7 +222,7 @@ def name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", type(thing).__name__))
 
 
-def _sizes(given: object) -> list[int]:
+def read_sizes(given: object) -> list[int]:
     sizes = [count("each of sample_sizes", size, 3) for size in several(given)]
     if not sizes or len(set(sizes)) < len(sizes):
         raise ValueError(f"sample_sizes must list one or more sizes, each once, not {given!r}")

@@ -49,14 +49,14 @@ def resolve(X: Populations, y: Any, seed: int) -> Resolved:
         if is_model(given):
             found.models[name] = given
             given = example_people(given)
-        each = _by_criterion(name, _population(given, y))
+        each = _by_criterion(name, as_population(given, y))
         found.populations.update(each)
         for factor, levels in factors.items():
             found.factors[factor] += [levels[place]] * len(each)
     return found
 
 
-def _population(given: Any, y: Any) -> Population:
+def as_population(given: Any, y: Any) -> Population:
     if isinstance(given, tuple) and len(given) == 2:
         given = Population(*given)
     if not isinstance(given, Population):

@@ -84,7 +84,7 @@ def interests(
     locations = np.concatenate([summed.locations, pool.locations])
     margins = Margins.of(locations, count("n_points", n_points, 2, MOST_POINTS), skew=0)
     weights = np.repeat([1.0, 0.0], [n_summed, n_items])
-    sampler = _core.Model.ratings(loadings, margins.parameters, False, 0, weights, (0, 0))
+    sampler = _core.Model.ratings(loadings, margins.parameters, False, 0, weights, 0, 0)
     ratings, criterion = draw(sampler, n_people, (root, 0, 0))
     return Population(ratings[:, n_summed:].copy(), criterion, synthetic=True)
 

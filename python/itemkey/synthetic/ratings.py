@@ -240,14 +240,14 @@ class RatingModel(BuiltInModel):
 
     def _make_core(self) -> _core.Model:
         margins = self._margins
-        rest = -float(self._weights @ margins.means), math.sqrt(1 - self.validity**2)
         return _core.Model.ratings(
             self._loadings,
-            margins.parameters,
+            np.ascontiguousarray(margins.parameters),
             margins.are_continuous,
             self._blank_rate,
             self._weights,
-            rest,
+            intercept=-float(self._weights @ margins.means),
+            noise=math.sqrt(1 - self.validity**2),
         )
 
     def _population(self, X: NDArray[Any], y: Floats) -> Population:

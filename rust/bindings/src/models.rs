@@ -1,7 +1,7 @@
 //! Models and their covariances. Python has checked their settings, and worked out the moments.
 
 use itemkey_core::builders;
-use itemkey_core::models::{self, Cells, Exam, Ratings, Response};
+use itemkey_core::models::{self, Cells, Exam, LinearCriterion, Margins, Ratings};
 use itemkey_core::random::Seed;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -14,32 +14,35 @@ pub struct Model(pub models::Model);
 
 #[pymethods]
 impl Model {
-    /// Each item has a row of `loadings`, and one of `responses`: its thresholds or, if the items
-    /// `are_continuous`, the coefficients of its quadratic. `rest` is the criterion's intercept,
-    /// and the SD of its noise.
+    /// Each item has a row of `loadings`, and one of `parameters`: its thresholds or, if the items
+    /// `are_continuous`, the coefficients of its polynomial. The criterion has `weights`, an
+    /// `intercept`, and `noise` with this SD.
     #[staticmethod]
     fn ratings(
         loadings: PyReadonlyArray2<f64>,
-        responses: PyReadonlyArray2<f64>,
+        parameters: PyReadonlyArray2<f64>,
         are_continuous: bool,
         blank_rate: f64,
         weights: PyReadonlyArray1<f64>,
-        rest: (f64, f64),
+        intercept: f64,
+        noise: f64,
     ) -> PyResult<Self> {
-        let response = |row: &[f64]| {
-            if are_continuous {
-                Response::Number(std::array::from_fn(|power| row[power] as f32))
-            } else {
-                Response::Rating(row.iter().map(|&threshold| threshold as f32).collect())
-            }
+        let margins = if are_continuous {
+            Margins::Polynomials
+        } else {
+            Margins::Thresholds
         };
-        let rows = responses.as_slice()?.chunks(responses.as_array().ncols());
+        let criterion = LinearCriterion {
+            weights: weights.as_slice()?,
+            intercept,
+            noise,
+        };
         let ratings = Ratings::new(
             loadings.as_slice()?,
-            rows.map(response).collect(),
+            margins,
+            parameters.as_slice()?,
             blank_rate,
-            weights.as_slice()?,
-            rest,
+            &criterion,
         );
         Ok(Self(models::Model::Ratings(ratings)))
     }

@@ -49,7 +49,7 @@ pub use sums::{ColumnSums, Panel, RowWeights, Wanted, sum_codes};
 pub use tally::tally_rows;
 pub use transpose::{transpose, transposed};
 pub use turned::Turned;
-pub use variates::{LANES, Lane, Variates, exp_singles, rows_of_codes, series};
+pub use variates::{LANES, Lane, Variates, exp_singles, rows_of_codes};
 pub use vectors::{Pair, add_scaled, dot, dots, extremes, sum};
 
 #[cfg(test)]

@@ -49,21 +49,44 @@ impl<S: Simd> Variates<S> {
         odd.to_float::<f32x16<S>>() * (SIGN_BIT as f32).recip()
     }
 
-    /// Two independent standard normals, by Box and Muller's method.
+    /// Fills an even number of lanes with standard normals, by Box and Muller's method.
+    ///
+    /// One loop would wait on its long chain of operations, where short ones overlap their turns.
     #[inline(always)]
-    pub fn normals(&mut self) -> [f32x16<S>; 2] {
+    pub fn fill_normal(&mut self, out: &mut [Lane]) {
+        let simd = self.0[0].simd;
+        let pairs = out.as_chunks_mut::<2>().0;
+        for [uniform, bits] in &mut *pairs {
+            self.uniform().store_array(uniform);
+            self.bits().bitcast::<f32x16<S>>().store_array(bits);
+        }
+        for [radius, _] in &mut *pairs {
+            (-ln(f32x16::load_array_ref(simd, radius))).store_array(radius);
+        }
         // The series are short for an angle within an eighth of a turn. Adding an eighth, which
         // also brings the radius its factor of √2, covers one quadrant, and two bits choose which.
-        let radius = (-ln(self.uniform())).sqrt();
-        let bits = self.bits();
-        let turn: i32x16<S> = (bits << 2).bitcast();
-        let angle = turn.to_float::<f32x16<S>>() * (FRAC_PI_4 / SIGN_BIT as f32);
-        let square = angle * angle;
-        let sine = angle * series(square, [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0]);
-        let cosine = series(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40320.0]);
+        for [first, second] in pairs {
+            let radius = f32x16::load_array_ref(simd, first).sqrt();
+            let bits: u32x16<S> = f32x16::load_array_ref(simd, second).bitcast();
+            let turn: i32x16<S> = (bits << 2).bitcast();
+            let angle = turn.to_float::<f32x16<S>>() * (FRAC_PI_4 / SIGN_BIT as f32);
+            let square = angle * angle;
+            let sine = angle * series(square, [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0]);
+            let cosine = series(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40320.0]);
+            signed(radius * (cosine - sine), bits).store_array(first);
+            signed(radius * (cosine + sine), bits << 1).store_array(second);
+        }
+    }
+
+    /// Two independent standard normals.
+    #[inline(always)]
+    pub fn normals(&mut self) -> [f32x16<S>; 2] {
+        let simd = self.0[0].simd;
+        let mut pair = [[0.0; LANES]; 2];
+        self.fill_normal(&mut pair);
         [
-            signed(radius * (cosine - sine), bits),
-            signed(radius * (cosine + sine), bits << 1),
+            f32x16::load_array(simd, pair[0]),
+            f32x16::load_array(simd, pair[1]),
         ]
     }
 }
@@ -81,7 +104,7 @@ fn signed<S: Simd>(values: f32x16<S>, bits: u32x16<S>) -> f32x16<S> {
 
 /// A polynomial, whose `coefficients` begin with the constant.
 #[inline(always)]
-pub fn series<S: Simd, const N: usize>(x: f32x16<S>, coefficients: [f32; N]) -> f32x16<S> {
+fn series<S: Simd, const N: usize>(x: f32x16<S>, coefficients: [f32; N]) -> f32x16<S> {
     let mut sum = f32x16::splat(x.simd, coefficients[N - 1]);
     for &coefficient in coefficients[..N - 1].iter().rev() {
         sum = sum.mul_add_precise(x, coefficient);
@@ -129,11 +152,14 @@ pub fn rows_of_codes(items: &[Lane], n_items: usize, out: &mut [u8]) {
                 *word |= codes.bitcast::<u32x16<_>>() << shift;
             }
         }
-        for (row, codes) in out.chunks_exact_mut(n_items).zip(turn(words)) {
+        let people = turn(words);
+        let width = 64.min(n_items - first);
+        for (row, codes) in out.chunks_exact_mut(n_items).zip(&people) {
             let codes: u8x64<_> = codes.bitcast();
-            match row[first..].first_chunk_mut() {
-                Some(whole) => codes.store_array(whole),
-                None => row[first..].copy_from_slice(&codes.as_slice()[..n_items - first]),
+            if width == 64 {
+                codes.store_slice(&mut row[first..first + 64]);
+            } else {
+                row[first..].copy_from_slice(&codes.as_slice()[..width]);
             }
         }
     })

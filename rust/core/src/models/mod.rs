@@ -9,9 +9,9 @@ mod ratings;
 use rand::Rng;
 
 pub use exam::Exam;
-pub use ratings::{Ratings, Response};
+pub use ratings::{LinearCriterion, Margins, Ratings};
 
-use crate::kernels::{LANES, Lane, Numbers, rows_of_codes};
+use crate::kernels::{Aligned, LANES, Lane, Numbers, rows_of_codes};
 use crate::random::{Purpose, Seed};
 use crate::responses::{Responses, Sheet};
 use crate::{Executor, Result};
@@ -46,7 +46,7 @@ pub struct People {
 impl Model {
     pub fn n_items(&self) -> usize {
         match self {
-            Self::Ratings(ratings) => ratings.n_items(),
+            Self::Ratings(ratings) => ratings.n_items,
             Self::Exam(exam) => exam.n_items(),
         }
     }
@@ -59,7 +59,8 @@ impl Model {
     pub fn draw(&self, seed: Seed, n_people: usize, executor: &Executor) -> Result<People> {
         let n_items = self.n_items();
         let mut criterion = vec![0.0; n_people];
-        let cells = if matches!(self, Self::Ratings(ratings) if ratings.are_continuous()) {
+        let cells = if matches!(self, Self::Ratings(ratings) if ratings.margins == Margins::Polynomials)
+        {
             Cells::Numbers(self.fill(seed, &mut criterion, executor, |items, out| {
                 for (person, row) in out.chunks_exact_mut(n_items).enumerate() {
                     for (cell, lane) in row.iter_mut().zip(items) {
@@ -89,13 +90,21 @@ impl Model {
         let batches = cells
             .chunks_mut(BATCH * n_items)
             .zip(criterion.chunks_mut(BATCH));
-        let fresh = || vec![[0.0; LANES]; n_items.next_multiple_of(64)];
+        let fresh = || {
+            Aligned::zeros(
+                LANES
+                    * n_items
+                        .next_multiple_of(ratings::GROUP)
+                        .next_multiple_of(64),
+            )
+        };
         executor.share(
             cost,
             batches.enumerate(),
             &mut fresh(),
             fresh,
             |items, (batch, (cells, criterion)), _| {
+                let items = items.as_chunks_mut().0;
                 let mut stream = seed.stream(Purpose::People, batch);
                 for (rows, known) in cells
                     .chunks_mut(LANES * n_items)

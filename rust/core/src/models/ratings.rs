@@ -3,117 +3,122 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::State;
-use crate::kernels::{LANES, Lane, Variates, series, vectorized};
+use crate::kernels::{Aligned, LANES, Lane, Variates, vectorized};
 
-/// The items whose sums over the factors run side by side, so that none waits on the last.
-const GROUP: usize = 4;
+/// The items that are worked out side by side, so that none waits on the last. Their sums just fit
+/// in AVX2's registers.
+pub(super) const GROUP: usize = 6;
 
-/// How an item's standard normal value becomes its response.
-pub enum Response {
-    /// 1, and 1 more for each of these thresholds that the value exceeds.
-    Rating(Vec<f32>),
-    /// A quadratic, whose constant comes first.
-    Number([f32; 3]),
+/// A number for each of them.
+type Each = [f32; GROUP];
+
+/// How the items' standard normal values become responses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Margins {
+    /// A rating is 1, and 1 more for each of its item's thresholds that the value exceeds.
+    Thresholds,
+    /// A response is a polynomial in the value, whose constant comes first.
+    Polynomials,
+}
+
+/// A weighted sum of the responses, before any is blanked, plus normal noise with this SD.
+pub struct LinearCriterion<'a> {
+    pub weights: &'a [f64],
+    pub intercept: f64,
+    pub noise: f64,
+}
+
+struct Group {
+    /// On each factor, up to the last that any of the items loads on.
+    loadings: Vec<Each>,
+    /// The SD of the unique part.
+    unique: Each,
+    /// The thresholds, or the coefficients.
+    parameters: Vec<Each>,
+    weights: Each,
 }
 
 pub struct Ratings {
-    /// For each group of items, their loadings on each factor up to the last that any of them has.
-    loadings: Vec<Vec<[f32; GROUP]>>,
+    groups: Vec<Group>,
+    pub(super) n_items: usize,
     n_factors: usize,
-    /// The SD of each item's unique part.
-    unique: Vec<f32>,
-    responses: Vec<Response>,
+    pub(super) margins: Margins,
     blank_rate: f32,
-    /// The criterion is a weighted sum of the responses, before any is blanked, plus normal noise.
-    weights: Vec<f32>,
     intercept: f32,
     noise: f32,
 }
 
+/// The columns of up to a group's rows, each `width` long, with zeros for any that are lacking.
+fn columns(rows: &[f64], width: usize) -> Vec<Each> {
+    let cell = |place| rows.get(place).map_or(0.0, |&cell| cell as f32);
+    let column = |column| std::array::from_fn(|row| cell(row * width + column));
+    (0..width).map(column).collect()
+}
+
 impl Ratings {
-    /// `loadings` has a row for each of the `responses`.
+    /// `loadings` and the margins' `parameters` have a row for each item.
     pub fn new(
         loadings: &[f64],
-        responses: Vec<Response>,
+        margins: Margins,
+        parameters: &[f64],
         blank_rate: f64,
-        weights: &[f64],
-        (intercept, noise): (f64, f64),
+        criterion: &LinearCriterion,
     ) -> Self {
-        let n_factors = loadings.len() / responses.len();
+        let n_items = criterion.weights.len();
+        let n_factors = loadings.len() / n_items;
+        let n_parameters = parameters.len() / n_items;
         let unique = |row: &[f64]| {
             let common: f64 = row.iter().map(|loading| loading * loading).sum();
-            (1.0 - common).max(0.0).sqrt() as f32
+            (1.0 - common).max(0.0).sqrt()
         };
-        let interleaved = |rows: &[f64]| {
-            let loading = |place| rows.get(place).map_or(0.0, |&loading| loading as f32);
-            let of_factor = |factor| std::array::from_fn(|item| loading(item * n_factors + factor));
-            let mut group: Vec<[f32; GROUP]> = (0..n_factors).map(of_factor).collect();
-            while group.pop_if(|last| *last == [0.0; GROUP]).is_some() {}
-            group
+        let unique = Vec::from_iter(loadings.chunks(n_factors).map(unique));
+        let group = |first: usize| {
+            let mut loadings = columns(&loadings[first * n_factors..], n_factors);
+            while loadings.pop_if(|last| *last == [0.0; GROUP]).is_some() {}
+            Group {
+                loadings,
+                unique: columns(&unique[first..], 1)[0],
+                parameters: columns(&parameters[first * n_parameters..], n_parameters),
+                weights: columns(&criterion.weights[first..], 1)[0],
+            }
         };
         Self {
-            loadings: loadings
-                .chunks(GROUP * n_factors)
-                .map(interleaved)
-                .collect(),
+            groups: (0..n_items).step_by(GROUP).map(group).collect(),
+            n_items,
             n_factors,
-            unique: loadings.chunks(n_factors).map(unique).collect(),
-            responses,
+            margins,
             blank_rate: blank_rate as f32,
-            weights: weights.iter().map(|&weight| weight as f32).collect(),
-            intercept: intercept as f32,
-            noise: noise as f32,
+            intercept: criterion.intercept as f32,
+            noise: criterion.noise as f32,
         }
     }
 
-    pub(super) fn n_items(&self) -> usize {
-        self.responses.len()
-    }
-
-    pub(super) fn are_continuous(&self) -> bool {
-        matches!(self.responses[0], Response::Number(_))
-    }
-
-    /// Writes each item's responses, and returns the criterion.
+    /// Writes each item's responses, in whole groups, and returns the criterion.
     pub(super) fn draw(&self, [answers, blanks]: &[State; 2], out: &mut [Lane]) -> Lane {
-        let out = &mut out[..self.n_items()];
-        let mut factors = vec![[0.0; LANES]; self.n_factors.next_multiple_of(2)];
+        // The last is the criterion's noise.
+        let mut factors = Aligned::zeros(LANES * (self.n_factors + 1).next_multiple_of(2));
+        let factors: &mut [Lane] = factors.as_chunks_mut().0;
+        let groups = &mut out.as_chunks_mut::<GROUP>().0[..self.groups.len()];
         vectorized!(simd => {
             let mut variates = Variates::new(simd, answers);
-            let mut criterion = variates.normals()[0].mul_add_precise(self.noise, self.intercept);
-            for pair in factors.as_chunks_mut::<2>().0 {
-                let [first, second] = variates.normals();
-                *pair = [first.to_array(), second.to_array()];
-            }
-            // Short loops overlap their long chains of operations better than one long loop would.
-            for (pair, unique) in out.chunks_mut(2).zip(self.unique.chunks(2)) {
-                for ((out, &sd), normal) in pair.iter_mut().zip(unique).zip(variates.normals()) {
-                    (normal * sd).store_array(out);
+            variates.fill_normal(factors);
+            variates.fill_normal(groups.as_flattened_mut());
+            let noise = f32x16::load_array_ref(simd, &factors[self.n_factors]);
+            let mut criterion = noise.mul_add_precise(self.noise, self.intercept);
+            for (group, out) in self.groups.iter().zip(&mut *groups) {
+                let responses = group.responses(self.margins, group.values(simd, factors, out));
+                for item in 0..GROUP {
+                    criterion = responses[item].mul_add_precise(group.weights[item], criterion);
+                    responses[item].store_array(&mut out[item]);
                 }
-            }
-            for (group, loadings) in out.chunks_mut(GROUP).zip(&self.loadings) {
-                let mut sums = [f32x16::splat(simd, 0.0); GROUP];
-                for (factor, loadings) in factors.iter().zip(loadings) {
-                    let factor = f32x16::load_array_ref(simd, factor);
-                    for (sum, &loading) in sums.iter_mut().zip(loadings) {
-                        *sum = factor.mul_add_precise(loading, *sum);
-                    }
-                }
-                for (out, sum) in group.iter_mut().zip(sums) {
-                    (f32x16::load_array_ref(simd, out) + sum).store_array(out);
-                }
-            }
-            for ((out, response), &weight) in out.iter_mut().zip(&self.responses).zip(&self.weights) {
-                let response = response.to(f32x16::load_array_ref(simd, out));
-                criterion = response.mul_add_precise(weight, criterion);
-                response.store_array(out);
             }
             if self.blank_rate > 0.0 {
-                let blank = f32x16::splat(simd, if self.are_continuous() { f32::NAN } else { 0.0 });
+                let blank = if self.margins == Margins::Thresholds { 0.0 } else { f32::NAN };
                 let mut variates = Variates::new(simd, blanks);
-                for out in out {
+                for out in &mut groups.as_flattened_mut()[..self.n_items] {
                     let is_blank = variates.uniform().simd_le(self.blank_rate);
-                    is_blank.select(blank, f32x16::load_array_ref(simd, out)).store_array(out);
+                    let response = f32x16::load_array_ref(simd, out);
+                    is_blank.select(f32x16::splat(simd, blank), response).store_array(out);
                 }
             }
             criterion.to_array()
@@ -121,18 +126,52 @@ impl Ratings {
     }
 }
 
-impl Response {
+impl Group {
+    /// Standard normal, from the people's `factors` and their `unique` parts.
     #[inline(always)]
-    fn to<S: Simd>(&self, value: f32x16<S>) -> f32x16<S> {
-        match self {
-            Self::Rating(thresholds) => {
-                let mut rating = f32x16::splat(value.simd, 1.0);
-                for &threshold in thresholds {
-                    rating = value.simd_gt(threshold).select(rating + 1.0, rating);
-                }
-                rating
-            }
-            Self::Number(coefficients) => series(value, *coefficients),
+    fn values<S: Simd>(
+        &self,
+        simd: S,
+        factors: &[Lane],
+        unique: &[Lane; GROUP],
+    ) -> [f32x16<S>; GROUP] {
+        let mut values = [f32x16::splat(simd, 0.0); GROUP];
+        for item in 0..GROUP {
+            values[item] = f32x16::load_array_ref(simd, &unique[item]) * self.unique[item];
         }
+        for (factor, loadings) in factors.iter().zip(&self.loadings) {
+            let factor = f32x16::load_array_ref(simd, factor);
+            for (value, &loading) in values.iter_mut().zip(loadings) {
+                *value = factor.mul_add_precise(loading, *value);
+            }
+        }
+        values
+    }
+
+    #[inline(always)]
+    fn responses<S: Simd>(
+        &self,
+        margins: Margins,
+        values: [f32x16<S>; GROUP],
+    ) -> [f32x16<S>; GROUP] {
+        let simd = values[0].simd;
+        if margins == Margins::Polynomials {
+            let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+            for coefficients in self.parameters.iter().rev() {
+                for item in 0..GROUP {
+                    sums[item] = sums[item].mul_add_precise(values[item], coefficients[item]);
+                }
+            }
+            return sums;
+        }
+        let mut ratings = [f32x16::splat(simd, 1.0); GROUP];
+        for thresholds in &self.parameters {
+            for (item, rating) in ratings.iter_mut().enumerate() {
+                *rating = values[item]
+                    .simd_gt(thresholds[item])
+                    .select(*rating + 1.0, *rating);
+            }
+        }
+        ratings
     }
 }
