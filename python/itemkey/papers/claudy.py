@@ -1,13 +1,22 @@
 """Claudy's two studies of option weights."""
 
-from collections.abc import Iterator
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
 
-from .. import synthetic
+from .. import _core, synthetic
 from ..builders.weighter import OptionWeighter
-from ..studies.reliability import simulate_reliability
-from .layout import figure, measured, note, table
+from ..studies.reliability import SAMPLES, simulate_reliability
+from .claims import Claim, Paper
+from .layout import across_populations, figure, note, table
 
-N_REPLICATIONS = 1000
+FIRST_STUDY = "science"
+SECOND_STUDY = ["biology", "chemistry", "physics"]
+SIZES = {FIRST_STUDY: 300} | dict.fromkeys(SECOND_STUDY, 800)
+
+_STABLE = 0.001
+"""The change in reliability at which he stopped iterating."""
 
 WEIGHTERS = {
     "number right": OptionWeighter("number_right"),
@@ -17,8 +26,6 @@ WEIGHTERS = {
     "proportion 25%": OptionWeighter("proportion", omit="own", upper=0.25),
     "proportion 50%": OptionWeighter("proportion", omit="own", upper=0.5),
 }
-
-COLUMNS = "calculation", "calculation_length", "cross_validation", "cross_validation_length"
 
 PUBLISHED = {
     "science": [
@@ -48,35 +55,120 @@ PUBLISHED = {
         (0.68, 1.35, 0.66, 1.37),
     ],
 }
-"""For each test, the first few of `WEIGHTERS` by `COLUMNS`."""
+"""For each test and the first few of `WEIGHTERS`: the reliability and the effective length in the
+calculation sample, and then in the cross-validation sample."""
 
-NOTES = """Reliabilities are split-half, in the sample that gave the weights and in a second one.
-Omits get their own weights, there are three iterations, and effective length comes from the mean
-reliabilities. The paper drew one pair of samples, so its figures carry all their sampling error."""
-
-
-def tables(seed: int) -> Iterator[str]:
-    yield _table("Table 1", ["science"], 300, seed)
-    yield _table("Table 2", ["biology", "chemistry", "physics"], 800, seed)
-    yield note(NOTES)
+NOTES = """In parentheses is the SD across populations. Reliabilities are split-half, in the sample that
+gave the weights and in a second one. The science test has three topics, which its halves share
+evenly. Omits get their own weights, there are three iterations, and effective length comes from the
+mean reliabilities. The paper drew one pair of samples, so its figures carry all their sampling error."""
 
 
-def _table(title: str, tests: list[str], size: int, seed: int) -> str:
+def topics(test: str) -> NDArray[np.intp] | None:
+    settings = synthetic.EXAMS[test]
+    return synthetic.ExamModel(**settings).topics if "n_topics" in settings else None
+
+
+def rerun(seeds: list[int], n_studies: int) -> Paper:
+    tests = {test: _reliabilities(test, seeds, n_studies) for test in PUBLISHED}
+    tables = [_table("Table 1", tests, [FIRST_STUDY]), _table("Table 2", tests, SECOND_STUDY)]
+    second = pd.concat({test: tests[test] for test in SECOND_STUDY}, names=["test"])
+    claims = [*_first_claims(tests[FIRST_STUDY]), *_second_claims(second), *_trends(second)]
+    return Paper(claims, [*tables, note(NOTES)])
+
+
+def _reliabilities(test: str, seeds: list[int], n_studies: int) -> pd.DataFrame:
+    """A row for each study, and a column for each sample and kind of weights."""
+    weighters = dict(list(WEIGHTERS.items())[: len(PUBLISHED[test])])
+    n_iter = 4 if test == FIRST_STUDY else 1
+    for name in ("Guttman", "biserial"):
+        weighters[f"{name} {n_iter}"] = clone(WEIGHTERS[name]).set_params(n_iter=n_iter)
+    # His items were all discrete, so none is to be taken for part of another.
+    weighters = {name: clone(each).set_params(testlets={}) for name, each in weighters.items()}
+    # Each test has other items and people.
+    offset = list(PUBLISHED).index(test)
+    populations = {str(seed): synthetic.claudy(test, random_state=seed + offset) for seed in seeds}
+    study = simulate_reliability(
+        weighters,
+        populations,
+        sample_sizes=[SIZES[test]],
+        n_replications=n_studies,
+        content=topics(test),
+        random_state=seeds[0],
+    )
+    records = study.records.astype({"builder": str, "population": str})
+    return records.pivot(index=["population", "replication"], columns="builder", values=list(SAMPLES))
+
+
+def _exceeds(text: str, gaps: "pd.Series[float]", least: float = 0) -> Claim:
+    """Of several tests' `gaps` in one study, all must."""
+    held = gaps.groupby(["population", "replication"]).min() > least
+    finding = f"The mean gap is {figure(gaps.mean(), 3)}."
+    if "test" in gaps.index.names:
+        finding = f"{finding} In a single test it holds {(gaps > least).mean():.0%} of the time."
+    return Claim(text, held, finding)
+
+
+def _first_claims(test: pd.DataFrame) -> list[Claim]:
+    new, built = test["cross_validation"], test["calculation"]
+    proportions = new[["proportion 25%", "proportion 50%"]]
+    best = new[["Guttman", "biserial"]].min(axis=1)
+    gain = pd.concat([built[f"{name} 4"] - built[name] for name in ("Guttman", "biserial")], axis=1).max(axis=1)
+    return [
+        _exceeds("Study 1, in cross-validation: biserial weights beat Guttman's.", new["biserial"] - new["Guttman"]),
+        _exceeds("Study 1: both beat proportion weights.", best - proportions.max(axis=1)),
+        _exceeds("Study 1: proportion weights beat number right.", proportions.min(axis=1) - new["number right"]),
+        _exceeds("Study 1: number right beats the correction for guessing.", new["number right"] - new["guessing"]),
+        Claim("Study 1: a fourth iteration adds at most .001.", gain <= _STABLE, f"It adds {figure(gain.mean(), 4)}."),
+    ]
+
+
+def _second_claims(tests: pd.DataFrame) -> list[Claim]:
+    new, built = tests["cross_validation"], tests["calculation"]
+    learned = new[["Guttman", "biserial"]].min(axis=1)
+    fixed = new[["number right", "guessing"]].max(axis=1)
+    return [
+        _exceeds("Study 2, in all three tests: both kinds of weights beat number right and guessing.", learned - fixed),
+        _exceeds("Study 2: Guttman's weights beat biserial ones in the calculation sample.", built["Guttman"] - built["biserial"]),
+        _exceeds("Study 2, his main finding: biserial weights beat Guttman's in cross-validation.", new["biserial"] - new["Guttman"]),
+    ]
+
+
+def _trends(tests: pd.DataFrame) -> list[Claim]:
+    """He calls them tendencies, so they are judged on the three tests' mean."""
+    means = tests.groupby(["population", "replication"]).mean()
+    change = {
+        (sample, name): means[sample, name] - means[sample, f"{name} 1"]
+        for sample in SAMPLES
+        for name in ("Guttman", "biserial")
+    }
+    built, new = change["calculation", "Guttman"], change["cross_validation", "Guttman"]
+    biserial = [change[sample, "biserial"] for sample in SAMPLES]
+    finding = "From the first iteration to the third they change by {} and {}."
+    return [
+        Claim(
+            "Iterating Guttman's weights raises the calculation reliability, and lowers the cross-validated one.",
+            (built > 0) & (new < 0),
+            finding.format(figure(built.mean(), 4), figure(new.mean(), 4)),
+        ),
+        Claim(
+            "Iterating biserial weights lowers neither by more than .001.",
+            pd.concat(biserial, axis=1).min(axis=1) >= -_STABLE,
+            finding.format(*(figure(each.mean(), 4) for each in biserial)),
+        ),
+    ]
+
+
+def _table(title: str, found: dict[str, pd.DataFrame], tests: list[str]) -> str:
     heads = ["calculation", "paper", "length", "paper", "cross-valid.", "paper", "length", "paper"]
     rows = [["test", "weights", *heads]]
     for test in tests:
-        study = simulate_reliability(
-            dict(list(WEIGHTERS.items())[: len(PUBLISHED[test])]),
-            synthetic.claudy(test),
-            sample_sizes=[size],
-            n_replications=N_REPLICATIONS,
-            split="1-2-2-1",
-            random_state=seed,
-            keep_records=False,
-        )
-        for row, paper in zip(study.summary().to_dict("records"), PUBLISHED[test], strict=True):
-            rows.append([test, row["builder"]])
-            for column, digits, value in zip(COLUMNS, (4, 3, 4, 3), paper, strict=True):
-                rows[-1] += [measured(row, column, digits), figure(value, 2)]
-    basis = f"synthetic, N = {size}, {N_REPLICATIONS:,} replications"
+        for name, paper in zip(WEIGHTERS, PUBLISHED[test], strict=False):
+            rows.append([test, name])
+            for sample, (reliability, length) in zip(SAMPLES, (paper[:2], paper[2:]), strict=True):
+                ours = found[test][sample]
+                our_length = _core.effective_length(ours[name].mean(), ours["number right"].mean())
+                rows[-1] += [across_populations(ours[name], 3), figure(reliability, 2)]
+                rows[-1] += [figure(our_length, 2), figure(length, 2)]
+    basis = f"synthetic, N = {SIZES[tests[0]]}"
     return table(f"Claudy, {title}: reliability and effective test length ({basis})", rows)

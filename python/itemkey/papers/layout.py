@@ -1,10 +1,14 @@
 """Tables as plain text."""
 
+import math
 import textwrap
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+
+import pandas as pd
 
 from ..report.findings import side_by_side
+
+WIDTH = 96
 
 
 def table(title: str, rows: Sequence[Sequence[str]]) -> str:
@@ -14,7 +18,7 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> str:
 
 
 def note(text: str) -> str:
-    return textwrap.fill(" ".join(text.split()), 96)
+    return textwrap.fill(" ".join(text.split()), WIDTH)
 
 
 def figure(value: float, digits: int) -> str:
@@ -22,5 +26,9 @@ def figure(value: float, digits: int) -> str:
     return f"{value:.{digits}f}".replace("0.", ".", abs(round(value, digits)) < 1)
 
 
-def measured(row: Mapping[Any, Any], column: str, digits: int) -> str:
-    return f"{figure(row[column], digits)} ±{figure(row[f'{column}_mcse'], digits)}"
+def across_populations(by_study: "pd.Series[float]", digits: int) -> str:
+    """The mean, and the SD of the populations' own values, less the studies' sampling error."""
+    populations = by_study.groupby("population", observed=True)
+    variance = populations.mean().var() - (populations.var() / populations.size()).mean()
+    sd = math.sqrt(max(variance, 0))
+    return f"{figure(by_study.mean(), digits)} ({figure(sd, digits)})"

@@ -13,12 +13,13 @@ from .margins import Margins
 from .ratings import MOST_POINTS, factor_items
 
 EXAMS: dict[str, dict[str, Any]] = {
-    "science": {"n_items": 30, "discrimination": 0.62},
-    "biology": {"n_items": 24, "discrimination": 0.63},
-    "chemistry": {"n_items": 30, "discrimination": 0.6},
-    "physics": {"n_items": 24, "discrimination": 0.58},
+    "science": {"n_items": 30, "n_topics": 3, "discrimination": 0.83, "omit_rate": 0.09, "distractor_spread": 0.78},
+    "biology": {"n_items": 24, "discrimination": 0.6, "omit_rate": 0.004, "distractor_spread": 0.3},
+    "chemistry": {"n_items": 30, "discrimination": 0.59, "omit_rate": 0.004, "distractor_spread": 0.35},
+    "physics": {"n_items": 24, "discrimination": 0.58, "omit_rate": 0.012, "distractor_spread": 0.33},
 }
-"""Tests like Claudy's: his first study's mixed science test, and his second study's three."""
+"""Tests like Claudy's: his first study's mixed science test, and his second study's three.
+benches/fitting.py fits them to the reliabilities in his calculation samples."""
 
 
 def interests(
