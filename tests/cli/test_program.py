@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from typing import get_args
@@ -110,3 +111,12 @@ def test_a_closed_pipe_ends_quietly(run):
     ended = start("score weights.csv data.csv", stdout=writer)
     os.close(writer)
     assert (ended.returncode, ended.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("command", ["describe", "select", "weigh", "validate", "scales", "score"])
+def test_help_leads_with_the_few_options_that_most_people_need(run, command):
+    panels = run(f"{command} --help").split("╭─ ")[1:]
+    titles = [panel.split(" ─")[0] for panel in panels]
+    assert titles[:2] == ["Files", "What most people need"]
+    assert "Parameters" not in titles  # Where an option without a group would be.
+    assert 3 <= len(re.findall(r"^│ [ *]{0,3}--", panels[1], re.MULTILINE)) <= 12

@@ -125,3 +125,18 @@ def test_mistakes_in_scoring_name_their_cause(run):
     frame.iloc[0, 0] = "E"
     frame.to_csv("exam.csv")
     assert "build the key with --options" in run.error("score key.json exam.csv")
+
+
+def test_kept_columns_come_through_as_they_were_typed(run):
+    write("weights.csv", "item,response,weight\nq,A,1\nq,B,0\n")
+    write("data.csv", 'id,zip,q,note,score\n1,00501,a,"=1, 2",7\n2,1e3,B,NA,8\n3,,A,,9\n')
+    command = "score weights.csv data.csv --id id --keep"
+    assert run(f"{command} id zip:note").splitlines() == [
+        "id,zip,q,note,score,answered",
+        '1,00501,a,"\'=1, 2",1.0,1',
+        "2,1e3,B,NA,0.0,1",
+        "3,,A,,1.0,1",
+    ]
+    assert run("score weights.csv data.csv --keep zip").splitlines()[1] == "00501,1.0,1"
+    assert "'score'" in run.error(f"{command} score")
+    assert "no column matches 'town'" in run.error(f"{command} town")

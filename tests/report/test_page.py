@@ -75,7 +75,7 @@ def test_a_weightings_page_in_a_browser(run, browser):
     assert page.locator(".honest b").all_inner_texts() == [
         f"{found[name]['estimate']:.3f}" for name in ("reliability", "validity")
     ]
-    assert page.locator("h3").first.inner_text().strip() == MARKUP
+    assert page.locator("summary").first.inner_text().strip() == MARKUP
     assert page.get_by_role("cell", name="number right").is_visible()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 7
     assert page.evaluate("document.documentElement.scrollWidth") <= 400

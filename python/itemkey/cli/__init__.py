@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from .describe import describe
 from .replicate import replicate
@@ -24,8 +24,8 @@ from .weigh import weigh
 app = App(
     "itemkey",
     help="Build tests from data, and say honestly how well they will work.",
-    help_format="plaintext",
     default_parameter=Parameter(negative=()),
+    group_arguments=Group("Files", sort_key=-1),
     result_action="return_value",
     exit_on_error=False,
     print_error=False,

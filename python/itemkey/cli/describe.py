@@ -1,13 +1,11 @@
 """`itemkey describe`"""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 import itemkey as ik
 
-from .options import RESULTS, Columns, InSample, Options, Output, Reading
+from .options import Columns, Common, OfResults, Options, Output, Reading
 from .publishing import add_source, check_outputs, print_findings
 from .terminal import worded
 
@@ -16,11 +14,11 @@ def describe(
     data: Path,
     /,
     *,
-    answers: InSample = None,
-    criterion: InSample = None,
+    answers: Common[str | None] = None,
+    criterion: Common[str | None] = None,
     options: Options = None,
-    output: Annotated[Output, Parameter(group=RESULTS)] = None,
-    json: Annotated[bool, Parameter(group=RESULTS)] = False,
+    output: Output = None,
+    json: OfResults[bool] = False,
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:

@@ -2,19 +2,31 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Group, Parameter
 
-READING, RESULTS = Group("Reading the data", sort_key=2), Group("Results", sort_key=1)
-SAMPLE = Group("Items and criterion", sort_key=0)
+# Help lists the groups in this order. An option is in its class's group unless it names another.
+COMMON = Group("What most people need", sort_key=0)
+METHOD = Group("The method", sort_key=0.5)
+SAMPLE = Group("Items and criterion", sort_key=0.8)
+RESULTS = Group("Results", sort_key=1)
+READING = Group("Reading the data", sort_key=2)
+FORMS = Group("Forms and booklets", sort_key=3)
+
+T = TypeVar("T")
+Common = Annotated[T, Parameter(group=COMMON)]
+OfMethod = Annotated[T, Parameter(group=METHOD)]
+OfResults = Annotated[T, Parameter(group=RESULTS)]
 
 Names = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
 Codes = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 """A list such as -9,-8 is no option."""
+_BLANKS = Parameter(json_list=False, allow_leading_hyphen=True)
 InSample = Annotated[str | None, Parameter(group=SAMPLE)]
 Options = Annotated[Codes, Parameter(group=SAMPLE)]
-Output = Annotated[Path | None, Parameter(alias="-o")]
+Output = Common[Annotated[Path | None, Parameter(alias="-o")]]
+Length = Common[Annotated[int | None, Parameter(alias="-k")]]
 Estimate = Literal[
     "auto", "posterior", "blend", "darlington", "mosier", "holdout", "kfold", "loo", "tukey"
 ]
@@ -62,9 +74,9 @@ class Reading:
         The text encoding, such as cp1251.
     """
 
-    id: str | None = None
+    id: Common[str | None] = None
     codebook: Path | None = None
-    blank: Annotated[list[str] | None, Parameter(json_list=False, allow_leading_hyphen=True)] = None
+    blank: Common[Annotated[list[str] | None, _BLANKS]] = None
     order: Codes = None
     key_row: str | None = None
     blanks_are_omits: bool = False
@@ -102,7 +114,7 @@ class Columns:
         A table of the items' names and wording.
     """
 
-    items: Names = None
+    items: Common[Names] = None
     positive: str | None = None
     criterion_blank: Codes = None
     criterion_file: Path | None = None
@@ -137,12 +149,12 @@ class Results:
     output: Output = None
     weights: Path | None = None
     norms: Annotated[bool, Parameter(negative="--no-norms")] = True
-    report: Path | None = None
+    report: Common[Path | None] = None
     json: bool = False
     seed: int = 0
 
 
-@Parameter(name="*", group=Group("Forms and booklets", sort_key=3))
+@Parameter(name="*", group=FORMS)
 @dataclass(frozen=True, kw_only=True)
 class Forms:
     """

@@ -64,7 +64,7 @@ def add_source(findings: "Findings", data: "ik.Dataset") -> None:
     """Every command says what it read."""
     source = data.source
     assert source is not None
-    findings.notes = [*source.lines(), *findings.notes]
+    findings.account[:0] = source.lines()
     findings.facts["source"] = source.record()
 
 

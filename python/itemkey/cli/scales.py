@@ -4,7 +4,7 @@ from pathlib import Path
 
 import itemkey as ik
 
-from .options import Output, Reading
+from .options import Common, OfMethod, OfResults, Output, Reading
 from .publishing import add_source, check_outputs, print_findings, save_key
 
 
@@ -13,10 +13,10 @@ def scales(
     data: Path,
     /,
     *,
-    scale: tuple[float, float] | None = None,
-    min_answered: float | None = None,
+    scale: Common[tuple[float, float] | None] = None,
+    min_answered: OfMethod[float | None] = None,
     output: Output = None,
-    json: bool = False,
+    json: OfResults[bool] = False,
     reading: Reading = Reading(),
 ) -> None:
     """Give an existing key's reliabilities and intercorrelations, and norm it on these people.

@@ -1,11 +1,13 @@
 """`itemkey score`"""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 import itemkey as ik
 
-from .options import Codes, Output, Reading
+from .options import FORMS, Codes, Common, Names, OfMethod, OfResults, Output, Reading
 from .publishing import check_outputs
 from .terminal import complain, print_csv
 
@@ -16,13 +18,14 @@ def score(
     /,
     *,
     output: Output = None,
-    cut: str | None = None,
-    cut_on: Literal["score", "percentile", "t_score"] = "score",
-    form: str | None = None,
-    not_shown: Codes = None,
-    scale: tuple[float, float] | None = None,
-    min_answered: float | None = None,
-    json: bool = False,
+    cut: Common[str | None] = None,
+    keep: Common[Names] = None,
+    cut_on: OfResults[Literal["score", "percentile", "t_score"]] = "score",
+    form: Annotated[str | None, Parameter(group=FORMS)] = None,
+    not_shown: Annotated[Codes, Parameter(group=FORMS)] = None,
+    scale: OfMethod[tuple[float, float] | None] = None,
+    min_answered: OfMethod[float | None] = None,
+    json: OfResults[bool] = False,
     reading: Reading = Reading(),
 ) -> None:
     """Score people with a key, and give their percentiles and T scores if it has norms.
@@ -37,6 +40,8 @@ def score(
         Save the scores here as CSV, in place of printing them.
     cut
         The lowest score that passes. For some of a key's scales: "calm=20,warm=18".
+    keep
+        Columns to copy beside the scores, as they were typed: names, ranges or patterns.
     cut_on
         The figure that --cut is for.
     form
@@ -53,14 +58,14 @@ def score(
     check_outputs([key, data, reading.codebook], output=(output, ".csv"))
 
     from ..files.formats import reading as naming
-    from .loading import read
-    from .scoring import load_key, read_cut, rounded, score_file, with_design
+    from .loading import names, read
+    from .scoring import load_key, read_cut, rounded, score_file, with_design, with_kept
 
     loaded = with_design(load_key(key, reading, scale, min_answered), form, not_shown)
-    lowest, dataset = read_cut(cut), read(data, reading, key=loaded)
+    lowest, dataset = read_cut(cut), read(data, reading, key=loaded, keep=names(keep))
     with naming(data):
         exact = score_file(loaded, dataset, cut=lowest, cut_on=cut_on)
-    scores = rounded(exact, loaded, raw=not json)
+    scores = with_kept(rounded(exact, loaded, raw=not json), dataset)
     if output and dataset.source:
         ik.files.write_csv(scores, output)
         complain(" ".join([*dataset.source.lines(), f"The scores are in {output}."]))

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from .. import files
-from .._arguments import show
+from .._arguments import listing, show
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ..files.columns import comma_list
@@ -73,6 +73,14 @@ def score_file(key: Key, data: Dataset, **cut: Any) -> pd.DataFrame:
             raise
         advice = "; if it is valid, build the key with --options, or add its row to a table"
         raise InputError(*error.args, advice) from None
+
+
+def with_kept(scores: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    if (kept := data.kept) is None:
+        return scores
+    if shared := [name for name in kept if name in scores]:
+        raise ValueError(f"--keep names {listing(shared)}, but the scores have such a column too")
+    return pd.concat([kept, scores], axis=1)
 
 
 def read_cut(text: str | None) -> float | dict[str, float] | None:

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 import itemkey as ik
 
-from .options import Columns, Estimate, InSample, Names, Reading, Results, given
+from .options import Columns, Common, Estimate, Length, Names, OfMethod, Reading, Results, given
 from .publishing import check_results, publish
 
 _QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
 
 
-@Parameter(name="*", group="Selecting items")
+@Parameter(name="*", group=Group("Selecting items", sort_key=0.6))
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     """
@@ -51,7 +51,7 @@ class Selection:
         "codebook" holds each item to its direction there, as a short form always does.
     """
 
-    n_items: Annotated[int | None, Parameter(alias="-k")] = None
+    n_items: Length = None
     method: Literal["shrunk", "staged"] | None = None
     stages: int | None = None
     item_weights: Literal["unit", "whole", "validity", "optimal"] | None = None
@@ -119,11 +119,11 @@ def select(
     data: Path,
     /,
     *,
-    criterion: InSample = None,
-    against: Literal["criterion", "rest"] | None = None,
-    covariates: Names = None,
+    criterion: Common[str | None] = None,
+    against: OfMethod[Literal["criterion", "rest"] | None] = None,
+    covariates: OfMethod[Names] = None,
     selection: Selection = Selection(),
-    estimate: Estimate | None = None,
+    estimate: OfMethod[Estimate | None] = None,
     columns: Columns = Columns(),
     results: Results = Results(),
     reading: Reading = Reading(),

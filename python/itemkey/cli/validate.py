@@ -8,27 +8,28 @@ from cyclopts import Group, Parameter
 
 import itemkey as ik
 
-from .options import SAMPLE, Columns, Forms, Names, Reading, Results, given
+from .options import Columns, Common, Forms, Names, Reading, Results, given
 from .publishing import check_results, publish
 from .select import Selection
 from .weigh import Method
 
-WEIGHTING = Parameter(group=Group("Weighting options, in place of selecting items"))
+FIGURES = Parameter(group=Group("Further figures", sort_key=0.5))
+WEIGHTING = Parameter(group=Group("Weighting options, in place of selecting items", sort_key=0.7))
 
 
 def validate(
     data: Path,
     /,
     *,
-    criterion: Annotated[str, Parameter(group=SAMPLE)],
-    covariates: Names = None,
-    subgroups: Names = None,
-    reference: Names = None,
-    selection_ratio: float | None = None,
-    success: float | None = None,
-    criterion_reliability: float | None = None,
-    applicants: Path | None = None,
-    groups: str | None = None,
+    criterion: Common[str],
+    subgroups: Common[Names] = None,
+    applicants: Common[Path | None] = None,
+    covariates: Annotated[Names, FIGURES] = None,
+    reference: Annotated[Names, FIGURES] = None,
+    selection_ratio: Annotated[float | None, FIGURES] = None,
+    success: Annotated[float | None, FIGURES] = None,
+    criterion_reliability: Annotated[float | None, FIGURES] = None,
+    groups: Annotated[str | None, FIGURES] = None,
     selection: Selection = Selection(),
     answers: Annotated[str | None, WEIGHTING] = None,
     weigh: Annotated[Method | None, WEIGHTING] = None,

@@ -136,6 +136,7 @@ class Dataset(Displayed):
             - `positive`, `criterion_blank`, `criterion_file` and `criterion_id` say how to read the
               criterion, and `order` lists ratings that are words.
             - `key` reads only what that key needs, to score these people.
+            - `keep` picks further columns, which the dataset gives as `kept`.
             - The rest are arguments of `Dataset` or of `read_responses`.
 
         Returns
@@ -370,6 +371,12 @@ class Dataset(Displayed):
     def subgroups(self) -> pd.DataFrame | None:
         """Each person's subgroups as they were read, with NaN where one is not known."""
         return self._frame("subgroups")
+
+    @property
+    def kept(self) -> pd.DataFrame | None:
+        """The columns that `read` was told to `keep`, as the text that was typed."""
+        columns = getattr(self.cells.X, "attrs", {}).get("verbatim")
+        return pd.DataFrame(columns, self.people.index) if columns else None
 
     def _frame(self, role: str) -> pd.DataFrame | None:
         columns = {v.name: v.as_series(self.people.index) for v in self.variables[role]}

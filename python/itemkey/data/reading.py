@@ -53,6 +53,7 @@ class ReadOptions(Format, total=False):
     codebook: FilePath | Codebook | None
     wording: FilePath | None
     key: "Key | None"
+    keep: Items | None
     blank: Codes | None
     not_shown: Codes | None
     scale: PerItem | None
@@ -194,6 +195,7 @@ class Reader:
 
     def _read(self, **more: Any) -> pd.DataFrame:
         how = self._only("long", "decimal", "letter_sets", "check", "all_rows")
+        how["verbatim"] = self.options.get("keep")
         frame = read_responses(self.path, find=True, **self._layout, **how, **more)
         if "id" not in self.options:  # so that messages count people as a spreadsheet's user does
             frame.index = pd.RangeIndex(1, len(frame) + 1)

@@ -49,6 +49,7 @@ def read_responses(
     items: Items | ItemChooser | None = None,
     find: bool = False,
     keep: str | Sequence[str] = (),
+    verbatim: Items | None = None,
     blank: Codes | None = None,
     order: Codes | None = None,
     options: Codes | None = None,
@@ -80,6 +81,8 @@ def read_responses(
     keep : str or list of str
         Columns that are not items, such as a criterion. They follow the items, and one `blank` or
         `order` for all the items passes them by.
+    verbatim : str, list or pattern, optional
+        Columns whose text is wanted as it was typed, such as postcodes, named as for `items`.
     blank : code, list of codes, or mapping of those by column, optional
         What means no answer. If no items are named, a code is refused where it would erase a real
         score, such as 0 points.
@@ -112,7 +115,7 @@ def read_responses(
     DataFrame of shape (n_people, n_items + n_kept)
         Floats and categoricals, with NaN for blanks. `attrs` holds the `wording` and value `labels`
         by column; `nominal`, which maps to True each column that the file declares to hold
-        categories; and the `source`, an account of what was read.
+        categories; the `verbatim` columns' cells; and the `source`, an account of what was read.
 
     Examples
     --------
@@ -141,8 +144,10 @@ def read_responses(
             sample = cells.filter(np.arange(len(cells)) % (len(cells) // SAMPLE + 1) == 0)
             names = find_block(header, as_rows(sample), set(names), blanks, orders)
         used = dict.fromkeys([*names, *kept])
-        source.check_readable(used)
-        check_unique((name for name in header if name in used), "column names")
+        copied = [name for name in pick_items(header, verbatim) if name != id] if verbatim else []
+        wanted = {*used, *copied}
+        source.check_readable([*used, *copied])
+        check_unique((name for name in header if name in wanted), "column names")
         block, typed = tabulate(cells.select(list(used)))
 
         of_items = decimal or ("." if is_qualtrics(cells, source) else None)
@@ -170,10 +175,11 @@ def read_responses(
                     source.labels[name] = {rank: str(word) for rank, word in enumerate(words, 1)}
 
     source.n_people, source.items = len(index), names
-    source.unused = [name for name in header if name not in used and name != id]
+    source.unused = [name for name in header if name not in wanted and name != id]
     source.warn()
     frame = as_frame(block, columns, index)
     frame.attrs["source"] = _Notes(source.record())
+    frame.attrs["verbatim"] = _Notes({name: cells[name].to_pylist() for name in copied})
     for kind in "wording", "labels", "nominal":
         frame.attrs[kind] = _Notes({k: v for k, v in getattr(source, kind).items() if k in columns})
     return frame

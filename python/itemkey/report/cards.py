@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 import pandas as pd
 
 from ..analysis.items import ItemAnalysis
-from .findings import Section
+from .findings import Card, Section
 
 MOST_PLOTS = 120
 """Beside those of flagged items. Each takes about a tenth of a second to draw."""
@@ -16,13 +16,19 @@ def cards(
     wording: Mapping[str, str],
     X: object,
     alerts: Mapping[Hashable, str],
-) -> Iterator[Section]:
+) -> Section:
     limit = f" The first {MOST_PLOTS} items are plotted." * (len(analysis.items) > MOST_PLOTS)
-    yield Section(
+    return Section(
         "Options",
         "A person's rest score is their score on the other items. Each plot divides people into "
         "as many as five groups by rest score, and shows the share who chose each option." + limit,
+        cards=list(_each(analysis, wording, X, alerts)),
     )
+
+
+def _each(
+    analysis: ItemAnalysis, wording: Mapping[str, str], X: object, alerts: Mapping[Hashable, str]
+) -> Iterator[Card]:
     options, labels = analysis.options, getattr(X, "attrs", {}).get("labels", {})
     for place, (item, rows) in enumerate(options.groupby("item", sort=False)):
         table = rows[rows["count"] > 0].drop(columns=["item", "right"], errors="ignore")
@@ -38,7 +44,7 @@ def cards(
         if place < MOST_PLOTS or item in alerts:
             figure = analysis.plot([item])
             figure.axes[0].set_title("")
-        yield Section(
+        yield Card(
             str(item),
             table=table.set_index("response"),
             figure=figure,

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -44,23 +44,36 @@ class Headline:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the page. One without `text` is a card under the section before it."""
+    """A part of the page, which its list of contents names."""
 
     title: str
     text: str = ""
     table: pd.DataFrame | None = None
     figure: "Figure | None" = None
-    caption: str = ""
-    alert: str = ""
     references: list[str] = field(default_factory=list)
+    cards: Sequence["Card"] = ()
+
+
+@dataclass(frozen=True)
+class Card:
+    """The details of one item. They are folded away, unless there is an alert."""
+
+    title: str
+    caption: str
+    table: pd.DataFrame
+    figure: "Figure | None" = None
+    alert: str = ""
 
 
 @dataclass
 class Findings:
+    """A page gives the title, headlines, notes and alerts, then the sections, then the account."""
+
     title: str
     headlines: dict[str, Headline]
     """By what they measure: validity or reliability."""
     notes: list[str]
+    """Sentences, with the main finding first."""
     facts: dict[str, Any]
     """For programs."""
     tables: list[Section]
@@ -68,6 +81,8 @@ class Findings:
     alerts: list[str] = field(default_factory=list)
     sections: Callable[[], Iterable[Section]] = tuple
     """Runs the further analyses, which only the page shows."""
+    account: list[str] = field(default_factory=list)
+    """What was read, who was left out, and what the responses were taken for."""
 
     def text(self) -> str:
         lines = []
@@ -78,7 +93,7 @@ class Findings:
             if figure.is_learned:
                 remark = "in this sample" + "; it flatters" * (figure.apparent > figure.estimate)
                 lines.append(f"{apparent:<29}{figure.apparent:6.3f}  ({remark})")
-        blocks = [self.title, "\n".join(lines), "\n".join(self.notes)]
+        blocks = [self.title, "\n".join(lines), "\n".join([*self.account, *self.notes])]
         for part in self.tables:
             table = "" if part.table is None else aligned(part.table)
             blocks.append("\n".join(filter(None, [part.title, fill(part.text, 100), table])))
@@ -111,7 +126,7 @@ def wording_of(data: Dataset) -> dict[str, str]:
     return {**getattr(data.cells.X, "attrs", {}).get("wording", {}), **declared}
 
 
-def with_wording(items: pd.DataFrame, wording: dict[str, str]) -> pd.DataFrame:
+def with_wording(items: pd.DataFrame, wording: Mapping[str, str]) -> pd.DataFrame:
     texts = [wording.get(str(item), "") for item in items.index]
     return items.assign(wording=texts) if any(texts) else items
 

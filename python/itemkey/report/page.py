@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from datetime import date
 from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -45,7 +46,12 @@ class Report:
         )
         environment.filters.update(cell=cell, heading=heading, image=_image, flat=_flat)
         template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-        self.html: str = template.render(findings=findings, version=__version__)
+        self.html: str = template.render(
+            findings=findings,
+            sections=list(findings.sections()),
+            version=__version__,
+            date=date.today(),
+        )
         self._text = findings.text()
 
     def save(self, path: FilePath) -> None:

@@ -134,7 +134,7 @@ class SelectorRun:
             figure=frequency.plot(),
         )
         if analysis:
-            yield from cards(analysis, self.wording, self.data.cells.X, {})
+            yield cards(analysis, self.wording, self.data.cells.X, {})
         validity = self.validity[key.scales[0]] if key.scales else self.validity
         yield methods(
             building(selector), judging_reliability(self.reliability), estimating(validity)

@@ -185,7 +185,7 @@ class WeighterRun:
         )
         yield self._items_section()
         yield from self._dif()
-        yield from cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
+        yield cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
         yield methods(*self._methods())
 
     def _methods(self) -> Iterator[str]:
