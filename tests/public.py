@@ -16,9 +16,11 @@ INTERNAL = {
     "Dataset": "among criterion found_by holding items judging of require require_one_criterion "
     "target used",
     "Entry": "allows cells",
+    "Equating": "common convert line",
     "InputError": "within worded",
     "InputWarning": "within worded",
     "Linear": "spelled_out",
+    "Norms": "standing",
     "Report": "of",
     "Source": "above check_readable decimal is_typed labels leave_out nominal record "
     "rows_left_out unreadable warn wording",

@@ -94,6 +94,21 @@ def test_a_version_4_key_keeps_what_it_accepts(suffix):
             key.score(people.assign(**{item: value}))
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_a_version_5_key_opens_whole(suffix):
+    path = FIXTURES / f"key-v5.{suffix}"
+    key = ik.Key.load(path) if suffix == "json" else ik.Key.from_frame(ik.files.read_weights(path))
+    people = pd.DataFrame({"q1": ["A", "B"], "q2": ["A", None], "essay": [3.5, None]})
+    found = key.score_frame(people.assign(school=["north", "island"]))
+    assert found[["raw", "topic_facts", "topic_writing"]].to_numpy().tolist() == [
+        [6.5, 3, 3.5],
+        [1, 1, 0],
+    ]
+    assert found["score"].tolist() == [2 * 6.5 - 1, 2 * 1 - 1]
+    assert found[["t_score", "norm_group"]].to_numpy().tolist() == [[60, "north"], [32.5, "(all)"]]
+    assert (key.equating.drifted, key.equating.error_at(10)) == (["q2"], 0.5)
+
+
 def test_a_version_3_key_keeps_every_prorated_total_that_was_possible():
     key = ik.Key.load(FIXTURES / "key-v3-ranges.json")
     people = pd.DataFrame({"pain": [8, 4, 10, 0], "a": [0, None, 1, 0], "b": [1, None, 1, 0]})

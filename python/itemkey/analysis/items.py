@@ -16,6 +16,7 @@ from ..builders.weighter import OptionWeighter
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset, vouched_for
 from ..data.declarations import Declarations
+from ..data.points import has_points
 from ..data.roles import Roles
 from ..data.scales import ANY
 from ..estimates.consistency import reliability
@@ -282,6 +283,10 @@ def _analyze(
     traces = table(row.astype(int), n_people=n_people.astype(int), mean_rest=rest, share=within)
     names = ["difficulty" if keyed else "mean", "item_rest_r", "alpha_if_deleted"]
     items = dict(zip(names, tables[0].reshape(-1, 3).T, strict=True), blank_rate=share[ends - 1])
+    if keyed and has_points(data.cells.declared.codebook):
+        spans = np.ptp([rule.limits for rule in counting], axis=1)
+        items["difficulty"] = items["difficulty"] / np.where(spans > 0, spans, np.nan)
+        rest_r = np.where(spans.repeat(sizes) > 0, rest_r, np.nan)  # It has no key to doubt.
     if forms is not None:
         del items["alpha_if_deleted"]
         items["n_people"] = viewers

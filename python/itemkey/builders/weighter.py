@@ -23,16 +23,19 @@ from ..data.division import (
 )
 from ..data.entry import as_text
 from ..data.items import Items
+from ..data.points import has_points
 from ..data.roles import Roles
 from ..data.testlets import error_ratio, searched_once
 from ..errors import Argument, InputError
 from ..keys.key import Key
 from ..keys.rules import as_numbers
 from .base import Bound, KeyBuilder
+from .points import FixedKey, check_points, with_points
 from .weighting import (
     FIXED,
     Joint,
     Settings,
+    Weighed,
     as_weighed,
     check_enough,
     check_not_personal,
@@ -64,7 +67,8 @@ class OptionWeighter(KeyBuilder):
         One of these:
 
         - "shrunk": Guttman's weights, shrunk toward what the test's items have in common.
-        - "number_right", "formula": fixed weights, without and with a penalty for guessing.
+        - "number_right", "formula": fixed weights, without and with a penalty for guessing. Only
+          these take a codebook's points, hand-marked items and withdrawn items.
         - "guttman", "biserial", "brogden", "proportion": the methods of Claudy's paper.
         - "vertical_percent", "horizontal_percent", "point_biserial": the classical keys for
           biodata, which are questions about a person's history.
@@ -223,41 +227,56 @@ class OptionWeighter(KeyBuilder):
         """
         data = self._dataset(X, Roles(y), borrow=True)
         core, settings, choices = self._prepare(data)
-        items, options = data.items, choices.options
-        numbers = [*map(as_numbers, options)] if items.table.labels else options
-        chosen, key, turned, history, line, links, found = core.weigh(numbers)  # type: ignore[arg-type]
+        scale, turned, history, line, self.testlets_ = self._weigh(data, core, choices)
         self._remember(data, line)
         self.n_left_out_ = len(data) - choices.packed.n_answering
         if data.criterion is not None:
             self.n_left_out_ = _core.extent(data.target())[2]
         self.reliabilities_, self.n_iter_ = np.array(history), len(history)
-        self.reversed_ = [items.table.name(item) for item in turned]
-        if not items.answers:
-            self._codebook = as_weighed(items, settings, choices, turned)
+        self.reversed_ = [data.items.table.name(item) for item in turned]
+        if not data.items.answers:
+            self._codebook = as_weighed(data.items, settings, choices, turned)
+        self.key_ = Key({"": scale})
+        return self
+
+    def _weigh(self, data: Dataset, core: _core.Builder, choices: Choices) -> Weighed:
+        items, options = data.items, choices.options
+        numbers = [*map(as_numbers, options)] if items.table.labels else options
+        chosen, key, turned, history, line, links, found = core.weigh(numbers)  # type: ignore[arg-type]
         scale = scale_key(key, chosen, data, choices)
         scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
-        declared = self._testlets(data, data.codebook.columns.get("content"))
-        self.testlets_ = by_item(data.codebook.names, declared, found)
+        content = data.codebook.columns.get("content")
+        if content and not self._needs_criterion():
+            scale.layout.topics = content
+        declared = self._testlets(data, content)
+        testlets = by_item(data.codebook.names, declared, found)
         if declared is not None or found:
-            scale.layout.testlets = [self.testlets_.get(items.table.name(item)) for item in chosen]
+            scale.layout.testlets = [testlets.get(items.table.name(item)) for item in chosen]
         if items.declared.design and items.forms:
             ratio = error_ratio(items, declared or ())
             scale.layout.design = items.forms[0]
             scale.layout.links = [(*link[:2], ratio * link[2]) for link in links]
-        self.key_ = Key({"": scale})
-        return self
+        if has_points(items.declared.codebook):
+            scale = with_points(scale, items.declared.codebook)
+            line, history = line and FixedKey(scale, data).line(data.target()), []
+        return Weighed(scale, turned, history, line, testlets)
 
     def _bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
-        core, settings, _ = self._prepare(data, split, is_judged=True)
+        core, settings, choices = self._prepare(data, split, is_judged=True)
         items, division = data.items, None
+        y = data.target() if data.criterion else None
         if split:
             content = items.codebook.columns.get("content") if content is None else content
             division = divide(items.codebook.names, split, content, self._testlets(data, content))
             if settings.forms and items.forms and not division.pattern:
                 division = matched_halves(division, items.table, items.forms[1])
-        return Bound(core, data, data.used, data.target() if data.criterion else None, division)
+        if has_points(items.declared.codebook):
+            fixed = FixedKey(self._weigh(data, core, choices).scale, data)
+            core = _core.Builder.foreign(fixed, y)
+            division = division and fixed.with_testlets(division, data.used)
+        return Bound(core, data, data.used, y, division)
 
     def _prepare(
         self, data: Dataset, split: str | None = None, is_judged: bool = False
@@ -269,6 +288,7 @@ class OptionWeighter(KeyBuilder):
         if self.n_items is not None and not is_joint:
             problem = "only the method 'shrunk' chooses items, and only with "
             raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
+        check_points(data, str(self.method) in FIXED)
         is_by_rest = not self._needs_criterion() and str(self.method) not in FIXED
         topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
         data.require(topics, vouched_for(self.check, self.blanks_are_omits))

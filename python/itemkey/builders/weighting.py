@@ -1,5 +1,6 @@
 """Between `OptionWeighter` and the core: its settings, what they need of the items, and its key."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import pairwise
 from string import ascii_uppercase
@@ -52,6 +53,16 @@ class Settings:
     equivalent: bool = False
     testlets: list[list[int]] | None = None
     """None leaves them to be found, if the method looks for any."""
+
+
+class Weighed(NamedTuple):
+    """A key, and what was found on the way to it."""
+
+    scale: ScaleKey
+    turned: list[int]
+    reliabilities: list[float]
+    line: tuple[float, float, float] | None
+    testlets: dict[Hashable, str]
 
 
 def scale_key(core: _core.Key, chosen: list[int], data: Dataset, choices: Choices) -> ScaleKey:
@@ -166,7 +177,7 @@ def _incomplete(items: Items, choices: Choices) -> list[int]:
     return [
         item
         for item, (options, given) in pairs
-        if item not in items.orders
+        if not (item in items.orders or item in choices.measures)
         and None in places_among(list(given), [o for o in options if not is_double(o)])
     ]
 

@@ -24,6 +24,7 @@ from .options import (
     points_of,
     pool_options,
 )
+from .points import hand_marked
 
 LEAST_CHOOSING = 3
 """People, for a word to be an option of its own. A rarer one could show who wrote it."""
@@ -54,7 +55,8 @@ class Choices(NamedTuple):
 def pack_options(items: Items, has_measures: bool) -> Choices:
     """Unless it `has_measures`, every number that was given is an option."""
     if has_measures not in items.choices:
-        items.choices[has_measures] = _pack(items, _measures(items) if has_measures else [])
+        measures = _measures(items) if has_measures else hand_marked(items.declared.codebook)
+        items.choices[has_measures] = _pack(items, measures)
     choices: Choices = items.choices[has_measures]
     return choices
 
@@ -79,6 +81,8 @@ def _pack(items: Items, measures: list[int]) -> Choices:
     with_rare_words = []
     if items.answers:
         options = list(items.codebook.columns["options"])
+        for item in measures:
+            options[item] = [1]
     else:
         options, rounded = _options_of_ratings(items, measures)
         kinds = items.codebook.columns["kind"]

@@ -21,6 +21,11 @@ from .entry import COLUMNS, Entry, read_entry
 _LISTS = ("options", "blank", "answers")
 
 
+def _is_known(cell: object) -> bool:
+    """An item can be worth 0 points."""
+    return bool(cell) or type(cell) is float
+
+
 class Codebook(Displayed, Mapping[Hashable, Entry]):
     """What each item is, and what each of its values means.
 
@@ -57,11 +62,13 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
     def of(cls, entries: Mapping[Hashable, Entry]) -> Self:
         names = [field.name for field in fields(Entry)]
         columns = {name: [getattr(entry, name) for entry in entries.values()] for name in names}
-        return cls(list(entries), {name: cells for name, cells in columns.items() if any(cells)})
+        filled = {name: cells for name, cells in columns.items() if any(map(_is_known, cells))}
+        return cls(list(entries), dict(filled))
 
     def known(self, column: str) -> dict[int, Any]:
         """A field of `Entry`, by the place of each item for which it is known."""
-        return {item: cell for item, cell in enumerate(self.columns.get(column, ())) if cell}
+        cells = enumerate(self.columns.get(column, ()))
+        return {item: cell for item, cell in cells if _is_known(cell)}
 
     def each(self, column: str, otherwise: Any = None) -> list[Any]:
         """A field of `Entry`, for every item."""
@@ -219,7 +226,7 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         place = self._places[item]
         cells = {name: column[place] for name, column in self.columns.items()}
         cells |= {name: tuple(labels(cells[name])) for name in _LISTS if name in cells}
-        return Entry(**{name: cell for name, cell in cells.items() if cell})
+        return Entry(**{name: cell for name, cell in cells.items() if _is_known(cell)})
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.names)

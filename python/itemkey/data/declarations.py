@@ -14,6 +14,7 @@ from ..inputs.labels import Label, in_order, is_by_column, labels, split_shared
 from .codebook import Codebook
 from .entry import Entry
 from .forms import Design, declare_design
+from .points import has_points, need_no_answer, with_marks
 
 
 @dataclass
@@ -171,9 +172,12 @@ def declare(
     if said.options is not None:
         cells["options"] = _options(said.options, columns)
     answers = cells.pop("answers", None) if said.answers is None else said.answers
-    if answers is not None and (right := _answers(answers, columns)):
+    optional = need_no_answer(declared.codebook) if has_points(declared.codebook) else set()
+    if answers is not None and (right := _answers(answers, columns, optional)):
         cells["answers"] = right
         declared.are_answers_in_order = not (said.answers is None or is_by_column(said.answers))
+    if has_points(declared.codebook):
+        declared.codebook = with_marks(declared.codebook, optional)
     return declared
 
 
@@ -222,8 +226,11 @@ def _scales(scale: Any, columns: Columns) -> dict[int, tuple[float, float]]:
     return columns.by_item("scale", ends)
 
 
-def _answers(answers: Any, columns: Columns) -> list[int | list[Label]] | None:
-    """Each item's right answers. The usual lone number is kept bare, for speed."""
+def _answers(answers: Any, columns: Columns, optional: set[int]) -> list[int | list[Label]] | None:
+    """Each item's right answers, but for the `optional`. A lone number is kept bare, for speed."""
+    if optional and is_by_column(answers):
+        found = columns.by_item("answers", answers)
+        answers = [found.get(item) for item in range(len(columns.positions))]
     if isinstance(answers, str):
         if len(answers) != (n_items := len(columns.positions)):
             problem = f"answers has {len(answers)} letters, but X has {n_items} items"
@@ -235,9 +242,10 @@ def _answers(answers: Any, columns: Columns) -> list[int | list[Label]] | None:
         given = [answer if type(answer) is int else labels(answer) for answer in given]
         if len(lacking := [item for item, right in enumerate(given) if right == []]) == len(given):
             return None
-        if lacking:
+        if lacking := [item for item in lacking if item not in optional]:
             raise ValueError(
-                f"answers is blank for items {columns.items(lacking)}: leave them out of X"
+                f"answers is blank for items {columns.items(lacking)}: leave them out of X or, if "
+                "they are marked by hand, give their points in a codebook"
             )
     return given
 

@@ -41,6 +41,15 @@ class Division(NamedTuple):
         return [int(item in second) for item in range(n_items)]
 
 
+class Congeneric(Division):
+    """For questions of very unlike sizes, such as an essay beside multiple choice, where alpha
+    runs low. The core drops alpha's equal shares once there is a testlet, even of one item."""
+
+    @property
+    def testlets(self) -> list[list[int]]:
+        return [[0]]
+
+
 def divide(items: Sequence[Hashable], split: str, content: Any, labels: Labels | None) -> Division:
     areas = [] if content is None else _numbered(_areas(items, content))
     return Division(PATTERNS[split], areas, labels)

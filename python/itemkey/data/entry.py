@@ -1,12 +1,14 @@
 """One item's row in a codebook, and how a table spells it."""
 
+import math
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from .._arguments import checked_scale, choice, show
-from ..inputs.labels import Label, from_cell, label, to_cell
+from ..inputs.labels import Label, fold, from_cell, label, to_cell
 from ..inputs.spelling import places_among
+from ..inputs.text import option
 
 Scale = tuple[float, float]
 
@@ -21,8 +23,12 @@ COLUMNS = (
     "content",
     "testlet",
     "wording",
+    "points",
+    "withdrawn",
 )
 SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
+YES = ("yes", "y", "true", "x", 1)
+NO = ("no", "n", "false", 0, None)
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
 _RANGE = re.compile(rf"{_END}\s*(?:to|\.\.|[-:\u2013])\s*{_END}(\s*\+|\s+or more)?")
@@ -47,13 +53,17 @@ class Entry:
     direction : int or None
         -1 for an item that is worded the other way round, and otherwise 1.
     content : str or None
-        The item's content area.
+        The item's content area, or topic.
     wording : str or None
         The question, as people read it.
     open_ended : bool
         Whether numbers above the `scale` are valid too, as they are for a count.
     testlet : str or None
         The name of the question that the item is a part of.
+    points : float or None
+        What an exam's item is worth, if not 1. Without a right answer, it is marked by hand.
+    withdrawn : bool
+        Whether everyone gets the item's points, whatever they answered.
 
     Examples
     --------
@@ -74,6 +84,8 @@ class Entry:
     wording: str | None = None
     open_ended: bool = False
     testlet: str | None = None
+    points: float | None = None
+    withdrawn: bool = False
 
     def allows(self, response: Label) -> bool:
         if self.options or not self.scale or isinstance(response, str):
@@ -88,7 +100,8 @@ class Entry:
             if self.open_ended:
                 options += " or more"
         lists = options, to_cell(self.blank), to_cell(self.answers)
-        return [self.kind, *lists, self.direction, self.content, self.testlet, self.wording]
+        worth = label(self.points), "yes" if self.withdrawn else None
+        return [self.kind, *lists, self.direction, self.content, self.testlet, self.wording, *worth]
 
 
 def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
@@ -108,7 +121,20 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
     blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
     lists = tuple(options), tuple(blank), tuple(answers)
-    return Entry(kind, scale, *lists, sign, content, wording, is_open, as_text(row.get("testlet")))
+    testlet, worth = as_text(row.get("testlet")), _worth(of, row)
+    return Entry(kind, scale, *lists, sign, content, wording, is_open, testlet, *worth)
+
+
+def _worth(of: str, row: Mapping[str, object]) -> tuple[float | None, bool]:
+    """The item's points, and whether it is withdrawn."""
+    points, withdrawn = label(row.get("points")), fold(label(row.get("withdrawn")))
+    if isinstance(points, str):
+        points = option(points, ",")
+    if isinstance(points, str) or (points is not None and not 0 <= points < math.inf):
+        raise ValueError(f"the points {of} must be a number, 0 or more, not {show(points)}")
+    if withdrawn not in YES + NO:
+        raise ValueError(f"'withdrawn' {of} must be yes or no, not {show(withdrawn)}")
+    return None if points is None else float(points), withdrawn in YES
 
 
 def as_text(cell: object) -> str | None:

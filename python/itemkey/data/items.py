@@ -20,6 +20,7 @@ from .declarations import Declared
 from .entry import Scale
 from .forms import Design, Shown
 from .options import Answers, as_scale, is_double, pool_options, with_all_sets
+from .points import hand_marked
 from .scales import Pool, Range, find_pools, measure_range, scale_range, slips
 
 Trait = Literal["irregular", "exam", "reaches zero", "blank codes"]
@@ -241,7 +242,10 @@ class Items:
 
     def _as_exam(self, answers: Sequence[Answers]) -> Codebook:
         every = range(self.table.n_items)
-        options = pool_options(self.given(every), answers)
+        given, marked = self.given(every), hand_marked(self.declared.codebook)
+        if marked:
+            given = [{} if item in marked else responses for item, responses in enumerate(given)]
+        options = pool_options(given, answers)
         if self.table.labels:
             pools = {id(pool): pool for pool in options}
             if any(is_double(option) for pool in pools.values() for option in pool):
@@ -252,9 +256,11 @@ class Items:
                 options[item] = list(range(int(low), int(high) + 1))
         for item, order in self.orders.items():
             options[item] = order
-        return self.declared.codebook.amended(
-            kind=["choice"] * len(every), options=options, scale=[None] * len(every)
-        )
+        kinds, scales = ["choice"] * len(every), [None] * len(every)
+        for item in marked:
+            kinds[item], options[item] = "number", []
+            scales[item] = self.declared.codebook.columns["scale"][item]
+        return self.declared.codebook.amended(kind=kinds, options=options, scale=scales)
 
     def _resolve(self) -> Codebook:
         said, table = self.declared.codebook, self.table

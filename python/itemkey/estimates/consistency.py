@@ -1,7 +1,7 @@
 """A fixed key's internal consistency: split-half, alpha, omega and the standard error."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..keys.key import Key
 from ..keys.layout import Located
 from ..keys.norms import Scored
 from ..keys.scale import ScaleKey
+from .decisions import Decisions, decisions_at
 
 FIGURES = ("split_half", "alpha", "omega", "sem")
 LEAST_FOR_FORM = 10
@@ -52,6 +53,14 @@ class Reliability(Displayed):
     testlets : dict
         For each item in a testlet, the testlet's name. They are the key's, or else a dataset's, or
         else in an exam those that these people show. Alpha and omega take no account of them.
+    cut : float or None
+        The lowest score that passes, if one was given. The next three need it.
+    pass_rate : float or None
+        The share of these people who pass.
+    decision_consistency : float or None
+        The share who would get the same decision on a parallel test.
+    decision_accuracy : float or None
+        The share whose decision is the one that their true score deserves.
 
     Examples
     --------
@@ -74,6 +83,10 @@ class Reliability(Displayed):
     forms: pd.DataFrame | None = field(default=None, compare=False)
     omega: float = field(default=math.nan, compare=False)
     testlets: dict[Hashable, str] = field(default_factory=dict, compare=False)
+    cut: float | None = None
+    pass_rate: float | None = None
+    decision_consistency: float | None = None
+    decision_accuracy: float | None = None
 
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """Give Feldt's limits for alpha, as R's psych does. They are narrow for very skewed items.
@@ -101,7 +114,8 @@ class Reliability(Displayed):
             return f"{title}: alpha {self.alpha:.4f}", self.forms.reset_index()
         if self.testlets:
             title += f"\nTestlets, each kept whole in sem: {spelled_out(self.testlets)}"
-        return title, figures(**{name: getattr(self, name) for name in FIGURES})
+        names = FIGURES if self.cut is None else (*FIGURES, *Decisions._fields)
+        return title, figures(**{name: getattr(self, name) for name in names})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,7 +128,7 @@ class ScaleReliabilities(Displayed):
     ----------
     table : DataFrame
         A row for each scale: `n_people`, `n_items`, `mean`, `sd`, `split_half`, `alpha`, `omega`
-        and `sem`.
+        and `sem`. With a cut, also the figures of `Reliability` for that.
     correlations : DataFrame of shape (n_scales, n_scales)
         The correlations of the scales' scores.
 
@@ -163,6 +177,7 @@ def reliability(
     key: Key,
     X: MatrixLike,
     *,
+    cut: float | Mapping[str, float] | None = None,
     split: str = "1-2-2-1",
     content: PerItem | None = None,
     blanks_are_omits: bool = False,
@@ -177,6 +192,8 @@ def reliability(
         A builder's `key_`, or an existing key.
     X : Dataset, array or data frame of shape (n_people, n_items)
         The responses. People who answered nothing are left out.
+    cut : float, or mapping of those by scale, optional
+        The lowest score that passes, for the consistency of the decisions.
     split : {"1-2-2-1", "odd-even"}
         The pattern in which items are dealt into two halves.
     content : sequence in the key's order, or mapping by item, optional
@@ -204,36 +221,45 @@ def reliability(
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
     split = choice("split", split, HALVES)
-    found, scores, rows = {}, {}, []
+    found, scores, rows, cuts = {}, {}, [], key._cuts(cut)
     for name, located in key._located(X).items():
-        own = key._scales[name]
-        scored = own.score_group(located, True, blanks_are_omits)
+        scale = key._scales[name]
+        scored = scale.score_group(located, True, blanks_are_omits)
         used = scored.has_score & (scored.answered > 0)
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
-            scale = f" on the scale {show(name)}" * bool(name)
-            raise ValueError(f"a reliability needs at least 2 items and 3 people{scale}")
-        items, labels = own.layout.items, own.testlets(located)
+            where = f" on the scale {show(name)}" if name else ""
+            raise ValueError(f"a reliability needs at least 2 items and 3 people{where}")
+        items, labels = scale.layout.items, scale.testlets(located)
         division = divide(items, split, content, labels)
         forms, omega, testlets = None, math.nan, {}
         if scored.sem is None:
-            split_half, alpha, sem, omega, places = own.reliability(located, used, division)
+            split_half, alpha, sem, omega, places = scale.reliability(located, used, division)
             testlets = by_item(items, labels, places)
         else:
-            split_half, alpha, sem, forms = _by_form(own, located, scored, division)
+            split_half, alpha, sem, forms = _by_form(scale, located, scored, division)
             testlets = by_item(items, labels, None)
         if math.isnan(alpha):
             if not name:
                 raise ValueError("everyone has the same score, so the test has no reliability")
             split_half = math.nan
         counts = n_people, len(items), len(used) - n_people
-        found[name] = Reliability(split_half, alpha, sem, *counts, forms, omega, testlets)
+        decisions = Decisions()
+        if (lowest := cuts.get(name)) is not None:
+            share_true = 1 - sem**2 / scored.scores[used].var(ddof=1)
+            decided = scored.scores[used & scored.issued]
+            decisions = decisions_at(lowest, decided, share_true, scale.layout.norms)
+        found[name] = Reliability(
+            split_half, alpha, sem, *counts, forms, omega, testlets, *decisions
+        )
         if not name:
             return found[name]
         scores[name] = np.where(used, scored.scores, np.nan)
         mean, sd = np.nanmean(scores[name]), np.nanstd(scores[name], ddof=1)
-        rows.append((n_people, len(items), mean, sd, split_half, alpha, omega, sem))
-    names = ["n_people", "n_items", "mean", "sd", *FIGURES]
+        rows.append((n_people, len(items), mean, sd, split_half, alpha, omega, sem, *decisions))
+    names = ["n_people", "n_items", "mean", "sd", *FIGURES, *Decisions._fields]
     table = pd.DataFrame(rows, pd.Index(found, name="scale"), names)
+    if cut is None:
+        table = table.drop(columns=list(Decisions._fields))
     return ScaleReliabilities(table, pd.DataFrame(scores).corr().set_axis(table.index), found)
 
 
@@ -251,8 +277,8 @@ def _by_form(
         return _core.Key([rules[place] for place in places]), [columns[place] for place in places]
 
     for half in np.equal.outer([0, 1], divided):
-        own, found = part(np.flatnonzero(half))
-        totals = own.totals(values, blanks, found)[0]
+        part_key, found = part(np.flatnonzero(half))
+        totals = part_key.totals(values, blanks, found)[0]
         pair.append(forms.equate(core, scale.layout.links, half.tolist(), totals)[0][used])
     r, error = _core.validity(*pair), np.mean(scored.sem[used] ** 2)
 
@@ -264,15 +290,15 @@ def _by_form(
     for name, people in taken.where(used).groupby(taken.where(used), observed=True).indices.items():
         if len(people) >= LEAST_FOR_FORM:
             places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
-            own, found = part(places)
+            part_key, found = part(places)
             labels = [division.labels[at] for at in places.tolist()] if division.labels else []
             halved = Division([divided[place] for place in places], (), ())
             sheet = values[people], blanks, found, used[people]
-            split_half, alpha, apart, *_ = own.reliability(*sheet, halved)
+            split_half, alpha, apart, *_ = part_key.reliability(*sheet, halved)
             scores = scored.scores[people]
             sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
             if apart and any(labels):
-                sem *= own.reliability(*sheet, Division((), (), labels))[2] / apart
+                sem *= part_key.reliability(*sheet, Division((), (), labels))[2] / apart
             label = name if design.column else int(name)  # type: ignore[call-overload]
             rows[label] = len(people), len(places), scores.mean(), split_half, alpha, sem
     figures = ["n_people", "n_items", "mean", "split_half", "alpha", "sem"]

@@ -1,5 +1,6 @@
 """Keys as (item, response, weight) tables, whose rows may come in any order."""
 
+import json
 import math
 import warnings
 import zlib
@@ -26,6 +27,7 @@ from ..inputs.labels import (
     split_shared,
     to_cell,
 )
+from . import storage
 from .layout import Layout, Part, Parts
 from .norms import checked_norms
 from .rules import (
@@ -44,7 +46,9 @@ LINEAR_COLUMNS = ["constant", "fill", "low", "high", "slope"]
 LAYOUT_COLUMNS = ["blank_codes", "blank_sheet", "column", "n_columns", "scale_number"]
 LAYOUT_COLUMNS += ["blank_items", "min_answered"]
 LAYOUT_COLUMNS += ["link", "not_shown", "form_column", "forms", "norms", "checksum"]
-LAYOUT_COLUMNS += ["range", "other_words", "testlet"]
+LAYOUT_COLUMNS += ["range", "other_words", "testlet", "topic"]
+RECORD_COLUMNS = ["group_norms", "equating"]
+LAYOUT_COLUMNS += RECORD_COLUMNS
 SCALE = "scale_name"
 SCORED, UNSCORED, PRORATED, OMITS = "scored", "unscored", "prorated", "omits"
 BY_RANGE = "prorated by range"
@@ -72,6 +76,10 @@ def write(parts: Parts, expand: bool) -> pd.DataFrame:
     return frame.astype(numbers).infer_objects().assign(response=frame["response"])
 
 
+def weights_only(parts: Parts) -> pd.DataFrame:
+    return write(parts, False).drop(columns=LAYOUT_COLUMNS, errors="ignore")
+
+
 def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row]:
     rows, design, norms = [], layout.design, layout.norms
     has_order = layout.named and (layout.n_columns or layout.prorated)
@@ -93,6 +101,8 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
             rows[-1]["other_words"] = BLANK
         if layout.testlets:
             rows[-1]["testlet"] = layout.testlets[place] or ALONE
+        if layout.topics:
+            rows[-1]["topic"] = layout.topics[place]
         if design:
             rows[-1] |= {
                 "link": to_cell(layout.links[place]),
@@ -103,7 +113,8 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
     if norms:
         sem = math.nan if norms.sem is None else norms.sem
         rows[0]["norms"] = to_cell([*norms[:3], sem, *norms.steps])
-    if design or norms:
+    rows[0] |= {name: json.dumps(record) for name, record in storage.records(layout).items()}
+    if design or norms or layout.equating:
         rows[0]["checksum"] = rows[-1]["checksum"] = to_cell(_checksum(rules, layout))
     return rows
 
@@ -196,22 +207,39 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
         for place, (item, rule) in enumerate(zip(columns, rules, strict=True))
         if _only_value(rows[item], "other_words") == BLANK and isinstance(rule, Weighted)
     }
-    if any(testlets := [_testlet(rows[item]) for item in columns]):
+    if any(testlets := [_text(rows[item], "testlet") for item in columns]):
         layout.testlets = [None if name == ALONE else name for name in testlets]
+    if any(topics := [_text(rows[item], "topic") for item in columns]):
+        layout.topics = topics
+    records = {name: _record(every, name) for name in RECORD_COLUMNS if _text(every, name)}
     if checksum := _numbers(every, "checksum"):
         is_edited = not np.allclose(checksum, _checksum(rules, layout), 1e-8, 0)
         _read_design([rows[item] for item in columns], layout, is_edited)
+        if is_edited and "equating" in records:
+            raise ValueError(
+                "the weights were edited, so the table's equating no longer holds: empty that "
+                "column, and equate the key again"
+            )
         if is_edited:
+            records.clear()
             message = "the weights were edited, so the table's norms no longer hold"
             warnings.warn(f"{message}, and are ignored", stacklevel=4)
         elif norms := _numbers(every, "norms"):
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
+    storage.read_records(records, layout)
     return rules, layout
 
 
-def _testlet(rows: list[Row]) -> str | None:
-    return next(filter(None, (as_text(row.get("testlet")) for row in rows)), None)
+def _text(rows: list[Row], column: str) -> str | None:
+    return next(filter(None, (as_text(row.get(column)) for row in rows)), None)
+
+
+def _record(rows: list[Row], column: str) -> object:
+    try:
+        return json.loads(_text(rows, column) or "")
+    except (ValueError, RecursionError):
+        raise ValueError(f"the table's {column} is not as it was written") from None
 
 
 def _range(item: Hashable, rows: list[Row]) -> Range | None:

@@ -1,22 +1,28 @@
 """All of a key but its rules: where it finds its items, and what it makes of blanks and totals."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .._arguments import check_unique, listing
+from .._arguments import check_unique, listing, show
 from ..data.dataset import Dataset
 from ..data.forms import Design, Shown
 from ..data.options import may_identify
 from ..data.scales import Range
+from ..errors import InputError
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import Label, is_by_column, labels, split_shared
+from ..inputs.people import People
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
-from .norms import Norms
+from ..inputs.variables import SUBGROUPS, read_variable
+from .equating import Equating
+from .norms import GroupNorms, Norms
 from .rules import Link, Rule
 
 
@@ -33,6 +39,25 @@ class Located(NamedTuple):
     @property
     def vouched(self) -> Collection[str]:
         return () if self.data is None else self.data.vouched
+
+    def take(self, places: Sequence[int]) -> "Located":
+        """For a key of only the items at these places."""
+        return self._replace(columns=[self.columns[place] for place in places])
+
+    def groups(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
+        """By a column that is no item: each person's place among its groups or -1, and those."""
+        everyone = np.ones(self.table.n_people, bool)
+        declared = self.data.variables[SUBGROUPS] if self.data else []
+        variable = next((each for each in declared if str(each.name) == column), None)
+        if variable is None:
+            names = {str(name): name for name in column_names(self.X) or ()}
+            if column not in names:
+                problem = f"the norms are by {show(column)}, but there is no such column"
+                raise InputError("no_group", problem, item=column)
+            people = People(self.table.n_people, self.table.index)
+            variable = read_variable(SUBGROUPS, column, self.X[names[column]], people, [])
+        places, groups = variable.categories(everyone)
+        return places, list(map(str, groups))
 
 
 @dataclass(slots=True)
@@ -68,10 +93,49 @@ class Layout:
     """The share of the items that a person must answer to have a score."""
     testlets: Sequence[str | None] | None = field(default=None, compare=False)
     """Each item's testlet, for the standard error. None leaves them to be found, in an exam."""
+    topics: Sequence[str | None] = field(default=(), compare=False)
+    """Each item's topic, if topics have scores of their own."""
+    group_norms: GroupNorms | None = field(default=None, compare=False)
+    equating: Equating | None = None
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         own = self.own_blank
         return {item: [*self.blank, *own.get(place, ())] for place, item in enumerate(self.items)}
+
+    def topic_places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, topic in enumerate(self.topics):
+            if topic is not None:
+                places[topic].append(place)
+        return places
+
+    def take(self, places: Sequence[int]) -> "Layout":
+        """Of some of the items. Norms, links and equating are for the whole, and are dropped."""
+
+        def listed(values: Sequence[Any]) -> list[Any]:
+            return [values[place] for place in places] if values else []
+
+        def by_place(values: Mapping[int, Any]) -> dict[int, Any]:
+            return {new: values[old] for new, old in enumerate(places) if old in values}
+
+        columns = listed(self.columns) if self.n_columns else list(range(len(places)))
+        shared, more = split_shared(listed([*self.blank_codes().values()]))
+        return replace(
+            self,
+            items=listed(self.items),
+            columns=columns,
+            blank=shared,
+            own_blank=more,
+            ranges=by_place(self.ranges),
+            known_words=by_place(self.known_words),
+            testlets=listed(self.testlets or ()) or None,
+            topics=listed(self.topics),
+            design=None,
+            links=(),
+            norms=None,
+            group_norms=None,
+            equating=None,
+        )
 
     def with_blank(self, blank: object) -> "Layout":
         """In a mapping, "X" stands for every item, unless one has that name."""

@@ -1,16 +1,18 @@
-"""Issuing scores: where each stands among a reference group, and whether it passes."""
+"""Where a score stands among a reference group."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._arguments import choice, count, finite
+from .._arguments import count, finite, show
 from ..data.forms import Shown
 from ..errors import InputError
 from ..inputs.table import Table
+from ..inputs.variables import MOST_CATEGORIES
 
 LEAST_PEOPLE = 10
 N_STEPS = 98
@@ -31,6 +33,8 @@ class Scored(NamedTuple):
     missed: NDArray[np.float64] | None = None
     """With prorating, the size of each person's blanks over that of their answers."""
     min_answered: float = 0.0
+    raw: NDArray[np.float64] | None = None
+    """With equating, the scores before it."""
 
     @property
     def asked(self) -> NDArray[np.intp]:
@@ -87,6 +91,36 @@ class Norms(NamedTuple):
     def __repr__(self) -> str:
         sem = "" if self.sem is None else f", standard error {self.sem:.4g}"
         return f"Norms of {self.n_people:,} people: mean {self.mean:.4g}, SD {self.sd:.4g}{sem}"
+
+    def standing(self, scores: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
+        return {
+            "percentile": 1 + np.searchsorted(self.steps, scores, "right"),
+            "t_score": 50 + 10 * (scores - self.mean) / self.sd,
+        }
+
+
+class GroupNorms(NamedTuple):
+    column: str
+    groups: dict[str, Norms | None]
+    """None for a group that was too small to have its own."""
+
+
+def find_group_norms(
+    scores: NDArray[np.float64], sem: float, column: str, places: NDArray[np.intp], names: list[str]
+) -> GroupNorms:
+    """`places` gives each person's group among the `names`."""
+    groups: dict[str, Norms | None] = dict.fromkeys(names)
+    for place, name in enumerate(names[:MOST_CATEGORIES]):
+        with suppress(InputError):
+            groups[name] = find_norms(scores[places == place], sem)
+    if len(names) > MOST_CATEGORIES or not any(groups.values()):
+        raise InputError(
+            "no_groups",
+            f"norms by {show(column)} need at most {MOST_CATEGORIES} groups, some of "
+            f"{LEAST_PEOPLE} or more people; put a measure such as age into bands",
+            item=column,
+        )
+    return GroupNorms(column, groups)
 
 
 def find_norms(scores: NDArray[np.float64], sem: float) -> Norms:
@@ -159,32 +193,3 @@ def decimals(figure: str, norms: Norms | None) -> int:
     magnitude = 0 if norms is None else math.floor(math.log10(norms.sd))
     places = {"score": 6 - magnitude, "percentile": 0, "t_score": 1, "sem": 2 - magnitude}
     return max(places[figure], 0)
-
-
-def issue(
-    scored: Scored, norms: Norms | None, cut: object, cut_on: str, scale: str
-) -> dict[str, Any]:
-    """The columns that `Key.score_frame` gives for one scale."""
-    columns: dict[str, Any] = {"score": scored.scores, "answered": scored.answered.astype(int)}
-    if scored.shown is not None:
-        columns["shown"] = scored.shown.sum(axis=1)
-    issued = scored.issued
-    if norms is not None:
-        figures = {
-            "percentile": 1 + np.searchsorted(norms.steps, scored.scores, "right"),
-            "t_score": 50 + 10 * (scored.scores - norms.mean) / norms.sd,
-            "sem": standard_errors(scored, norms),
-        }
-        columns |= {name: np.where(issued, values, np.nan) for name, values in figures.items()}
-    if cut is not None:
-        if choice("cut_on", cut_on, ("score", "percentile", "t_score")) not in columns:
-            raise ValueError(f"the key has no norms, so it has no {cut_on} to cut")
-        printed = columns[cut_on].round(decimals(cut_on, norms))
-        # A score may also be printed in full, as in JSON.
-        best = np.maximum(printed, scored.scores) if cut_on == "score" else printed
-        passed = best >= finite("cut", cut) - ROUNDING
-        codes = np.where(issued, passed, -1)
-        columns["decision"] = pd.Categorical.from_codes(codes, pd.Index(["fail", "pass"]))
-    if not scale:
-        return columns
-    return {scale: columns.pop("score")} | {f"{scale}_{name}": own for name, own in columns.items()}

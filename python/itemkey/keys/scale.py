@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import show
 from ..data.checks.blanks import find_booklets
-from ..data.division import Division, Labels, declared_testlets
+from ..data.division import Congeneric, Division, Labels, declared_testlets
+from ..data.points import check_no_blank_is_a_mark
 from ..data.scales import Range
 from ..errors import Finding
 from ..inputs.labels import Label
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from .layout import Layout, Located
-from .norms import Scored, complete_sheets_error, find_norms
+from .norms import Scored, complete_sheets_error, find_group_norms, find_norms
 from .prorating import Floats, Prorating
 from .rules import Linear, Rule, Weighted, as_numbers
 
@@ -88,6 +89,25 @@ class ScaleKey:
             for column, rule in zip(self.layout.columns, self.core.rules(), strict=True)
         ]
 
+    @property
+    def marks(self) -> dict[int, float]:
+        """By place, the most points that each of an exam's hand-marked items can have."""
+        rules = enumerate(self.rules if self.layout.keyed else ())
+        return {at: rule.scale[1] for at, rule in rules if isinstance(rule, Linear) and rule.scale}
+
+    def with_blank(self, blank: object) -> Self:
+        layout = self.layout.with_blank(blank)
+        for place, points in self.marks.items():
+            before = *self.layout.blank, *self.layout.own_blank.get(place, ())
+            codes = {*layout.blank, *layout.own_blank.get(place, ())} - {*before}
+            check_no_blank_is_a_mark(layout.items[place], points, list(codes))
+        return replace(self, layout=layout)
+
+    def take(self, places: Sequence[int]) -> Self:
+        """The key of only the items at these places."""
+        rules = self.rules
+        return self.from_rules([rules[place] for place in places], self.layout.take(places))
+
     def align(self, located: Located, check: bool = True) -> Aligned:
         """Without `check`, even a usual blank code is scored where a range is open."""
         table, ranges = self.layout.find_items(located), self.layout.ranges
@@ -126,6 +146,8 @@ class ScaleKey:
         least = layout.min_answered * len(columns)
         if not fill and (n_silent or (least and answered.min() < least)):
             _withhold(scored, name)
+        if layout.equating:
+            return scored._replace(scores=layout.equating.convert(scores), raw=scores)
         return scored
 
     def booklets(self, located: Located, scored: Scored) -> Iterator[Finding]:
@@ -157,13 +179,37 @@ class ScaleKey:
             scores[~self.layout.shown(located, table)] = np.nan
         return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
 
-    def with_norms(self, located: Located, check: bool, blanks_are_omits: bool) -> Self:
+    def subscorer(self, located: Located) -> Callable[[Sequence[int]], Floats]:
+        """A function that gives everyone's raw score on the items at some places. With forms it is
+        on the common scale, and NaN for someone who was shown none of them."""
+        scores = self.item_scores(located, False).to_numpy()
+        if not self.layout.design:
+            return lambda places: scores[:, list(places)].sum(axis=1)
+        shown = np.ascontiguousarray(~np.isnan(scores))
+        scores = np.where(shown, scores, [rule.blank for rule in self.rules])
+        forms = _core.Forms(shown)
+
+        def on_common_scale(places: Sequence[int]) -> Floats:
+            counted = np.isin(range(shown.shape[1]), places)
+            totals = scores[:, counted].sum(axis=1)
+            totals = forms.equate(self.core, self.layout.links, counted.tolist(), totals)[0]
+            return np.where(shown[:, counted].any(axis=1), totals, np.nan)
+
+        return on_common_scale
+
+    def with_norms(
+        self, located: Located, check: bool, blanks_are_omits: bool, by: str | None
+    ) -> Self:
         scored = self.score_group(located, check, blanks_are_omits)
         used, sem = scored.issued & (scored.answered > 0), math.nan
         if scored.sem is None and used.any():
             sem = self.reliability(located, used, Division((), (), self.testlets(located)))[2]
         norms = find_norms(scored.scores[used], sem)
-        return replace(self, layout=replace(self.layout, norms=norms))
+        by_group = None
+        if by is not None:
+            places, names = located.groups(str(by))
+            by_group = find_group_norms(scored.scores[used], sem, str(by), places[used], names)
+        return replace(self, layout=replace(self.layout, norms=norms, group_norms=by_group))
 
     def mean_filled(self, located: Located) -> Self:
         """With each blank counting as its item's mean among these people, as item figures need."""
@@ -185,9 +231,13 @@ class ScaleKey:
         filled = self.mean_filled(located) if self.layout.prorated else self
         aligned = filled.align(located, False)
         split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
+        if not found and self.marks:
+            sem = aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))[2]
         if not self.layout.keyed and sem > 0:
             totals, answered, _ = aligned.run(_core.Key.totals)
             sem = complete_sheets_error(sem, totals[used], answered[used], len(located.columns))
+        if self.layout.equating:
+            sem *= self.layout.equating.slope
         return split_half, alpha, sem, omega, found
 
     def testlets(self, located: Located) -> Labels | None:

@@ -6,13 +6,15 @@ from typing import Any
 import pandas as pd
 
 from .._arguments import checked_scale, listing, several, show
-from ..inputs.labels import is_by_column
-from .layout import Layout
-from .rules import Linear, checked_min_answered
+from ..inputs.labels import is_by_column, label
+from .layout import Layout, Parts
+from .rules import Linear, Rule, checked_min_answered
 
 
 def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear], Layout]:
     """`items` is a list of names, with a minus before the reversed, or a mapping to signs."""
+    if isinstance(items, pd.DataFrame):
+        items = items.set_index("item")["sign"]
     pairs = list(items.items() if is_by_column(items) else map(signed, several(items)))
     pairs = [(item, sign) for item, sign in pairs if sign != 0]
     names = [str(item) for item, _ in pairs]
@@ -33,8 +35,31 @@ def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear
     return rules, layout
 
 
+def sign_table(parts: Parts) -> pd.DataFrame | None:
+    """A row for each item of each scale; None unless all are ratings, as they are or reversed."""
+    rows = []
+    for name, (rules, layout) in parts.items():
+        for item, rule in zip(layout.items, rules, strict=True):
+            if (figures := _as_sign(rule)) is None:
+                return None
+            rows.append([item, name, *map(label, figures)])
+    table = pd.DataFrame(rows, columns=["item", "scale", "sign", "low", "high"])
+    return table.drop(columns="scale") if "" in parts else table
+
+
+def _as_sign(rule: Rule) -> tuple[float, float, float] | None:
+    if not isinstance(rule, Linear) or rule.scale is None:
+        return None
+    is_plain = rule[:2] in ((1, 0), (-1, sum(rule.scale)))
+    return (rule.weight, *rule.scale) if is_plain else None
+
+
 def by_scale(signs: Any) -> dict[Hashable, Any] | None:
     """Each scale's items; None if `signs` is only one scale's."""
+    if isinstance(signs, pd.DataFrame) and {"item", "sign"} <= {*signs}:
+        if "scale" not in signs:
+            return None
+        return {name: rows for name, rows in signs.groupby("scale", sort=False)}  # noqa: C416
     if isinstance(signs, pd.DataFrame):
         return {name: column.fillna(0).to_dict() for name, column in signs.items()}
     is_nested = isinstance(signs, Mapping) and not any(map(pd.api.types.is_number, signs.values()))

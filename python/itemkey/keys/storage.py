@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
-from .._arguments import count
+from .._arguments import count, finite
 from ..data.forms import Design
 from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS
+from .equating import Drift, Equating
 from .layout import Layout, Part, Parts
-from .norms import Norms, checked_norms
+from .norms import GroupNorms, Norms, checked_norms
 from .rules import (
     Linear,
     Rule,
@@ -22,7 +24,7 @@ from .rules import (
     checked_weighted,
 )
 
-FORMAT, VERSION = "itemkey key", 4
+FORMAT, VERSION = "itemkey key", 5
 
 
 def dumps(parts: Parts) -> str:
@@ -47,6 +49,8 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
         entry["testlet"] = testlet
     for entry, link in zip(entries, layout.links, strict=False):
         entry["link"] = link
+    for entry, topic in zip(entries, layout.topics, strict=False):
+        entry["topic"] = topic
     body = {name: getattr(layout, name) for name in ("n_columns", "named", "keyed", "blank")}
     later = {
         "prorated": layout.prorated,
@@ -55,8 +59,36 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
         "blanks_are_omits": layout.blanks_are_omits,
         "design": layout.design and layout.design._asdict(),
         "norms": layout.norms and layout.norms._asdict(),
+        **records(layout),
     }
     return body | {"items": entries} | {name: value for name, value in later.items() if value}
+
+
+def records(layout: Layout) -> dict[str, Any]:
+    """The fields that a table holds as JSON too."""
+    found: dict[str, Any] = {}
+    if layout.group_norms:
+        column, groups = layout.group_norms
+        listed = {name: norms and norms._asdict() for name, norms in groups.items()}
+        found["group_norms"] = {"column": column, "groups": listed}
+    if equating := layout.equating:
+        found["equating"] = asdict(equating) | {"common": [d._asdict() for d in equating.common]}
+    return found
+
+
+def read_records(document: dict[str, Any], layout: Layout) -> None:
+    if "group_norms" in document:
+        groups = _field(document["group_norms"], "groups", dict)
+        layout.group_norms = GroupNorms(
+            _field(document["group_norms"], "column", str),
+            {name: None if norms is None else _norms(norms) for name, norms in groups.items()},
+        )
+        if layout.norms is None:
+            raise ValueError("norms by group need the norms of everyone too")
+    if "equating" in document:
+        if layout.design:
+            raise ValueError("a key with forms cannot be equated too")
+        layout.equating = _equating(document["equating"])
 
 
 def loads(text: bytes) -> Parts:
@@ -97,13 +129,14 @@ def _part(document: dict[str, Any]) -> Part:
     layout.blanks_are_omits = _flag(document, "blanks_are_omits")
     if any("testlet" in entry for entry in entries):
         layout.testlets = [_field(entry, "testlet", str, type(None)) for entry in entries]
+    if any("topic" in entry for entry in entries):
+        layout.topics = [_field(entry, "topic", str, type(None)) for entry in entries]
     if "norms" in document:
-        norms = _field(document, "norms", dict)
-        n_people, mean, sd, sem, _ = map(norms.get, Norms._fields)
-        layout.norms = checked_norms(n_people, mean, sd, sem, _field(norms, "steps", list))
+        layout.norms = _norms(_field(document, "norms", dict))
     if "design" in document:
         layout.design = _design(document["design"], len(items))
         layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in entries]
+    read_records(document, layout)
     rules = [_rule(entry) for entry in entries]
     layout.ranges = {p: _range(entry) for p, entry in enumerate(entries) if "range" in entry}
     layout.known_words = {
@@ -112,6 +145,36 @@ def _part(document: dict[str, Any]) -> Part:
         if _flag(entry, "other_words_are_blank") and isinstance(rule, Weighted)
     }
     return rules, layout
+
+
+def _norms(record: Any) -> Norms:
+    steps = _field(record, "steps", list)
+    n_people, mean, sd, sem, _ = map(record.get, Norms._fields)
+    return checked_norms(n_people, mean, sd, sem, steps)
+
+
+def _equating(record: object) -> Equating:
+    common = [
+        Drift(
+            _field(each, "item", str, int),
+            _number(each, "drift"),
+            _number(each, "z"),
+            _field(each, "drifted", bool),
+        )
+        for each in _field(record, "common", list)
+    ]
+    equating = Equating(
+        _number(record, "slope"),
+        _number(record, "intercept"),
+        _number(record, "error"),
+        _field(record, "n_people", int),
+        _field(record, "n_base_people", int),
+        tuple(finite("a term of the variance", term) for term in _field(record, "variance", list)),
+        tuple(common),
+    )
+    if equating.slope <= 0 or len(equating.variance) != 3:
+        raise ValueError("the equating needs a slope above 0, and three terms of its variance")
+    return equating
 
 
 def _range(entry: dict[str, Any]) -> Range:
@@ -139,6 +202,10 @@ def _rule(entry: dict[str, Any]) -> Rule:
         )
     options, weights = _field(entry, "options", list), _field(entry, "weights", list)
     return checked_weighted(entry["item"], options, weights, entry.get("blank"))
+
+
+def _number(record: object, name: str) -> float:
+    return finite(name, _field(record, name, float, int))
 
 
 def _flag(record: dict[str, Any], name: str) -> bool:

@@ -1,0 +1,231 @@
+"""Equating a test to an earlier one through their common items, which are its anchor."""
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.polynomial.polynomial import polyval
+from numpy.typing import NDArray
+
+from .._arguments import listing, several
+from ..data.division import Division
+from ..errors import Argument, InputError, InputWarning
+from ..inputs.labels import is_by_column
+from .equating import Drift, Equating
+from .layout import Located
+from .norms import Norms
+from .prorating import Floats
+from .scale import ScaleKey
+from .unseen import admitting
+
+LEAST_PEOPLE = 20
+"""In each group. With fewer, the line's error is as large as the error of measurement."""
+LEAST_COMMON = 3
+"""With fewer, no item's drift can be told from the others'."""
+FALSE_ALARMS = 0.05
+"""The chance, at most, of flagging any item of a test on which none has drifted."""
+LEAST_DRIFT = 0.15
+"""In the item's SDs: at most .075 in the share who are right. Large groups show slighter ones."""
+MOST_DRIFTED = 1 / 3
+"""The share of the common items past which the rest cannot be taken for the sound ones."""
+LEAST_OVERLAP = 0.2
+"""A correlation of the anchor with the total, below which it cannot carry a line."""
+
+
+class Sitting(NamedTuple):
+    """A test, and the people who took it."""
+
+    scale: ScaleKey
+    located: Located
+    used: NDArray[np.bool_]
+    totals: Floats
+    """Of those `used`."""
+
+    @classmethod
+    def of(cls, scale: ScaleKey, located: Located, check: bool, blanks_are_omits: bool) -> Self:
+        if scale.layout.design:
+            raise InputError("equating", "a key with forms cannot be equated to another test")
+        scored = scale.score_group(located, check, blanks_are_omits)
+        used = scored.issued & (scored.answered > 0)
+        if used.sum() < LEAST_PEOPLE:
+            problem = f"equating needs {LEAST_PEOPLE} people in each group, not {used.sum()}"
+            raise InputError("equating", problem)
+        return cls(scale, located, used, scored.scores[used])
+
+    def scores_by(self, anchor: ScaleKey, places: Sequence[int]) -> Floats:
+        """People by items: what the `anchor` gives for the responses to the items at `places`."""
+        located = self.located.take(places)
+        return admitting(anchor, located, ()).item_scores(located, False).to_numpy()[self.used]
+
+    def rest_covariances(self, scores: Floats, places: Sequence[int]) -> Floats:
+        """Of some items' `scores`, each with the standardised total of all the other items."""
+        points = self.scale.item_scores(self.located, False).to_numpy()[self.used]
+        totals = points.sum(axis=1, keepdims=True)
+        rests = (totals - points[:, places]) / totals.std()
+        return np.asarray(np.mean((scores - scores.mean(axis=0)) * rests, axis=0))
+
+
+def unequated(scale: ScaleKey) -> ScaleKey:
+    return replace(scale, layout=replace(scale.layout, equating=None))
+
+
+def common_items(
+    items: Sequence[Hashable], base_items: Sequence[Hashable], common: Any
+) -> dict[str, str]:
+    """By each common item's name, its name in the base test."""
+    names, base_names = {*map(str, items)}, {*map(str, base_items)}
+    if common is None:
+        return {name: name for name in names & base_names}
+    given = common.items() if is_by_column(common) else ((each, each) for each in several(common))
+    pairs = {str(item): str(base_item) for item, base_item in given}
+    if absent := sorted((pairs.keys() - names) | ({*pairs.values()} - base_names)):
+        problem = f" names {listing(absent)}, but each common item must be in both keys"
+        raise InputError("equating", Argument("common"), problem)
+    if len({*pairs.values()}) < len(pairs):
+        raise InputError("equating", Argument("common"), " names an item of the base key twice")
+    return pairs
+
+
+def equated(new: Sitting, base: Sitting, pairs: Mapping[str, str]) -> ScaleKey:
+    """The new test's key, on the base's scale and with the base's norms."""
+    places, base_places = _anchor_places(new.scale, base.scale, pairs)
+    # Both groups are scored alike on the common items, whatever weights the new key has.
+    anchor = base.scale.take(base_places)
+    scores = new.scores_by(anchor, places)
+    base_scores = base.scores_by(anchor, base_places)
+    loadings = len(scores) * new.rest_covariances(scores, places)
+    loadings += len(base_scores) * base.rest_covariances(base_scores, base_places)
+    items = [new.scale.layout.items[place] for place in places]
+    common = _drifts(items, scores, base_scores, loadings.clip(0))
+    is_kept = _check_drifts(common)
+    moments = _moments(new.totals, scores[:, is_kept].sum(axis=1))
+    base_moments = _moments(base.totals, base_scores[:, is_kept].sum(axis=1))
+    slope, intercept = map(float, _levine(moments[:, 0], base_moments[:, 0]))
+    variance = _jackknife(moments, base_moments, slope, intercept)
+    if earlier := base.scale.layout.equating:
+        variance += earlier.variance
+    error = float(np.sqrt(max(polyval(intercept + slope * new.totals, variance).mean(), 0)))
+    sizes = len(scores), len(base_scores)
+    equating = Equating(slope, intercept, error, *sizes, tuple(variance.tolist()), tuple(common))
+    scale = replace(new.scale, layout=replace(new.scale.layout, equating=equating))
+    return _with_norms_of(base.scale, new._replace(scale=scale))
+
+
+def _anchor_places(
+    scale: ScaleKey, base: ScaleKey, pairs: Mapping[str, str]
+) -> tuple[list[int], list[int]]:
+    """Of the common items in each test. One that either has withdrawn is not common."""
+
+    def counted(scale: ScaleKey) -> dict[str, int]:
+        rules = enumerate(zip(scale.layout.items, scale.rules, strict=True))
+        return {str(item): place for place, (item, rule) in rules if np.ptp(rule.limits) > 0}
+
+    places, base_places = counted(scale), counted(base)
+    common = [item for item in places if pairs.get(item) in base_places]
+    if len(common) < LEAST_COMMON:
+        raise InputError(
+            "equating",
+            f"equating needs {LEAST_COMMON} common items, and the tests have {len(common)}; if "
+            "their names differ, pair them with ",
+            Argument("common"),
+        )
+    return [places[item] for item in common], [base_places[pairs[item]] for item in common]
+
+
+def _drifts(
+    items: Sequence[Hashable], scores: Floats, base_scores: Floats, loadings: Floats
+) -> list[Drift]:
+    """Each item's mean should move by its share of the other common items' move. The item that
+    most plainly does not is set aside, and the rest are judged again."""
+    move = scores.mean(axis=0) - base_scores.mean(axis=0)
+    covariances = [np.cov(each, rowvar=False) for each in (scores, base_scores)]
+    sampling = covariances[0] / len(scores) + covariances[1] / len(base_scores)
+    sds = np.sqrt(np.mean(covariances, axis=0).diagonal())
+    critical = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / len(items))
+    is_kept = np.ones(len(items), bool)
+    while True:
+        others = is_kept & ~np.eye(len(items), dtype=bool)
+        contrasts = np.eye(len(items)) - _ratio(loadings, others @ loadings)[:, None] * others
+        errors = np.sqrt(np.sum(contrasts @ sampling * contrasts, axis=1).clip(0))
+        drift = _ratio(contrasts @ move, sds)
+        z = _ratio(contrasts @ move, errors)
+        is_suspect = is_kept & (np.abs(z) > critical) & (np.abs(drift) > LEAST_DRIFT)
+        if not is_suspect.any():
+            break
+        is_kept[np.argmax(np.abs(z) * is_suspect)] = False
+    names = [item if type(item) is int else str(item) for item in items]
+    return list(map(Drift, names, drift.tolist(), z.tolist(), (~is_kept).tolist()))
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.asarray(np.divide(above, below, out=np.zeros_like(above), where=below > 0))
+
+
+def _check_drifts(common: Sequence[Drift]) -> list[bool]:
+    """Returns which items stay in the anchor."""
+    drifted = [each.item for each in common if each.drifted]
+    if len(drifted) > MOST_DRIFTED * len(common):
+        raise InputError(
+            "drift",
+            f"{len(drifted)} of the {len(common)} common items work differently in the two tests "
+            f"({listing(drifted)}); if different questions share a name, list those that really "
+            "are common with ",
+            Argument("common"),
+        )
+    if drifted:
+        message = f"common items {listing(drifted)} have drifted, and were left out of the link"
+        warnings.warn(InputWarning("drift", message, item=drifted[0]), stacklevel=4)
+    return [not each.drifted for each in common]
+
+
+def _moments(totals: Floats, anchor: Floats) -> Floats:
+    """A row each for the mean total, the mean anchor score, and Levine's gamma. The first column
+    is for everyone, and each other is without one person."""
+    n = len(totals)
+    x, v = totals - totals.mean(), anchor - anchor.mean()
+    if not x @ v > LEAST_OVERLAP * np.sqrt((x @ x) * (v @ v)):
+        problem = "the common items hardly go with the whole test's score, so they cannot link it"
+        raise InputError("equating", problem)
+    squares, products = x @ x, x @ v
+    x, v = np.append(0, x), np.append(0, v)
+    gamma = (squares - x * x * n / (n - 1)) / (products - x * v * n / (n - 1))
+    return np.array([totals.mean() - x / (n - 1), anchor.mean() - v / (n - 1), gamma])
+
+
+def _levine(moments: Floats, base_moments: Floats) -> tuple[Floats, Floats]:
+    """The slope and intercept of true-score equating with an internal anchor."""
+    mean, anchor_mean, gamma = moments
+    base_mean, base_anchor_mean, base_gamma = base_moments
+    slope = base_gamma / gamma
+    return slope, base_mean + base_gamma * (anchor_mean - base_anchor_mean) - slope * mean
+
+
+def _jackknife(moments: Floats, base_moments: Floats, slope: float, intercept: float) -> Floats:
+    """The variance of an equated score, as a polynomial in that score."""
+    variance = np.zeros(3)
+    for pair in (moments[:, 1:], base_moments[:, 0]), (moments[:, 0], base_moments[:, 1:]):
+        slopes, intercepts = _levine(*pair)
+        # Each line, as a function of the equated score in place of the raw one.
+        lines = np.array([intercepts - slopes * intercept / slope, slopes / slope])
+        (level, shared), (_, tilt) = np.cov(lines, bias=True) * (len(slopes) - 1)
+        variance += [level, 2 * shared, tilt]
+    return variance
+
+
+def _with_norms_of(base: ScaleKey, new: Sitting) -> ScaleKey:
+    """The base's reference group stays, but the standard error is the new test's."""
+    scale = new.scale
+    division = Division((), (), scale.testlets(new.located))
+    sem = scale.reliability(new.located, new.used, division)[2]
+
+    def with_sem(norms: Norms | None) -> Norms | None:
+        return norms and norms._replace(sem=sem if np.isfinite(sem) else None)
+
+    if by_group := base.layout.group_norms:
+        groups = {name: with_sem(norms) for name, norms in by_group.groups.items()}
+        by_group = by_group._replace(groups=groups)
+    layout = replace(scale.layout, norms=with_sem(base.layout.norms), group_norms=by_group)
+    return replace(scale, layout=layout)
