@@ -17,6 +17,7 @@ from .estimates.consistency import reliability as reliability
 from .estimates.permutation import permutation_test as permutation_test
 from .estimates.reliability import effective_length as effective_length
 from .estimates.reliability import estimate_reliability as estimate_reliability
+from .estimates.shortening import shorten as shorten
 from .estimates.shrinkage import regression_shrinkage as regression_shrinkage
 from .estimates.validity import estimate_validity as estimate_validity
 from .files.responses import read_responses as read_responses

@@ -43,6 +43,7 @@ __all__ = [
     "reliability_limits",
     "reliability_study",
     "row_hashes",
+    "shorten",
     "smallest_part",
     "threads",
     "validity",
@@ -178,6 +179,9 @@ def compare_groups(
     keyed: bool,
     pairs: Sequence[tuple[_Rows, _Rows]],
 ) -> _Floats: ...
+def shorten(
+    covariances: _Floats, goal: str, length: int, forced: Sequence[int], free: Sequence[int]
+) -> list[int]: ...
 def threads(n_jobs: int | None) -> int: ...
 def decode(data: bytes) -> tuple[str, str]: ...
 def extent(values: _Floats) -> tuple[float, float, int]: ...

@@ -13,6 +13,7 @@ mod responses;
 mod running;
 mod selector;
 mod shared;
+mod shortening;
 mod studies;
 mod text;
 
@@ -41,6 +42,8 @@ mod _core {
     use crate::responses::{Choices, Packed, extent, row_hashes};
     #[pymodule_export]
     use crate::running::{ResponseError, threads};
+    #[pymodule_export]
+    use crate::shortening::shorten;
     #[pymodule_export]
     use crate::studies::{draw, power_sums, reliability_study, validity_study};
     #[pymodule_export]

@@ -25,6 +25,7 @@ pub mod range;
 pub mod reliability;
 pub mod responses;
 pub mod scoring;
+pub mod shortening;
 pub mod study;
 pub mod validity;
 

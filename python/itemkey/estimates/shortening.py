@@ -1,0 +1,331 @@
+"""Cutting every scale of a key to a few of its own items, with an account of what is lost."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import RandomState, choice, count, listing, seed, several, show
+from .._display import Displayed
+from .._typing import MatrixLike, Names, PerItem, VectorLike
+from ..data.dataset import Dataset
+from ..data.declarations import Declarations
+from ..data.roles import Roles
+from ..errors import Argument, InputError
+from ..inputs.labels import is_by_column
+from ..keys.key import Key
+from ..keys.layout import Located
+from ..keys.prorating import Floats
+from ..keys.scale import ScaleKey
+
+GOALS = ("balanced", "alpha", "correlation")
+N_FOLDS = 10
+LEAST_PEOPLE = 20
+"""On each scale, so that every fold can have two."""
+UNNAMED = "score"
+"""In tables, the one scale of a key that has no others."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Shortening(Displayed):
+    """What `shorten` made, and what was lost. The short scales' figures are from held-out people.
+
+    Attributes
+    ----------
+    key : Key
+        The short key, with the long one's scales, signs and rules for blanks. It has no norms.
+    table : DataFrame
+        A row for each scale: `n_people`, `n_items`, `alpha` and `r_with_long`, with the long
+        scale's `long_items` and `long_alpha`. With one criterion, also `validity` and
+        `long_validity`.
+    correlations : DataFrame of shape (n_scales, n_scales)
+        Among the short scales.
+    long_correlations : DataFrame of shape (n_scales, n_scales)
+        Among the long ones.
+    validities : DataFrame or None
+        For each criterion and scale, `validity` and `long_validity`.
+    items : DataFrame
+        For each scale's items, their `item_rest_r` in the long scale, whether they were `kept`, and
+        the share of the folds in which they were `chosen`.
+    goal : str
+        What the items were chosen for.
+    seed : int
+        Give it as `random_state` to repeat the folds.
+
+    Examples
+    --------
+    >>> import itemkey as ik
+    >>> people = ik.synthetic.interests(n_people=300, n_items=20, n_traits=1)
+    >>> long = ik.ItemSelector(20, against="rest").fit(people.X).key_
+    >>> short = ik.shorten(long, people.X, n_items=5, random_state=0)
+    >>> len(short.key.items), int(short.items["kept"].sum())
+    (5, 5)
+    """
+
+    key: Key
+    table: pd.DataFrame
+    correlations: pd.DataFrame
+    long_correlations: pd.DataFrame
+    validities: pd.DataFrame | None
+    items: pd.DataFrame
+    goal: str
+    seed: int
+    _long: Key = field(kw_only=True)
+
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        title = f"A short form of {len(self.key.items)} of {len(self._long.items)} items"
+        return f"{title}, among held-out people", self.table.reset_index()
+
+
+def shorten(
+    key: Key | PerItem,
+    X: MatrixLike,
+    y: VectorLike | MatrixLike | None = None,
+    *,
+    n_items: int | PerItem,
+    goal: str = "balanced",
+    include: Names | None = None,
+    exclude: Names | None = None,
+    scale: PerItem | None = None,
+    groups: VectorLike | None = None,
+    random_state: RandomState = None,
+) -> Shortening:
+    """Cut every scale of a key to a few of its own items, and say what is lost.
+
+    The items are chosen among everyone. For the figures they are chosen again without each tenth of
+    the people, who are then scored. docs/methods.md gives the method.
+
+    Parameters
+    ----------
+    key : Key, or signs as `Key.from_signs` takes them
+        The long form.
+    X : Dataset, array or data frame of shape (n_people, n_items)
+        Responses to the long form. Other columns of a frame are ignored.
+    y : array or data frame of shape (n_people,) or (n_people, n_criteria), optional
+        Criteria for the account of validity. They have no say in the choice.
+    n_items : int, or mapping or sequence of those by scale
+        The length of each short scale. A scale that is no longer than that is kept whole.
+    goal : {"balanced", "alpha", "correlation"}
+        What to maximise. "alpha" favours near copies, and "correlation", with the long scale,
+        favours variety. "balanced" takes that correlation times the root of alpha.
+    include : list of items, optional
+        Items that must stay, on every scale that has them.
+    exclude : list of items, optional
+        Items that must go.
+    scale : (low, high), or mapping of those by item, optional
+        With signs in place of a key, the valid ratings.
+    groups : array of shape (n_people,), optional
+        Labels of people who are not independent, such as a family. A fold keeps each together.
+    random_state : int or NumPy generator, optional
+        Seeds the folds. The key does not depend on it.
+
+    Returns
+    -------
+    Shortening
+        The short `key`, and a `table` of each scale's alpha and its correlation with the long one.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import itemkey as ik
+    >>> people = ik.synthetic.interests(n_people=300, n_items=20, n_traits=1)
+    >>> X = pd.DataFrame(people.X).add_prefix("q")
+    >>> key = ik.Key.from_signs({"one": X.columns[:10], "two": X.columns[10:]}, scale=(1, 5))
+    >>> ik.shorten(key, X, n_items={"one": 3, "two": 4}).table["n_items"].to_dict()
+    {'one': 3, 'two': 4}
+    """
+    long = _as_key(key, scale)
+    goal, root = choice("goal", goal, GOALS), seed(random_state)
+    lengths = _lengths(n_items, list(long._scales))
+    forced, barred = _named("include", include, long), _named("exclude", exclude, long)
+    if both := forced & barred:
+        raise ValueError(f"items {listing(sorted(both))} are in both include and exclude")
+    roles = Roles(y, groups=groups, items=long.items if long.named else None)
+    said = Declarations.of(blank=None if isinstance(X, Dataset) else _blanks(long))
+    data = Dataset.of(X, roles, said)
+    if data.variables["criterion"]:
+        data.require(("variables",))
+    folds = _folds(data, root)
+    cuts = {}
+    for name, located in long._located(data).items():
+        search = ScaleSearch(long._scales[name], located, name or UNNAMED)
+        cuts[name] = search.cut(Aims(goal, lengths[name], forced, barred), folds)
+    return _account(long, cuts, data, goal, root)
+
+
+def _as_key(key: Any, scale: PerItem | None) -> Key:
+    if isinstance(key, Key) != (scale is None):
+        problem = "give a Key, or else signs and their lowest and highest rating as "
+        raise InputError("argument", problem, Argument("scale"))
+    long = key if scale is None else Key.from_signs(key, scale=scale)
+    if any(long._designs):
+        raise InputError("argument", "a key with forms cannot be shortened")
+    return long
+
+
+def _blanks(key: Key) -> Any:
+    return key.blank_codes if key._layout.own_blank else key.blank or None
+
+
+def _lengths(n_items: Any, scales: list[str]) -> dict[str, int]:
+    if is_by_column(n_items):
+        lengths = {str(name): length for name, length in n_items.items()}
+    else:
+        listed = several(n_items) if np.ndim(n_items) else [n_items] * len(scales)
+        lengths = dict(zip(scales, listed, strict=True)) if len(listed) == len(scales) else {}
+    if lengths.keys() != {*scales}:
+        problem = f" must be one number, or one for each of the scales {listing(scales, 30)}"
+        raise InputError("argument", Argument("n_items"), problem)
+    return {name: count("n_items", length) for name, length in lengths.items()}
+
+
+def _named(argument: str, items: Names | None, key: Key) -> set[str]:
+    names = {*map(str, several(items))}
+    if absent := sorted(names - {*map(str, key.items)}):
+        problem = f" names items that the key does not have: {listing(absent)}"
+        raise InputError("argument", Argument(argument), problem)
+    return names
+
+
+def _folds(data: Dataset, root: int) -> NDArray[np.intp]:
+    """Each person's. A group stays together, and so do the rows of someone entered twice."""
+    if declared := data.variables["groups"]:
+        units = pd.factorize(declared[0].values, use_na_sentinel=False)[0]
+    elif (repeats := data.judging(None).repeats) is not None:
+        units = pd.factorize(repeats)[0]
+    else:
+        units = np.arange(len(data))
+    order = np.random.default_rng(root).permutation(int(units.max()) + 1)
+    return order[units] % N_FOLDS
+
+
+class Aims(NamedTuple):
+    goal: str
+    length: int
+    include: set[str]
+    exclude: set[str]
+
+
+class ShortScale(NamedTuple):
+    key: ScaleKey
+    figures: dict[str, float]
+    items: pd.DataFrame
+    held_out: Floats
+    """Each person's score by their fold's short form, as a distance from that form's mean."""
+    long_scores: Floats
+
+
+class ScaleSearch:
+    """One long scale, among the people who have a score on it."""
+
+    def __init__(self, scale: ScaleKey, located: Located, name: str) -> None:
+        self.scale, self.located, self.name = scale, located, name
+        self.long_scores = self.scores(range(len(scale.layout.items)))
+        self.used = ~np.isnan(self.long_scores)
+        if self.used.sum() < LEAST_PEOPLE:
+            problem = f"shortening needs {LEAST_PEOPLE} people with a score on {show(name)}"
+            raise InputError("few_people", f"{problem}, not {self.used.sum()}")
+        # As in any alpha, a blank among ratings counts as its item's mean.
+        filled = scale.mean_filled(located) if scale.layout.prorated else scale
+        points = filled.item_scores(located).to_numpy()[self.used]
+        self.varies = np.ptp(points, axis=0) > 0
+        self.deviations = points - points.mean(axis=0)
+
+    def scores(self, places: Sequence[int]) -> Floats:
+        """On some of the items, with NaN for anyone who would be issued none."""
+        scored = self.scale.take(places).score_group(self.located.take(places), True, True)
+        return np.where(scored.issued & (scored.answered > 0), scored.scores, np.nan)
+
+    def cut(self, aims: Aims, folds: NDArray[np.intp]) -> ShortScale:
+        deviations, n_long = self.deviations, len(self.varies)
+        length, forced, free = self._candidates(aims)
+        products = deviations.T @ deviations
+        scores = cache(self.scores)
+        held_out, times = np.full(len(folds), np.nan), np.zeros(n_long)
+        apart = together = 0.0
+        if len(numbers := np.unique(folds[self.used])) < 2:
+            raise InputError("few_people", "shortening needs people from 2 or more groups")
+        for fold in numbers:
+            held = deviations[folds[self.used] == fold]
+            sums = held.sum(axis=0)
+            others = products - held.T @ held - np.outer(sums, sums) / (len(deviations) - len(held))
+            places = _core.shorten(others, aims.goal, length, forced, free)
+            short, members = scores(tuple(places)), self.used & (folds == fold)
+            held_out[members] = short[members] - np.nanmean(short[self.used])
+            apart += np.sum(held[:, places] ** 2)
+            together += np.sum(held[:, places].sum(axis=1) ** 2)
+            times[places] += 1
+        kept = _core.shorten(products, aims.goal, length, forced, free)
+        figures = {
+            "n_people": len(deviations),
+            "n_items": length,
+            "long_items": n_long,
+            "alpha": _alpha(length, apart, together),
+            "long_alpha": _alpha(n_long, products.trace(), products.sum()),
+            "r_with_long": pd.Series(held_out).corr(pd.Series(self.long_scores)),
+        }
+        items = {
+            "item_rest_r": _item_rest_correlations(products),
+            "kept": np.isin(range(n_long), kept),
+            "chosen": times / len(numbers),
+        }
+        table = pd.DataFrame(items, pd.Index([*self.scale.layout.items], name="item"))
+        return ShortScale(self.scale.take(kept), figures, table, held_out, self.long_scores)
+
+    def _candidates(self, aims: Aims) -> tuple[int, list[int], list[int]]:
+        """The length, and the places of the items that must be kept and of those that may be."""
+        names = list(map(str, self.scale.layout.items))
+        forced = [place for place, name in enumerate(names) if name in aims.include]
+        settled = aims.include | aims.exclude
+        free = [at for at, name in enumerate(names) if name not in settled and self.varies[at]]
+        if len(forced) > aims.length:
+            problem = f" names {len(forced)} items of {show(self.name)}, more than "
+            raise InputError("argument", Argument("include"), problem, Argument("n_items"))
+        if not (forced or free):
+            problem = f"{show(self.name)} has no item that varies and is not excluded"
+            raise InputError("no_items", problem)
+        return min(aims.length, len(forced) + len(free)), forced, free
+
+
+def _alpha(n_items: int, apart: float, together: float) -> float:
+    return n_items / (n_items - 1) * (1 - apart / together) if n_items > 1 and together else np.nan
+
+
+def _item_rest_correlations(products: Floats) -> Floats:
+    squares, with_total = products.diagonal(), products.sum(axis=0)
+    rest_squares = products.sum() - 2 * with_total + squares
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray((with_total - squares) / np.sqrt(squares * rest_squares))
+
+
+def _account(
+    long: Key, cuts: Mapping[str, ShortScale], data: Dataset, goal: str, root: int
+) -> Shortening:
+    named = {name or UNNAMED: cut for name, cut in cuts.items()}
+    index = pd.Index(named, name="scale")
+    table = pd.DataFrame([cut.figures for cut in named.values()], index)
+    short_scores = pd.DataFrame({name: cut.held_out for name, cut in named.items()})
+    long_scores = pd.DataFrame({name: cut.long_scores for name, cut in named.items()})
+    by_criterion: dict[Hashable, pd.DataFrame] = {}
+    for criterion in data.variables["criterion"]:
+        y = pd.Series(criterion.values)
+        figures = {"validity": short_scores.corrwith(y), "long_validity": long_scores.corrwith(y)}
+        by_criterion[criterion.name or "y"] = pd.DataFrame(figures).set_axis(index)
+    if len(by_criterion) == 1:
+        table = pd.concat([table, *by_criterion.values()], axis=1)
+    return Shortening(
+        Key({name: cut.key for name, cut in cuts.items()}),
+        table,
+        short_scores.corr().set_axis(index),
+        long_scores.corr().set_axis(index),
+        pd.concat(by_criterion, names=["criterion"]) if by_criterion else None,
+        pd.concat({name: cut.items for name, cut in named.items()}, names=["scale"]),
+        goal,
+        root,
+        _long=long,
+    )
