@@ -12,10 +12,12 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from .describe import describe
+from .equate import equate
 from .replicate import replicate
 from .scales import scales
 from .score import score
 from .select import select
+from .shorten import shorten
 from .simulate import simulate
 from .terminal import complain, tolerate_any_text
 from .validate import validate
@@ -30,7 +32,8 @@ app = App(
     exit_on_error=False,
     print_error=False,
 )
-for command in describe, select, weigh, validate, scales, score, simulate, replicate:
+COMMANDS = describe, select, weigh, validate, scales, shorten, equate, score, simulate, replicate
+for command in COMMANDS:
     app.command(command)
 
 

@@ -1,6 +1,7 @@
 """Keys as the commands open them, and scores as they print them."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -83,25 +84,35 @@ def with_kept(scores: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     return pd.concat([kept, scores], axis=1)
 
 
-def read_cut(text: str | None) -> float | dict[str, float] | None:
+def with_declared_blanks(key: Key, data: Dataset) -> Key:
+    """The codes that were declared for this file go into the key that is saved."""
+    return key.with_blank({item: e.blank for item, e in data.cells.declared.codebook.items()})
+
+
+def by_scale(flag: str, text: str | None, number: Callable[[str], float]) -> Any:
+    """One number for all of a key's scales, or a list of them by name."""
     if text is None:
         return None
     try:
         if "=" not in text:
-            return float(text)
+            return number(text)
         pairs = (part.rsplit("=", 1) for part in comma_list(text))
-        return {name.strip(): float(cut) for name, cut in pairs}
+        return {name.strip(): number(figure) for name, figure in pairs}
     except ValueError:
-        raise ValueError(f"--cut is a number, or a list like calm=20, not {show(text)}") from None
+        raise ValueError(f"{flag} is a number, or a list like calm=20, not {show(text)}") from None
 
 
 def rounded(scores: pd.DataFrame, key: Key, raw: bool) -> pd.DataFrame:
     """To the digits that can be issued. The score itself is rounded only if `raw`."""
     scores = scores.copy()
     for name, (_, layout) in key._parts().items():
+        prefix = f"{name}_" if name else ""
+        if raw:
+            sums = [f"{prefix}topic_{topic}" for topic in layout.topic_places()]
+            sums += [f"{prefix}raw", name or "score"] if layout.equating else []
+            scores[sums] = scores[sums].round(decimals("score", layout.norms)) + 0.0
         if not layout.norms:
             continue
-        prefix = f"{name}_" if name else ""
         columns = {"t_score": f"{prefix}t_score", "sem": f"{prefix}sem"}
         if raw:
             columns["score"] = name or "score"

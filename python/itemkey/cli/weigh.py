@@ -16,6 +16,7 @@ from .options import (
     Length,
     Names,
     OfMethod,
+    OfResults,
     Options,
     Reading,
     Results,
@@ -43,6 +44,7 @@ def weigh(
     *,
     answers: Common[str | None] = None,
     criterion: Common[str | None] = None,
+    cut: OfResults[float | None] = None,
     options: Options = None,
     subgroups: Annotated[Names, Parameter(group=SAMPLE)] = None,
     method: OfMethod[Method | None] = None,
@@ -69,12 +71,14 @@ def weigh(
         The right answers: a file, or a string such as ACDDB. Ratings have none.
     criterion
         A column against which to estimate validity too.
+    cut
+        The lowest score that passes, for the consistency of the decisions.
     options
         Every valid option, as in "A,B,C,D,E". By default, those that people chose.
     subgroups
         Columns whose groups are compared on each item, among people with like scores.
     method
-        How options are weighted. By default, shrunk.
+        How options are weighted. By default, shrunk, or number_right if the codebook has points.
     against
         Whether people are judged by the other items, as is usual, or by the criterion, as for a
         biodata key.
@@ -98,6 +102,7 @@ def weigh(
         raise ValueError("--estimate is for the validity, which needs --criterion")
 
     from .._arguments import listing
+    from ..data.points import has_points
     from ..report.weighing import WeighterRun
     from .loading import listed, names, read
 
@@ -110,7 +115,9 @@ def weigh(
         raise ValueError("weighting against a criterion needs --criterion")
     more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
     dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)
-    findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed).findings()
+    if method is None and has_points(dataset.cells.declared.codebook):
+        weighter.set_params(method="number_right")
+    findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed, cut).findings()
     is_exam = answers or reading.key_row
     if is_exam and not columns.items and dataset.source and (unused := dataset.source.unused):
         findings.notes.append(f"Left out for having no right answer: {listing(unused)}.")

@@ -1,6 +1,7 @@
 """What a codebook says an exam's items are worth: their points, and which are withdrawn."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Hashable, Mapping, Sequence
 
 from .._arguments import listing, show
 from ..errors import Argument, InputError
@@ -38,7 +39,7 @@ def with_marks(codebook: Codebook, optional: set[int]) -> Codebook:
             "no_answers",
             "the codebook has points or withdrawn items, which are for an exam: give its right ",
             Argument("answers"),
-            ", or the kind 'number' to items that are marked by hand",
+            ", or the kind 'number' to items that are marked by hand, or rename the column",
         )
     for item, points in codebook.known("points").items():
         is_marked = kinds[item] == "number" or (answers[item] == [] and item not in withdrawn)
@@ -50,6 +51,17 @@ def with_marks(codebook: Codebook, optional: set[int]) -> Codebook:
             kinds[item] = "choice"
     changed = {"kind": kinds, "scale": scales, "options": options, "open_ended": is_open}
     return codebook.amended(answers=answers, **changed)
+
+
+def check_same_points(codebook: Codebook, limits: Mapping[str, tuple[float, float]]) -> None:
+    """A key scores by its own points: `limits` has the least and the most for each of its items."""
+    for item, entry in codebook.items():
+        if str(item) in limits and (entry.points is not None or entry.withdrawn):
+            low, high = limits[str(item)]
+            worth = 1.0 if entry.points is None else entry.points
+            if not math.isclose(high, worth) or (high and entry.withdrawn != (low == high)):
+                problem = f"the key does not score {show(item)} as the codebook says"
+                raise InputError("points", f"{problem}: build the key again", item=item)
 
 
 def check_no_blank_is_a_mark(item: Hashable, points: float, codes: Sequence[Label]) -> None:

@@ -17,7 +17,7 @@ from .._typing import Codes, Names, PerItem
 from ..errors import Argument, InputError
 from ..files.answers import answered_items, read_answers
 from ..files.binary import READSTAT
-from ..files.columns import Items, comma_list, find_columns, pick_items
+from ..files.columns import Items, comma_list, find_columns, match_columns, pick_items
 from ..files.criterion import as_numbers, joined
 from ..files.formats import Format
 from ..files.people import check_none_is_the_key
@@ -30,6 +30,7 @@ from .codebook import Codebook
 from .dataset import Dataset, vouched_for
 from .declarations import Declarations
 from .entry import Entry
+from .points import check_same_points, has_points
 from .roles import Roles
 
 if TYPE_CHECKING:
@@ -121,28 +122,23 @@ class Reader:
         self._check_blanks_differ(X, self.not_shown, self._blank_codes)
         answers = self._answers(X, valid)
         X = self._with_categories(X)
-        others = {role: self._variables(frame, role) for role in ("covariates", "subgroups")}
-        groups = self._variables(frame, "groups")
+        roles, others = self._roles(frame, y, self._names("subgroups"))
         said = Declarations.of(
-            codebook=self._codebook_for(X, valid, y, [*others.values(), groups]),
+            codebook=self._codebook_for(X, valid, y, others),
             blank=given.get("blank"),
             answers=answers,
             scale=given.get("scale"),
             not_shown=self.not_shown or None,
         )
-        for name, column in self._variables(frame, "form").items():
+        for name, column in self._variables(frame, self._names("form")).items():
             X, said = X.assign(**{name: column}), said._replace(form=name)
-        roles = Roles(
-            pd.DataFrame(y) if len(y) > 1 else next(iter(y.values()), None),
-            covariates=others["covariates"] or None,
-            subgroups=others["subgroups"] or None,
-            groups=next(iter(groups.values()), None),
-        )
         return Dataset.of(X, roles, said, vouched=self._vouched)
 
     def for_key(self, key: "Key") -> Dataset:
         """Only the key's own columns, spelled as its options are, whoever else is in the file."""
         book, order = self.codebook, self._listed("order")
+        if has_points(book) and not key.scales:
+            check_same_points(book, {str(i): rule.limits for i, rule in key.rules.items()})
         key = key.with_blank(self.options.get("blank"))
         key = key.with_blank({item: entry.blank for item, entry in book.items()})
         options, designs = key._options(), [*filter(None, key._designs)]
@@ -151,19 +147,53 @@ class Reader:
         rated = [item for item, listed in options.items() if str not in map(type, listed)]
         worded = [item for item in rated if item in book and str in map(type, book[item].options)]
         blank = {str(item): codes for item, codes in key.blank_codes.items()}
-        X = self._read(
-            items=lambda names: find_columns(names, options),
-            keep=forms,
+        kept, subgroups = self._other_columns(), self._names("subgroups")
+        kept += forms
+
+        def choose_items(names: list[str]) -> list[str]:
+            # Only issuing needs the column that norms are by, so a file may lack it.
+            for column in filter(
+                None, match_columns(names, () if subgroups else key._norm_columns)
+            ):
+                kept.append(column)
+                subgroups.append(column)
+            return find_columns(names, options)
+
+        frame = self._read(
+            items=choose_items,
+            keep=kept,
             # The two kinds of blank must reach the key apart.
             blank=None if not_shown else blank,
             options=options,
             order=dict.fromkeys(rated, order) if order else {i: book[i].options for i in worded},
         )
+        X = frame[[*frame.columns[: len(options)], *find_columns(list(frame.columns), forms)]]
         self._check_blanks_differ(X, not_shown, key.blank)
         X.columns = pd.Index([*options, *forms])
-        testlets = Codebook.of({i: Entry(testlet=book[i].testlet) for i in options if i in book})
-        said = Declarations.of(blank=blank, codebook=testlets or None)
-        return Dataset.of(X, Roles(items=list(options)), said, vouched=self._vouched)
+        y = self._criteria(frame)
+        roles, others = self._roles(frame, y, subgroups)
+        entries = self._codebook_for(X[list(options)], [], y, others).items()
+        # The key says what its items are. Only their testlets and wording can be added.
+        described = {
+            name: Entry(testlet=entry.testlet, wording=entry.wording) if name in options else entry
+            for name, entry in entries
+        }
+        said = Declarations.of(blank=blank, codebook=Codebook.of(described))
+        return Dataset.of(X, roles._replace(items=list(options)), said, vouched=self._vouched)
+
+    def _roles(
+        self, frame: pd.DataFrame, y: dict[str, pd.Series], subgroups: list[str]
+    ) -> tuple[Roles, list[dict[str, pd.Series]]]:
+        """With the covariates, subgroups and groups by name."""
+        named = self._names("covariates"), subgroups, self._names("groups")
+        others = [self._variables(frame, names) for names in named]
+        roles = Roles(
+            pd.DataFrame(y) if len(y) > 1 else next(iter(y.values()), None),
+            covariates=others[0] or None,
+            subgroups=others[1] or None,
+            groups=next(iter(others[2].values()), None),
+        )
+        return roles, others
 
     @property
     def _vouched(self) -> tuple[str, ...]:
@@ -173,6 +203,12 @@ class Reader:
     @property
     def _is_exam(self) -> bool:
         return bool(self.options.keys() & {"answers", "key_row"} or self.codebook.known("answers"))
+
+    @property
+    def _with_points(self) -> list[str]:
+        """Items that count in an exam, even with no right answer."""
+        entries = self.codebook.items()
+        return [str(item) for item, e in entries if e.points is not None or e.withdrawn]
 
     @property
     def _blank_codes(self) -> list[Label]:
@@ -201,14 +237,17 @@ class Reader:
             frame.index = pd.RangeIndex(1, len(frame) + 1)
         return frame
 
-    def _read_columns(self, valid: list[Label]) -> pd.DataFrame:
-        """The items, and then every other column that was named."""
+    def _other_columns(self) -> list[str]:
         roles = ["covariates", "subgroups", "groups", "form"]
         roles += [] if "criterion_file" in self.options else ["criterion"]
+        return [name for role in roles for name in self._names(role)]
+
+    def _read_columns(self, valid: list[Label]) -> pd.DataFrame:
+        """The items, and then every other column that was named."""
         spellings = {str(i): entry.options for i, entry in self.codebook.items() if entry.options}
         return self._read(
             items=self._choose_items,
-            keep=[name for role in roles for name in self._names(role)],
+            keep=self._other_columns(),
             # The two kinds of blank must reach the dataset apart.
             blank=None if self.not_shown else self._blank_codes or None,
             options=valid or spellings or None,
@@ -226,25 +265,37 @@ class Reader:
     def _choose_items(self, names: list[str]) -> list[str] | None:
         """Those that were named, or answered, or in a codebook that gives each a kind."""
         self._answered: list[str] = []
+        self._counted: list[str] = []
         if source := self._answers_source:
             self._answered = answered_items(source[0], names, **source[1]) or []
         elif is_by_column(answers := self.options.get("answers")):
             self._answered = sorted(find_columns(names, map(str, answers.keys())), key=names.index)
+        if self._answered:
+            counted = {*self._answered, *find_columns(names, self._with_points)}
+            self._counted = [name for name in names if name in counted]
         if (items := self.options.get("items")) is not None:
             return [item for part in several(items) for item in pick_items(names, part)]  # type: ignore[arg-type]
         typed = [str(item) for item, entry in self.codebook.items() if entry.kind or entry.answers]
+        typed += self._with_points
         # A row of totals names no column, and a criterion is no item, so neither needs a kind.
         roles = "criterion", "covariates", "subgroups", "groups"
         others = {fold(name) for role in roles for name in self._names(role)}
         untyped = {fold(str(item)) for item in self.codebook} - others - {*map(fold, typed)}
         typed = [name for name in typed if fold(name) not in others]
         if self._answered or len(typed) < LEAST_TYPED or not untyped.isdisjoint(map(fold, names)):
-            return self._answered or None
+            return self._counted or None
         return sorted(find_columns(names, typed), key=names.index)
 
     def _answers(self, X: pd.DataFrame, valid: list[Label]) -> Any:
-        if self._answered and (lacking := [item for item in X if item not in self._answered]):
+        if self._answered and (lacking := [item for item in X if item not in self._counted]):
             raise ValueError(f"no answer is given for items {listing(lacking)}")
+        if "items" not in self.options and (lost := {*self._with_points} - {*X}):
+            raise ValueError(
+                f"the codebook gives points to {listing(sorted(lost))}, which the answers do not "
+                "cover: put the right answers in the codebook too"
+            )
+        if self._answered:
+            X = X[[item for item in X if item in self._answered]]
         if not (source := self._answers_source):
             return self.options.get("answers")
         if "long" in self.options and not self._answered:
@@ -284,8 +335,8 @@ class Reader:
                 X[item] = X[item].astype("category")
         return X
 
-    def _variables(self, frame: pd.DataFrame, role: str) -> dict[str, pd.Series]:
-        found = {name: frame[name] for name in find_columns(list(frame), self._names(role))}  # type: ignore[arg-type]
+    def _variables(self, frame: pd.DataFrame, names: list[str]) -> dict[str, pd.Series]:
+        found = {name: frame[name] for name in find_columns(list(frame), names)}  # type: ignore[arg-type]
         for name, column in found.items():
             # Words are categoricals only as the reader stores them, which declares nothing.
             found[name] = column.astype(object) if column.dtype == "category" else column.copy()

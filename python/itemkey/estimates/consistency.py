@@ -88,6 +88,10 @@ class Reliability(Displayed):
     decision_consistency: float | None = None
     decision_accuracy: float | None = None
 
+    @property
+    def _decisions(self) -> Decisions:
+        return Decisions(*(getattr(self, name) for name in Decisions._fields))
+
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """Give Feldt's limits for alpha, as R's psych does. They are narrow for very skewed items.
 

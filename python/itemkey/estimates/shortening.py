@@ -14,7 +14,6 @@ from .._arguments import RandomState, choice, count, listing, seed, several, sho
 from .._display import Displayed
 from .._typing import MatrixLike, Names, PerItem, VectorLike
 from ..data.dataset import Dataset
-from ..data.declarations import Declarations
 from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..inputs.labels import is_by_column
@@ -145,9 +144,7 @@ def shorten(
     forced, barred = _named("include", include, long), _named("exclude", exclude, long)
     if both := forced & barred:
         raise ValueError(f"items {listing(sorted(both))} are in both include and exclude")
-    roles = Roles(y, groups=groups, items=long.items if long.named else None)
-    said = Declarations.of(blank=None if isinstance(X, Dataset) else _blanks(long))
-    data = Dataset.of(X, roles, said)
+    data = long._dataset(X, Roles(y, groups=groups))
     if data.variables["criterion"]:
         data.require(("variables",))
     folds = _folds(data, root)
@@ -166,10 +163,6 @@ def _as_key(key: Any, scale: PerItem | None) -> Key:
     if any(long._designs):
         raise InputError("argument", "a key with forms cannot be shortened")
     return long
-
-
-def _blanks(key: Key) -> Any:
-    return key.blank_codes if key._layout.own_blank else key.blank or None
 
 
 def _lengths(n_items: Any, scales: list[str]) -> dict[str, int]:

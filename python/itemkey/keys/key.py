@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from .._arguments import listing
 from .._typing import MatrixLike, Names, Sheets
+from ..data.dataset import Dataset
+from ..data.declarations import Declarations
 from ..data.forms import Design
+from ..data.roles import Roles
 from ..errors import InputWarning
 from ..inputs.labels import Label
 from ..inputs.table import Table
@@ -316,6 +319,14 @@ class Key(KeyRecord):
         """
         return self._only.item_scores(self._layout.locate(X))
 
+    def _dataset(self, X: Any, roles: Roles) -> Dataset:
+        """Of the key's items, with its blank codes, and whatever other columns have `roles`."""
+        if isinstance(X, Dataset):
+            return Dataset.of(X, roles)
+        blank = self.blank_codes if self._layout.own_blank else self.blank or None
+        items = self.items if self.named else None
+        return Dataset.of(X, roles._replace(items=items), Declarations.of(blank=blank))
+
     def _cuts(self, cut: Any) -> Mapping[str, Any]:
         """By scale."""
         scales = self.scales
@@ -357,6 +368,11 @@ class Key(KeyRecord):
         scales = self._scales.values()
         pairs = (pair for s in scales for pair in zip(s.layout.items, s.rules, strict=True))
         return {str(item): getattr(rule, "options", ()) for item, rule in pairs}
+
+    @property
+    def _norm_columns(self) -> list[str]:
+        layouts = (scale.layout for scale in self._scales.values())
+        return [*{layout.group_norms.column: None for layout in layouts if layout.group_norms}]
 
     @property
     def _designs(self) -> list[Design | None]:

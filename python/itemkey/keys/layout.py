@@ -16,7 +16,7 @@ from ..data.options import may_identify
 from ..data.scales import Range
 from ..errors import InputError
 from ..inputs.convert import as_table, column_names
-from ..inputs.labels import Label, is_by_column, labels, split_shared
+from ..inputs.labels import Label, fold, is_by_column, labels, split_shared
 from ..inputs.people import People
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
@@ -48,7 +48,7 @@ class Located(NamedTuple):
         """By a column that is no item: each person's place among its groups or -1, and those."""
         everyone = np.ones(self.table.n_people, bool)
         declared = self.data.variables[SUBGROUPS] if self.data else []
-        variable = next((each for each in declared if str(each.name) == column), None)
+        variable = next((each for each in declared if fold(str(each.name)) == fold(column)), None)
         if variable is None:
             names = {str(name): name for name in column_names(self.X) or ()}
             if column not in names:

@@ -1,4 +1,4 @@
-"""The pages of `itemkey select` and `itemkey weigh`, from Python."""
+"""The commands' pages, from Python."""
 
 from sklearn.base import clone
 
@@ -8,13 +8,17 @@ from ..builders.binding import prepare
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..data.roles import Roles
+from ..estimates.shortening import Shortening
+from ..keys.key import Key
 from .page import Report
+from .scales import ScalesRun
 from .selecting import SelectorRun
+from .shortening import shortening_findings
 from .weighing import WeighterRun
 
 
 def make_report(
-    builder: ItemSelector | OptionWeighter,
+    builder: ItemSelector | OptionWeighter | Key | Shortening,
     X: MatrixLike,
     y: VectorLike | MatrixLike | None = None,
     *,
@@ -26,8 +30,8 @@ def make_report(
 
     Parameters
     ----------
-    builder : ItemSelector or OptionWeighter
-        It is copied, and left as it was.
+    builder : ItemSelector, OptionWeighter, Key or Shortening
+        It is copied, and left as it was. A key, or what `shorten` gave, is described as it is.
     X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,) or (n_people, n_criteria), optional
@@ -51,6 +55,14 @@ def make_report(
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> ik.make_report(weighter, exam.X).save("exam.html")
     """
+    if isinstance(builder, Key | Shortening):
+        if y is not None or subgroups is not None:
+            raise ValueError("a finished key takes no y or subgroups here: give them to validate")
+        key: Key = builder.key if isinstance(builder, Shortening) else builder
+        data = key._dataset(X, Roles())
+        if isinstance(builder, Shortening):
+            return Report(shortening_findings(builder, key, data))
+        return Report(ScalesRun(key, data).findings())
     if not isinstance(builder, ItemSelector | OptionWeighter):
         raise ValueError(
             f"builder must be an ItemSelector or an OptionWeighter, not {type(builder).__name__}; "

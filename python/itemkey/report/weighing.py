@@ -14,12 +14,15 @@ from ..analysis.scoring import SHARED, compare_scoring
 from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
 from ..data.division import BY_ITEMS, spelled_out
+from ..data.points import has_points
 from ..estimates.consistency import Reliability
 from ..estimates.consistency import reliability as fixed_reliability
+from ..estimates.decisions import Decisions, decisions_at
 from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..inputs.labels import in_order
 from .cards import cards
+from .exams import DECISIONS, POINTS, decision_note, points_notes, topic_sections
 from .findings import (
     Findings,
     Headline,
@@ -51,7 +54,14 @@ STANDARDISED = "standardised mean differences (Dorans & Kulick, 1986)"
 class WeighterRun:
     """Fits a weighter, estimates how well its key will do, and analyses the items."""
 
-    def __init__(self, weighter: OptionWeighter, data: Dataset, estimate: str, seed: int) -> None:
+    def __init__(
+        self,
+        weighter: OptionWeighter,
+        data: Dataset,
+        estimate: str,
+        seed: int,
+        cut: float | None = None,
+    ) -> None:
         data.require_one_criterion()
         self.weighter, self.data, self.seed = weighter, data, seed
         by_rest = not weighter._needs_criterion()
@@ -62,7 +72,19 @@ class WeighterRun:
             self.reliability = estimate_reliability(weighter, data, random_state=seed)
         if data.criterion is not None:
             self.validity = estimate_validity(weighter, data, method=estimate, random_state=seed)
-        self.answers = {item: in_order(e.answers) for item, e in book.items() if e.answers}
+        self.decisions = Decisions()
+        if cut is not None:
+            if self.reliability is None:
+                raise ValueError(
+                    "a cut's consistency needs a reliability; for a criterion, validate"
+                )
+            totals, answered, _ = weighter._totals(data)
+            self.decisions = decisions_at(
+                cut, totals[answered > 0], self.reliability.estimate, None
+            )
+        self.has_points = has_points(book)
+        keyed = book.items() if data.items.answers else ()
+        self.answers = {item: in_order(entry.answers) for item, entry in keyed}
         flags = {name: getattr(weighter, name) for name in SHARED}
         self.analysis = analyze_items(data, key=weighter.key_, **flags)
         items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
@@ -84,6 +106,10 @@ class WeighterRun:
             details = "baseline", "effective_length", "testlets"
             headlines["reliability"] = Headline(fit, *details, is_learned=learned)
             notes += self._reliability_notes(fit)
+        notes += decision_note(self.decisions)
+        if self.has_points:
+            most = sum(rule.limits[1] for rule in self.weighter.key_.rules.values())
+            notes += [f"The exam is out of {most:g} points.", *points_notes(self.weighter.key_)]
         if not self.answers and self.reliability:
             notes.append("No right answers were given, so the responses were taken as ratings.")
             notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
@@ -120,14 +146,18 @@ class WeighterRun:
             title += f", do not beat {self._baseline()}"
         if forms := [*self._forms()]:
             facts["forms"] = forms[0].table
-        tables = [*forms, Section("", table=self._shown_items()), *self._dif()]
+        if self.decisions.cut is not None:
+            facts["decisions"] = self.decisions._asdict()
+        if topics := [*topic_sections(self.weighter.key_, self.data)]:
+            facts["topics"] = topics[0].table
+        tables = [*forms, *topics, Section("", table=self._shown_items()), *self._dif()]
         alerts = [*self._alerts().values()]
         return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
 
     def _reliability_notes(self, fit: ReliabilityEstimate) -> Iterator[str]:
         if fit.is_split_half:
             yield "Reliability is split-half."
-        if self.weighter.method != "number_right":
+        if self.weighter.method != "number_right" and not self.has_points:
             note = f"{self._baseline().capitalize()} gives {fit.baseline:.3f}"
             if math.isfinite(length := fit.effective_length):
                 note += f", so these weights are worth a test {length:.2f} times as long"
@@ -168,13 +198,22 @@ class WeighterRun:
         sem = standard_error(self.weighter.key_, self.data)
         yield distribution(scores[answered > 0], sem, "" if self.reliability else UNLIKE_ITEMS)
         yield from self._forms()
+        yield from topic_sections(self.weighter.key_, self.data)
+        if not self.has_points:
+            yield self._comparison()
+        yield self._items_section()
+        yield from self._dif()
+        yield cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
+        yield methods(*self._methods())
+
+    def _comparison(self) -> Section:
         compared = compare_scoring(self.weighter, self.data, random_state=self.seed)
         lengths = (
             f" An effective length of 1.5 is worth half as many items again, scored by "
             f"{self._baseline()}."
         )
         skipped = ", ".join(map(heading, compared.skipped))
-        yield Section(
+        return Section(
             "Scoring methods compared",
             "Apparent figures come from the people who gave the weights. The others are "
             "cross-validated, and are the ones to compare."
@@ -183,19 +222,19 @@ class WeighterRun:
             compared.table.rename(index=heading),
             compared.plot(),
         )
-        yield self._items_section()
-        yield from self._dif()
-        yield cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
-        yield methods(*self._methods())
 
     def _methods(self) -> Iterator[str]:
         yield building(self.weighter)
+        if self.has_points:
+            yield POINTS
         if self.reliability and is_learned(self.weighter):
             others = "questions" if self.weighter.testlets_ else "items"
             yield f"People were ranked by the other {others}."
         yield judging_reliability(self.reliability, is_learned(self.weighter))
         if is_learned(self.weighter):
             yield estimating(self.validity)
+        if self.decisions.cut is not None:
+            yield DECISIONS
         if self.analysis.dif is not None:
             how = MANTEL_HAENSZEL if self.answers else STANDARDISED
             yield f"Differential item functioning was judged by {how}, against a purified total."

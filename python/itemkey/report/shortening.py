@@ -1,0 +1,87 @@
+"""What `itemkey shorten` found."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..data.dataset import Dataset
+from ..estimates.shortening import N_FOLDS, Shortening
+from ..keys.key import Key
+from .findings import Findings, Section, with_wording, wording_of
+from .scales import blank_rules, norms_sections, scales_key, sign_alerts
+
+GOALS = {
+    "balanced": "its correlation with the long scale, times the root of its alpha",
+    "alpha": "its alpha",
+    "correlation": "its correlation with the long scale",
+}
+
+
+def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
+    """`key` is the short one, with any norms that it has been given."""
+    table = short.table
+    title = f"A short form of {len(key.items)} of {len(short._long.items)} items"
+    notes = [
+        f"Among held-out people, alpha is {_span(table['alpha'])}, where the long form's is "
+        f"{_span(table['long_alpha'])}.",
+        f"The correlation with the long scale is {_span(table['r_with_long'])}.",
+    ]
+    summary = [*_summary(short)]
+    kept = short.items[short.items["kept"]].drop(columns="kept")
+    listed = with_wording(kept.reset_index("scale"), wording_of(data))
+    facts = {
+        "goal": short.goal,
+        "n_items": len(key.items),
+        "seed": short.seed,
+        "scales": table,
+        "correlations": short.correlations,
+        "long_correlations": short.long_correlations,
+        "validities": short.validities,
+        "items": listed,
+    }
+
+    def sections() -> Iterator[Section]:
+        from .methods import methods  # It imports scikit-learn, which is slow.
+
+        yield from summary
+        text = (
+            "Item-rest r is with the rest of the long scale. Chosen is the share of the folds that "
+            "kept the item: one that is seldom chosen has close substitutes."
+        )
+        yield scales_key(key, data, text, kept)
+        yield from norms_sections(key)
+        yield methods(
+            f"Each scale was cut from its own items, to maximise {GOALS[short.goal]}. Items were "
+            "added one at a time and then exchanged, from several starts.",
+            f"The short scales' figures come from {N_FOLDS}-fold cross-validation, with the items "
+            "chosen again for each fold (Stone, 1974).",
+            *blank_rules(key),
+        )
+
+    tables = [Section(part.title, table=part.table) for part in summary]
+    tables.append(Section("Items", table=listed))
+    alerts = [] if key._layout.keyed else sign_alerts(short.items["item_rest_r"])
+    return Findings(title, {}, notes, facts, tables, alerts, sections)
+
+
+def _span(figures: pd.Series) -> str:
+    ends = dict.fromkeys(f"{end:.2f}" for end in (figures.min(), figures.max()))
+    return " to ".join(ends) if figures.notna().any() else "undefined"
+
+
+def _summary(short: Shortening) -> Iterator[Section]:
+    yield Section(
+        "What was lost",
+        "Each short scale beside its long one. The two share items and a sitting, so they would "
+        "correlate less if they were given apart.",
+        short.table,
+    )
+    if len(short.table) > 1:
+        is_below = np.tri(len(short.table), dtype=bool)
+        both = short.correlations.where(is_below, short.long_correlations)
+        text = "Shortening should leave the pattern as it was, only weaker."
+        yield Section("Correlations: short below the diagonal, and long above", text, both)
+    if short.validities is not None and "validity" not in short.table:
+        text = "Each scale's correlation with each criterion, which had no say in the choice."
+        yield Section("Validity", text, short.validities)
