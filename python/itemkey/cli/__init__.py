@@ -9,13 +9,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from .describe import describe
+from .equate import equate
 from .replicate import replicate
 from .scales import scales
 from .score import score
 from .select import select
+from .shorten import shorten
 from .simulate import simulate
 from .terminal import complain, tolerate_any_text
 from .validate import validate
@@ -24,13 +26,14 @@ from .weigh import weigh
 app = App(
     "itemkey",
     help="Build tests from data, and say honestly how well they will work.",
-    help_format="plaintext",
     default_parameter=Parameter(negative=()),
+    group_arguments=Group("Files", sort_key=-1),
     result_action="return_value",
     exit_on_error=False,
     print_error=False,
 )
-for command in describe, select, weigh, validate, scales, score, simulate, replicate:
+COMMANDS = describe, select, weigh, validate, scales, shorten, equate, score, simulate, replicate
+for command in COMMANDS:
     app.command(command)
 
 

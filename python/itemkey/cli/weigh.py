@@ -10,10 +10,13 @@ import itemkey as ik
 from .options import (
     SAMPLE,
     Columns,
+    Common,
     Estimate,
     Forms,
-    InSample,
+    Length,
     Names,
+    OfMethod,
+    OfResults,
     Options,
     Reading,
     Results,
@@ -39,19 +42,20 @@ def weigh(
     data: Path,
     /,
     *,
-    answers: InSample = None,
-    criterion: InSample = None,
+    answers: Common[str | None] = None,
+    criterion: Common[str | None] = None,
+    cut: OfResults[float | None] = None,
     options: Options = None,
     subgroups: Annotated[Names, Parameter(group=SAMPLE)] = None,
-    method: Method | None = None,
-    against: Literal["rest", "criterion"] | None = None,
-    n_items: Annotated[int | None, Parameter(alias="-k")] = None,
-    omit: Literal["wrong", "own"] | None = None,
-    iterations: int | None = None,
-    upper: float | None = None,
-    monotone: Annotated[bool | None, Parameter(negative="--no-monotone")] = None,
-    no_testlets: bool = False,
-    estimate: Estimate | None = None,
+    method: OfMethod[Method | None] = None,
+    against: OfMethod[Literal["rest", "criterion"] | None] = None,
+    n_items: OfMethod[Length] = None,
+    omit: OfMethod[Literal["wrong", "own"] | None] = None,
+    iterations: OfMethod[int | None] = None,
+    upper: OfMethod[float | None] = None,
+    monotone: OfMethod[Annotated[bool | None, Parameter(negative="--no-monotone")]] = None,
+    no_testlets: OfMethod[bool] = False,
+    estimate: OfMethod[Estimate | None] = None,
     columns: Columns = Columns(),
     forms: Forms = Forms(),
     results: Results = Results(),
@@ -67,12 +71,14 @@ def weigh(
         The right answers: a file, or a string such as ACDDB. Ratings have none.
     criterion
         A column against which to estimate validity too.
+    cut
+        The lowest score that passes, for the consistency of the decisions.
     options
         Every valid option, as in "A,B,C,D,E". By default, those that people chose.
     subgroups
         Columns whose groups are compared on each item, among people with like scores.
     method
-        How options are weighted. By default, shrunk.
+        How options are weighted. By default, shrunk, or number_right if the codebook has points.
     against
         Whether people are judged by the other items, as is usual, or by the criterion, as for a
         biodata key.
@@ -96,6 +102,7 @@ def weigh(
         raise ValueError("--estimate is for the validity, which needs --criterion")
 
     from .._arguments import listing
+    from ..data.points import has_points
     from ..report.weighing import WeighterRun
     from .loading import listed, names, read
 
@@ -108,7 +115,9 @@ def weigh(
         raise ValueError("weighting against a criterion needs --criterion")
     more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
     dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)
-    findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed).findings()
+    if method is None and has_points(dataset.cells.declared.codebook):
+        weighter.set_params(method="number_right")
+    findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed, cut).findings()
     is_exam = answers or reading.key_row
     if is_exam and not columns.items and dataset.source and (unused := dataset.source.unused):
         findings.notes.append(f"Left out for having no right answer: {listing(unused)}.")
