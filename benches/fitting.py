@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 import itemkey as ik
 from itemkey.papers import claudy, darlington
 
-SEEDS = range(1000, 1024)
+SEEDS = range(1000, 1100)
 
 
 def fit(name, errors, start, most):
@@ -19,7 +19,13 @@ def fit(name, errors, start, most):
     def of_logs(logs):
         return errors(dict(zip(start, np.exp(logs).tolist(), strict=True)))
 
-    found = least_squares(of_logs, np.log([*start.values()]), bounds=(-np.inf, np.log(most)), diff_step=0.03, max_nfev=12)
+    found = least_squares(
+        of_logs,
+        np.log([*start.values()]),
+        bounds=(-np.inf, np.log(most)),
+        diff_step=0.03,
+        max_nfev=12,
+    )
     settings = dict(zip(start, np.exp(found.x).round(3).tolist(), strict=True))
     print(f"{name}: {settings}, with errors of {found.fun.round(3)}", flush=True)
 
@@ -30,12 +36,21 @@ def fit_inventory():
     def errors(settings):
         models = {seed: ik.synthetic.RatingModel(random_state=seed, **settings) for seed in SEEDS}
         people = {seed: model.sample(darlington.N_PEOPLE, seed) for seed, model in models.items()}
-        plan = {"sample_sizes": [84, 168], "n_replications": 40, "truth": "population"}
-        study = ik.simulate_validity(darlington.SELECTORS, people, methods=["apparent"], random_state=0, **plan)
-        means = study.records.groupby(["sample_size", "builder"], observed=True)["true_validity"].mean()
+        plan = {"sample_sizes": [84, 168], "n_replications": 20, "truth": "population"}
+        study = ik.simulate_validity(
+            darlington.SELECTORS, people, methods=["apparent"], random_state=0, **plan
+        )
+        means = study.records.groupby(["sample_size", "builder"], observed=True)[
+            "true_validity"
+        ].mean()
         return [means[cell] - paper.true for cell, paper in published.items()]
 
-    fit("inventory", errors, {"validity": 0.62, "communality": 0.6, "response_style": 0.9}, [1, 0.7, 3])
+    fit(
+        "inventory",
+        errors,
+        {"validity": 0.62, "communality": 0.6, "response_style": 0.9},
+        [1, 0.7, 3],
+    )
 
 
 def fit_test(test):
@@ -43,13 +58,23 @@ def fit_test(test):
     weighters = dict(list(claudy.WEIGHTERS.items())[: len(published)])
 
     def errors(settings):
-        people = {seed: ik.synthetic.claudy(test, n_people=4000, random_state=seed, **settings) for seed in SEEDS}
-        plan = {"sample_sizes": [claudy.SIZES[test]], "n_replications": 10, "random_state": 0}
+        people = {
+            seed: ik.synthetic.claudy(test, n_people=4000, random_state=seed, **settings)
+            for seed in SEEDS
+        }
+        plan = {"sample_sizes": [claudy.SIZES[test]], "n_replications": 4, "random_state": 0}
         topics = claudy.topics(test)
         records = ik.simulate_reliability(weighters, people, content=topics, **plan).records
-        return records.groupby("builder", observed=True)["calculation"].mean().to_numpy() - published
+        return (
+            records.groupby("builder", observed=True)["calculation"].mean().to_numpy() - published
+        )
 
-    fit(test, errors, {"discrimination": 0.65, "omit_rate": 0.01, "distractor_spread": 0.3}, [3, 0.3, 2])
+    fit(
+        test,
+        errors,
+        {"discrimination": 0.65, "omit_rate": 0.005, "distractor_spread": 0.3},
+        [3, 0.3, 2],
+    )
 
 
 if __name__ == "__main__":

@@ -61,13 +61,19 @@ def main(folder, n_pilots=30):
     both["in range"] = both["true_validity"].between(both["validity_low"], both["validity_high"])
     both["width ratio"] = both["interval_width"] / both["interval_width_reached"]
     figures = ["error", "absolute error", "in range", "width ratio"]
-    show("Each criterion", both.pivot_table(["true_validity", "error"], ["data", "population"], "sample_size"))
+    show(
+        "Each criterion",
+        both.pivot_table(["true_validity", "error"], ["data", "population"], "sample_size"),
+    )
     show("All", both.pivot_table(figures, "data", "sample_size"))
 
     pools = [bed[name][0] for name in ("exer", "Lie", "bfi age")]
     noise = pd.concat(table for X in pools for table in plans(selector, X, None, 2 * n_pilots, rng))
     noise["promised"] = noise["validity_low"] > 0.02
-    show("Pilots of noise", noise.groupby("sample_size")[["validity", "promised"]].agg(["mean", "median"]))
+    show(
+        "Pilots of noise",
+        noise.groupby("sample_size")[["validity", "promised"]].agg(["mean", "median"]),
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from tests.public import LINK, ROOT, public_names
 SITE = ROOT / "site"
 OUTSIDE = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "CITATION.cff": "CITATION.cff"}
 MENU = {
-    "Tutorials": "selecting shortening weighting simulating",
+    "Tutorials": "selecting shortening weighting planning simulating",
     "Guides": "building validating scoring analysis files codebook large-studies choosing psych",
     "Reference": "command-line methods formats performance architecture",
 }

@@ -37,8 +37,12 @@ class Public(NamedTuple):
     @property
     def is_called(self):
         """Whether users call it. They get the other classes as results, or from class methods."""
-        called = ("ItemSelector", "OptionWeighter", "Population")
-        return inspect.isfunction(self.thing) or self.name in called
+        called = ("ItemSelector", "OptionWeighter", "Population", "Grid")
+        return (
+            inspect.isfunction(self.thing)
+            or self.name.split(".")[-1] in called
+            or self.name.endswith("Model")
+        )
 
     def is_shown(self, member):
         return member[0] != "_" and member not in INTERNAL.get(self.thing.__name__, "").split()

@@ -23,6 +23,9 @@ for items in X, blanks, blanks + np.sin(X):
             found.append(ik.estimate_validity(builder, items, y, method, **plan).estimate)
 for method in "biserial", "proportion", "shrunk":
     found += list(ik.OptionWeighter(method, answers=answers, blank=0).fit_transform(chosen)[:, 0])
+for model in ik.synthetic.RatingModel(70, blank_rate=0.1), ik.synthetic.ExamModel(n_topics=2):
+    people = model.sample(300, 0)
+    found += [*np.nan_to_num(people.X).ravel().tolist(), *people.y]
 print(json.dumps([ik.VECTOR_LEVEL, found]))
 """
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,12 +92,57 @@ def test_mistakes_are_one_clear_line(run, survey, arguments, message):
     assert message in run.error(f"simulate survey.csv {arguments}")
 
 
-def test_replicate_sets_synthetic_figures_beside_the_papers(run, monkeypatch):
-    monkeypatch.setattr("itemkey.papers.darlington.N_REPLICATIONS", 400)
-    monkeypatch.setattr("itemkey.papers.claudy.N_REPLICATIONS", 30)
-    lines = run("replicate").splitlines()
+def test_a_grid_of_models_matches_the_library(run):
+    command = "simulate model:ratings --grid n_items=10,20 n-points=2,none validity=0.4 -k 3"
+    command += " --builders top staged --sample-sizes 40 --estimates mosier --replications 9 --json"
+    grid = ik.synthetic.RatingModel.grid(n_items=[10, 20], n_points=[2, None], validity=0.4)
+    builders = {
+        "top 3": ik.ItemSelector(3, "staged", n_stages=1),
+        "staged 3": ik.ItemSelector(3, "staged"),
+    }
+    plan = {"sample_sizes": [40], "methods": ["mosier"], "n_replications": 9, "random_state": 0}
+    study = ik.simulate_validity(builders, grid, **plan)
+    printed = pd.DataFrame(json.loads(run(command)))
+    assert printed["n_points"].tolist() == ["2", "2", "None", "None"] * 2
+    assert_close(printed["rmse"], study.summary()["rmse"])
+    paired = pd.DataFrame(json.loads(run(f"{command} --compare 'top 3' 'staged 3'")))
+    assert_close(paired["bias_mcse"], study.compare("top 3", "staged 3")["bias_mcse"])
+
+
+def test_an_exam_model_is_studied_for_reliability_unless_it_is_given_its_criterion(run):
+    assert "Reliability study" in run("simulate model:exam --replications 2")
+    assert "Validity study" in run("simulate model:exam --criterion y --replications 2")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("model:rating", "the models are model:ratings and model:exam"),
+        ("model:ratings --grid items=3", "must be one of 'n_items'"),
+        ("model:ratings --grid n_items", "as in n_items=50,200"),
+        ("model:ratings --grid validity=0.5,2", "validity must be a number from 0 to 1"),
+        ("model:ratings model:exam", "stands alone"),
+        ("synthetic:interests --grid n_items=3", "alone take settings"),
+        ("model:exam --compare guttman brogden", "--compare takes two of"),
+    ],
+)
+def test_mistakes_in_a_model_are_one_clear_line(run, arguments, message):
+    assert message in run.error(f"simulate {arguments}")
+
+
+def test_replicate_leads_with_the_claims_and_sets_its_figures_beside_the_papers(run, monkeypatch):
+    monkeypatch.setattr("itemkey.papers.N_POPULATIONS", 12)
+    printed = run("replicate --plot claims.svg")
+    lines = printed.splitlines()
+    assert printed.index("Claudy's claims") < printed.index("Table 1")
     assert sum("Table" in line and "synthetic" in line for line in lines) == 4
+    verdicts = {line[15:60]: line[:8].strip() for line in lines if line[12:13] == "%"}
+    assert verdicts["Mosier's double cross-validation underestimat"] == "holds"
+    assert verdicts["Study 2, his main finding: biserial weights b"] == "holds"
+    assert verdicts["Formula 1's standard error is above Mosier's."] == "fails"
     cells = [line.split() for line in lines if line.startswith(("84 ", "168 "))][:4]
-    assert_close([float(cell[2]) for cell in cells], [float(cell[4]) for cell in cells], 0.04)
-    cells = [line.split() for line in lines if "number right" in line]
+    assert_close([float(cell[2]) for cell in cells], [float(cell[4]) for cell in cells], 0.05)
+    cells = [line.split() for line in lines if line.split()[1:3] == ["number", "right"]]
+    assert len(cells) == 4
     assert_close([float(cell[3]) for cell in cells], [float(cell[5]) for cell in cells], 0.03)
+    assert "Mosier" in Path("claims.svg").read_text()

@@ -77,3 +77,9 @@ def test_a_lost_scheduler_is_one_line_and_keeps_the_checkpoint(cluster, tmp_path
     assert line.startswith("itemkey: the Dask scheduler was lost")
     assert child.returncode == 1
     assert len(ik.read_checkpoint(tmp_path / "work"))
+
+
+def test_workers_draw_the_same_people_from_a_model(cluster):
+    cluster.add_worker()
+    model = {"X": ik.synthetic.RatingModel(20), "y": None}
+    assert_same(run(20, executor=cluster.client, **model), run(20, **model))

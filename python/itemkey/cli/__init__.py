@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 
 from .describe import describe
 from .equate import equate
+from .plan import plan
 from .replicate import replicate
 from .scales import scales
 from .score import score
@@ -32,7 +33,19 @@ app = App(
     exit_on_error=False,
     print_error=False,
 )
-COMMANDS = describe, select, weigh, validate, scales, shorten, equate, score, simulate, replicate
+COMMANDS = (
+    describe,
+    select,
+    weigh,
+    validate,
+    scales,
+    shorten,
+    equate,
+    score,
+    plan,
+    simulate,
+    replicate,
+)
 for command in COMMANDS:
     app.command(command)
 

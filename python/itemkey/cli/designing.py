@@ -1,9 +1,10 @@
-"""From the options of `itemkey simulate` to populations and builders."""
+"""From the options of `itemkey simulate` and `itemkey plan` to populations and builders."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, product
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import synthetic
 from .._arguments import choice
@@ -23,28 +24,45 @@ SELECTORS: dict[str, dict[str, Any]] = {
     "top": {"method": "staged", "n_stages": 1},
     "staged": {"method": "staged"},
 }
+MODELS: dict[str, Any] = {"model:ratings": synthetic.RatingModel, "model:exam": synthetic.ExamModel}
+
+
+class Loaded(NamedTuple):
+    populations: Any
+    """As a study takes them."""
+    are_exams: bool
+    have_criteria: bool
+    settings: dict[str, Any]
+    """For weighters."""
+    sources: list[str]
+    """An account of each file."""
 
 
 def load_populations(
     names: Sequence[str],
     answers: list[str] | None,
+    grid: list[str] | None,
     reading: Reading,
     columns: Columns,
     forms: Forms,
     criterion: str | None,
     options: str | None,
-) -> tuple[dict[str, Population], dict[str, Any]]:
-    """With them come any settings for weighters."""
+) -> Loaded:
     if not names or len(set(names)) < len(names):
         raise ValueError("name one or more populations, each once")
     if answers and len(answers) not in (1, len(names)):
         raise ValueError("give --answers once, or once for each population")
-    are_synthetic = all(name.startswith("synthetic:") for name in names)
+    are_synthetic = all(name.startswith(("synthetic:", "model:")) for name in names)
     if are_synthetic and (options or (columns, reading, forms) != (Columns(), Reading(), Forms())):
         raise ValueError("a synthetic population takes no options for reading a file")
     if columns.wording:
         raise ValueError("--wording has no meaning for a study")
-    populations, settings = {}, {}
+    if grid or any(name.startswith("model:") for name in names):
+        if len(names) > 1 or answers or criterion not in (None, "y"):
+            raise ValueError("a model stands alone, with its own answers and its own criterion, y")
+        is_exam = names[0] == "model:exam"
+        return Loaded(read_model(names[0], grid), is_exam, bool(criterion) or not is_exam, {}, [])
+    populations, settings, sources = {}, {}, []
     for name, right in zip(names, cycle(answers or [None])):
         if name.startswith("synthetic:"):
             populations[name] = _synthetic(name.removeprefix("synthetic:"))
@@ -61,9 +79,51 @@ def load_populations(
             raise ValueError("give --criterion to study validity, or --answers for reliability")
         data.require(("variables",))
         populations[name] = _population(data, bool(reading.codebook))
+        sources += ["\n".join(data.source.lines())] if data.source else []
     if len({(each.answers is None, each.y is None) for each in populations.values()}) > 1:
         raise ValueError("the populations must all have ratings, or all have right answers")
-    return populations, settings
+    first = populations[names[0]]
+    given = populations if len(names) > 1 else first
+    return Loaded(given, first.answers is not None, first.y is not None, settings, sources)
+
+
+def load_pilot(
+    name: str, settings: list[str] | None, reading: Reading, columns: Columns, criterion: str | None
+) -> tuple[Any, str]:
+    """A dataset and an account of its file, or else a model."""
+    if settings or name.startswith("model:"):
+        model = read_model(name, settings)
+        if not isinstance(model, synthetic.RatingModel):
+            raise ValueError("a plan takes model:ratings, with one level of each setting")
+        if criterion or (columns, reading) != (Columns(), Reading()):
+            raise ValueError("a model takes no options for reading a file")
+        return model, ""
+    if not criterion:
+        raise ValueError("give --criterion, the column to predict")
+    data = read(name, reading, columns, criterion=criterion)
+    assert data.source is not None
+    return data, "\n".join(data.source.lines())
+
+
+def read_model(name: str, grid: list[str] | None) -> Any:
+    """A model, or a grid of them if any setting has several levels."""
+    if name not in MODELS:
+        raise ValueError(
+            f"the models are {' and '.join(MODELS)}, which alone take settings; not {name!r}"
+        )
+    known = inspect.signature(MODELS[name]).parameters
+    settings: dict[str, Any] = {}
+    for typed in grid or ():
+        setting, _, text = typed.partition("=")
+        setting = choice(f"a setting of {name}", setting.replace("-", "_"), known)
+        levels = [None if str(level).lower() == "none" else level for level in listed(text)]
+        if not levels or setting in settings:
+            raise ValueError(
+                f"give each setting once, with its levels, as in n_items=50,200; not {typed!r}"
+            )
+        settings[setting] = levels if len(levels) > 1 else levels[0]
+    is_crossed = any(isinstance(levels, list) for levels in settings.values())
+    return MODELS[name].grid(**settings) if is_crossed else MODELS[name](**settings)
 
 
 def _population(data: Dataset, has_codebook: bool) -> Population:

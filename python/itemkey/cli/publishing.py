@@ -14,6 +14,8 @@ from .options import Results
 from .terminal import say
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ..report.findings import Findings
 
 
@@ -25,6 +27,17 @@ def check_outputs(inputs: Sequence[Path | str | None], **outputs: tuple[Path | N
             check_output(path, filter(None, inputs), suffixes.split())
     if len(set(named.values())) < len(named):
         raise ValueError(f"--{' and --'.join(named)} each need a file of their own")
+
+
+def check_plot(path: Path | None) -> None:
+    if path:
+        check_output(path, suffixes=[".png", ".svg", ".pdf"])
+        require("matplotlib", "report")
+
+
+def save_plot(figure: "Figure", path: Path) -> None:
+    with atomic_write(path) as scratch:
+        figure.savefig(scratch)
 
 
 def check_results(results: Results, *inputs: Path | str | None) -> None:

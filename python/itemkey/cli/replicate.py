@@ -1,15 +1,25 @@
 """`itemkey replicate`"""
 
+from pathlib import Path
 
-def replicate(*, seed: int = 0) -> None:
-    """Rerun Darlington's and Claudy's studies on synthetic data, beside their published figures.
+from .publishing import check_plot, save_plot
+
+
+def replicate(*, seed: int = 0, plot: Path | None = None) -> None:
+    """Rerun Darlington's and Claudy's studies on synthetic data, and see which claims hold.
 
     Parameters
     ----------
     seed
-        Draws other samples from the same populations.
+        Makes other populations, and draws other samples.
+    plot
+        Save a chart of how often each claim held, as PNG, SVG or PDF.
     """
-    from ..papers import replication
+    check_plot(plot)
 
-    for section in replication(seed):
-        print(section, end="\n\n", flush=True)
+    from ..papers import Replication
+
+    replication = Replication(seed)
+    print(*replication.sections(), sep="\n\n")
+    if plot:
+        save_plot(replication.plot(), plot)

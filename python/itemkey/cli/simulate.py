@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -9,10 +10,22 @@ from cyclopts import Group, Parameter
 
 import itemkey as ik
 
+from .._arguments import listing
+from .._display import as_text
 from .._extras import require
 from .._output import atomic_write
-from .options import RESULTS, SAMPLE, Columns, Forms, InSample, Options, Output, Reading, given
-from .publishing import check_outputs
+from .options import (
+    COMMON,
+    RESULTS,
+    Columns,
+    Common,
+    Forms,
+    Options,
+    Output,
+    Reading,
+    given,
+)
+from .publishing import check_outputs, check_plot
 from .terminal import say
 
 T = TypeVar("T")
@@ -25,19 +38,21 @@ RELIABILITY = """\
 calculation is the reliability in the sample that gave the weights, and cross_validation that in a
 second sample. The baseline is number right, which would match them on a test that was longer by
 the factor in the length columns."""
-Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=False, group=DESIGN)]
+Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=False, group=COMMON)]
 
 
 def simulate(
     *data: str,
-    criterion: InSample = None,
-    answers: Annotated[list[str] | None, Parameter(group=SAMPLE, json_list=False)] = None,
+    criterion: Common[str | None] = None,
+    answers: Annotated[list[str] | None, Parameter(group=COMMON, json_list=False)] = None,
+    grid: Several[str] = None,
     options: Options = None,
     sample_sizes: Several[int] = None,
     builders: Several[str] = None,
     n_items: Annotated[Several[int], Parameter(alias="-k")] = None,
     estimates: Several[str] = None,
     replications: Annotated[int, Parameter(group=DESIGN)] = 1000,
+    compare: Annotated[tuple[str, str] | None, Parameter(group=DESIGN)] = None,
     repeats: Annotated[int | None, Parameter(group=DESIGN)] = None,
     truth: Annotated[str | None, Parameter(group=DESIGN)] = None,
     averaged_keys: Annotated[bool, Parameter(group=DESIGN)] = False,
@@ -63,11 +78,15 @@ def simulate(
     ----------
     data
         One or more populations: files, or synthetic:interests, synthetic:science,
-        synthetic:biology, synthetic:chemistry or synthetic:physics.
+        synthetic:biology, synthetic:chemistry or synthetic:physics. Or one model, which makes new
+        people for every sample: model:ratings or model:exam.
     criterion
-        The column to predict.
+        The column to predict. For model:exam, it is y.
     answers
         The right answers, once for all the files or once for each. Builders then weight options.
+    grid
+        The model's settings, as in n_items=50,200 validity=0.3,0.6 blank_rate=0.05. Those with
+        several levels are crossed. They are the arguments of RatingModel and of ExamModel.
     options
         Every valid option, as in "A,B,C,D,E".
     sample_sizes
@@ -82,6 +101,9 @@ def simulate(
         kfold:5 for five folds, or holdout:0.3 to hold out that share.
     replications
         For each population, builder and sample size.
+    compare
+        Two builders, estimates or populations, whose paired differences to print in place of the
+        summary.
     repeats
         The random splits that each estimate averages.
     truth
@@ -111,39 +133,39 @@ def simulate(
     """
     inputs = [*data, *(answers or []), reading.codebook, *columns.files]
     check_outputs(inputs, output=(output, ".csv"), records=(records, ""), plot=(plot, ""))
-    if plot:
-        require("matplotlib", "report")
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise ValueError("--plot needs a name that ends in .png, .svg or .pdf")
+    check_plot(plot)
     dask = scheduler and require("distributed", "dask")
 
     from .designing import load_populations, methods, selectors, weighters
 
     named = {"criterion": criterion, "options": options}
-    populations, settings = load_populations(data, answers, reading, columns, forms, **named)
-    first = next(iter(populations.values()))
-    if first.answers is None:
+    loaded = load_populations(data, answers, grid, reading, columns, forms, **named)
+    if not loaded.are_exams:
         chosen = selectors(builders, n_items, reading.check)
     elif n_items:
         raise ValueError("--n-items is for selecting items, not for weighting options")
     else:
-        chosen = weighters(builders, settings)
+        chosen = weighters(builders, loaded.settings)
     validity = given(
         methods=estimates and methods(estimates),
         n_repeats=repeats,
         truth=truth,
         averaged_keys=averaged_keys or None,
     )
-    if validity and first.y is None:
+    if validity and not loaded.have_criteria:
         raise ValueError("--estimates, --repeats, --truth and --averaged-keys need --criterion")
-    run: Any = ik.simulate_reliability if first.y is None else ik.simulate_validity
+    kinds = [list(chosen), estimates or [], list(data)]
+    if compare and not any(len({*compare} & {*names}) == 2 for names in kinds):
+        known = listing(chain(*kinds), 30)
+        raise ValueError(f"--compare takes two of the builders, estimates or populations: {known}")
+    run: Any = ik.simulate_validity if loaded.have_criteria else ik.simulate_reliability
     if dask:
         logging.disable(logging.ERROR)  # It would log a lost scheduler at length.
     with dask.Client(scheduler) if dask else nullcontext() as client:
         study = run(
             chosen,
-            populations if len(populations) > 1 else first,
-            sample_sizes=sample_sizes or ([300] if first.y is None else [84, 168]),
+            loaded.populations,
+            sample_sizes=sample_sizes or ([84, 168] if loaded.have_criteria else [300]),
             n_replications=replications,
             intervals=intervals,
             on_error=on_error,
@@ -151,22 +173,19 @@ def simulate(
             n_jobs=threads,
             executor=client,
             checkpoint=checkpoint,
-            keep_records=records or False,
+            keep_records=records or bool(compare),
             **validity,
         )
     # A long study's figures are printed before any file has the chance to fail.
+    table = study.compare(*compare) if compare else study.summary()
     if json:
-        say(study.summary().to_json(orient="records", indent=2, double_precision=15))
+        say(table.to_json(orient="records", indent=2, double_precision=15))
     else:
-        sources = [
-            ik.files.Source(**each.X.attrs["source"])
-            for each in populations.values()
-            if not each.synthetic
-        ]
-        legend = RELIABILITY if first.y is None else VALIDITY
-        say("\n\n".join([repr(study), legend, *("\n".join(source.lines()) for source in sources)]))
+        legend = VALIDITY if loaded.have_criteria else RELIABILITY
+        found = as_text(" less ".join(compare), table) if compare else str(study)
+        say("\n\n".join([found, legend, *loaded.sources]))
     with ExitStack() as files:
         if output:
-            ik.files.write_csv(study.summary(), files.enter_context(atomic_write(output)))
+            ik.files.write_csv(table, files.enter_context(atomic_write(output)))
         if plot:
             study.plot().savefig(files.enter_context(atomic_write(plot)))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
+from .._arguments import count
 from . import claudy, darlington
 from .claims import chart, verdicts
 from .layout import note
@@ -20,15 +21,19 @@ N_STUDIES = 5
 
 PREFACE = """The papers' data are not public, so these populations are synthetic. Darlington's model
 was fitted only to his true validities, and Claudy's only to the reliabilities in the samples that
-gave his weights. Their estimates and cross-validations are therefore a real test. Each paper's study
-was rerun {n_studies} times at its own size, in {n_populations} populations with different items.
-Beside each claim stands the share of those studies in which it held."""
+gave his weights. Their estimates and cross-validations are therefore a real test. Each paper's
+study was rerun {n_studies} times at its own size, in {n_populations} populations with different
+items. Beside each claim stands the share of those studies in which it held."""
 
 
 class Replication:
     def __init__(self, seed: int) -> None:
         start = time.perf_counter()
-        seeds = np.random.SeedSequence(seed).generate_state(N_POPULATIONS).tolist()
+        seeds = (
+            np.random.SeedSequence(count("seed", seed, 0, 2**64 - 1))
+            .generate_state(N_POPULATIONS)
+            .tolist()
+        )
         self._papers = {
             "Darlington": darlington.rerun(seeds, N_STUDIES),
             "Claudy": claudy.rerun(seeds, N_STUDIES),

@@ -43,7 +43,9 @@ def verdicts(title: str, claims: list[Claim]) -> str:
     for claim in claims:
         margin = f"{claim.verdict:>8} {claim.share:4.0%}  "
         text = f"{claim.text} {claim.finding}"
-        lines.append(textwrap.fill(text, WIDTH, initial_indent=margin, subsequent_indent=" " * len(margin)))
+        lines.append(
+            textwrap.fill(text, WIDTH, initial_indent=margin, subsequent_indent=" " * len(margin))
+        )
     return "\n".join(lines)
 
 
@@ -56,7 +58,9 @@ def chart(papers: dict[str, list[Claim]]) -> "Figure":
             color=[_COLOURS[claim.verdict] for claim in claims],
         )
         axes.bar_label(bars, [f"{claim.share:.0%}, {claim.verdict}" for claim in claims], padding=3)
-        axes.set(title=f"{author}'s claims, on synthetic data", xlim=(0, 130), xticks=range(0, 101, 25))
+        axes.set(
+            title=f"{author}'s claims, on synthetic data", xlim=(0, 130), xticks=range(0, 101, 25)
+        )
         axes.set_xlabel("Per cent of studies in which the claim held")
         axes.tick_params(axis="y", labelsize="small")
         axes.invert_yaxis()

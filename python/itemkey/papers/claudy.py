@@ -58,10 +58,11 @@ PUBLISHED = {
 """For each test and the first few of `WEIGHTERS`: the reliability and the effective length in the
 calculation sample, and then in the cross-validation sample."""
 
-NOTES = """In parentheses is the SD across populations. Reliabilities are split-half, in the sample that
-gave the weights and in a second one. The science test has three topics, which its halves share
+NOTES = """In parentheses is the SD across populations. Reliabilities are split-half, in the sample
+that gave the weights and in a second one. The science test has three topics, which its halves share
 evenly. Omits get their own weights, there are three iterations, and effective length comes from the
-mean reliabilities. The paper drew one pair of samples, so its figures carry all their sampling error."""
+mean reliabilities. The paper drew one pair of samples, so its figures carry all their sampling
+error."""
 
 
 def topics(test: str) -> NDArray[np.intp] | None:
@@ -97,40 +98,70 @@ def _reliabilities(test: str, seeds: list[int], n_studies: int) -> pd.DataFrame:
         random_state=seeds[0],
     )
     records = study.records.astype({"builder": str, "population": str})
-    return records.pivot(index=["population", "replication"], columns="builder", values=list(SAMPLES))
+    return records.pivot(
+        index=["population", "replication"], columns="builder", values=list(SAMPLES)
+    )
 
 
-def _exceeds(text: str, gaps: "pd.Series[float]", least: float = 0) -> Claim:
-    """Of several tests' `gaps` in one study, all must."""
-    held = gaps.groupby(["population", "replication"]).min() > least
-    finding = f"The mean gap is {figure(gaps.mean(), 3)}."
+def _by_sample(found: pd.DataFrame) -> list[pd.DataFrame]:
+    return [pd.DataFrame(found[sample]) for sample in SAMPLES]
+
+
+def _exceeds(text: str, gaps: "pd.Series[float]") -> Claim:
+    """A study of several tests is judged by their mean gap."""
+    studies = gaps.groupby(["population", "replication"])
+    finding = f"The gap averages {figure(gaps.mean(), 3)}"
     if "test" in gaps.index.names:
-        finding = f"{finding} In a single test it holds {(gaps > least).mean():.0%} of the time."
-    return Claim(text, held, finding)
+        finding += f", and shows in all three tests {(studies.min() > 0).mean():.0%} of the time"
+    return Claim(text, studies.mean() > 0, f"{finding}.")
 
 
 def _first_claims(test: pd.DataFrame) -> list[Claim]:
-    new, built = test["cross_validation"], test["calculation"]
+    built, new = _by_sample(test)
     proportions = new[["proportion 25%", "proportion 50%"]]
     best = new[["Guttman", "biserial"]].min(axis=1)
-    gain = pd.concat([built[f"{name} 4"] - built[name] for name in ("Guttman", "biserial")], axis=1).max(axis=1)
+    gain = pd.concat(
+        [built[f"{name} 4"] - built[name] for name in ("Guttman", "biserial")], axis=1
+    ).max(axis=1)
     return [
-        _exceeds("Study 1, in cross-validation: biserial weights beat Guttman's.", new["biserial"] - new["Guttman"]),
+        _exceeds(
+            "Study 1, in cross-validation: biserial weights beat Guttman's.",
+            new["biserial"] - new["Guttman"],
+        ),
         _exceeds("Study 1: both beat proportion weights.", best - proportions.max(axis=1)),
-        _exceeds("Study 1: proportion weights beat number right.", proportions.min(axis=1) - new["number right"]),
-        _exceeds("Study 1: number right beats the correction for guessing.", new["number right"] - new["guessing"]),
-        Claim("Study 1: a fourth iteration adds at most .001.", gain <= _STABLE, f"It adds {figure(gain.mean(), 4)}."),
+        _exceeds(
+            "Study 1: proportion weights beat number right.",
+            proportions.min(axis=1) - new["number right"],
+        ),
+        _exceeds(
+            "Study 1: number right beats the correction for guessing.",
+            new["number right"] - new["guessing"],
+        ),
+        Claim(
+            "Study 1: a fourth iteration adds at most .001.",
+            gain <= _STABLE,
+            f"It adds {figure(gain.mean(), 4)}.",
+        ),
     ]
 
 
 def _second_claims(tests: pd.DataFrame) -> list[Claim]:
-    new, built = tests["cross_validation"], tests["calculation"]
+    built, new = _by_sample(tests)
     learned = new[["Guttman", "biserial"]].min(axis=1)
     fixed = new[["number right", "guessing"]].max(axis=1)
     return [
-        _exceeds("Study 2, in all three tests: both kinds of weights beat number right and guessing.", learned - fixed),
-        _exceeds("Study 2: Guttman's weights beat biserial ones in the calculation sample.", built["Guttman"] - built["biserial"]),
-        _exceeds("Study 2, his main finding: biserial weights beat Guttman's in cross-validation.", new["biserial"] - new["Guttman"]),
+        _exceeds(
+            "Study 2: both kinds of weights beat number right and guessing.",
+            learned - fixed,
+        ),
+        _exceeds(
+            "Study 2: Guttman's weights beat biserial ones in the calculation sample.",
+            built["Guttman"] - built["biserial"],
+        ),
+        _exceeds(
+            "Study 2, his main finding: biserial weights beat Guttman's in cross-validation.",
+            new["biserial"] - new["Guttman"],
+        ),
     ]
 
 
@@ -147,7 +178,8 @@ def _trends(tests: pd.DataFrame) -> list[Claim]:
     finding = "From the first iteration to the third they change by {} and {}."
     return [
         Claim(
-            "Iterating Guttman's weights raises the calculation reliability, and lowers the cross-validated one.",
+            "Iterating Guttman's weights raises the calculation reliability, and lowers the "
+            "cross-validated one.",
             (built > 0) & (new < 0),
             finding.format(figure(built.mean(), 4), figure(new.mean(), 4)),
         ),

@@ -14,8 +14,12 @@ from .layout import across_populations, figure, note, table
 N_PEOPLE = 1555
 N_SAMPLES = 50
 """Of each size, in one study."""
-INVENTORY = {"validity": 0.62, "communality": 0.6, "response_style": 0.9}
-SELECTORS = {"1": ItemSelector(50, "staged", n_stages=1), "2": ItemSelector(50, "staged", n_stages=3)}
+INVENTORY = {"validity": 0.59, "communality": 0.69, "response_style": 0.69}
+"""benches/fitting.py fits these to his four mean true validities."""
+SELECTORS = {
+    "1": ItemSelector(50, "staged", n_stages=1),
+    "2": ItemSelector(50, "staged", n_stages=3),
+}
 
 TOO_SMALL = [21, 42]
 STUDIED = [84, 168]
@@ -44,13 +48,14 @@ PUBLISHED = {
     (168, "2"): Published(0.5643, 0.5457, None, 0.0647, 1.29),
 }
 
-NOTES = """In parentheses is the SD across populations. Method 1 takes the 50 most valid items. Method 2
-takes 50 in three stages, after Darlington and Bishop: it is our reconstruction from one sentence.
-Each estimate rests on one split, and as in the paper the true validity is taken in the whole
-population, the sample included. The paper drew 50 samples of each size, so its own mean estimates
-err by about .01 to .02. The limit is (1 - rho^2) / sqrt(N). The paper does not say whether its
-standard error is the SD of the estimate or of its error, so both are shown; the ratios and claims
-use the first, and "about" allows five points more. * The paper's .0647 contradicts its ratio: a validity of .5643 makes the limit .0526,
+NOTES = """In parentheses is the SD across populations. Method 1 takes the 50 most valid items.
+Method 2 takes 50 in three stages, after Darlington and Bishop: it is our reconstruction from one
+sentence, and with 84 people it lacks the advantage that he found. Each estimate rests on one split,
+and as in the paper the true validity is taken in the whole population, the sample included. The
+paper drew 50 samples of each size, so its own mean estimates err by about .01 to .02. The limit is
+(1 - rho^2) / sqrt(N). The paper does not say whether its standard error is the SD of the estimate
+or of its error, so both are shown; the ratios and claims use the first, and "about" allows five
+points more. * The paper's .0647 contradicts its ratio: a validity of .5643 makes the limit .0526,
 and the ratio 1.23. Its own limit is illegible in our copy."""
 
 _STUDY = ["population", "study"]
@@ -76,7 +81,7 @@ def rerun(seeds: list[int], n_studies: int) -> Paper:
         error=records["estimate"] - records["true_validity"],
     )
     cells = _cells(records)
-    return Paper(_claims(records, cells), _tables(cells.loc["darlington"]))
+    return Paper(_claims(records, cells), _tables(cells))
 
 
 def _cells(records: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +106,10 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
     def within(percent: int, size: int) -> Claim:
         ratio = mean("ratio", [size])
         text = f"With {size} people its standard error is within about {percent}% of the limit."
-        return Claim(text, ratio <= 1 + (percent + _ABOUT) / 100, f"It is {ratio.mean():.2f} times the limit.")
+        finding = f"It is {ratio.mean():.2f} times the limit"
+        if published := [paper.ratio for (n, _), paper in PUBLISHED.items() if n == size]:
+            finding += f", where his was {np.mean(published):.2f}"
+        return Claim(text, ratio <= 1 + (percent + _ABOUT) / 100, f"{finding}.")
 
     is_tabled = (records["method"] == "darlington") & records["sample_size"].isin(STUDIED)
     errors = records[is_tabled].groupby(_STUDY, observed=True)["error"]
@@ -146,10 +154,22 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
 
 def _tables(cells: pd.DataFrame) -> list[str]:
     means = [["N", "method", "true validity", "paper", "estimate", "paper", "difference", "paper"]]
-    errors = [["N", "method", "limit", "paper", "SD of estimate", "SD of error", "paper", "ratio", "paper"]]
+    errors = [
+        [
+            "N",
+            "method",
+            "limit",
+            "paper",
+            "SD of estimate",
+            "SD of error",
+            "paper",
+            "ratio",
+            "paper",
+        ]
+    ]
     for (size, method), paper in PUBLISHED.items():
-        studies = cells.loc[size].loc[method]
-        ours = {column: across_populations(studies[column], 3) for column in studies}
+        studies = pd.DataFrame(cells.xs(("darlington", size, method)))
+        ours = {column: across_populations(studies[column], 3) for column in studies.columns}
         means.append([str(size), method, ours["true"], figure(paper.true, 4)])
         means[-1] += [ours["estimate"], figure(paper.estimate, 4)]
         means[-1] += [ours["bias"], figure(paper.estimate - paper.true, 4)]

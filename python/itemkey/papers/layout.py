@@ -1,6 +1,7 @@
 """Tables as plain text."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -23,7 +24,7 @@ def note(text: str) -> str:
 
 def figure(value: float, digits: int) -> str:
     """Without a leading zero, as the papers print them."""
-    return f"{value:.{digits}f}".replace("0.", ".", abs(round(value, digits)) < 1)
+    return re.sub(r"^(-?)0\.", r"\1.", f"{value:z.{digits}f}")
 
 
 def across_populations(by_study: "pd.Series[float]", digits: int) -> str:

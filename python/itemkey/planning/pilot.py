@@ -79,7 +79,9 @@ def _check(builder: Any, data: Dataset, n_people: int, excluded: list[int]) -> N
     if n_people < LEAST_PEOPLE:
         raise InputError("pilot", f"a pilot needs {LEAST_PEOPLE} usable people, not {n_people}")
     if len(data.codebook) > MOST_ITEMS:
-        raise InputError("pilot", f"a pilot may have {MOST_ITEMS:,} items, not {len(data.codebook):,}")
+        raise InputError(
+            "pilot", f"a pilot may have {MOST_ITEMS:,} items, not {len(data.codebook):,}"
+        )
 
 
 def _standardised(values: Floats) -> Floats:
@@ -108,7 +110,7 @@ def _as_in_pilot(builder: Any, data: Dataset, excluded: list[int]) -> Any:
         return builder
     settings: dict[str, object] = {}
     if getattr(builder, "per_content", None) is not None:
-        settings["content"] = read_content(builder.content, data)  # type: ignore[attr-defined]
+        settings["content"] = read_content(builder.content, data)
     if isinstance(builder, ItemSelector):
         is_short_form = builder.against == "rest"
         if is_short_form or builder.direction is not None:

@@ -56,7 +56,7 @@ class SampleSizePlan(Displayed):
     >>> model = ik.synthetic.RatingModel(n_items=40, validity=0.5)
     >>> plan = ik.plan_sample_size(ik.ItemSelector(10), model, random_state=0)
     >>> round(plan.best, 2), plan.needed(share_of_best=0.9), plan.needed(interval_width=0.2)
-    (0)
+    (0.47, 160, 320)
     >>> figure = plan.plot()
     """
 
@@ -88,7 +88,7 @@ class SampleSizePlan(Displayed):
         self.table = pd.DataFrame(columns).reset_index()
 
     def _simulate(self, sizes: list[int], n_replications: int, **settings: Any) -> pd.DataFrame:
-        """A lone model has all the replications, and each of several has one, with its own people."""
+        """A lone model has all the replications. Each of several has one, with its own people."""
         models = self._models[:n_replications]
         roots = np.random.SeedSequence(self.seed).generate_state(len(models), np.uint64).tolist()
         is_alone = len(self._models) == 1
@@ -177,12 +177,13 @@ class SampleSizePlan(Displayed):
         if np.quantile(self._large_validities, QUANTILES["_low"]) < _NEGLIGIBLE:
             raise InputError(
                 "no_validity",
-                f"by {self._basis}, these items may have no validity, so no number of people can be promised any",
+                f"by {self._basis}, these items may have no validity, so no number of people "
+                "is sure to reach any",
             )
         if validity >= self.best:
             raise InputError(
                 "out_of_reach",
-                f"even {self._large_size:,} people are expected to give a validity of only {self.best:.2f}",
+                f"even {self._large_size:,} people would give a validity of only {self.best:.2f}",
             )
         curve = self.table.set_index("sample_size")["validity"].cummax()
         if curve.iloc[0] >= validity:
@@ -273,7 +274,9 @@ def plan_sample_size(
     ...     ik.ItemSelector(10), pilot.X, pilot.y, sample_sizes=[200, 2000], random_state=0
     ... )
     >>> plan.table[["sample_size", "validity", "interval_width"]].round(2)
-    0
+       sample_size  validity  interval_width
+    0          200      0.65            0.18
+    1         2000      0.68            0.05
     """
     sizes = sorted(read_sizes(sample_sizes))
     n_replications = count("n_replications", n_replications, most=100_000)

@@ -29,7 +29,9 @@ def paired_differences(
 
     rows = []
     # Both sides list the same cells and replications, in the same order.
-    left, right = (records[records[compared] == name].reset_index(drop=True) for name in (first, second))
+    left, right = (
+        records[records[compared] == name].reset_index(drop=True) for name in (first, second)
+    )
     for cell, group in left.groupby(others, observed=True, sort=False):
         a, b = _series(group), _series(right.loc[group.index])
         figures = {name: Moments.of(a[name] - b[name]).mean for name in a}
@@ -46,7 +48,9 @@ def _series(records: pd.DataFrame) -> dict[str, Floats]:
     numbers = [name for name in (*_MEANS, "low", "high") if name in records]
     figures = {Column(name): records[name].to_numpy() for name in numbers}
     if "estimate" in numbers:
-        figures |= against_truth(figures, "true_validity" if "method" in records else "true_reliability")
+        figures |= against_truth(
+            figures, "true_validity" if "method" in records else "true_reliability"
+        )
     series = {column.name: values for column, values in figures.items()}
     renamed = {"error": "bias"}
     return {renamed.get(n, n): values for n, values in series.items() if n not in ("low", "high")}

@@ -41,7 +41,7 @@ class Replications(NamedTuple):
     """Is told the replication, any method's place, and the error. It raises to stop the block."""
     takes_first: bool = False
     """Whether the sample is the population's first people, who were made for it."""
-    model: tuple[_core.Model, _core.Covariances] | None = None
+    model: tuple[_core.Model, _core.Covariances | None] | None = None
     """What makes each replication's people, in place of the population."""
 
 
@@ -113,7 +113,10 @@ class Design(ABC):
             n_people = bound.n_people
             if cell.population in self.models:
                 n_people = self.n_made(cell.sample_size)
-                check_size(count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE), len(bound.data.codebook))
+                check_size(
+                    count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE),
+                    len(bound.data.codebook),
+                )
             whose = f"the population {cell.population!r}" if cell.population else "the population"
             self._check_size(cell.sample_size, n_people, whose)
 
@@ -186,7 +189,8 @@ class Design(ABC):
     def _run_on_model(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
         model, builder = self.models[cell.population], self.builders[cell.builder]
         if runs_in_core(model, builder):
-            covariances = self._cached(("covariances",), LatestCovariances).of(model, builder)
+            latest = self._cached(("covariances",), LatestCovariances)
+            covariances = latest.of(model, builder) if self.needs_truth else None
             return self._run(cell, block._replace(model=(model._sampler, covariances)), n_jobs)
 
         values = np.full((block.stop - block.start, len(self.columns)), np.nan)
@@ -195,7 +199,9 @@ class Design(ABC):
             try:
                 people = new_people(model, self.n_made(cell.sample_size), stream, n_jobs)
                 design = self._among(cell.population, people)
-                design._check_size(cell.sample_size, design.bound(cell, n_jobs).n_people, "the model's sample")
+                design._check_size(
+                    cell.sample_size, design.bound(cell, n_jobs).n_people, "the model's sample"
+                )
             except Exception as error:
                 block.failed(replication, None, error)
                 continue

@@ -37,7 +37,10 @@ def fingerprint(design: Design) -> dict[str, Any]:
         for name, builder in design.builders.items()
     ]
     methods = settings.plain(design.settings)
-    names: dict[str, object] = {"populations": [*design.populations], "builders": [*design.builders]}
+    names: dict[str, object] = {
+        "populations": [*design.populations],
+        "builders": [*design.builders],
+    }
     if design.factors:
         names["factors"] = design.factors
     # The caller's code may call on any of our methods.

@@ -20,7 +20,7 @@ from ..population import Population
 from ..synthetic.base import BuiltInModel, Stream, draw
 
 N_EXAMPLES = 2000
-"""The people against whom builders' settings are checked, and by whom a checkpoint knows a model."""
+"""The people on whom builders' settings are checked, and by whom a checkpoint knows a model."""
 
 MOST_COLUMNS = 6000
 """Their covariances take 288 MB."""
@@ -85,13 +85,13 @@ def first_people(people: Population, n_people: int) -> Population:
 
 
 def runs_in_core(model: Model, builder: object) -> TypeGuard[BuiltInModel]:
-    """Whether the builder reads the responses as the model means them, and its moments are known."""
+    """Whether the builder reads the responses as they are meant, and their moments are known."""
     if not (_is_built_in(model) and isinstance(builder, KeyBuilder)):
         return False
     recoding = ("codebook", "options", "not_shown", "form", "covariates")
     if any(getattr(builder, name, None) is not None for name in recoding):
         return False
-    if not (builder.blank is None or np.array_equiv(builder.blank, 0)):  # type: ignore[attr-defined]
+    if not (builder.blank is None or np.array_equiv(builder.blank, 0)):
         return False
     by_option = isinstance(builder, OptionWeighter)
     has_answers = hasattr(model, "answers")

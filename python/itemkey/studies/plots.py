@@ -36,8 +36,8 @@ def against_size(
     facets = _grouped(summary, ["population"]) if has_several else [("", summary)]
     _check_count(len(columns) * len(facets))
     across = _across(summary, factors, len(facets)) if has_several else 2
-    size = (3.2, 2.6) if len(facets) > 2 else (5, 4)
-    figure, panels = subplots(*size, len(columns) * len(facets), across)
+    width, height = (3.2, 2.6) if len(facets) > 2 else (5, 4)
+    figure, panels = subplots(width, height, len(columns) * len(facets), across)
     labels = _LABELS | {"coverage": f"Coverage of {100 * (level or 0):g}% intervals"}
     styles = _styles(summary)
     for place, (column, (title, facet)) in enumerate(product(columns, facets)):
@@ -45,14 +45,18 @@ def against_size(
         if place % len(facets):
             axes.sharey(panels[place - 1])
         axes.set_title(title, fontsize="small", wrap=True)
-        axes.set(xlabel="Sample size", ylabel=labels.get(column, column.replace("_", " ").capitalize()))
+        axes.set(
+            xlabel="Sample size", ylabel=labels.get(column, column.replace("_", " ").capitalize())
+        )
         for name, rows in _grouped(facet, ["builder", "method"]):
             errors = 2 * rows[f"{column}_mcse"]
             axes.errorbar(rows["sample_size"], rows[column], errors, label=name, **styles[name])
         if (target := {"bias": 0, "coverage": level}.get(column)) is not None:
             axes.axhline(target, color="grey", linewidth=0.8)
     handles, names = panels[0].get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 4), frameon=False)
+    figure.legend(
+        handles, names, loc="outside lower center", ncols=min(len(names), 4), frameon=False
+    )
     return figure
 
 
@@ -71,11 +75,13 @@ def _across(summary: pd.DataFrame, factors: list[str], n_facets: int) -> int:
 
 
 def _styles(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    """Colours tell the methods apart, and strokes the builders. With one method, colours do that."""
+    """Strokes tell builders apart. Colours tell methods or, if there is but one, builders."""
     methods = list(summary["method"].unique()) if "method" in summary else [None]
     styles = {}
     builders = zip(summary["builder"].unique(), cycle(_STROKES))
-    for (row, (builder, (line, marker))), (column, method) in product(enumerate(builders), enumerate(methods)):
+    for (row, (builder, (line, marker))), (column, method) in product(
+        enumerate(builders), enumerate(methods)
+    ):
         name = plain(builder if method is None else f"{builder}, {method}")
         colour = f"C{column if len(methods) > 1 else row}"
         styles[name] = {"color": colour, "linestyle": line, "marker": marker, "markersize": 4}
@@ -84,7 +90,9 @@ def _styles(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 def against_truth(records: pd.DataFrame) -> "Figure":
     """A panel for each method, builder and population."""
-    groups = _grouped(records[records["replication"] < N_PLOTTED], ["population", "builder", "method"])
+    groups = _grouped(
+        records[records["replication"] < N_PLOTTED], ["population", "builder", "method"]
+    )
     _check_count(len(groups))
     figure, grid = subplots(4, 3.8, len(groups))
     for axes, (title, group) in zip(grid, groups, strict=True):

@@ -40,7 +40,9 @@ def resolve(X: Populations, y: Any, seed: int) -> Resolved:
         raise ValueError("with several populations, give each its own criterion, as (X, y)")
     factors = factors_of(X)
     if taken := RESERVED.intersection(factors):
-        raise ValueError(f"a study has a column of its own called {listing(taken)}: rename that factor")
+        raise ValueError(
+            f"a study has a column of its own called {listing(taken)}: rename that factor"
+        )
     found = Resolved({}, {}, {factor: [] for factor in factors})
     named = by_name("populations", X) if isinstance(X, Mapping) else {"": X}
     for place, (name, given) in enumerate(named.items()):

@@ -113,7 +113,11 @@ class Layout(NamedTuple):
         if "" not in self.populations:
             columns["population"] = labelled(self.populations, populations)
         for factor, levels in self.factors.items():
-            column = pd.Categorical(levels, dict.fromkeys(levels)) if type(levels[0]) is str else np.array(levels)
+            column = (
+                pd.Categorical(levels, list(dict.fromkeys(levels)))
+                if type(levels[0]) is str
+                else np.array(levels)
+            )
             columns[factor] = column.take(columns["population"].codes)
         columns["builder"] = labelled(self.builders, builders)
         columns["sample_size"] = np.repeat(sizes, lengths)

@@ -119,8 +119,8 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
     >>> study = ik.simulate_reliability(ik.OptionWeighter(), exam, **plan)
     >>> study.summary()[["sample_size", "calculation", "cross_validation"]].round(2)
        sample_size  calculation  cross_validation
-    0          100         0.76              0.67
-    1          200         0.74              0.69
+    0          100         0.72              0.65
+    1          200         0.72              0.69
     >>> first, second = study.rows(100, replication=0)
     >>> figure = study.plot()
     """
@@ -186,7 +186,8 @@ def simulate_reliability(
         `scorer(X)` gives each person's score, or scores of shape (n_people, n_items). A function
         has a baseline only if `X` is a `Population` with `answers`.
     X : array or data frame of shape (n_people, n_items), Population, model, function or mapping
-        The population, a model such as a `synthetic.ExamModel`, or several, as in `simulate_validity`.
+        The population, a model such as a `synthetic.ExamModel`, or several, as in
+        `simulate_validity`.
     y : array of shape (n_people,), optional
         A criterion, for builders that need one.
     sample_sizes : list of int
@@ -238,8 +239,8 @@ def simulate_reliability(
     >>> study = ik.simulate_reliability(weighters, ik.synthetic.claudy(), **plan)
     >>> study.summary()[["builder", "calculation", "cross_validation"]].round(2)
         builder  calculation  cross_validation
-    0   guttman         0.79              0.75
-    1  biserial         0.79              0.75
+    0   guttman         0.86              0.84
+    1  biserial         0.86              0.84
     """
     shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
     design = ReliabilityDesign(split, content, *shared)

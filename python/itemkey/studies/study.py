@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import RandomState, choice, count, seed, threads
-from .._display import Displayed
+from .._display import Displayed, as_text
 from .._output import FilePath
 from ..population import Population
 from . import plots
@@ -139,7 +139,7 @@ class Study(Displayed, Generic[D]):
             for row in self._summarise(cell, moments)
         ]
         frame = pd.DataFrame(rows)
-        places = pd.Index(self._design.populations).get_indexer(frame["population"])
+        places = pd.Index(self._design.populations).get_indexer(pd.Index(frame["population"]))
         for place, (factor, levels) in enumerate(self._design.factors.items(), start=1):
             frame.insert(place, factor, [levels[population] for population in places])
         return frame.drop(columns="population") if "" in self._design.populations else frame
@@ -160,6 +160,16 @@ class Study(Displayed, Generic[D]):
         DataFrame
             The first's means and RMSE less the second's, each with its `_mcse`. There is a row for
             each combination of whatever else the study varied.
+
+        Examples
+        --------
+        >>> import itemkey as ik
+        >>> lengths = {"long": ik.ItemSelector(20), "short": ik.ItemSelector(5)}
+        >>> plan = {"sample_sizes": [100], "n_replications": 20, "random_state": 0}
+        >>> study = ik.simulate_validity(lengths, ik.synthetic.RatingModel(40), **plan)
+        >>> study.compare("long", "short")[["true_validity", "true_validity_mcse"]].round(3)
+           true_validity  true_validity_mcse
+        0          0.068               0.005
         """
         if not (self._file or self._complete):
             raise ValueError("compare needs the records: run the study without keep_records=False")
@@ -182,7 +192,7 @@ class Study(Displayed, Generic[D]):
         """
         summary = self.summary()
         level = self._design.level
-        figures = [name for name in summary if f"{name}_mcse" in summary]
+        figures = [name for name in summary.columns if f"{name}_mcse" in summary]
         usual = [*self.PLOTTED, "coverage", "interval_width"] if level else list(self.PLOTTED)
         chosen = [choice("each column", column, figures) for column in columns] or usual
         return plots.against_size(summary, chosen, list(self._design.factors), level)
@@ -240,13 +250,23 @@ class Study(Displayed, Generic[D]):
         -------
         Population
             The sample. In a reliability study, the second sample follows the first.
+
+        Examples
+        --------
+        >>> import itemkey as ik
+        >>> model = ik.synthetic.RatingModel(40)
+        >>> study = ik.simulate_validity(ik.ItemSelector(5), model, sample_sizes=[50])
+        >>> study.sample(50, replication=2).X.shape
+        (50, 40)
         """
         design = self._design
         cell, start = self._replication(sample_size, replication, population)
         if cell.population not in design.models:
             raise ValueError("this population is not a model: call rows to see who was drawn")
         stream = self.seed, cell.sample_size, start
-        people = new_people(design.models[cell.population], design.n_made(cell.sample_size), stream, None)
+        people = new_people(
+            design.models[cell.population], design.n_made(cell.sample_size), stream, None
+        )
         return first_people(people, design.N_SAMPLES * cell.sample_size)
 
     def _replication(
@@ -261,11 +281,17 @@ class Study(Displayed, Generic[D]):
         cell = next(cell for cell in design.cells if population in (None, cell.population))
         return cell._replace(sample_size=int(sample_size)), start
 
+    def __str__(self) -> str:
+        """Printing shows every row, where a prompt shows only the ends of a long table."""
+        return as_text(*self._display())
+
     def _display(self) -> tuple[str, pd.DataFrame]:
         synthetic = any(population.synthetic for population in self._design.populations.values())
         title = f"{self.TITLE}: {self.n_replications:,} replications a cell"
         summary = self.summary()
-        if self._design.factors and len(self._design.populations) == len(summary.groupby(list(self._design.factors))):
+        if self._design.factors and len(self._design.populations) == len(
+            summary.groupby(list(self._design.factors))
+        ):
             summary = summary.drop(columns="population")
         shown = summary.loc[:, ~summary.columns.str.endswith("_mcse")]
         return f"{title}, synthetic data" if synthetic else title, shown

@@ -147,8 +147,8 @@ class ValidityStudy(Study[ValidityDesign]):
     >>> study = ik.simulate_validity(ik.ItemSelector(10), people, **plan)
     >>> study.summary()[["sample_size", "true_validity", "rmse"]].round(2)
        sample_size  true_validity  rmse
-    0           60           0.57  0.10
-    1          120           0.62  0.05
+    0           60           0.66  0.08
+    1          120           0.69  0.06
     >>> study.rows(60, replication=0).shape
     (60,)
     >>> figures = study.plot(), study.plot_estimates()
@@ -235,7 +235,8 @@ def simulate_validity(
         Likewise, for "holdout".
     truth : {"undrawn", "population"}
         The true validity is taken among the people outside the sample or, as Darlington took it,
-        among everyone. The people who built the key then flatter it. For a model, both are the same.
+        among everyone. The people who built the key then flatter it. For a model, both are the
+        same.
     averaged_keys : bool
         Whether to also record the true validity of Formula 1's three keys averaged, which
         Darlington assumes to be about the final key's.
@@ -282,8 +283,8 @@ def simulate_validity(
     ... )
     >>> study.summary()[["method", "true_validity", "estimate", "bias"]].round(2)
          method  true_validity  estimate  bias
-    0  apparent           0.45      0.81  0.36
-    1    mosier           0.45      0.37 -0.08
+    0  apparent           0.72      0.89  0.17
+    1    mosier           0.72      0.66 -0.06
     """
     named = name_methods(methods, n_repeats, n_folds, test_size)
     shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)

@@ -14,7 +14,7 @@ from ..population import Population
 from .base import BuiltInModel, Floats, between, with_blocks
 
 _OMITTING = (-0.6, 0.8)
-"""The slopes of the logit of omitting, on ability and on a habit. Together they have a length of 1."""
+"""The logit of omitting has these slopes on ability and on a habit, and so a variance of 1."""
 
 _NODES = np.linspace(-6, 6, 49)
 """The trapezoid rule on a normal density is good to about eight places, at the usual slopes."""
@@ -72,9 +72,10 @@ class ExamModel(BuiltInModel):
     >>> import itemkey as ik
     >>> model = ik.synthetic.ExamModel(n_items=6, n_topics=2)
     >>> model.sample(2, random_state=1).X
-    array([[0]])
+    array([[4, 2, 1, 4, 4, 3],
+           [2, 2, 3, 3, 3, 2]], dtype=uint8)
     >>> model.answers, model.topics
-    (array([0]))
+    (array([4, 4, 1, 2, 4, 3]), array([0, 1, 0, 1, 0, 1]))
     >>> list(ik.synthetic.ExamModel.grid(omit_rate=[0, 0.05]))
     ['omit_rate=0', 'omit_rate=0.05']
     """
@@ -179,7 +180,9 @@ class ExamModel(BuiltInModel):
         `shared`. The remaining part is averaged over."""
         of_ability = self._variances[0]
         nodes = [
-            (math.sqrt(variance) * _NODES, _MASSES) if variance > 1e-12 else (np.zeros(1), np.ones(1))
+            (math.sqrt(variance) * _NODES, _MASSES)
+            if variance > 1e-12
+            else (np.zeros(1), np.ones(1))
             for variance in (shared, sum(self._variances[1:]) - shared)
         ]
         (parts, _), (remainders, masses) = nodes

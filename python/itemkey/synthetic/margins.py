@@ -87,7 +87,7 @@ class Margins:
 
     def correlations(self, latent: Floats) -> Floats:
         sds = np.sqrt(self.variances)
-        return self.covariances(latent) / np.outer(sds, sds)
+        return np.asarray(self.covariances(latent) / np.outer(sds, sds))
 
     def option_covariances(self, latent: Floats) -> Floats:
         """Of the indicators of every item's ratings."""

@@ -13,10 +13,26 @@ from .margins import Margins
 from .ratings import MOST_POINTS, factor_items
 
 EXAMS: dict[str, dict[str, Any]] = {
-    "science": {"n_items": 30, "n_topics": 3, "discrimination": 0.83, "omit_rate": 0.09, "distractor_spread": 0.78},
-    "biology": {"n_items": 24, "discrimination": 0.6, "omit_rate": 0.004, "distractor_spread": 0.3},
-    "chemistry": {"n_items": 30, "discrimination": 0.59, "omit_rate": 0.004, "distractor_spread": 0.35},
-    "physics": {"n_items": 24, "discrimination": 0.58, "omit_rate": 0.012, "distractor_spread": 0.33},
+    "science": {
+        "n_items": 30,
+        "n_topics": 3,
+        "discrimination": 0.82,
+        "omit_rate": 0.1,
+        "distractor_spread": 0.73,
+    },
+    "biology": {"n_items": 24, "discrimination": 0.6, "omit_rate": 0.003, "distractor_spread": 0.3},
+    "chemistry": {
+        "n_items": 30,
+        "discrimination": 0.6,
+        "omit_rate": 0.004,
+        "distractor_spread": 0.34,
+    },
+    "physics": {
+        "n_items": 24,
+        "discrimination": 0.57,
+        "omit_rate": 0.03,
+        "distractor_spread": 0.26,
+    },
 }
 """Tests like Claudy's: his first study's mixed science test, and his second study's three.
 benches/fitting.py fits them to the reliabilities in his calculation samples."""
@@ -35,8 +51,8 @@ def interests(
 ) -> Population:
     """Make synthetic ratings like those of Darlington's interest inventory, with a criterion.
 
-    The items are those of a `RatingModel` with the same settings. The criterion is the sum of further
-    items, drawn like the rest.
+    The items are those of a `RatingModel` with the same settings. The criterion is the sum of
+    further items, drawn like the rest.
 
     Parameters
     ----------
@@ -67,11 +83,11 @@ def interests(
     >>> import itemkey as ik
     >>> people = ik.synthetic.interests(n_people=3, n_items=6)
     >>> people.X
-    array([[3, 2, 5, 5, 4, 4],
-           [3, 3, 2, 3, 1, 2],
-           [2, 1, 3, 2, 1, 3]], dtype=uint8)
+    array([[3, 1, 4, 4, 4, 5],
+           [4, 1, 5, 4, 5, 1],
+           [5, 3, 3, 4, 2, 3]], dtype=uint8)
     >>> people.y
-    array([29., 21., 23.])
+    array([22., 32., 27.])
     """
     root = seed(random_state)
     n_summed = count("n_criterion_items", n_criterion_items, most=_core.MOST_ITEMS)
@@ -117,11 +133,11 @@ def exam(
     >>> import itemkey as ik
     >>> exam = ik.synthetic.exam(n_people=3, n_items=6)
     >>> exam.X
-    array([[3, 2, 1, 4, 3, 4],
-           [3, 3, 1, 4, 3, 2],
-           [3, 4, 2, 4, 3, 3]], dtype=uint8)
+    array([[1, 2, 0, 3, 0, 1],
+           [1, 4, 4, 1, 4, 4],
+           [4, 3, 1, 1, 1, 3]], dtype=uint8)
     >>> exam.answers
-    array([3, 4, 2, 4, 3, 1])
+    array([4, 4, 1, 2, 4, 3])
     """
     root = seed(random_state)
     return ExamModel(n_items, random_state=root, **settings).sample(n_people, root)

@@ -34,12 +34,14 @@ class FactorItems(NamedTuple):
 def factor_items(
     n_items: int, n_traits: int, communality: float, response_style: float, root: list[int]
 ) -> FactorItems:
-    """Each kind of parameter has a stream of its own, so a wider pool begins with the same items."""
+    """Each kind of parameter has its own stream, so a wider pool begins with the same items."""
     n_traits = count("n_traits", n_traits, most=1000)
     others, main, style, strength, location = np.random.default_rng(root).spawn(5)
     loadings = others.normal(0, n_traits**-0.5, (n_items, n_traits))
     loadings[np.arange(n_items), main.integers(n_traits, size=n_items)] += 1
-    loadings[:, 0] += between("response_style", response_style, -100, 100) * style.uniform(0, 2, n_items)
+    loadings[:, 0] += between("response_style", response_style, -100, 100) * style.uniform(
+        0, 2, n_items
+    )
     common = between("communality", communality, 0.001, 1) * strength.uniform(0.5, 1.5, n_items)
     lengths = np.sqrt(common.clip(max=_HIGHEST_COMMUNALITY))
     loadings *= (lengths / np.linalg.norm(loadings, axis=1))[:, None]
@@ -94,13 +96,15 @@ class RatingModel(BuiltInModel):
     >>> import itemkey as ik
     >>> model = ik.synthetic.RatingModel(n_items=6, validity=0.5)
     >>> model.sample(2, random_state=1).X
-    array([[0]])
+    array([[2, 3, 4, 2, 3, 2],
+           [3, 3, 3, 1, 2, 2]], dtype=uint8)
     >>> model.validities.round(2)
-    array([0])
+    array([0.42, 0.18, 0.25, 0.08, 0.04, 0.21])
     >>> list(ik.synthetic.RatingModel.grid(n_items=[50, 200], validity=0.3))
     ['n_items=50', 'n_items=200']
-    >>> ik.synthetic.RatingModel.from_correlations([[1, 0.5], [0.5, 1]], [0.3, 0.3]).validity
-    0.346...
+    >>> given = ik.synthetic.RatingModel.from_correlations([[1, 0.5], [0.5, 1]], [0.3, 0.3])
+    >>> round(given.validity, 3)
+    0.346
     """
 
     def __init__(
@@ -196,7 +200,7 @@ class RatingModel(BuiltInModel):
     ) -> Self:
         """With the nearest correlations that the margins allow, and as yet no criterion."""
         model = cls.__new__(cls)
-        loadings = np.linalg.cholesky(margins.latent_for(correlations))
+        loadings = np.linalg.cholesky(margins.latent_for(correlations)).astype(float)
         model._set_items(loadings, margins, blank_rate, names)
         model._settings = {
             "n_items": model.n_items,

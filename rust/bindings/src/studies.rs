@@ -22,7 +22,7 @@ pub struct Replications {
     quantile: Option<f64>,
     failed: Py<PyAny>,
     takes_first: bool,
-    model: Option<(Py<Model>, Py<Covariances>)>,
+    model: Option<(Py<Model>, Option<Py<Covariances>>)>,
 }
 
 impl Replications {
@@ -45,7 +45,7 @@ impl Replications {
         let sampling = match &self.model {
             Some((model, covariances)) => Sampling::Model(&ModelPopulation {
                 model: &model.get().0,
-                covariances: &covariances.get().0,
+                covariances: covariances.as_ref().map(|known| &known.get().0),
                 builder: builder.rebindable()?,
             }),
             None if self.takes_first => Sampling::First,

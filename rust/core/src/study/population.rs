@@ -40,8 +40,8 @@ impl Rebind for Weighter {
 
 pub struct ModelPopulation<'a> {
     pub model: &'a Model,
-    /// Of the builder's columns.
-    pub covariances: &'a Covariances,
+    /// Of the builder's columns, if the study takes a truth.
+    pub covariances: Option<&'a Covariances>,
     /// It is bound to any of the model's people.
     pub builder: &'a dyn Rebind,
 }
@@ -50,7 +50,7 @@ pub struct ModelPopulation<'a> {
 pub struct NewPeople<'a> {
     pub builder: Box<dyn Rebind>,
     pub criterion: Criterion,
-    pub covariances: &'a Covariances,
+    pub covariances: Option<&'a Covariances>,
 }
 
 impl<'a> ModelPopulation<'a> {

@@ -98,7 +98,7 @@ impl<'a> Study for ReliabilityStudy<'a> {
             builder: &*people.builder,
             criterion: self.criterion.and(Some(&people.criterion)),
             people: people.criterion.people(),
-            covariances: Some(people.covariances),
+            covariances: people.covariances,
             ..*self
         };
         study.replicate(&mut study.workspace(), replication, record, executor)

@@ -113,7 +113,7 @@ impl<'a> Study for ValidityStudy<'a> {
         let study = ValidityStudy {
             builder: &*people.builder,
             criterion: &people.criterion,
-            truth: Truth::Model(people.covariances),
+            truth: Truth::Model(people.covariances.expect("a validity study takes a truth")),
             ..*self
         };
         study.replicate(&mut study.workspace(), replication, record, executor)
