@@ -224,15 +224,15 @@ def validity_study(n: int, p: int, n_stages: int) -> Case:
     return Case(calls, tolerance=0.015)
 
 
-def model_study(n: int, p: int) -> Case:
+def model_study(builder: Any, rival: Any, n: int, p: int, count: int) -> Case:
     model = ik.synthetic.RatingModel(p)
     covariances = model.correlations * np.outer(model.sds, model.sds)
     known = model._loadings, model._margins.parameters, model._weights, covariances
     calls = {
-        "itemkey": partial(study_means, ik.ItemSelector(50, "staged"), model, None, n, 1000),
-        "tuned": lambda: tuned_models.validity_study(*known, n, 1000, 1, 50, 3).mean(axis=0),
+        "itemkey": partial(study_means, builder, model, None, n, count),
+        "tuned": lambda: tuned_models.validity_study(rival, *known, n, count, 1).mean(axis=0),
     }
-    return Case(calls, tolerance=0.015)
+    return Case(calls, tolerance=0.4 / count**0.5)
 
 
 def reliability_study(n: int, p: int) -> Case:
@@ -354,7 +354,12 @@ CASES: dict[str, Callable[[], Case]] = {
     "study of the default key, 200 of 168x197": partial(default_study, 168, 197),
     "validity study, 1 stage, 1000 of 168x197": partial(validity_study, 168, 197, 1),
     "validity study, 3 stages, 1000 of 168x197": partial(validity_study, 168, 197, 3),
-    "study on a model, 3 stages, 1000 of 168x197": partial(model_study, 168, 197),
+    "on a model, default key, 200 of 168x197": partial(
+        model_study, ik.ItemSelector(20), tuned_models.shrunk_keys, 168, 197, 200
+    ),
+    "on a model, 3 stages, 1000 of 168x197": partial(
+        model_study, ik.ItemSelector(50, "staged"), tuned_models.staged_keys, 168, 197, 1000
+    ),
     "reliability study, 200 of 800x30": partial(reliability_study, 800, 30),
     "correlations, 1555x197": partial(correlation, 1555, 197, "ratings"),
     "correlations, 21000x567": partial(correlation, 21_000, 567, "ratings"),
