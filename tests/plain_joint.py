@@ -104,7 +104,8 @@ class Layer:
         return slopes, gains * [f.freedom for f in self.features]
 
 
-def choose(layers: list[Layer], n_items: int, length: int) -> list[int]:
+def choose(layers: list[Layer], n_items: int, length: int, allowed=None) -> list[int]:
+    """`allowed` lists every whole key that meets the quotas."""
     chosen: list[int] = []
     varies = np.isin(range(n_items), np.concatenate([layer.items for layer in layers]))
     for _ in range(length):
@@ -112,13 +113,18 @@ def choose(layers: list[Layer], n_items: int, length: int) -> list[int]:
         for layer in layers:
             np.add.at(gains, layer.items, layer.given(chosen)[1])
         gains[chosen] = -np.inf
+        if allowed is not None:
+            possible = set().union(*(key for key in allowed if key >= set(chosen)))
+            gains[[item not in possible for item in range(n_items)]] = -np.inf
         chosen.append(first_best(gains))
     for layer in layers:
         layer.slopes = layer.given(chosen)[0]
     return sorted(chosen)
 
 
-def joint_key(X, y, kinds, n_options, answers=None, n_items=None, omit="wrong", monotone=True):
+def joint_key(
+    X, y, kinds, n_options, answers=None, n_items=None, omit="wrong", monotone=True, allowed=None
+):
     """Each chosen item's weights, the blank first, or for a "number" its slope and mean.
 
     Options are coded from 1, with 0 for a blank. A blank number is NaN.
@@ -147,7 +153,7 @@ def joint_key(X, y, kinds, n_options, answers=None, n_items=None, omit="wrong", 
     chosen = range(p)
     if n_items is not None:
         second = second.merged()
-        chosen = choose([first, second], p, n_items)
+        chosen = choose([first, second], p, n_items, allowed)
     key = {item: np.zeros(1 if item in means else n_options + 1) for item in range(p)}
     for layer in first, second:
         for feature, slope in zip(layer.features, layer.slopes, strict=True):

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,3 +189,36 @@ def test_an_option_that_hardly_anyone_chose_gets_no_wild_weight():
         X[:, :2] = np.where(X[:, :2] == "A", "A", "B")
         rules = joint().fit(X, (X[:, 0] == "A") + rng.normal(size=500)).key_.rules.values()
         assert max(abs(weight) for rule in rules for weight in rule.weights) < 1.5
+
+
+@given(awkward_choices(), st.data(), st.sampled_from([(1, 1), (0, 1), (1, 2), (1, 9)]))
+def test_a_key_with_quotas_matches_the_definition(sample, data, quota):
+    X, _, n_options, y = sample
+    items = range(X.shape[1])
+    kinds = ["choice"] * len(items)
+    areas = ["a", "b", *(data.draw(st.sampled_from(["a", "b", None])) for _ in items[2:])]
+
+    def meets_quotas(key):
+        taken = Counter(areas[item] for item in key)
+        return all(quota[0] <= taken[area] <= quota[1] for area in "ab")
+
+    allowed = [set(key) for key in combinations(items, 2) if meets_quotas(key)]
+    settings = {"codebook": codebook(kinds, n_options), "check": False}
+    weighter = joint(n_items=2, content=areas, per_content=quota, **settings)
+    check_key(weighter.fit(X, y).key_, joint_key(X, y, kinds, n_options, None, 2, allowed=allowed))
+
+
+def test_quotas_bind_the_key_and_every_key_of_its_estimate():
+    X, y = form(600)
+    content = {"real": ["tidy", "job", "age"], "idle": ["town", "pay", *"abcde"]}
+    free = joint(n_items=3)
+    bound = joint(n_items=3, content=content, per_content={"real": (0, 1)})
+    assert set(free.fit(X, y).key_.items) == set(content["real"])
+    assert len(set(bound.fit(X, y).key_.items) & set(content["real"])) == 1
+    validities = [ik.estimate_validity(b, X, y, random_state=0).estimate for b in (free, bound)]
+    assert validities[1] < validities[0] - 0.1
+    assert len(joint(content=content, per_content=2).fit(X, y).key_.items) == 4
+    with pytest.raises(ik.InputError, match="exactly 4 items"):
+        joint(n_items=5, content=content, per_content=2).fit(X, y)
+    with pytest.raises(ik.InputError, match="only the method 'shrunk' chooses items"):
+        ik.OptionWeighter("point_biserial", content=content, per_content=2).fit(X, y)

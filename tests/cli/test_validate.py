@@ -1,11 +1,13 @@
 import json
+from html import unescape
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import itemkey as ik
 
-from .data import WEIGH, exam, read, survey
+from .data import SELECT, WEIGH, exam, read, survey, write
 
 VALIDATE = "validate survey.csv --id id --criterion y -k 3"
 
@@ -13,7 +15,8 @@ VALIDATE = "validate survey.csv --id id --criterion y -k 3"
 def test_the_command_gives_the_librarys_figures(run):
     frame = survey()
     X = frame.drop(columns="y")
-    X[:100].to_csv("applicants.csv")
+    applicants = X[:100].assign(sex=["men", "<f>"] * 50)
+    applicants.to_csv("applicants.csv")
     people = {
         "sex": ["<f>", "men"] * 60,
         "level": [1, 2, 3, 4, 5, None] * 20,
@@ -23,11 +26,11 @@ def test_the_command_gives_the_librarys_figures(run):
     options = "--covariates level --subgroups sex --groups site --applicants applicants.csv"
     command = f"{VALIDATE} {options} --criterion-reliability 0.8 --selection-ratio 0.5"
     printed = json.loads(run(f"{command} --json -o key.json --report page.html"))
-    roles = {"covariates": {"level": people["level"]}, "subgroups": people["sex"]}
+    roles = {"covariates": {"level": people["level"]}, "subgroups": {"sex": people["sex"]}}
     found = ik.validate(
         ik.ItemSelector(3, covariates="level"),
         ik.Dataset(X, frame["y"], groups=people["site"], **roles),
-        applicants=X[:100],
+        applicants=applicants,
         criterion_reliability=0.8,
         selection_ratio=0.5,
     )
@@ -77,3 +80,46 @@ def test_a_short_form_is_validated(run):
     X = survey()
     run(f"{VALIDATE} --against rest -o key.json")
     assert ik.Key.load("key.json") == ik.ItemSelector(3, against="rest").fit(X.iloc[:, :-1]).key_
+
+
+def test_a_saved_key_is_judged_as_it_is(run):
+    frame = survey().astype(float).assign(sex=["women", "men", "men"] * 40)
+    run(f"{SELECT} -k 3 -o key.json")
+    key = ik.Key.load("key.json")
+    cut = np.median(key.score(frame))
+    hires = frame[key.score(frame) >= cut]
+    frame.drop(columns="y").rename(columns=str.upper).to_csv("applicants.csv")
+    hires.drop(columns="y").to_csv("hires.csv")
+    hires["y"][::-1].to_csv("ratings.csv")
+    command = "validate hires.csv --id id --criterion y --criterion-file ratings.csv --key key.json"
+    more = f"--cut {cut} --subgroups sex --applicants applicants.csv"
+    printed = json.loads(run(f"{command} {more} --json --report page.html"))
+    found = ik.validate(key, hires, hires["y"], cut=cut, subgroups="sex", applicants=frame)
+    assert printed["validity"]["estimate"] == pytest.approx(found.validity.estimate)
+    for name in "cuts", "subgroups", "drift", "item_drift":
+        table = getattr(found, name)
+        given = pd.DataFrame(printed[name]).set_index(table.index.name)
+        pd.testing.assert_frame_equal(given, table, check_dtype=False)
+    assert "Read 120 applicants from applicants.csv" in read("page.html")
+    assert "To save" not in run(command)
+    for option in "-k 3", "-o new.json", "--items q1", "--per-content 2":
+        assert "judged as it is" in run.error(f"{command} {option}")
+
+
+def test_one_scale_of_a_table_of_signs_is_judged(run):
+    frame = survey().astype(float)
+    write("signs.csv", "item,scale,sign\nq1,a,1\nq2,a,-1\nq3,b,1\n")
+    command = "validate survey.csv --criterion y --key signs.csv --scale 1 5 --json"
+    assert "--key-scale; it has 'a', 'b'" in run.error(command)
+    validity = json.loads(run(f"{command} --key-scale a"))["validity"]["estimate"]
+    assert validity == pytest.approx((frame["q1"] - frame["q2"]).corr(frame["y"]))
+
+
+@pytest.mark.parametrize("command", ["weigh", "validate"])
+def test_a_biodata_key_takes_quotas(run, command):
+    survey()
+    quotas = "--content early=q1:q5 late=q6:q10 --per-content early=1,late=3"
+    biodata = f"{command} survey.csv --id id --criterion y --against criterion"
+    run(f"{biodata} {quotas} -o key.json --report page.html")
+    assert [int(item[1:]) > 5 for item in ik.Key.load("key.json").items] == [0, 1, 1, 1]
+    assert "It had to take 1 from 'early', 3 from 'late'." in unescape(read("page.html"))

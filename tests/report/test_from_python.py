@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import itemkey as ik
-from itemkey.report.validating import validation_findings
+from itemkey.validation.result import findings_of
 from tests import samples
 
 
@@ -25,7 +25,8 @@ def test_a_selections_page_describes_the_people_who_have_a_criterion():
     page = ik.make_report(selector, X, y).html
     key, scores = rows(page, "The key"), selector.fit(X, y).key_.score(X[:100])
     assert "alpha if deleted" not in key
-    assert set(key["weight"]) <= {"1", "-1"}
+    signs = {1: "+", -1: "\N{MINUS SIGN}"}
+    assert key["sign"].tolist() == [signs[rule.weight] for rule in selector.key_.rules.values()]
     for item, r in key["criterion r"].items():
         assert r == f"{np.corrcoef(X[:100, int(item)], y[:100])[0, 1]:.3f}"
     assert key.loc["7", "note"] == "weak"
@@ -68,7 +69,7 @@ def test_only_a_higher_apparent_figure_is_said_to_flatter():
         people = ik.synthetic.interests(300, 3, n_traits=1, random_state=seed)
         found = ik.validate(ik.ItemSelector(3), people.X, people.y)
         seen.add(is_higher := found.validity.apparent > found.validity.estimate)
-        assert ("flatters" in validation_findings(found).text()) == is_higher
+        assert ("flatters" in findings_of(found).text()) == is_higher
     assert seen == {True, False}
 
 
@@ -97,3 +98,31 @@ def test_an_item_that_nobody_saw_is_not_called_weak():
     X.loc[:149, "q0"] = X.loc[150:, "q1"] = X["q2"] = np.nan
     weighter = ik.OptionWeighter(answers=exam.answers, blank=0, not_shown=np.nan)
     assert rows(ik.make_report(weighter, X).html, "Items").loc["q2", "note"] == "not judged"
+
+
+def test_a_page_leads_with_the_finding_and_shows_what_the_key_was_held_to():
+    X, y = samples.ratings(150, 6)
+    held = {"include": [5], "direction": {2: -1}, "per_content": (1, None)}
+    selector = ik.ItemSelector(3, weights="whole", content=[*"aabbcc"], **held)
+    page = ik.make_report(selector, X, y).html
+    titles = re.findall(r"<h2>(.*)</h2>", page)
+    assert re.findall(r'<a href="#[^"]*">(.*)</a>', page) == titles
+    assert (titles[0], titles[-1]) == ("The key", "The data")
+    assert f"by itemkey {ik.__version__}" in page
+    assert rows(page, "The key")["content"].tolist() == ["a", "b", "c"]
+    for text in "1 or more of its items from each", "forced in: 5", "minus for 2", "whole weights":
+        assert text in page
+
+
+def test_a_long_exams_page_shows_every_weight_and_says_how_it_was_equated():
+    exam = ik.synthetic.exam(400, 60)
+    X = pd.DataFrame(exam.X).add_prefix("q").astype(float)
+    X.iloc[:200, :10] = X.iloc[200:, 50:] = np.nan
+    weighter = ik.OptionWeighter(answers=exam.answers, blank=0, not_shown=np.nan)
+    page = ik.make_report(weighter, X, subgroups={"sex": ["f", "m"] * 200}).html
+    rule = weighter.fit(X).key_.rules["q59"]
+    printed = rows(page, "The key").loc["q59"].astype(float).tolist()
+    assert printed == pytest.approx([*rule.weights, rule.blank], abs=5e-4)
+    assert page.count("<polyline") >= 4 * 60
+    assert all(text in page for text in ("Scroll for all 60 items", "true-score equating"))
+    assert "Differential item functioning by 'sex'" in unescape(page)

@@ -2,7 +2,7 @@ import base64
 import json
 import re
 import shutil
-from html import unescape
+from html import escape, unescape
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,10 +32,10 @@ def test_a_selections_page(run):
     page = read("page.html")
     assert all(text not in page and text in unescape(page) for text in (MARKUP, SCRIPT, "<i>"))
     assert all(f"<b>{found['validity'][name]:.3f}</b>" in page for name in ("estimate", "apparent"))
-    _, lengths, frequencies, trace, _ = plot_texts(page)
+    _, lengths, frequencies = plot_texts(page)
     assert "Items in the key" in lengths
     assert MARKUP in frequencies
-    assert all(word in trace for word in words)
+    assert set(re.findall(r'<span class="c\d">([^<]*)</span>', page)) >= set(map(escape, words))
 
 
 def test_a_key_of_one_item_gives_the_same_page_each_time(run):
@@ -77,7 +77,9 @@ def test_a_weightings_page_in_a_browser(run, browser):
     ]
     assert page.locator("summary").first.inner_text().strip() == MARKUP
     assert page.get_by_role("cell", name="number right").is_visible()
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 7
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+    page.locator("summary").first.click()
+    assert page.locator("polyline").first.is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 

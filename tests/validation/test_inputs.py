@@ -79,8 +79,8 @@ def test_any_builder_will_do(builder):
 
 
 def test_applicants_need_only_the_keys_items():
-    found = validate(applicants=X)
-    assert validate(applicants=X[found.key.items[::-1]]).sd_ratio == found.sd_ratio
+    found = validate(applicants=X, subgroups=None)
+    assert validate(applicants=X[found.key.items[::-1]], subgroups=None).sd_ratio == found.sd_ratio
 
 
 @pytest.mark.parametrize(

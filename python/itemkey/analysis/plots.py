@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STRONG, FAINT = "#1b5e8c", "#9aa3ab"
+WARM = "#b3491a"
 MOST_TRACES = 8
 """In one panel. Rarer options are left out, but never a right one."""
 
@@ -34,7 +35,7 @@ def _trace(axes: "Axes", rows: pd.DataFrame) -> None:
         curve = curves[place]
         response, right = curve["response"].iloc[0], any(curve.get("right", []))
         style: dict[str, Any] = {"color": f"C{colour}", "marker": "o", "markersize": 3}
-        name = f"{_short(response, 14)}{' (key)' * right}"
+        name = f"{_short(response, 14)} (key)" if right else _short(response, 14)
         if response is None:
             style, name = {"color": FAINT, "linestyle": ":"}, "blank"
         if sizes[place]:  # The space is because a legend leaves out labels that start with "_".
@@ -105,6 +106,22 @@ def expectancy(table: pd.DataFrame, base_rate: float) -> "Figure":
     axes.axvline(base_rate, color=FAINT, linestyle="--", label="Everyone")
     _name_rows(axes, table.index)
     figure.legend(frameon=False, loc="outside upper center", ncols=2)
+    return figure
+
+
+def cuts(table: pd.DataFrame, in_use: float) -> "Figure":
+    # Where a handful of people pass, the rates are noise.
+    table = table[table["pass_rate"].between(0.02, 0.99) | (table.index == in_use)]
+    figure, [axes] = subplots(7.5, 3.6, 1)
+    _label(axes, "Cut", "Share, or ratio", ylim=(0, 1.05))
+    axes.plot(table["pass_rate"], color=FAINT, label="Pass rate")
+    axes.plot(table["success_rate"], color=STRONG, label="Success rate")
+    axes.fill_between(table.index, table["low"], table["high"], color=STRONG, alpha=0.15, lw=0)
+    if "impact_ratio" in table:
+        axes.plot(table["impact_ratio"], "--", color=WARM, label="Lowest impact ratio")
+        axes.set_ylim(top=max(1, table["impact_ratio"].max()) + 0.05)
+    axes.axvline(in_use, color="black", linewidth=0.8, label="This cut")
+    figure.legend(frameon=False, loc="outside upper center", ncols=4)
     return figure
 
 

@@ -132,9 +132,13 @@ def compare_scoring(
         names = [choice("methods", name, METHODS) for name in several(methods)]
     root, rows, skipped = seed(random_state), {}, {}
     split = None if weighter._needs_criterion() else usual_split(weighter)
+    baseline = None
+    if split and data.items.answers:  # like with like: both figures from the whole sample
+        number_right = _like(weighter, "number_right")
+        baseline = estimate_reliability(number_right, data, split=split, random_state=root).apparent
     for name in dict.fromkeys([*names, weighter.method]):
         try:
-            rows[name] = _judge(_like(weighter, name), data, root, split)
+            rows[name] = _judge(_like(weighter, name), data, root, split, baseline)
         except ValueError as error:
             if methods is not None or name == weighter.method:
                 raise
@@ -154,18 +158,13 @@ def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
 
 
 def _judge(
-    weighter: OptionWeighter, data: Dataset, root: int, split: str | None
+    weighter: OptionWeighter, data: Dataset, root: int, split: str | None, baseline: float | None
 ) -> dict[str, float]:
     """Without a `split`, on validity alone."""
     row = {}
     if split:
         fit = estimate_reliability(weighter, data, split=split, random_state=root)
-        baseline = fit.baseline
-        if data.items.answers:  # like with like: both figures from the whole sample
-            number_right = _like(weighter, "number_right")
-            baseline = estimate_reliability(
-                number_right, data, split=split, random_state=root
-            ).apparent
+        baseline = fit.baseline if baseline is None else baseline
         row = {
             "apparent_reliability": fit.apparent,
             "apparent_length": _core.effective_length(fit.apparent, baseline),

@@ -27,6 +27,7 @@ from ..inputs.table import Table
 from ..inputs.variables import Variable, ambiguous_blanks, stray_codes
 from ..keys.key import Key, Totals, totals
 from ..keys.layout import Layout
+from ..keys.norms import Scored
 from ..keys.unseen import admitting
 
 Figure = float | NDArray[np.float64]
@@ -228,17 +229,15 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         fitted = self.n_features_in_, list(getattr(self, "feature_names_in_", ()))
         if len(getattr(X, "shape", ())) == 2 and (X.shape[1], column_names(X) or []) != fitted:
             validate_data(self, X, skip_check_array=True, reset=False)
-        return self._admitting(X)
+        return totals(self._admitting(X))
 
-    def _admitting(self, X: Any) -> Totals:
+    def _admitting(self, X: Any) -> dict[str, Scored]:
         """As the key scores, but a likely response that the sample lacked is no error: whether a
         rare option falls in a test fold must not decide whether a cross-validation runs."""
         scales = self.key_._scales
         located = self.key_._located(X)
         try:
-            return totals(
-                {name: scales[name].score(located[name], True, self.check) for name in scales}
-            )
+            return {name: scales[name].score(located[name], True, self.check) for name in scales}
         except InputError as error:
             if error.kind != "unknown_response":
                 raise
@@ -246,9 +245,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         said = self._declared.codebook
         fixed = {self._positions[item] for item in (*said.known("scale"), *said.known("options"))}
         wider = {name: admitting(scales[name], located[name], fixed) for name in scales}
-        found = totals(
-            {name: wider[name].score(located[name], True, self.check) for name in scales}
-        )
+        found = {name: wider[name].score(located[name], True, self.check) for name in scales}
         message = (
             f"responses such as {show(unseen)} are new to their items, and were scored like their "
             "neighbours; if they mean no answer, declare them with "

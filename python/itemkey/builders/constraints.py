@@ -1,4 +1,4 @@
-"""What a selected key must hold to: quotas by content area, and directions."""
+"""What a key of chosen items must hold to: quotas by content area, and directions."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -48,6 +48,15 @@ def read_quotas(per_content: Any, areas: list[str | None]) -> Quotas:
         raise _impossible(f" names {listing(unknown)}, but the areas are {listing(named)}")
     each = [(0, MOST_ITEMS) if a is None else bounds.get(a, (0, MOST_ITEMS)) for a in places]
     return Quotas([places[area] for area in areas], each, list(places))
+
+
+def asked_quotas(per_content: Any, content: Any, data: Dataset) -> Quotas | None:
+    """From a builder's two parameters."""
+    if per_content is not None:
+        return read_quotas(per_content, read_content(content, data))
+    if content is not None:
+        raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
+    return None
 
 
 def spread_over(testlets: Sequence[str | None], n_items: int, exclude: Sequence[int]) -> Quotas:

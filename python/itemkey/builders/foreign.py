@@ -68,13 +68,17 @@ class Foreign:
         return _scores(scorer, self.source.take_varying(rows, np.isin(range(self.n_items), items)))
 
 
-def final_scores(builder: Any, X: Any, rows: Rows, y: Floats, others: Any) -> tuple[Floats, Floats]:
-    """By one key, built on `rows`: those people's scores, and the scores of `others`."""
-    own = Foreign(builder, X)
-    scorer, names = own._scorer(rows, y), column_names(X)
-    theirs = Foreign(builder, others[names] if names and column_names(others) else others)
-    everyone = np.arange(theirs.source.X.shape[0], dtype=np.uint32)
-    return own._score(scorer, rows), theirs._score(scorer, everyone)
+def final_scorer(
+    builder: Any, X: Any, rows: Rows, y: Floats
+) -> Callable[[Any, NDArray[np.bool_]], Floats]:
+    """One key, built on `rows`. It scores the people whom a mask picks from any responses."""
+    scorer, names = Foreign(builder, X)._scorer(rows, y), column_names(X)
+
+    def score(others: Any, used: NDArray[np.bool_]) -> Floats:
+        theirs = Foreign(builder, others[names] if names and column_names(others) else others)
+        return theirs._score(scorer, np.flatnonzero(used).astype(np.uint32))
+
+    return score
 
 
 def _is_regressor(builder: object) -> bool:
@@ -88,10 +92,11 @@ def check_builder(builder: object) -> None:
     elif callable(builder) and not isinstance(builder, type):
         return
     given = f"the class {builder.__name__}" if isinstance(builder, type) else type(builder).__name__
-    advice = "; to judge a finished key on new people, give lambda X, y: key"
+    if isinstance(builder, Key):
+        given += "; to judge a finished key, call validate, or in a study give lambda X, y: key"
     raise ValueError(
         "a builder is an ItemSelector, an OptionWeighter, a scikit-learn regressor or a function "
-        f"of (X, y) that returns a scorer, not {given}{advice * isinstance(builder, Key)}"
+        f"of (X, y) that returns a scorer, not {given}"
     )
 
 

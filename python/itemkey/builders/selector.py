@@ -16,7 +16,6 @@ from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
 from ..data.division import declared_testlets, divide
 from ..data.items import Items
 from ..data.roles import Roles
-from ..errors import Argument, InputError
 from ..inputs.convert import MOST_ITEMS
 from ..inputs.variables import Floats
 from ..keys.key import Key
@@ -25,10 +24,10 @@ from ..keys.scale import ScaleKey
 from .base import Bound, KeyBuilder, make_layout
 from .constraints import (
     Quotas,
+    asked_quotas,
     quota_lengths,
     read_content,
     read_directions,
-    read_quotas,
     spread_over,
 )
 
@@ -271,11 +270,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         target = _set_criteria(data, settings, is_judged)
         if isinstance(self.standardize, str):
             settings.standardize = data.items.packed.scales_differ(settings.exclude)
-        if self.per_content is not None:
-            settings.quotas = read_quotas(self.per_content, read_content(self.content, data))
-        elif self.content is not None:
-            raise InputError("constraint", Argument("content"), " needs ", Argument("per_content"))
-        elif settings.against_rest and not settings.include:
+        settings.quotas = asked_quotas(self.per_content, self.content, data)
+        if settings.quotas is None and settings.against_rest and not settings.include:
             labels = declared_testlets(data)
             if labels and settings.n_items:
                 settings.quotas = spread_over(labels, settings.n_items, settings.exclude)

@@ -22,7 +22,6 @@ from ..data.division import (
     members,
 )
 from ..data.entry import as_text
-from ..data.items import Items
 from ..data.points import has_points
 from ..data.roles import Roles
 from ..data.testlets import error_ratio, searched_once
@@ -30,6 +29,7 @@ from ..errors import Argument, InputError
 from ..keys.key import Key
 from ..keys.rules import as_numbers
 from .base import Bound, KeyBuilder
+from .constraints import asked_quotas, quota_lengths
 from .points import FixedKey, check_points, with_points
 from .weighting import (
     FIXED,
@@ -95,7 +95,13 @@ class OptionWeighter(KeyBuilder):
         together, and they may be any mix of ratings, unordered options and continuous predictors.
     n_items : int, optional
         For "shrunk" against the criterion, how many items to choose. By default the key has them
-        all.
+        all, or all that the quotas allow.
+    content : sequence of shape (n_items,), or mapping, optional
+        For `per_content`, the items' areas. A mapping goes from item to area, or from area to
+        items. By default they are the codebook's.
+    per_content : int, (least, most), or mapping of those by area, optional
+        For "shrunk" against the criterion, how many items to take from each area. Items and areas
+        that are not named are free.
     n_iter : int
         How many times the rest scores are worked out anew.
     omit : {"wrong", "own"}
@@ -201,6 +207,8 @@ class OptionWeighter(KeyBuilder):
     options: PerItem | None = None
     against: str | None = None
     n_items: int | None = None
+    content: PerItem | None = None
+    per_content: int | PerItem | None = None
     n_iter: int = 3
     omit: str = "wrong"
     upper: float | None = None
@@ -285,7 +293,8 @@ class OptionWeighter(KeyBuilder):
         if not is_judged:
             data.require_one_criterion()
         is_joint = str(self.method) == "shrunk" and self._needs_criterion()
-        if self.n_items is not None and not is_joint:
+        choosing = self.n_items, self.content, self.per_content
+        if not is_joint and any(setting is not None for setting in choosing):
             problem = "only the method 'shrunk' chooses items, and only with "
             raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
         check_points(data, str(self.method) in FIXED)
@@ -309,7 +318,7 @@ class OptionWeighter(KeyBuilder):
         if split == BY_ITEMS and items.forms and items.forms[1].all():
             settings.forms = None  # One whole form needs no equating, and so no halves.
         if is_joint:
-            settings.joint = self._joint(settings, items, choices)
+            settings.joint = self._joint(settings, data, choices)
         check_options(settings, items, choices)
         if self.check and "check" not in data.vouched:
             check_not_personal(items, choices)
@@ -337,8 +346,8 @@ class OptionWeighter(KeyBuilder):
             return labels
         return searched_once(data.items, divide(data.codebook.names, BY_ITEMS, content, None).areas)
 
-    def _joint(self, settings: Settings, items: Items, choices: Choices) -> Joint:
-        table, measures = items.table, choices.measures
+    def _joint(self, settings: Settings, data: Dataset, choices: Choices) -> Joint:
+        items, table, measures = data.items, data.items.table, choices.measures
         if measures and settings.find_directions:
             raise ValueError(
                 f"items {table.items(measures)} are continuous, so there is no sum of ratings "
@@ -347,12 +356,16 @@ class OptionWeighter(KeyBuilder):
         n_items = None if self.n_items is None else count("n_items", self.n_items)
         if n_items is not None and n_items > table.n_items:
             raise ValueError(f"n_items is {n_items}, but X has n_features={table.n_items}")
+        if quotas := asked_quotas(self.per_content, self.content, data):
+            _, longest = quota_lengths(quotas, [True] * table.n_items, [], n_items)
+            n_items = n_items or longest
         # Numbers in an unordered categorical are only names, where the fit has no need of an order.
         declared = {*items.orders, *items.declared.codebook.known("kind")}
         categories = {} if items.answers else table.categories or {}
         nominal = {item for item, order in categories.items() if order is None} - declared
         unordered = sorted({*unordered_items(items, choices), *nominal})
-        return Joint(n_items, unordered, [(i, table.floats(np.s_[:, i])) for i in measures])
+        numbers = [(item, table.floats(np.s_[:, item])) for item in measures]
+        return Joint(n_items, quotas, unordered, numbers)
 
     def _settings(self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool) -> Settings:
         method = choice("method", self.method, METHODS)

@@ -26,12 +26,14 @@ from ..inputs.table import Table
 from ..keys.rules import Linear
 from ..keys.scale import ScaleKey
 from .base import make_layout
+from .constraints import Quotas
 
 FIXED = ("number_right", "formula")
 
 
 class Joint(NamedTuple):
     n_items: int | None
+    quotas: Quotas | None
     unordered: list[int]
     numbers: list[tuple[int, NDArray[np.float64]]]
 

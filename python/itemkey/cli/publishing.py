@@ -37,13 +37,15 @@ def check_results(results: Results, *inputs: Path | str | None) -> None:
         require("matplotlib", "report")
 
 
-def publish(key: "ik.Key", findings: "Findings", data: "ik.Dataset", results: Results) -> None:
-    """Either every file is written, or none is."""
+def publish(
+    key: "ik.Key | None", findings: "Findings", data: "ik.Dataset", results: Results
+) -> None:
+    """Either every file is written, or none is. There is a `key` if one was made."""
     from ..report.page import Report
 
     add_source(findings, data)
     saved = results.output or results.weights
-    if saved and results.norms:
+    if key and saved and results.norms:
         try:
             key = key.with_norms(data, check=False, blanks_are_omits=True)
         except ik.InputError as error:
@@ -54,10 +56,11 @@ def publish(key: "ik.Key", findings: "Findings", data: "ik.Dataset", results: Re
     # Each file takes its place only once all have been written beside theirs.
     with ExitStack() as files:
         for path in filter(None, [results.output, results.weights]):
+            assert key is not None
             save_key(key, files.enter_context(atomic_write(path)))
         if page and results.report:
             page.save(files.enter_context(atomic_write(results.report)))
-    print_findings(findings, results.json, saved)
+    print_findings(findings, results.json, saved, "key.json" if key else "")
 
 
 def add_source(findings: "Findings", data: "ik.Dataset") -> None:
@@ -71,8 +74,11 @@ def add_source(findings: "Findings", data: "ik.Dataset") -> None:
 def print_findings(
     findings: "Findings", as_json: bool, saved: Path | None, example: str = "key.json"
 ) -> None:
+    """`example` names the file that could be saved, and is empty if there is none."""
     if as_json:
         return print(json.dumps(findings.record(), indent=2, allow_nan=False))
+    if not example:
+        return say(findings.text())
     what = Path(example).stem
     last = f"The {what} is in {saved}." if saved else f"To save the {what}, add -o {example}."
     return say(f"{findings.text()}\n\n{last}")

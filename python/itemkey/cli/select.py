@@ -1,6 +1,5 @@
 """`itemkey select`"""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,8 +12,7 @@ import itemkey as ik
 
 from .options import Columns, Common, Estimate, Length, Names, OfMethod, Reading, Results, given
 from .publishing import check_results, publish
-
-_QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
+from .quotas import Content
 
 
 @Parameter(name="*", group=Group("Selecting items", sort_key=0.6))
@@ -39,10 +37,6 @@ class Selection:
         Items forced in, named as for --items.
     exclude
         Items forced out.
-    content
-        Areas and their items, as in agree=A1:A5 calm=N1:N5. By default, the codebook's.
-    per_content
-        How many items to take from each area: 4, 2-5, or agree=2,calm=1-3.
     forward
         Items that may only be added.
     reverse
@@ -59,8 +53,6 @@ class Selection:
     scale: tuple[float, float] | None = None
     include: str | None = None
     exclude: str | None = None
-    content: Names = None
-    per_content: str | None = None
     forward: str | None = None
     reverse: str | None = None
     direction: Literal["codebook"] | None = None
@@ -79,8 +71,6 @@ class Selection:
             standardize=self.standardize,
             include=self.include and ik.files.pick_items(items, self.include),
             exclude=self.exclude and ik.files.pick_items(items, self.exclude),
-            content=self.content and _areas(items, self.content),
-            per_content=self.per_content and _quotas(self.per_content),
             direction=self._signs(items) or self.direction,
             covariates=None if covariates is None else list(covariates),
             against=against,
@@ -97,24 +87,6 @@ class Selection:
         return dict.fromkeys(forward, 1) | dict.fromkeys(reverse, -1)
 
 
-def _areas(items: Iterable[str], typed: list[str]) -> dict[str, list[str]]:
-    areas: dict[str, list[str]] = {}
-    for part in typed:
-        name, _, own = map(str.strip, part.partition("="))
-        if not (name and own):
-            raise ValueError(f"--content names an area and its items, as in a=A1:A5; not {part!r}")
-        areas.setdefault(name, []).extend(ik.files.pick_items(items, own))
-    return areas
-
-
-def _quotas(typed: str) -> object:
-    parts = [re.fullmatch(_QUOTA, part.strip()) for part in typed.split(",")]
-    quotas: dict[str | None, object] = {p[1]: (int(p[2]), int(p[3] or p[2])) for p in parts if p}
-    if len(quotas) < len(parts) or (None in quotas and len(parts) > 1):
-        raise ValueError(f"--per-content is like 4, 2-5 or agree=2,calm=1-3; not {typed!r}")
-    return quotas.get(None, quotas)
-
-
 def select(
     data: Path,
     /,
@@ -123,6 +95,7 @@ def select(
     against: OfMethod[Literal["criterion", "rest"] | None] = None,
     covariates: OfMethod[Names] = None,
     selection: Selection = Selection(),
+    content: Content = Content(),
     estimate: OfMethod[Estimate | None] = None,
     columns: Columns = Columns(),
     results: Results = Results(),
@@ -158,6 +131,6 @@ def select(
     if dataset is None:
         criteria = names([criterion] if criterion else None)
         dataset = read(data, reading, columns, criterion=criteria, **more)
-    selector = selection.selector(dataset, against)
+    selector = selection.selector(dataset, against).set_params(**content.settings(dataset))
     run = SelectorRun(selector, dataset, estimate or "auto", results.seed)
     publish(selector.key_, run.findings(), dataset, results)

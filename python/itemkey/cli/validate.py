@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -10,10 +10,11 @@ import itemkey as ik
 
 from .options import Columns, Common, Forms, Names, Reading, Results, given
 from .publishing import check_results, publish
+from .quotas import Content
 from .select import Selection
 from .weigh import Method
 
-FIGURES = Parameter(group=Group("Further figures", sort_key=0.5))
+FIGURES = Parameter(group=Group("Further figures", sort_key=0.4))
 WEIGHTING = Parameter(group=Group("Weighting options, in place of selecting items", sort_key=0.7))
 
 
@@ -22,6 +23,8 @@ def validate(
     /,
     *,
     criterion: Common[str],
+    key: Common[Path | None] = None,
+    cut: Common[float | None] = None,
     subgroups: Common[Names] = None,
     applicants: Common[Path | None] = None,
     covariates: Annotated[Names, FIGURES] = None,
@@ -30,6 +33,8 @@ def validate(
     success: Annotated[float | None, FIGURES] = None,
     criterion_reliability: Annotated[float | None, FIGURES] = None,
     groups: Annotated[str | None, FIGURES] = None,
+    key_scale: Annotated[str | None, FIGURES] = None,
+    content: Content = Content(),
     selection: Selection = Selection(),
     answers: Annotated[str | None, WEIGHTING] = None,
     weigh: Annotated[Method | None, WEIGHTING] = None,
@@ -40,7 +45,7 @@ def validate(
     results: Results = Results(),
     reading: Reading = Reading(),
 ) -> None:
-    """Build a key, and give a technical report's figures from people whom it never saw.
+    """Judge a key, or build one, and give a technical report's figures from people it never saw.
 
     Parameters
     ----------
@@ -48,6 +53,13 @@ def validate(
         People's responses: CSV, Excel, SPSS, Stata, SAS or Parquet.
     criterion
         The column to predict.
+    key
+        A finished key, to be judged as it is on people who did not build it. By default one is
+        built.
+    key_scale
+        Which of that key's scales to judge, if it has several.
+    cut
+        The lowest score that passes.
     covariates
         Columns that the key must add to, such as an existing test. As in select, items are chosen
         for what they add.
@@ -57,13 +69,14 @@ def validate(
         The group that others are compared with. By default the largest, or for the impact ratio
         the one with the highest pass rate.
     selection_ratio
-        The share of people who would pass; 0.3 by default.
+        In place of --cut, the share of people who would pass; 0.3 by default.
     success
         The least criterion that counts as a success. By default, about half succeed.
     criterion_reliability
         To correct for an unreliable criterion.
     applicants
-        A file of an unselected pool's responses, to correct for restriction of range.
+        A file of an unselected pool's responses, which gives the pass rates, impact and drift, and
+        corrects for restriction of range.
     groups
         A column of clusters, such as sites, whose people are not independent.
     answers
@@ -76,36 +89,92 @@ def validate(
     options
         Every valid option, as in "A,B,C,D,E".
     """
-    check_results(results, data, answers, applicants, reading.codebook, *columns.files)
+    check_results(results, data, key, answers, applicants, reading.codebook, *columns.files)
     is_weighed = any([answers, weigh, options, reading.key_row, forms != Forms()])
     is_short_form = against == "rest" and selection != Selection() and not is_weighed
     is_weighed |= against is not None and not is_short_form
-    if is_weighed and replace(selection, n_items=None) != Selection():
+    if key:
+        building = [
+            answers,
+            weigh,
+            against,
+            options,
+            columns.items,
+            results.output,
+            results.weights,
+        ]
+        if any(building) or content != Content() or selection != Selection(scale=selection.scale):
+            raise ValueError("--key is judged as it is: leave out options that build or save one")
+    elif key_scale:
+        raise ValueError("--key-scale needs --key")
+    elif is_weighed and replace(selection, n_items=None) != Selection():
         raise ValueError("give the settings for selecting items or for weighting options, not both")
 
-    from ..report.validating import validation_findings
+    from ..validation.result import findings_of
     from .loading import listed, names, read
+    from .scoring import load_key, with_design
 
-    roles = {"criterion": criterion, "covariates": names(covariates), "groups": groups}
-    said = {"answers": answers, "options": listed(options) or None, "scale": selection.scale}
-    dataset = read(data, reading, columns, forms, subgroups=names(subgroups), **roles, **said)
-    builder: ik.OptionWeighter | ik.ItemSelector
-    if is_weighed:
-        settings = given(method=weigh, against=against, n_items=selection.n_items)
-        builder = ik.OptionWeighter(equivalent_groups=forms.equivalent_groups, **settings)
+    roles: dict[str, Any] = {"criterion": criterion, "groups": groups}
+    roles |= {"covariates": names(covariates), "subgroups": names(subgroups)}
+    subject: ik.Key | ik.OptionWeighter | ik.ItemSelector
+    if key:
+        subject = with_design(load_key(key, reading, selection.scale), forms.form, forms.not_shown)
+        subject = _one_scale(subject, key_scale, criterion)
+        dataset = read(data, reading, columns, key=subject, **roles)
     else:
-        builder = selection.selector(dataset, against)
-        if is_short_form:  # Its items owe nothing to the criterion, and so none to covariates.
-            builder.covariates = None
-    arguments = given(
-        reference=reference,
+        said = {"answers": answers, "options": listed(options) or None, "scale": selection.scale}
+        dataset = read(data, reading, columns, forms, **roles, **said)
+        if is_weighed:
+            settings = given(method=weigh, against=against, n_items=selection.n_items)
+            subject = ik.OptionWeighter(equivalent_groups=forms.equivalent_groups, **settings)
+        else:
+            subject = selection.selector(dataset, against)
+            if is_short_form:  # Its items owe nothing to the criterion, and so none to covariates.
+                subject.covariates = None
+        subject.set_params(**content.settings(dataset))
+    pool = None
+    if applicants:
+        final = subject if isinstance(subject, ik.Key) else subject.fit(dataset).key_
+        pool = _applicants(applicants, replace(reading, key_row=None), final, roles["subgroups"])
+    found = ik.validate(
+        subject,
+        dataset,
+        cut=cut,
         selection_ratio=selection_ratio,
+        reference=reference,
         success=success,
         criterion_reliability=criterion_reliability,
+        applicants=pool,
+        random_state=results.seed,
     )
-    if applicants:
-        key = builder.fit(dataset).key_
-        arguments["applicants"] = read(applicants, replace(reading, key_row=None), key=key)
-    found = ik.validate(builder, dataset, random_state=results.seed, **arguments)
-    assert found.key is not None
-    publish(found.key, validation_findings(found), dataset, results)
+    findings = findings_of(found)
+    if key:
+        findings.account.append(f"The key is {key}.")
+    if pool and pool.source:
+        findings.account.append(f"Read {len(pool):,} applicants from {pool.source.file}.")
+    publish(None if key else found.key, findings, dataset, results)
+
+
+def _one_scale(key: "ik.Key", name: str | None, criterion: str) -> "ik.Key":
+    from .._arguments import listing
+
+    if name is None and len(key.scales) < 2:
+        return key
+    if (name := name or criterion) not in key.scales:
+        scales = listing(key.scales) or "none"
+        raise ValueError(f"name one of the key's scales with --key-scale; it has {scales}")
+    return key[name]
+
+
+def _applicants(
+    path: Path, reading: Reading, key: "ik.Key", subgroups: list[str] | None
+) -> "ik.Dataset":
+    """With whichever of the subgroups' columns their file has."""
+    from ..files.columns import match_columns
+    from .loading import read
+
+    pool = read(path, reading, key=key)
+    assert pool.source is not None
+    found = match_columns([*pool.source.items, *pool.source.unused], subgroups or ())
+    present = [name for name in found if name]
+    return read(path, reading, key=key, subgroups=present) if present else pool

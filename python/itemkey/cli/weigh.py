@@ -23,6 +23,7 @@ from .options import (
     given,
 )
 from .publishing import check_results, publish
+from .quotas import Content
 
 Method = Literal[
     "shrunk",
@@ -50,6 +51,7 @@ def weigh(
     method: OfMethod[Method | None] = None,
     against: OfMethod[Literal["rest", "criterion"] | None] = None,
     n_items: OfMethod[Length] = None,
+    content: Content = Content(),
     omit: OfMethod[Literal["wrong", "own"] | None] = None,
     iterations: OfMethod[int | None] = None,
     upper: OfMethod[float | None] = None,
@@ -115,10 +117,11 @@ def weigh(
         raise ValueError("weighting against a criterion needs --criterion")
     more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
     dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)
+    weighter.set_params(**content.settings(dataset))
     if method is None and has_points(dataset.cells.declared.codebook):
         weighter.set_params(method="number_right")
     findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed, cut).findings()
     is_exam = answers or reading.key_row
     if is_exam and not columns.items and dataset.source and (unused := dataset.source.unused):
-        findings.notes.append(f"Left out for having no right answer: {listing(unused)}.")
+        findings.account.append(f"Left out for having no right answer: {listing(unused)}.")
     publish(weighter.key_, findings, dataset, results)

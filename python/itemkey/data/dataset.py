@@ -135,7 +135,7 @@ class Dataset(Displayed):
             - `answers`, `codebook` and `wording` name further files, or give what those would hold.
             - `positive`, `criterion_blank`, `criterion_file` and `criterion_id` say how to read the
               criterion, and `order` lists ratings that are words.
-            - `key` reads only what that key needs, to score these people.
+            - `key` reads that key's items and no others, to score these people or validate it.
             - `keep` picks further columns, which the dataset gives as `kept`.
             - The rest are arguments of `Dataset` or of `read_responses`.
 

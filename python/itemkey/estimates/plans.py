@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import choice, count, refuse_unused, share
 from ..builders.binding import Bound
+from ..data.dataset import Dataset
 from ..inputs.people import part_numbers
 
 AUTO = ("auto", "posterior", "blend")
@@ -86,7 +87,7 @@ def plan_estimate(
 ) -> tuple[Plan, Splitting]:
     """The plan for one sample, whose splits the caller may have given or constrained."""
     plan = make_plan(method, n_repeats, n_folds, test_size)
-    together = declared_groups(bound)
+    together = declared_groups(bound.data, bound.used)
     if parts is not None:
         if plan.method == "auto":
             plan = plan._replace(method="darlington")
@@ -113,13 +114,13 @@ def plan_estimate(
     return plan, Splitting(root, together)
 
 
-def declared_groups(bound: Bound) -> NDArray[np.uint32] | None:
+def declared_groups(data: Dataset, used: NDArray[np.bool_]) -> NDArray[np.uint32] | None:
     """The groups of the people who are used, numbered from 0 as they first appear."""
-    for groups in bound.data.variables["groups"]:
-        numbers = pd.factorize(groups.values[bound.used])[0]
+    for groups in data.variables["groups"]:
+        numbers = pd.factorize(groups.values[used])[0]
         if numbers.min() < 0:
-            row = int(bound.rows[numbers.argmin()])
-            raise ValueError(f"groups is blank for {bound.data.people.person(row)}")
+            row = int(np.flatnonzero(used)[numbers.argmin()])
+            raise ValueError(f"groups is blank for {data.people.person(row)}")
         return numbers.astype(np.uint32)
     return None
 

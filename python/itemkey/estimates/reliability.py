@@ -234,7 +234,7 @@ def _estimate_bound(
 ) -> ReliabilityEstimate:
     if n_folds is None and parts is None:
         n_folds = default_folds(bound.n_people)
-        if (groups := declared_groups(bound)) is not None:
+        if (groups := declared_groups(bound.data, bound.used)) is not None:
             n_folds = max(min(n_folds, int(groups.max()) + 1), 2)
     plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, root)
     division = bound.division

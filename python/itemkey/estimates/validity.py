@@ -39,7 +39,8 @@ class ValidityEstimate(Displayed):
     apparent : float
         That key's validity among the people who built it, which is too high.
     method : str
-        The method that was used. "auto" becomes "posterior", "blend" or "darlington".
+        The method that was used. "auto" becomes "posterior", "blend" or "darlington". It is
+        "external" where `validate` was given a finished key.
     n_people : int
         How many people were used.
     n_left_out : int

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -32,7 +32,9 @@ class Headline:
         result: "ValidityEstimate | ReliabilityEstimate",
         *details: str,
         is_learned: bool = True,
+        remark: str = "What to expect among new people.",
     ) -> None:
+        self.remark = remark
         self.estimate, self.apparent = result.estimate, result.apparent
         # A key that learned nothing from the sample has one figure, and nothing to flatter it.
         self.is_learned = is_learned
@@ -60,9 +62,25 @@ class Card:
 
     title: str
     caption: str
-    table: pd.DataFrame
-    figure: "Figure | None" = None
+    table: "Grid"
+    traces: Sequence["Trace"] = ()
     alert: str = ""
+
+
+class Trace(NamedTuple):
+    """A line on a card's plot, whose axes both run from 0 to 1."""
+
+    name: str
+    points: list[tuple[float, float]]
+    is_right: bool
+
+
+class Grid(NamedTuple):
+    """A table as the page prints it."""
+
+    headings: list[str]
+    are_figures: list[bool]
+    rows: list[tuple[str, ...]]
 
 
 @dataclass
@@ -91,7 +109,8 @@ class Findings:
             apparent = f"Apparent {name}"
             lines.append(f"{honest:<29}{figure.estimate:6.3f}  ({figure.bounds})")
             if figure.is_learned:
-                remark = "in this sample" + "; it flatters" * (figure.apparent > figure.estimate)
+                flatters = figure.apparent > figure.estimate
+                remark = "in this sample; it flatters" if flatters else "in this sample"
                 lines.append(f"{apparent:<29}{figure.apparent:6.3f}  ({remark})")
         blocks = [self.title, "\n".join(lines), "\n".join([*self.account, *self.notes])]
         for part in self.tables:
@@ -110,8 +129,8 @@ def coding_notes(codebook: Codebook, items: Iterable[Hashable]) -> list[str]:
         scales[codebook[item].scale].append(item)
     return [
         f"Ratings were taken to run from {scale[0]:g} to {scale[1]:g}"
-        + (f" on {listing(own, 5)}." if len(scales) > 1 else ".")
-        for scale, own in scales.items()
+        + (f" on {listing(members, 5)}." if len(scales) > 1 else ".")
+        for scale, members in scales.items()
         if scale
     ]
 
@@ -134,13 +153,13 @@ def with_wording(items: pd.DataFrame, wording: Mapping[str, str]) -> pd.DataFram
 def shown(table: pd.DataFrame) -> pd.DataFrame:
     """With its index as columns, whole weights and scores as such, and limits in one cell."""
     table = table.reset_index()
-    for name in {"weight", "lowest_score", "df", "residual_df"} & {*table}:
-        if (table[name].round(9) % 1 == 0).all():
+    for name in {"weight", "cut", "lowest_score", "df", "residual_df"} & {*table}:
+        if table[name].dtype.kind == "f" and (table[name].round(9) % 1 == 0).all():
             table[name] = table[name].round().astype(int)
     for low in [name for name in table.columns if name == "low" or name.endswith("_low")]:
         figure, high = table.columns[list(table).index(low) - 1], low.removesuffix("low") + "high"
         table[figure] = [
-            cell(value) + f" ({cell(least)} to {cell(most)})" * (not math.isnan(least))
+            cell(value) if math.isnan(least) else f"{cell(value)} ({cell(least)} to {cell(most)})"
             for value, least, most in zip(
                 table[figure], table.pop(low), table.pop(high), strict=True
             )
@@ -152,6 +171,14 @@ def shown(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def grid(table: pd.DataFrame) -> Grid:
+    """With any wording beside the items' names."""
+    table = shown(table[sorted(table, key=lambda column: column != "wording")])
+    columns = [map(cell, values.tolist()) for _, values in table.items()]
+    are_figures = [dtype.kind in "fiu" for dtype in table.dtypes]
+    return Grid(list(map(heading, table)), are_figures, list(zip(*columns, strict=True)))
+
+
 def cell(value: object) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:z.3f}"
@@ -161,6 +188,9 @@ def cell(value: object) -> str:
 
 
 def heading(column: object) -> str:
+    """Quoted text is a user's own, and stays as it is."""
+    if str(column).endswith(("'", '"')):
+        return str(column)
     return str(column).replace("item_rest", "item-rest").replace("ets_", "ETS_").replace("_", " ")
 
 

@@ -1,12 +1,17 @@
 """How a key was made and judged, in words that could go into a paper."""
 
+from collections.abc import Iterator
+
+from sklearn.utils import get_tags
+
+from .._arguments import listing, several
 from .._core import __version__
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..builders.weighting import FIXED
 from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
-from .findings import Section
+from .findings import Section, heading
 
 WEIGHTS = {
     "number_right": "A right answer scored 1, and any other 0.",
@@ -22,6 +27,17 @@ JOINT = (
     "All options were weighted together by ridge regression (Hoerl & Kennard, 1970): first each "
     "item's main effect, and then, shrunk further, its options' departures from that."
 )
+SHRUNK = (
+    "Items were added one at a time to maximise a shrunk estimate of the key's validity: the "
+    "items' covariances, and their slopes on the criterion, were first drawn toward zero, as "
+    "in ridge regression (Hoerl & Kennard, 1970), so that this sample's accidents count less."
+)
+ITEM_WEIGHTS = {
+    "unit": "Each item was added or subtracted",
+    "whole": "Items had whole weights from -3 to 3",
+    "optimal": "Items had shrunk regression weights",
+    "validity": "Each standardised item was weighted by its own validity",
+}
 THIRDS = "Darlington's three-subsample estimate, which builds a key on each third of the people"
 ESTIMATES = {
     "posterior": f"{THIRDS}. That was adjusted by a Bayesian (posterior) estimate of how the final "
@@ -65,25 +81,61 @@ def is_learned(builder: object) -> bool:
     return not (isinstance(builder, OptionWeighter) and builder.method in FIXED)
 
 
+def needs_criterion(builder: ItemSelector | OptionWeighter) -> bool:
+    return bool(get_tags(builder).target_tags.required)
+
+
 def building(builder: object) -> str:
     if isinstance(builder, OptionWeighter):
-        if builder.method == "shrunk" and builder._needs_criterion():
-            return JOINT + " Items were added one at a time." * (builder.n_items is not None)
-        name = builder.method.replace("_", " ")
-        return WEIGHTS.get(builder.method, f"Options were weighted by the {name} method.")
-    if not isinstance(builder, ItemSelector):
-        return f"Scores came from {getattr(builder, '__name__', type(builder).__name__)}."
-    if builder.against == "rest":
-        return "Items were added one at a time, and then exchanged, to maximise Cronbach's alpha."
-    if builder.method == "staged":
-        return (
-            "Items were chosen in stages, by their correlation with the criterion given the items "
-            "of earlier stages."
+        return " ".join(_weighting(builder))
+    if isinstance(builder, ItemSelector):
+        return " ".join(_selecting(builder))
+    return f"Scores came from {getattr(builder, '__name__', type(builder).__name__)}."
+
+
+def _weighting(weighter: OptionWeighter) -> Iterator[str]:
+    """It has been fitted."""
+    method = weighter.method
+    if method == "shrunk" and needs_criterion(weighter):
+        yield JOINT
+        if weighter.n_items is not None or weighter.per_content is not None:
+            yield "Items were added one at a time."
+        return
+    yield WEIGHTS.get(method, f"Options were weighted by the {heading(method)} method.")
+    if not is_learned(weighter):
+        return
+    if needs_criterion(weighter):
+        yield "People were ranked by the criterion."
+    else:
+        yield f"People were ranked by the other {'questions' if weighter.testlets_ else 'items'}."
+    if weighter.omit == "own":
+        yield "A blank had a weight of its own."
+
+
+def _selecting(selector: ItemSelector) -> Iterator[str]:
+    if selector.against == "rest":
+        yield "Items were added one at a time, and then exchanged, to maximise Cronbach's alpha."
+    elif selector.method == "shrunk":
+        yield SHRUNK
+    elif selector.n_stages == 1:
+        yield "The items that correlated most with the criterion were chosen."
+    else:
+        yield (
+            f"Items were chosen in {selector.n_stages or 3} stages, by their correlation with the "
+            "criterion given the items of earlier stages."
         )
+    if covariates := several(selector.covariates):
+        yield f"The choice held {listing(covariates)} constant."
+    if selector.n_items == "auto":
+        yield "The length was chosen from the data too."
+    yield f"{ITEM_WEIGHTS[selector.weights]}, and a blank counted as the item's mean."
+
+
+def equating(are_groups_equivalent: bool) -> str:
+    link = "groups taken as equivalent" if are_groups_equivalent else "their common items"
     return (
-        "Items were added one at a time to maximise a shrunk estimate of the key's validity: the "
-        "items' covariances, and their slopes on the criterion, were first drawn toward zero, as "
-        "in ridge regression (Hoerl & Kennard, 1970), so that this sample's accidents count less."
+        "The forms were put on one scale by Levine's linear true-score equating (Kolen & Brennan, "
+        f"2014), stated by item, through {link}."
     )
 
 

@@ -8,15 +8,16 @@ from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from .._core import __version__
 from .._extras import require
 from .._output import FilePath, atomic_write
-from .findings import Findings, cell, heading, shown
+from .findings import Findings, cell, grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_ROWS = 50
+"""A longer table scrolls in a box of its own, except on paper."""
 
 
 class Report:
@@ -44,11 +45,12 @@ class Report:
         environment = jinja.Environment(
             autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        environment.filters.update(cell=cell, heading=heading, image=_image, flat=_flat)
+        environment.filters.update(cell=cell, grid=grid, image=_image)
         template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
         self.html: str = template.render(
             findings=findings,
             sections=list(findings.sections()),
+            most_rows=MOST_ROWS,
             version=__version__,
             date=date.today(),
         )
@@ -72,11 +74,6 @@ class Report:
         # In a frame, the page's styles cannot touch the notebook's.
         style, page = "width: 100%; height: 50rem; border: 0", escape(self.html)
         return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
-
-
-def _flat(table: pd.DataFrame) -> pd.DataFrame:
-    """With any wording beside the items' names."""
-    return shown(table[sorted(table, key=lambda column: column != "wording")])
 
 
 def _image(figure: "Figure") -> str:

@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..analysis import plots
-from ..builders.base import Bound
 from ..data.dataset import Dataset
 from ..data.division import spelled_out
 from ..errors import InputError
@@ -54,12 +53,9 @@ def testlet_note(fit: ReliabilityEstimate) -> list[str]:
     return [f"Testlets, each counted as one question: {spelled_out(fit.testlets)}."]
 
 
-def criterion_correlations(item_scores: pd.DataFrame, bound: Bound) -> pd.Series:
-    """`item_scores` are those of the people whom `bound` uses."""
-    assert bound.y is not None
+def criterion_correlations(item_scores: pd.DataFrame, y: NDArray[np.float64]) -> pd.Series:
     varying = item_scores.loc[:, np.ptp(item_scores.to_numpy(), axis=0) > 0]
-    y = pd.Series(bound.y[bound.used])
-    return pd.Series(varying.reset_index(drop=True).corrwith(y), item_scores.columns)
+    return pd.Series(varying.reset_index(drop=True).corrwith(pd.Series(y)), item_scores.columns)
 
 
 def weak(correlations: pd.Series, least: float) -> pd.Series:

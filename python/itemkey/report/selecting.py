@@ -1,25 +1,30 @@
 """What `itemkey select` found."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from .. import _core
 from .._arguments import counted, listing, several
-from ..analysis.items import analyze_items
+from ..analysis.items import ItemAnalysis, analyze_items
 from ..analysis.selection import selection_frequency, validity_by_length
+from ..builders.binding import bind
 from ..builders.selector import ItemSelector
 from ..data.dataset import Dataset
 from ..estimates.consistency import Reliability, reliability
+from ..estimates.gain import incremental
 from ..estimates.reliability import estimate_reliability
+from ..estimates.trial import cross_validated
 from ..estimates.validity import estimate_validity
 from ..keys.key import Key
 from ..keys.rules import Linear
-from ..validation.validate import validate
 from .cards import cards
+from .constraints import areas_of, constraints
 from .findings import (
     Findings,
     Headline,
@@ -29,6 +34,7 @@ from .findings import (
     with_wording,
     wording_of,
 )
+from .key import UNDERSTATES, key_section
 from .methods import building, estimating, judging_reliability, methods
 from .scores import (
     UNLIKE_ITEMS,
@@ -54,17 +60,20 @@ class SelectorRun:
 
     def findings(self) -> Findings:
         selector, key, validity = self.selector, self.selector.key_, self.validity
-        own, items = self.data.criterion and self.data.criterion.name, self._weights()
-        n_people, covariates = len(self.data) - selector.n_left_out_, several(selector.covariates)
-        notes = [f"The key was built and cross-validated on {n_people:,} people."]
-        notes += coding_notes(selector.codebook_, key.items)
+        criterion = self.data.criterion and self.data.criterion.name
+        items = self._weights()
+        n_people = len(self.data) - selector.n_left_out_
+        covariates = several(selector.covariates)
+        notes: list[str] = []
+        account = [f"The key was built and cross-validated on {n_people:,} people."]
+        account += coding_notes(selector.codebook_, key.items)
         if n_left_out := selector.n_left_out_:
             lacking = "no answers" if self.reliability else "no criterion or no answers"
-            notes.append(f"Left out for having {lacking}: {counted(n_left_out)}.")
+            account.append(f"Left out for having {lacking}: {counted(n_left_out)}.")
         headlines, tables = {}, [Section("", table=with_wording(items, self.wording))]
         facts = {
             "method": selector.method,
-            "criterion": key.scales or own,
+            "criterion": key.scales or criterion,
             "n_people": n_people,
             "n_items": len(items),
             "seed": self.seed,
@@ -90,49 +99,26 @@ class SelectorRun:
         if covariates:
             notes.append(f"Items were chosen for what they add to {listing(covariates)}.")
         if covariates and not key.scales:
-            gain = validate(selector, self.data.holding(covariates), random_state=self.seed)
-            assert gain.incremental is not None
-            facts["gain"] = gain.incremental.estimate
+            bound = bind(selector, self.data.holding(covariates), None)
+            facts["gain"] = incremental(cross_validated(bound, self.seed, None)).estimate
             notes[-1] += f" Among new people, the key adds {facts['gain']:.3f} to R squared."
-        aim = f"to predict {listing(key.scales) if key.scales else criterion_name(own)}"
+        aim = f"to predict {listing(key.scales) if key.scales else criterion_name(criterion)}"
         aim = "for the most reliable short form" if self.reliability else aim
         title = f"A key of {len(items)} of {len(self.data.codebook)} items, {aim}"
-        return Findings(title, headlines, notes, facts, tables, sections=self._sections)
+        return Findings(title, headlines, notes, facts, tables, [], self._sections, account)
 
     def _sections(self) -> Iterator[Section]:
-        selector, key = self.selector, self.selector.key_
+        selector, key, validity = self.selector, self.selector.key_, self.validity
         frequency = selection_frequency(selector, self.data, random_state=self.seed)
-        table = self._weights().assign(selected=frequency.table["frequency"])
-        is_plain, analysis = not (key.scales or self.reliability), None
-        text = (
-            "An item with a negative weight is reversed, and a blank counts as the item's mean. "
-            '"Selected" is the share of half-samples that chose it.'
-        )
         if key.scales:
+            validity = validity[key.scales[0]]
             yield Section("Cross-validated validity", "Of each scale.", self._validities())
-        else:
-            bound = selector._bind(self.data, None, None if is_plain else "odd-even")
-            used = self.data.among(bound.used)
-            scores = key.item_scores(used)
-            analysis = analyze_items(used, key=key, check=False) if len(table) > 1 else None
-        if analysis:
-            table["blank_rate"] = analysis.items["blank_rate"]
-        if is_plain:
-            keyed_r = criterion_correlations(scores, bound)
-            chance = 2 / len(scores) ** 0.5
-            table.insert(1, "criterion_r", keyed_r * np.sign(table["weight"]))
-            table["note"] = weak(keyed_r, chance)
-            text += (
-                " Criterion r is the item's own correlation with the criterion in this sample, "
-                "which flatters a chosen item. A weak item's r is under two standard errors "
-                f"({chance:.2f}) in its weight's direction, though it may still help by cancelling "
-                "what is irrelevant in the others."
-            )
-        yield Section("The key", text, with_wording(table, self.wording))
+        yield self._key(frequency.table["frequency"])
         if not key.scales:
-            sem = standard_error(key, self.data)
-            yield distribution(scores.sum(axis=1).to_numpy(), sem, UNLIKE_ITEMS if is_plain else "")
-        if is_plain:
+            scores = key.item_scores(self._sample).sum(axis=1).to_numpy()
+            caveat = "" if self.reliability else UNLIKE_ITEMS
+            yield distribution(scores, standard_error(key, self.data), caveat)
+        if self._is_for_one_criterion:
             yield self._lengths()
         yield Section(
             "How often each item is selected",
@@ -140,12 +126,58 @@ class SelectorRun:
             "An item that is seldom selected owes its place to chance, or has close substitutes.",
             figure=frequency.plot(),
         )
-        if analysis:
-            yield cards(analysis, self.wording, self.data.cells.X, {})
-        validity = self.validity[key.scales[0]] if key.scales else self.validity
+        if self._analysis:
+            yield cards(self._analysis, self.data, {})
         yield methods(
             building(selector), judging_reliability(self.reliability), estimating(validity)
         )
+
+    @property
+    def _is_for_one_criterion(self) -> bool:
+        return not (self.selector.key_.scales or self.reliability)
+
+    @cached_property
+    def _used(self) -> NDArray[np.bool_]:
+        """Who built a key of one scale."""
+        if self.reliability:
+            return self.data.judging(None).used
+        return np.asarray(~np.isnan(self.validity.scores))
+
+    @cached_property
+    def _sample(self) -> Dataset:
+        return self.data.among(self._used)
+
+    @cached_property
+    def _analysis(self) -> ItemAnalysis | None:
+        key = self.selector.key_
+        if key.scales or len(key.items) < 2:
+            return None
+        return analyze_items(self._sample, key=key, check=False)
+
+    def _key(self, frequencies: pd.Series) -> Section:
+        key = self.selector.key_
+        figures = pd.DataFrame({"selected": frequencies}).loc[key.items]
+        if (areas := areas_of(self.selector, self.data)) is not None:
+            figures = areas.join(figures, how="right")
+        sentences = ["A blank counts as the item's mean.", constraints(self.selector)]
+        if self._analysis:
+            figures["blank_rate"] = self._analysis.items["blank_rate"]
+            if self._is_for_one_criterion:
+                sentences.append(f"The key's alpha is {self._analysis.alpha:.3f}{UNDERSTATES}")
+        sentences.append('"Selected" is the share of half-samples that chose an item.')
+        if self._is_for_one_criterion:
+            y = self.data.target()[self._used]
+            keyed_r = criterion_correlations(key.item_scores(self._sample), y)
+            chance = 2 / len(y) ** 0.5
+            figures["criterion_r"] = keyed_r * np.sign(self._weights()["weight"])
+            figures["note"] = weak(keyed_r, chance)
+            sentences.append(
+                "Criterion r is the item's own correlation with the criterion in this sample, "
+                "which flatters a chosen item. A weak item's r is under two standard errors "
+                f"({chance:.2f}) in its sign's direction, though it may still help by cancelling "
+                "what is irrelevant in the others."
+            )
+        return key_section(key, self.wording, " ".join(filter(None, sentences)), figures)
 
     def _lengths(self) -> Section:
         lengths = validity_by_length(

@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .._arguments import counted, listing, show
 from ..analysis.items import analyze_items
@@ -22,6 +23,7 @@ from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
 from ..estimates.validity import estimate_validity
 from ..inputs.labels import in_order
 from .cards import cards
+from .constraints import areas_of, constraints
 from .exams import DECISIONS, POINTS, decision_note, points_notes, topic_sections
 from .findings import (
     Findings,
@@ -33,7 +35,16 @@ from .findings import (
     with_wording,
     wording_of,
 )
-from .methods import building, estimating, is_learned, judging_reliability, methods
+from .key import UNDERSTATES, key_section
+from .methods import (
+    building,
+    equating,
+    estimating,
+    is_learned,
+    judging_reliability,
+    methods,
+    needs_criterion,
+)
 from .scores import (
     UNLIKE_ITEMS,
     criterion_correlations,
@@ -64,7 +75,7 @@ class WeighterRun:
     ) -> None:
         data.require_one_criterion()
         self.weighter, self.data, self.seed = weighter, data, seed
-        by_rest = not weighter._needs_criterion()
+        by_rest = not needs_criterion(weighter)
         # People without a criterion still show what each option is worth.
         book = weighter.fit(data.judging(None) if by_rest else data).codebook_
         self.reliability = self.validity = None
@@ -78,10 +89,7 @@ class WeighterRun:
                 raise ValueError(
                     "a cut's consistency needs a reliability; for a criterion, validate"
                 )
-            totals, answered, _ = weighter._totals(data)
-            self.decisions = decisions_at(
-                cut, totals[answered > 0], self.reliability.estimate, None
-            )
+            self.decisions = decisions_at(cut, self._scores(), self.reliability.estimate, None)
         self.has_points = has_points(book)
         keyed = book.items() if data.items.answers else ()
         self.answers = {item: in_order(entry.answers) for item, entry in keyed}
@@ -91,9 +99,8 @@ class WeighterRun:
         if self.answers:
             items.insert(0, "key", [self.answers[item] for item in items.index])
         if not by_rest:
-            bound = weighter._bind(data, None)
-            scores = weighter.key_.item_scores(data)[bound.used]
-            items["criterion_r"] = criterion_correlations(scores, bound)
+            scores = weighter.key_.item_scores(data)[data.used]
+            items["criterion_r"] = criterion_correlations(scores, data.target()[data.used])
         self.wording = wording_of(data)
         self.items = with_wording(items, self.wording)
 
@@ -102,6 +109,7 @@ class WeighterRun:
         name, learned = self.data.criterion and self.data.criterion.name, is_learned(self.weighter)
         headlines = {}
         notes: list[str] = []
+        account: list[str] = []
         if fit := self.reliability:
             details = "baseline", "effective_length", "testlets"
             headlines["reliability"] = Headline(fit, *details, is_learned=learned)
@@ -111,15 +119,15 @@ class WeighterRun:
             most = sum(rule.limits[1] for rule in self.weighter.key_.rules.values())
             notes += [f"The exam is out of {most:g} points.", *points_notes(self.weighter.key_)]
         if not self.answers and self.reliability:
-            notes.append("No right answers were given, so the responses were taken as ratings.")
-            notes += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
+            account.append("No right answers were given, so the responses were taken as ratings.")
+            account += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
         if turned := self.weighter.reversed_:
             notes.append(f"Turned round, as running against the others: {listing(turned, 50)}.")
         if n_left_out := self.analysis.n_left_out:
             # Whoever answered other items still helped to choose these.
             why = "of the table for answering none of its items"
             why = why if self.weighter.n_items else "for answering nothing"
-            notes.append(f"Left out {why}: {counted(n_left_out)}.")
+            account.append(f"Left out {why}: {counted(n_left_out)}.")
         if found := self.validity:
             headlines["validity"] = Headline(found, "n_left_out", "method", is_learned=learned)
             among = f"among the {found.n_people:,} people who have it"
@@ -144,7 +152,7 @@ class WeighterRun:
         )
         if learned and self._is_no_better():
             title += f", do not beat {self._baseline()}"
-        if forms := [*self._forms()]:
+        if forms := self._forms:
             facts["forms"] = forms[0].table
         if self.decisions.cut is not None:
             facts["decisions"] = self.decisions._asdict()
@@ -152,7 +160,7 @@ class WeighterRun:
             facts["topics"] = topics[0].table
         tables = [*forms, *topics, Section("", table=self._shown_items()), *self._dif()]
         alerts = [*self._alerts().values()]
-        return Findings(title, headlines, notes, facts, tables, alerts, self._sections)
+        return Findings(title, headlines, notes, facts, tables, alerts, self._sections, account)
 
     def _reliability_notes(self, fit: ReliabilityEstimate) -> Iterator[str]:
         if fit.is_split_half:
@@ -194,42 +202,48 @@ class WeighterRun:
         return self.validity.estimate <= cast(float, usual)
 
     def _sections(self) -> Iterator[Section]:
-        scores, answered, _ = self.weighter._totals(self.data)
-        sem = standard_error(self.weighter.key_, self.data)
-        yield distribution(scores[answered > 0], sem, "" if self.reliability else UNLIKE_ITEMS)
-        yield from self._forms()
-        yield from topic_sections(self.weighter.key_, self.data)
+        key, areas = self.weighter.key_, areas_of(self.weighter, self.data)
+        text = constraints(self.weighter)
+        if not (self.reliability or self.answers) and len(key.items) > 1:
+            text += f" The key's alpha is {self.analysis.alpha:.3f}{UNDERSTATES}"
+        yield key_section(key, self.wording, text.strip(), areas)
+        yield self._items_section()
+        sem = standard_error(key, self.data)
+        yield distribution(self._scores(), sem, "" if self.reliability else UNLIKE_ITEMS)
+        yield from self._forms
+        yield from topic_sections(key, self.data)
         if not self.has_points:
             yield self._comparison()
-        yield self._items_section()
         yield from self._dif()
-        yield cards(self.analysis, self.wording, self.data.cells.X, self._alerts())
+        yield cards(self.analysis, self.data, self._alerts())
         yield methods(*self._methods())
+
+    def _scores(self) -> NDArray[np.float64]:
+        """Of those who answered anything."""
+        return np.asarray(self.weighter.transform(self.data))[self.data.judging(None).used, 0]
 
     def _comparison(self) -> Section:
         compared = compare_scoring(self.weighter, self.data, random_state=self.seed)
-        lengths = (
-            f" An effective length of 1.5 is worth half as many items again, scored by "
-            f"{self._baseline()}."
-        )
-        skipped = ", ".join(map(heading, compared.skipped))
-        return Section(
-            "Scoring methods compared",
+        text = (
             "Apparent figures come from the people who gave the weights. The others are "
             "cross-validated, and are the ones to compare."
-            + lengths * bool(self.reliability)
-            + f" These data do not suit: {skipped}." * bool(skipped),
-            compared.table.rename(index=heading),
-            compared.plot(),
         )
+        if self.reliability:
+            text += " An effective length of 1.5 is worth half as many items again, scored by "
+            text += f"{self._baseline()}."
+        if len(self.weighter.key_.items) < len(self.data.codebook):
+            text += " The other methods use all the items."
+        if compared.skipped:
+            text += f" These data do not suit: {', '.join(map(heading, compared.skipped))}."
+        table = compared.table.rename(index=heading)
+        return Section("Scoring methods compared", text, table, compared.plot())
 
     def _methods(self) -> Iterator[str]:
         yield building(self.weighter)
         if self.has_points:
             yield POINTS
-        if self.reliability and is_learned(self.weighter):
-            others = "questions" if self.weighter.testlets_ else "items"
-            yield f"People were ranked by the other {others}."
+        if self._forms:
+            yield equating(self.weighter.equivalent_groups)
         yield judging_reliability(self.reliability, is_learned(self.weighter))
         if is_learned(self.weighter):
             yield estimating(self.validity)
@@ -255,28 +269,31 @@ class WeighterRun:
                 f"which flatters it. A weak item's is under two standard errors ({chance:.2f})."
             )
             note = weak(items["criterion_r"], chance)
-        text += " Difficulty is the share who were right." * bool(self.answers)
+        if self.answers:
+            text += " Difficulty is the share who were right."
         return Section("Items", text, items.assign(note=note))
 
-    def _forms(self) -> Iterator[Section]:
-        if self.weighter.key_._layout.design:
-            found = fixed_reliability(self.weighter.key_, self.data, blanks_are_omits=True)
-            table = cast(Reliability, found).forms
-            is_random = self.weighter.equivalent_groups
-            link = "groups taken as equivalent" if is_random else "common items"
-            numbered = " Forms are numbered as they first appear." * (self.weighter.form is None)
-            yield Section(
-                "Forms",
-                f"Scores are on one scale, through {link}, and each item's figures come from those "
-                "who saw it. The reliability above is an average form's. Those below, for forms "
-                f"that enough people took, are not cross-validated.{numbered}",
-                None if table is None or table.empty else table,
-            )
+    @cached_property
+    def _forms(self) -> list[Section]:
+        if not (self.data.items.declared.design and self.data.items.forms):
+            return []
+        found = fixed_reliability(self.weighter.key_, self.data, blanks_are_omits=True)
+        table = cast(Reliability, found).forms
+        link = "groups taken as equivalent" if self.weighter.equivalent_groups else "common items"
+        text = (
+            f"Scores are on one scale, through {link}, and each item's figures come from those "
+            "who saw it. The reliability above is an average form's. Those below, for forms "
+            "that enough people took, are not cross-validated."
+        )
+        if self.data.items.forms[0].column is None:
+            text += " Forms are numbered as they first appear."
+        return [Section("Forms", text, None if table is None or table.empty else table)]
 
     def _dif(self) -> Iterator[Section]:
         if (table := self.analysis.dif) is not None:
+            names = [each.name for each in self.data.variables["subgroups"]]
             yield Section(
-                "Differential item functioning",
+                f"Differential item functioning by {' and by '.join(map(show, names))}",
                 "Each group is compared with the reference group, among people with like total "
                 f"scores. A negative {'delta' if self.answers else 'smd'} means that the group "
                 "scores lower on the item. Class A is slight or unproven, B moderate and C large. "

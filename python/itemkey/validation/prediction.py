@@ -1,122 +1,18 @@
-"""How well the scores predict: the gain over covariates, expectancies, hits and corrections."""
+"""How well the scores predict: expectancies, hits and corrections."""
 
 import math
 import warnings
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
-from .._arguments import share
-from .._display import Displayed, figures
 from ..errors import InputWarning
-from .folds import Folds
-from .sample import (
-    UNDEFINED,
-    Cut,
-    Figure,
-    Floats,
-    Sample,
-    around,
-    basis,
-    fisher,
-    frame,
-    residuals,
-    standardised,
-)
+from ..estimates.sample import UNDEFINED, Cut, Figure, Floats, Sample, fisher, frame
 
 LIMITS = "estimate", "low", "high"
 FIFTHS = ["top", "second", "middle", "fourth", "bottom"]
-
-
-@dataclass(frozen=True, repr=False)
-class Incremental(Displayed):
-    """What a key adds to some covariates, as `Validation.incremental`.
-
-    Attributes
-    ----------
-    estimate : float
-        The gain in R squared over the covariates, among new people.
-    baseline : float
-        The adjusted R squared of the covariates alone.
-    partial_r : float
-        The key's correlation with the criterion, given the covariates.
-    covariates : list of str
-        The covariates' names.
-    n_people : int
-        How many people have every covariate.
-
-    Examples
-    --------
-    >>> import itemkey as ik
-    >>> people = ik.synthetic.interests(n_people=300, n_items=40)
-    >>> old_test = people.X[:, :10].sum(axis=1)
-    >>> gain = ik.validate(ik.ItemSelector(10), people.X, people.y, covariates=old_test).incremental
-    >>> print("{:.2f} ({:.2f} to {:.2f})".format(gain.estimate, *gain.confidence_interval()))
-    0.16 (0.10 to 0.24)
-    """
-
-    estimate: float
-    baseline: float
-    partial_r: float
-    covariates: list[str]
-    n_people: int
-    _partialled: Sample = field(compare=False)
-    _df: int
-    _is_valid: bool
-
-    def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Give limits for the true gain of the key built on the whole sample.
-
-        Parameters
-        ----------
-        level : float
-            The confidence level, between 0 and 1.
-
-        Returns
-        -------
-        low, high : float
-            The lower and upper limits.
-        """
-        margin = self._partialled.correlation_margin(self._df - 2, share("level", level))
-        _, low, high = around(self.partial_r if self._is_valid else max(self.partial_r, 0), margin)
-        least, most = max(low, -high, 0), max(high, -low)
-        return min((1 - self.baseline) * least**2, self.estimate), (1 - self.baseline) * most**2
-
-    def _display(self) -> tuple[str, pd.DataFrame]:
-        low, high = self.confidence_interval()
-        table = figures(gain=self.estimate, low=low, high=high, covariates_alone=self.baseline)
-        table["partial_r"] = self.partial_r
-        return f"Gain in R squared: {self.n_people:,} people", table
-
-
-def incremental(
-    sample: Sample, folds: Folds, covariates: dict[str, Floats], validity: Figure
-) -> Incremental:
-    coded = np.column_stack([*covariates.values()])
-    complete = ~np.isnan(coded.sum(axis=1))
-    known, coded = sample.take(complete), coded[complete]
-    n = len(coded)
-    if n < coded.shape[1] + 10 or not np.ptp(known.y):
-        raise ValueError(
-            f"only {n} people have every covariate, too few for {coded.shape[1]} predictors "
-            "(each category of a covariate in words is one)"
-        )
-    design = basis(np.column_stack([np.ones(n), *map(standardised, coded.T)]))
-    y, df = residuals(known.y - known.y.mean(), design), n - design.shape[1]
-    left = min(float(y @ y / df / known.y.var(ddof=1)), 1.0)
-    if left < 1e-12:
-        raise ValueError("the covariates predict the criterion perfectly: is it among them?")
-    partialled = replace(known, scores=folds.partialled(complete, design), y=y)
-    # The validity estimate is steadier than the folds' own, and is for a key built on everyone.
-    r = math.tanh(fisher(partialled.correlation) + fisher(validity[0]) - fisher(sample.correlation))
-    r *= bool(partialled.scores.std() > 1e-9)
-    # Keys built on noise often run backwards in their folds. Only a real key can be a suppressor.
-    is_valid = validity[1] > 0
-    gain = left * max(1 - (1 - r * r) * df / (df - 1), 0) * (is_valid or r > 0)
-    return Incremental(gain, 1 - left, r, [*covariates], n, partialled, df, is_valid)
 
 
 def expectancy(sample: Sample, succeeded: Floats, ranked: Floats | None) -> pd.DataFrame:
@@ -200,11 +96,11 @@ def _unrestricted(validity: Figure, ratio: Figure) -> Figure:
     return math.tanh(z), math.tanh(z - down), math.tanh(z + up)
 
 
-def sd_ratio(sample: Sample, own: Floats, applicants: Floats, shrinkage: float) -> Figure:
+def sd_ratio(sample: Sample, hired: Floats, applicants: Floats, shrinkage: float) -> Figure:
     """The final key's SD among people like these, over its SD among applicants."""
-    if len(applicants) < 10 or not applicants.std() or not own.std():
-        raise ValueError("applicants must hold at least 10 people, and their scores must vary")
-    ratio = shrinkage * float(own.std(ddof=1) / applicants.std(ddof=1))
+    if not hired.std():
+        raise ValueError("everyone has the same score, so the range cannot be corrected")
+    ratio = shrinkage * float(hired.std(ddof=1) / applicants.std(ddof=1))
     squares = [(s - s.mean()) ** 2 / s.var() - 1 for s in (sample.scores, applicants)]
     error = math.sqrt(sum(s.var() / len(s) for s in squares)) / 2
     half = sample.critical_value(squares[0], math.inf) * error

@@ -4,45 +4,117 @@ import math
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import fdtrc
 
+from ..estimates.sample import (
+    UNDEFINED,
+    Figure,
+    Floats,
+    Sample,
+    around,
+    basis,
+    frame,
+    residuals,
+    standardised,
+)
+from ..inputs.labels import fold
 from ..inputs.subgroups import Subgroups
-from .sample import UNDEFINED, Figure, Floats, Sample, around, basis, frame, residuals, standardised
 
-FIGURES = ("d", "pass_rate", "impact_ratio", "validity", "residual")
-COLUMNS = tuple(figure + end for figure in FIGURES for end in ("", "_low", "_high"))
+ENDS = "", "_low", "_high"
+IMPACT = tuple(figure + end for figure in ("d", "pass_rate", "impact_ratio") for end in ENDS)
+PREDICTION = tuple(figure + end for figure in ("validity", "residual") for end in ENDS)
 
-LEAST_BEST = (30, 0.02)
-"""People, and their share of the sample. A smaller group often has the best pass rate by luck."""
+NO_GAP = 0.0, math.nan, math.nan
+NO_IMPACT = 1.0, math.nan, math.nan
+"""The figures of the group that others are compared with."""
+
+LEAST_PEOPLE = 30
+LEAST_SHARE = 0.02
+"""A smaller group often has the best or the worst pass rate by luck."""
 
 
-def compare(
-    sample: Sample, passed: Floats, subgroups: Subgroups
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each group, and Cleary's tests."""
+def impact(sample: Sample, passed: Floats, subgroups: Subgroups) -> pd.DataFrame:
+    """How each group scores, and how often it passes."""
     known = subgroups.codes >= 0
-    sample, passed, codes = sample.take(known), passed[known], subgroups.codes[known]
-    sizes = np.bincount(codes)
+    sample, passed = sample.take(known), passed[known]
+    members = _members(subgroups)
+    sizes = np.bincount(subgroups.codes[known])
     reference, best, level = subgroups.compared_with, subgroups.reference, 0.95
     if best is None:
-        large = sizes >= min(max(LEAST_BEST[0], LEAST_BEST[1] * len(codes)), sizes.max())
-        best = int(np.where(large, np.bincount(codes, passed) / sizes, -1).argmax())
+        best = _best(np.array(members) @ passed / sizes, sizes)
         # The best of several groups is partly lucky, so the limits allow for having picked it.
-        level = 1 - 0.05 / max(int(large.sum()) - 1, 1)
-    members = [(codes == group).astype(float) for group in range(len(sizes))]
-    line = basis(np.column_stack([np.ones(len(codes)), sample.scores]))
-    errors = residuals(sample.y, line)
-    rates = [sample.rate(passed, own, level) for own in members]
+        level = 1 - 0.05 / max(int(_are_large(sizes).sum()) - 1, 1)
+    rates = [sample.rate(passed, member, level) for member in members]
     rows = {}
-    for group, (label, own) in enumerate(zip(subgroups.labels, members, strict=True)):
-        d = (0, math.nan, math.nan) if group == reference else _d(sample, own, members[reference])
-        ratio = (1, math.nan, math.nan) if group == best else _ratio(rates[group], rates[best])
-        validity = _validity(sample.take(codes == group))
-        residual = _mean_residual(sample, line, errors, own)
-        rows[label] = [*d, *sample.rate(passed, own), *ratio, *validity, *residual]
-    table = frame(rows, "group", COLUMNS)
-    table.insert(0, "n", sizes)
+    for group, (label, member) in enumerate(zip(subgroups.labels, members, strict=True)):
+        d = NO_GAP if group == reference else _d(sample, member, members[reference])
+        ratio = NO_IMPACT if group == best else _ratio(rates[group], rates[best])
+        rows[label] = [*d, *sample.rate(passed, member), *ratio]
+    return _counted(frame(rows, "group", IMPACT), sizes)
+
+
+def lowest_ratio(passed: Floats, subgroups: Subgroups) -> tuple[float, object]:
+    """The least impact ratio and whose it is. Small groups count only if there is no other."""
+    known = subgroups.codes >= 0
+    sizes = np.bincount(subgroups.codes[known])
+    rates = np.bincount(subgroups.codes[known], passed[known]) / sizes
+    best = _best(rates, sizes) if subgroups.reference is None else subgroups.reference
+    if not rates[best]:
+        return math.nan, None
+    others = np.arange(len(sizes)) != best
+    large = others & _are_large(sizes)
+    worst = int(np.where(large if large.any() else others, rates, np.inf).argmin())
+    return float(rates[worst] / rates[best]), subgroups.labels[worst]
+
+
+def prediction(sample: Sample, subgroups: Subgroups) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """How well the score predicts in each group, and Cleary's tests."""
+    sample = sample.take(subgroups.codes >= 0)
+    members = _members(subgroups)
+    line = basis(np.column_stack([np.ones(len(sample.y)), sample.scores]))
+    errors = residuals(sample.y, line)
+    rows = {
+        label: [*_validity(sample.take(member > 0)), *_mean_residual(sample, line, errors, member)]
+        for label, member in zip(subgroups.labels, members, strict=True)
+    }
+    table = _counted(frame(rows, "group", PREDICTION), np.sum(members, axis=1, dtype=int))
     return table, _cleary(sample, members, line)
+
+
+def joined(
+    predicted: pd.DataFrame, impact: pd.DataFrame | None, of_applicants: bool
+) -> pd.DataFrame:
+    """The two tables as one. A group of which nobody was hired still has its impact shown."""
+    counts = ["n", "n_applicants"] if of_applicants else ["n"]
+    table = predicted
+    if impact is not None:
+        spellings = {fold(label): label for label in predicted.index}
+        impact = impact.rename(
+            index=lambda label: spellings.get(fold(label), label), columns={"n": "n_applicants"}
+        )
+        table = pd.concat([predicted, impact], axis=1)
+    table = table.reindex(columns=[*counts, *IMPACT, *PREDICTION])
+    return table.assign(**{name: table[name].fillna(0).astype(int) for name in counts})
+
+
+def _members(subgroups: Subgroups) -> list[Floats]:
+    """For each group, 1 for its members and 0 for the rest of those whose group is known."""
+    codes = subgroups.codes[subgroups.codes >= 0]
+    return [(codes == group).astype(float) for group in range(len(subgroups.labels))]
+
+
+def _counted(table: pd.DataFrame, sizes: NDArray[np.intp]) -> pd.DataFrame:
+    table.insert(0, "n", sizes)
+    return table
+
+
+def _are_large(sizes: NDArray[np.intp]) -> NDArray[np.bool_]:
+    return np.asarray(sizes >= min(max(LEAST_PEOPLE, LEAST_SHARE * sizes.sum()), sizes.max()))
+
+
+def _best(rates: Floats, sizes: NDArray[np.intp]) -> int:
+    return int(np.where(_are_large(sizes), rates, -1).argmax())
 
 
 def _validity(group: Sample) -> Figure:
@@ -51,11 +123,11 @@ def _validity(group: Sample) -> Figure:
     return around(group.correlation, group.correlation_margin(len(group.y) - 3))
 
 
-def _d(sample: Sample, own: Floats, other: Floats) -> Figure:
+def _d(sample: Sample, member: Floats, other: Floats) -> Figure:
     """Cohen's d, with the variance of Hedges and Olkin."""
-    n, m = own.sum(), other.sum()
-    a, b = sample.scores @ own / n, sample.scores @ other / m
-    first, second = own * (sample.scores - a), other * (sample.scores - b)
+    n, m = member.sum(), other.sum()
+    a, b = sample.scores @ member / n, sample.scores @ other / m
+    first, second = member * (sample.scores - a), other * (sample.scores - b)
     if (squares := first @ first + second @ second) < 1e-12:
         return UNDEFINED
     d = (a - b) / math.sqrt(squares / (n + m - 2))
@@ -64,9 +136,9 @@ def _d(sample: Sample, own: Floats, other: Floats) -> Figure:
     return d, d - half, d + half
 
 
-def _ratio(own: Figure, other: Figure) -> Figure:
+def _ratio(rate: Figure, other: Figure) -> Figure:
     """Limits from the two rates' own (Donner and Zou), which hold even if nobody passes."""
-    (a, a_low, a_high), (b, b_low, b_high) = own, other
+    (a, a_low, a_high), (b, b_low, b_high) = rate, other
 
     def lower(a: float, a_low: float, b: float, b_high: float) -> float:
         spread = a_low * (2 * a - a_low)
@@ -79,19 +151,19 @@ def _ratio(own: Figure, other: Figure) -> Figure:
     return a / b, lower(a, a_low, b, b_high), 1 / inverse if inverse else math.inf
 
 
-def _mean_residual(sample: Sample, line: Floats, errors: Floats, own: Floats) -> Figure:
+def _mean_residual(sample: Sample, line: Floats, errors: Floats, member: Floats) -> Figure:
     """How far the group's criterion lies above the regression line that everyone shares."""
-    n = own.sum()
-    mean = float(errors @ own / n)
-    weights = residuals(own / n, line)
-    error = math.sqrt(weights @ weights * (errors @ errors) / max(len(own) - 2, 1))
-    half = sample.critical_value(weights * errors, len(own) - 2) * error
+    n = member.sum()
+    mean = float(errors @ member / n)
+    weights = residuals(member / n, line)
+    error = math.sqrt(weights @ weights * (errors @ errors) / max(len(member) - 2, 1))
+    half = sample.critical_value(weights * errors, len(member) - 2) * error
     return mean, mean - half, mean + half
 
 
 def _cleary(sample: Sample, members: list[Floats], line: Floats) -> pd.DataFrame:
     """F tests of one slope for all groups and then, given that, of one intercept."""
-    slopes = [own * sample.scores for own in members]
+    slopes = [member * sample.scores for member in members]
     parallel = basis(np.column_stack([*members, sample.scores]))
     separate = basis(np.column_stack([*members, *slopes]))
     rows, y = {}, standardised(sample.y)

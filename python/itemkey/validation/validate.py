@@ -1,157 +1,38 @@
-"""`validate`, and what it finds."""
-
-from collections.abc import Hashable
-from dataclasses import dataclass
+"""`validate`"""
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from .. import _core
 from .._arguments import RandomState, finite, seed, share, show, threads
-from .._display import Displayed
-from .._output import FilePath
 from .._typing import Builder, Codes, MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
-from ..builders.binding import bind, prepare, responses_of
-from ..builders.foreign import final_scores
 from ..data.roles import Roles
-from ..estimates.plans import plan_estimate
-from ..estimates.validity import ValidityEstimate, estimate_bound
+from ..errors import Argument, InputError
+from ..estimates.gain import incremental
+from ..estimates.sample import Cut, Floats
 from ..inputs.subgroups import divide, stacked
 from ..keys.key import Key
-from ..report.methods import building, is_learned
-from ..report.page import Report
-from ..report.validating import validation_findings
 from . import prediction
-from .folds import Folds
-from .sample import Cut, Floats, Sample, frame
-from .subgroups import compare
+from . import subgroups as by_group
+from .background import background
+from .drift import item_drift, score_drift
+from .people import Cohort, applicants_cohort, applicants_dataset
+from .result import Validation
+from .subjects import built, finished
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Validation(Displayed):
-    """What `validate` found. docs/validating.md defines each figure.
-
-    A figure that was not asked for is None. Columns that end in `low` and `high` are 95% limits.
-
-    Attributes
-    ----------
-    validity : ValidityEstimate
-        As from `estimate_validity`.
-    scores : ndarray of shape (n_people,)
-        Each person's z-score from a key built without them; NaN for anyone who was left out.
-    key : Key or None
-        The key built on everyone, if the builder is an `ItemSelector` or an `OptionWeighter`.
-    selection_ratio : float
-        The share of these people who were to pass.
-    cut : float or None
-        The highest cut on `key` that passes that many. People who score just that pass.
-    pass_rate : float
-        The share who do pass, which ties at the cut make larger. Every rate is for this share.
-    success : float
-        The least criterion that counts as a success.
-    base_rate : float
-        The share of everyone who succeeded.
-    expectancy : DataFrame
-        A row for each fifth of the scores, as nearly as ties allow: `mean_criterion`,
-        `success_rate`, `low`, `high`, the `lowest_score`, and the `pass_rate` of a cut there.
-    classification : DataFrame or None
-        For a criterion of two values, the AUC and the hit rates at the cut.
-    incremental : Incremental or None
-        What the key adds to the covariates.
-    subgroups : DataFrame or None
-        A row for each group: `n`, and with limits `d`, `pass_rate`, `impact_ratio`, `validity` and
-        `residual`.
-    cleary : DataFrame or None
-        F tests of whether the groups share one slope and one intercept.
-    corrected : DataFrame or None
-        The validity, uncorrected and with each correction.
-    criterion_reliability : float or None
-        As it was given.
-    sd_ratio : float or None
-        The scores' SD among people like these, over their SD among the applicants.
-
-    Examples
-    --------
-    >>> import itemkey as ik
-    >>> people = ik.synthetic.interests(n_people=300, n_items=40)
-    >>> found = ik.validate(ik.ItemSelector(10), people.X, people.y > 24)
-    >>> round(found.auc, 2)
-    0.8
-    >>> report = found.report("validation.html")
-    """
-
-    validity: ValidityEstimate
-    scores: Floats
-    key: Key | None
-    selection_ratio: float
-    cut: float | None
-    pass_rate: float
-    success: float
-    base_rate: float
-    expectancy: pd.DataFrame
-    classification: pd.DataFrame | None
-    incremental: prediction.Incremental | None
-    subgroups: pd.DataFrame | None
-    cleary: pd.DataFrame | None
-    corrected: pd.DataFrame | None
-    criterion_reliability: float | None
-    sd_ratio: float | None
-    _criterion: Hashable
-    _building: str
-    _is_learned: bool
-    _key_scores: Floats | None
-
-    @property
-    def auc(self) -> float | None:
-        """The chance that someone who succeeded outscores someone who did not.
-
-        It is None unless the criterion has two values.
-        """
-        table = self.classification
-        return None if table is None else float(table["estimate"]["auc"])
-
-    def report(self, path: FilePath | None = None) -> Report:
-        """Put all these figures on one page. This needs the `report` extra.
-
-        Parameters
-        ----------
-        path : str or path, optional
-            An HTML file to save the page in.
-
-        Returns
-        -------
-        Report
-            It shows itself in a notebook.
-        """
-        report = Report(validation_findings(self))
-        if path is not None:
-            report.save(path)
-        return report
-
-    def _display(self) -> tuple[str, pd.DataFrame]:
-        rows = {"validity": (self.validity.estimate, *self.validity.confidence_interval())}
-        if gain := self.incremental:
-            rows["gain in R squared"] = (gain.estimate, *gain.confidence_interval())
-        rows["success rate in the top fifth"] = tuple(self.expectancy.iloc[0, 1:4])
-        if self.classification is not None:
-            rows["AUC"] = tuple(self.classification.iloc[0])
-        if self.corrected is not None:
-            rows["corrected validity"] = tuple(self.corrected.iloc[-1])
-        table = frame(rows, "figure", prediction.LIMITS).reset_index()
-        return f"What to expect among new people, from {self.validity.n_people:,}", table
+SELECTION_RATIO = 0.3
 
 
 def validate(
-    builder: Builder,
+    builder: Key | Builder,
     X: MatrixLike,
     y: VectorLike | None = None,
     *,
     covariates: VectorLike | MatrixLike | None = None,
     subgroups: VectorLike | MatrixLike | None = None,
     reference: Codes | None = None,
-    selection_ratio: float = 0.3,
+    cut: float | None = None,
+    selection_ratio: float | None = None,
     success: float | None = None,
     criterion_reliability: float | None = None,
     applicants: MatrixLike | None = None,
@@ -161,13 +42,15 @@ def validate(
 ) -> Validation:
     """Work out the figures of a technical report, from people whom the key never saw.
 
-    Each person is scored by a key that was built without them. docs/validating.md is a tutorial.
+    A finished key is judged as it is. With a builder, each person is scored by a key that was built
+    without them. docs/validating.md is a tutorial.
 
     Parameters
     ----------
-    builder : ItemSelector, OptionWeighter, scikit-learn regressor or function
-        The way of building a key. A function takes `(X, y)` and returns a scorer: a function of `X`
-        that gives each person's score, a `Key`, or a fitted regressor. See docs/simulating.md.
+    builder : Key, ItemSelector, OptionWeighter, scikit-learn regressor or function
+        A key that other people built, or a way of building one. A function takes `(X, y)` and
+        returns a scorer: a function of `X` that gives each person's score, a `Key`, or a fitted
+        regressor. See docs/simulating.md.
     X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,), optional
@@ -182,14 +65,18 @@ def validate(
     reference : label or list of labels, optional
         The group that others are compared with. By default it is the largest or, for the impact
         ratio, the one with the highest pass rate.
-    selection_ratio : float
-        The share of these people who should pass. Everyone who ties at the cut passes too.
+    cut : float, optional
+        The lowest score that passes.
+    selection_ratio : float, optional
+        In place of a cut, the share who should pass: 0.3 by default. Everyone who ties at the cut
+        passes too.
     success : float, optional
         The least criterion that counts as a success. By default, about half of the people succeed.
     criterion_reliability : float, optional
         The criterion's reliability among these people, to correct for its error.
-    applicants : array or data frame of shape (n_applicants, n_items), optional
-        The responses of an unselected pool, to correct for restriction of range.
+    applicants : Dataset, array or data frame of shape (n_applicants, n_items), optional
+        The responses of an unselected pool, with columns named as the subgroups are. Pass rates,
+        impact and drift are then theirs, and the validity is corrected for restriction of range.
     groups : array of shape (n_people,), optional
         Labels of people who are not independent, such as a site. A split keeps each group together,
         and every interval allows for them.
@@ -219,77 +106,100 @@ def validate(
     {'top': 0.84, 'second': 0.6, 'middle': 0.44, 'fourth': 0.22, 'bottom': 0.11}
     >>> found.subgroups["pass_rate"].round(2).to_dict()
     {'a': 0.39, 'b': 0.33}
+
+    A finished key is judged on new people, at the cut that is in use.
+
+    >>> key = ik.ItemSelector(10).fit(people.X[:150], people.y[:150]).key_
+    >>> found = ik.validate(key, people.X[150:], people.y[150:], cut=32)
+    >>> found.validity.method, found.cuts.columns.tolist()
+    ('external', ['pass_rate', 'n', 'success_rate', 'low', 'high'])
     """
-    selection_ratio, n_jobs = share("selection_ratio", selection_ratio), threads(n_jobs)
+    if cut is not None and selection_ratio is not None:
+        both = Argument("cut"), " or ", Argument("selection_ratio")
+        raise InputError("argument", "give ", *both, ", not both")
+    if cut is None:
+        wanted = SELECTION_RATIO if selection_ratio is None else selection_ratio
+        selection_ratio = share("selection_ratio", wanted)
     reliability = criterion_reliability
     if reliability is not None and reliability != 1:
         share("criterion_reliability", reliability)
     roles = Roles(y, covariates=covariates, subgroups=subgroups, groups=groups)
-    builder, data = prepare(builder, X, roles, n_jobs, borrow=True)
-    data.require_one_criterion()
-    bound = bind(builder, data, n_jobs)
-    if bound.y is None or data.criterion is None:
-        raise ValueError("validate needs a criterion, but y is None")
-    plan, splitting = plan_estimate(bound, "auto", None, None, None, None, seed(random_state))
-    known, used = bound.y[bound.used], bound.used
-    success = _success(known, success)
-    divisions = divide(data.variables["subgroups"], used, reference)
-    others = {str(each.name): each.predictors(used) for each in data.variables["covariates"]}
+    root, n_jobs = seed(random_state), threads(n_jobs)
+    if cut is not None and not isinstance(builder, Key | KeyBuilder):
+        raise InputError("argument", Argument("cut"), " needs a key, or a builder that gives one")
+    if isinstance(builder, Key):
+        subject = finished(builder, X, roles, root)
+    else:
+        subject = built(builder, X, roles, root, n_jobs, applicants is not None)
+    trial, key = subject.trial, subject.key
+    data, sample, norms = trial.data, trial.sample, key.norms if key else None
+    success = _success(sample.y, success)
+    succeeded = (sample.y >= success).astype(float)
 
-    validity = estimate_bound(bound, plan, splitting, n_jobs)
-    estimate = validity.estimate, *validity.confidence_interval()
-    # Each person's criterion also moves everyone else's key. That doubles a figure's variance if
-    # keys from different people are unrelated, and adds nothing if they agree.
-    overlap = float(np.clip(np.mean((validity._six or ())[3:]), 0, 1))
-    # Rounded, so that rounding error breaks no ties.
-    sample = Sample(validity.scores[used].round(10), known, splitting.groups, 2 - overlap)
-    key = own = None
-    if isinstance(builder, KeyBuilder):
-        fitted = clone(builder).fit(data)
-        key, own = fitted.key_, np.sort(fitted._totals(data)[0][used].round(10))
-    cut = Cut.of_top(sample.ranked if own is None else own, selection_ratio)
-    succeeded, passed = (known >= success).astype(float), sample.top(cut.pass_rate)
-    gain = ratio = classification = compared = tests = corrected = None
-    if others or applicants is not None:
-        folds = Folds(_core.fold_scores(bound.core, splitting, n_jobs))
-    if others:
-        gain = prediction.incremental(sample, folds, others, estimate)
+    divisions = divide(data.variables["subgroups"], trial.used, reference)
+    hired = Cohort(sample, subject.scores, divisions, norms)
+    pool, pool_data, in_pool, ratio = None, data, trial.used, None
     if applicants is not None:
-        if own is None:
-            ours, theirs = final_scores(builder, responses_of(data), bound.rows, known, applicants)
-        else:
-            scores, answered, _ = fitted._admitting(applicants)
-            ours, theirs = own, scores[answered > 0]
-        ratio = prediction.sd_ratio(sample, ours, theirs, folds.shrinkage)
+        assert subject.score is not None
+        pool_data = applicants_dataset(applicants, subject)
+        scores = subject.score(pool_data)
+        pool, in_pool = applicants_cohort(pool_data, scores, hired), ~np.isnan(scores)
+        ratio = prediction.sd_ratio(sample, hired.scores, pool.scores, trial.folds().shrinkage)
+    cut = _cut(pool or hired, cut, selection_ratio)
+
+    classification = corrected = None
+    if np.isin(sample.y, [sample.y.min(), sample.y.max()]).all():
+        classification = prediction.classification(sample, succeeded, hired.passed(cut))
     if ratio or reliability:
-        corrected = prediction.corrected(estimate, reliability, ratio)
-    if np.isin(known, [known.min(), known.max()]).all():
-        classification = prediction.classification(sample, succeeded, passed)
-    if divisions:
-        both = {name: compare(sample, passed, each) for name, each in divisions.items()}
-        compared, tests = (stacked({name: both[name][part] for name in both}) for part in (0, 1))
+        corrected = prediction.corrected(trial.limits, reliability, ratio)
+    compared, tests = _by_subgroup(hired, pool, cut)
     return Validation(
-        validity=validity,
-        scores=validity.scores,
+        validity=trial.validity,
+        scores=trial.validity.scores,
         key=key,
         selection_ratio=selection_ratio,
-        cut=None if key is None else cut.score,
-        pass_rate=cut.pass_rate,
+        cut=cut if key else None,
+        pass_rate=(pool or hired).pass_rate(cut),
         success=success,
         base_rate=float(succeeded.mean()),
-        expectancy=prediction.expectancy(sample, succeeded, own),
+        expectancy=prediction.expectancy(sample, succeeded, np.sort(hired.scores) if key else None),
         classification=classification,
-        incremental=gain,
+        incremental=incremental(trial) if data.variables["covariates"] else None,
         subgroups=compared,
         cleary=tests,
         corrected=corrected,
         criterion_reliability=reliability,
         sd_ratio=ratio[0] if ratio else None,
-        _criterion=data.criterion.name,
-        _building=building(builder),
-        _is_learned=is_learned(builder),
-        _key_scores=own,
+        drift=score_drift(norms, hired, pool) if norms else None,
+        item_drift=item_drift(key, pool_data, in_pool) if key and subject.builder is None else None,
+        _background=background(subject, hired, pool, pool_data),
     )
+
+
+def _cut(pool: Cohort, given: float | None, selection_ratio: float | None) -> float:
+    if selection_ratio is not None:
+        return Cut.of_top(np.sort(pool.scores), selection_ratio).score
+    cut = finite("cut", given)
+    if not pool.n_passing(cut):
+        scores = f"the scores run from {pool.scores.min():g} to {pool.scores.max():g}"
+        raise InputError("argument", Argument("cut", given), f" passes nobody: {scores}")
+    return cut
+
+
+def _by_subgroup(
+    hired: Cohort, applicants: Cohort | None, cut: float
+) -> tuple[pd.DataFrame, pd.DataFrame] | tuple[None, None]:
+    """The table of the groups, and Cleary's tests."""
+    if not hired.subgroups:
+        return None, None
+    pool, tables, tests = applicants or hired, {}, {}
+    for name, groups in hired.subgroups.items():
+        predicted, tests[name] = by_group.prediction(hired.sample, groups)
+        impact = None
+        if name in pool.subgroups:
+            impact = by_group.impact(pool.sample, pool.passed(cut), pool.subgroups[name])
+        tables[name] = by_group.joined(predicted, impact, applicants is not None)
+    return stacked(tables), stacked(tests)
 
 
 def _success(y: Floats, given: float | None) -> float:

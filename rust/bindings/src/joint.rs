@@ -5,9 +5,12 @@ use itemkey_core::key::Rule;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
+use crate::selector::AreaBounds;
+
 #[derive(FromPyObject)]
 pub struct JointSettings {
     n_items: Option<usize>,
+    quotas: Option<AreaBounds>,
     unordered: Vec<usize>,
     /// Each continuous predictor's place and values.
     #[pyo3(from_py_with = copied)]
@@ -32,6 +35,7 @@ impl JointSettings {
         }
         Joint {
             n_items: self.n_items,
+            quotas: self.quotas.map(Into::into).unwrap_or_default(),
             kinds,
         }
     }

@@ -30,9 +30,15 @@ pub struct SelectorSettings<'py> {
 
 /// Each item's area, and each area's least and most.
 #[derive(FromPyObject)]
-struct AreaBounds {
+pub struct AreaBounds {
     areas: Vec<u32>,
     bounds: Vec<(usize, usize)>,
+}
+
+impl From<AreaBounds> for Quotas {
+    fn from(AreaBounds { areas, bounds }: AreaBounds) -> Self {
+        Self { areas, bounds }
+    }
 }
 
 type Columns<'py> = Vec<PyReadonlyArray1<'py, f64>>;
@@ -66,10 +72,7 @@ impl SelectorSettings<'_> {
             exclude: self.exclude,
             against_rest: self.against_rest,
             directions: self.directions.unwrap_or_default(),
-            quotas: self
-                .quotas
-                .map(|AreaBounds { areas, bounds }| Quotas { areas, bounds })
-                .unwrap_or_default(),
+            quotas: self.quotas.map(Quotas::from).unwrap_or_default(),
         };
         let variables = Variables {
             covariates: variables(self.covariates)?,

@@ -21,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 use moments::{ItemStats, Moments};
 use products::Products;
 pub use quotas::Quotas;
+pub(super) use quotas::Tally;
 use settings::Chooser;
 pub use settings::{Method, Settings, Weights};
 pub use variables::Variables;

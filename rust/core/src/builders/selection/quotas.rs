@@ -25,19 +25,28 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
+    /// For a key with no item yet, which may take any and be of any length.
+    pub fn unrestricted(quotas: &'a Quotas) -> Self {
+        Self {
+            areas: &quotas.areas,
+            bounds: quotas.bounds.clone(),
+            counts: vec![0; quotas.bounds.len()],
+            shortest: 0,
+            longest: usize::MAX,
+        }
+    }
+
     /// For a key with no item yet.
     #[inline(always)]
     pub fn new(settings: &'a Settings, stats: &ItemStats) -> Self {
-        let Quotas { areas, bounds } = &settings.quotas;
+        let areas = &settings.quotas.areas;
         let varies = |item: &usize| stats.squares[*item] > 0.0;
         let [forced, barred] = [&settings.include, &settings.exclude]
             .map(|items| items.iter().map(|&item| item as usize).filter(varies));
         let mut tally = Self {
-            areas,
-            bounds: bounds.clone(),
-            counts: vec![0; bounds.len()],
             shortest: forced.clone().count(),
             longest: stats.n_varying - barred.clone().count(),
+            ..Self::unrestricted(&settings.quotas)
         };
         if !areas.is_empty() {
             let (mut fixed, mut usable) = (tally.counts.clone(), tally.counts.clone());

@@ -3,9 +3,8 @@
 //! Main effects and departures are taken to be uncorrelated, so each has a regression of its own.
 
 use super::features::Features;
-use crate::builders::selection::shrunk::{
-    MOST_KEPT, Predictors, Regression, Slopes, Stepwise, first_best,
-};
+use crate::builders::selection::shrunk::{MOST_KEPT, Predictors, Regression, Slopes, Stepwise};
+use crate::builders::selection::{Quotas, Tally};
 use crate::kernels::Vector;
 use crate::{Error, Result};
 
@@ -15,6 +14,7 @@ pub fn forward(
     fits: &mut [Slopes; 2],
     n_items: usize,
     length: usize,
+    quotas: &Quotas,
 ) -> Result<Vec<usize>> {
     let squares = layers
         .iter()
@@ -37,7 +37,8 @@ pub fn forward(
         .flat_map(|layer| &layer.list)
         .for_each(|feature| start[feature.item] = 0.0);
     let (mut chosen, mut n_added) = (Vec::new(), [0; 2]);
-    for _ in 0..length.min(n_items) {
+    let mut tally = Tally::unrestricted(quotas);
+    for room in (1..=length.min(n_items)).rev() {
         let mut gains = start.clone();
         for (layer, regression) in layers.iter().zip(&regressions) {
             let (mut merits, explained) = (
@@ -49,7 +50,8 @@ pub fn forward(
                 gains[feature.item] += feature.freedom * (merit - explained).max(0.0);
             }
         }
-        let item = first_best(&gains);
+        let item = tally.best(&mut gains, room);
+        tally.add(item);
         start[item] = f64::NEG_INFINITY;
         chosen.push(item);
         for (layer, features) in layers.iter_mut().enumerate() {

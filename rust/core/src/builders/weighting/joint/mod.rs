@@ -12,6 +12,7 @@ use features::Features;
 use people::People;
 
 use super::Weighter;
+use crate::builders::selection::Quotas;
 use crate::builders::selection::shrunk::{Prior, Slopes};
 use crate::kernels::{Matrix, Pair, Vector, add_scaled, dot};
 use crate::responses::Answers;
@@ -35,6 +36,8 @@ const WORTH_REFITTING: f64 = 0.01;
 pub struct Joint {
     /// How many items to choose; None keeps all.
     pub n_items: Option<usize>,
+    /// A key of `n_items` must be able to meet them.
+    pub quotas: Quotas,
     /// For each item.
     pub kinds: Vec<Kind>,
 }
@@ -106,7 +109,13 @@ impl Joint {
         if let Some(n_items) = self.n_items {
             // An item's departures keep their shape, so they cost the search one pass.
             fits[1].covariances = layers[1].merge(&fits[1], counts);
-            items = choose::forward(&mut layers, &mut fits, self.kinds.len(), n_items)?;
+            items = choose::forward(
+                &mut layers,
+                &mut fits,
+                self.kinds.len(),
+                n_items,
+                &self.quotas,
+            )?;
         }
         table.cells_mut().fill(0.0);
         for (features, fit) in layers.iter().zip(&fits) {

@@ -10,11 +10,14 @@ from .sample import Floats, residuals
 
 class Folds:
     def __init__(self, folds: list[tuple[Floats, NDArray[np.bool_]]]) -> None:
-        """For each key: everyone's z-score by it, and who did not help to build it."""
+        """For each key: everyone's z-score by it, and who did not help to build it.
+
+        A finished key is one fold, which holds everyone out.
+        """
         self._folds = folds
         unseen = float(np.concatenate([scores[held] for scores, held in folds]).var())
         # Each key's variance is 1 among everyone.
-        seen = (len(folds) - unseen) / (len(folds) - 1)
+        seen = (len(folds) - unseen) / (len(folds) - 1) if len(folds) > 1 else unseen
         self.shrinkage = math.sqrt(unseen / seen) if seen > 0 else 1.0
         """The scores' SD among new people, over their SD among those who built the key."""
 

@@ -16,6 +16,8 @@ Figure = tuple[float, float, float]
 """An estimate, and its lower and upper limits."""
 
 UNDEFINED = (math.nan, math.nan, math.nan)
+TIE_DIGITS = 10
+"""Scores are rounded to so many decimals, so that rounding error breaks no ties."""
 
 
 class Cut(NamedTuple):

@@ -1,0 +1,55 @@
+"""`--content` and `--per-content`, for the commands that choose items."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from cyclopts import Parameter
+
+import itemkey as ik
+
+from .options import METHOD, Names, given
+
+_QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
+
+
+@Parameter(name="*", group=METHOD)
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """
+    Parameters
+    ----------
+    content
+        Areas and their items, as in agree=A1:A5 calm=N1:N5. By default, the codebook's.
+    per_content
+        How many items to choose from each area: 4, 2-5, or agree=2,calm=1-3.
+    """
+
+    content: Names = None
+    per_content: str | None = None
+
+    def settings(self, data: "ik.Dataset") -> dict[str, Any]:
+        """As either builder takes them."""
+        return given(
+            content=self.content and _areas(list(map(str, data.codebook)), self.content),
+            per_content=self.per_content and _quotas(self.per_content),
+        )
+
+
+def _areas(items: Iterable[str], typed: list[str]) -> dict[str, list[str]]:
+    areas: dict[str, list[str]] = {}
+    for part in typed:
+        name, _, members = map(str.strip, part.partition("="))
+        if not (name and members):
+            raise ValueError(f"--content names an area and its items, as in a=A1:A5; not {part!r}")
+        areas.setdefault(name, []).extend(ik.files.pick_items(items, members))
+    return areas
+
+
+def _quotas(typed: str) -> object:
+    parts = [re.fullmatch(_QUOTA, part.strip()) for part in typed.split(",")]
+    quotas: dict[str | None, object] = {p[1]: (int(p[2]), int(p[3] or p[2])) for p in parts if p}
+    if len(quotas) < len(parts) or (None in quotas and len(parts) > 1):
+        raise ValueError(f"--per-content is like 4, 2-5 or agree=2,calm=1-3; not {typed!r}")
+    return quotas.get(None, quotas)

@@ -1,0 +1,57 @@
+"""What a builder held its key to."""
+
+from typing import Any
+
+import pandas as pd
+
+from .._arguments import listing, several, show
+from ..builders.constraints import read_content
+from ..builders.selector import ItemSelector
+from ..builders.weighter import OptionWeighter
+from ..data.dataset import Dataset
+from ..inputs.labels import is_by_column
+
+MOST_NAMED = 50
+"""Items, in a sentence."""
+
+
+def constraints(builder: object) -> str:
+    if not isinstance(builder, ItemSelector | OptionWeighter):
+        return ""
+    sentences = []
+    if builder.per_content is not None:
+        sentences.append(f"It had to take {_quotas(builder.per_content)}.")
+    if isinstance(builder, ItemSelector):
+        for names, how in (builder.include, "forced in"), (builder.exclude, "kept out"):
+            if several(names):
+                sentences.append(f"These items were {how}: {listing(several(names), MOST_NAMED)}.")
+        if isinstance(builder.direction, str):
+            sentences.append("Each item was held to its direction in the codebook.")
+        elif builder.direction is not None:
+            sentences.append(f"These signs were fixed beforehand: {_signs(builder.direction)}.")
+    return " ".join(sentences)
+
+
+def areas_of(builder: object, data: Dataset) -> pd.DataFrame | None:
+    """The items' content areas, as a further column for `key_section`."""
+    content = builder.content if isinstance(builder, ItemSelector | OptionWeighter) else None
+    areas = read_content(content, data)
+    return pd.DataFrame({"content": areas}, pd.Index(data.codebook.names)) if any(areas) else None
+
+
+def _quotas(per_content: Any) -> str:
+    def span(quota: object) -> str:
+        least, most = several(quota)[0], several(quota)[-1]
+        if most is None:
+            return f"{least} or more"
+        return str(least) if least == most else f"{least} to {most}"
+
+    if not is_by_column(per_content):
+        return f"{span(per_content)} of its items from each content area"
+    return ", ".join(f"{span(quota)} from {show(area)}" for area, quota in per_content.items())
+
+
+def _signs(direction: Any) -> str:
+    pairs = direction.items() if is_by_column(direction) else enumerate(direction)
+    signs = {1: "plus", -1: "minus"}
+    return ", ".join(f"{signs[sign]} for {show(item)}" for item, sign in pairs if sign in signs)

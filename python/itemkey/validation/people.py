@@ -1,0 +1,86 @@
+"""The two groups that a validation looks at: those who have a criterion, and any applicants."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from .._arguments import show
+from ..builders.binding import prepare, responses_of
+from ..data.dataset import Dataset
+from ..data.declarations import Declarations
+from ..data.roles import Roles
+from ..errors import InputError, InputWarning
+from ..estimates.sample import Floats, Sample
+from ..inputs.convert import column_names
+from ..inputs.labels import fold
+from ..inputs.subgroups import Subgroups, divide
+from ..keys.issuing import reaches
+from ..keys.norms import Norms
+from .subjects import Subject
+
+LEAST_APPLICANTS = 10
+
+
+@dataclass(frozen=True)
+class Cohort:
+    sample: Sample
+    """Scores from keys that these people did not build."""
+    scores: Floats
+    """On the final key, whose scale the cuts are on."""
+    subgroups: dict[Hashable, Subgroups]
+    norms: Norms | None
+
+    def n_passing(self, cut: float) -> int:
+        return int(np.count_nonzero(reaches(self.scores, cut, "score", self.norms)))
+
+    def pass_rate(self, cut: float) -> float:
+        return self.n_passing(cut) / len(self.scores)
+
+    def passed(self, cut: float) -> Floats:
+        """1 for as many people as pass, chosen by the scores that do not flatter them."""
+        return self.sample.top(self.pass_rate(cut))
+
+
+def applicants_dataset(applicants: Any, subject: Subject) -> Dataset:
+    """Their subgroups are a dataset's own, or else the columns that have the same names."""
+    data, is_dataset = subject.trial.data, isinstance(applicants, Dataset)
+    if is_dataset and applicants.variables["subgroups"]:
+        return cast(Dataset, applicants).judging(None)
+    frame = applicants.cells.X if is_dataset else applicants
+    names = {each.name for each in data.variables["subgroups"]} & {*(column_names(frame) or ())}
+    roles = Roles(subgroups={name: frame[name] for name in names} or None)
+    if is_dataset:
+        return Dataset.of(applicants, roles).judging(None)
+    if subject.key is None:
+        items = column_names(responses_of(data)) if column_names(frame) else None
+        return prepare(subject.builder, frame[items] if items else frame, roles)[1]
+    said = Declarations.of(blank=data.cells.declared.blank or None)
+    return Dataset.of(frame, roles._replace(items=subject.key.items), said)
+
+
+def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort) -> Cohort:
+    used = ~np.isnan(scores)
+    if used.sum() < LEAST_APPLICANTS or not np.ptp(scores[used]):
+        problem = f"applicants must hold at least {LEAST_APPLICANTS} people with scores that vary"
+        raise InputError("too_few", problem)
+    variables = {fold(str(each.name)): each for each in data.variables["subgroups"]}
+    subgroups = {}
+    for name, known in hired.subgroups.items():
+        is_only = len(variables) == len(hired.subgroups) == 1
+        variable = next(iter(variables.values())) if is_only else variables.get(fold(str(name)))
+        labels = variable.categories(used)[1] if variable else []
+        if variable and {*map(fold, labels)} & {*map(fold, known.labels)}:
+            named = None if known.reference is None else known.labels[known.reference]
+            [subgroups[name]] = divide([variable], used, named).values()
+            continue
+        message = (
+            f"the applicants have no column with the groups of {show(name)}, so its impact is "
+            "unknown: add one, or leave the applicants out to compare the other people"
+        )
+        warnings.warn(InputWarning("no_impact", message, item=name), stacklevel=3)
+    # They have no criterion, and no figure of theirs reads one.
+    sample = Sample(scores[used], scores[used], None)
+    return Cohort(sample, scores[used], subgroups, hired.norms)
