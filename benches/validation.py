@@ -15,6 +15,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import itemkey as ik
+from itemkey.validation.drift import has_drifted
 
 SEED = 2027
 BUILDERS = {
@@ -120,12 +121,28 @@ def accuracy(folder, n_replications):
     return cells
 
 
+def false_drift(folder, n_replications):
+    """How often a key of 20 items is said to have drifted, among people of the same population."""
+    spi, rng = pd.read_csv(folder / "spi.csv").dropna(subset="health"), np.random.default_rng(SEED)
+    X, y = spi.filter(regex="^q_").to_numpy(np.uint8), spi["health"].to_numpy()
+    for size in 100, 400, 1500:
+        flags = []
+        for _ in range(n_replications):
+            first, later = rng.choice(len(X), (2, size), replace=False)
+            selector = ik.ItemSelector(20, scale=(1, 6), check=False).fit(X[first], y[first])
+            found = ik.validate(selector.key_.with_norms(X[first]), X[later], y[later])
+            flags.append([has_drifted(table).any() for table in (found.drift, found.item_drift)])
+        scores, items = np.mean(flags, axis=0)
+        print(f"{size} people a year: scores flagged in {scores:.1%}, some item in {items:.1%}")
+
+
 def cost():
     for n_people, n_items in (150, 40), (400, 135), (4000, 135), (100_000, 135):
         people, rng = ik.synthetic.interests(n_people, n_items), np.random.default_rng(SEED)
         arguments = ik.ItemSelector(20), people.X, people.y
         covariates, sex = rng.normal(size=(n_people, 2)), rng.integers(2, size=n_people)
-        more = {"covariates": covariates, "subgroups": sex, "applicants": people.X}
+        applicants = ik.Dataset(people.X, subgroups=sex)
+        more = {"covariates": covariates, "subgroups": sex, "applicants": applicants}
         calls = (ik.estimate_validity, {}), (ik.validate, {}), (ik.validate, more)
         alone, plain, full = (
             min(
@@ -145,5 +162,7 @@ def cost():
 
 
 if __name__ == "__main__":
-    accuracy(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200)
+    folder, n_replications = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200
+    accuracy(folder, n_replications)
+    false_drift(folder, n_replications)
     cost()

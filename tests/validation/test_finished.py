@@ -56,6 +56,10 @@ def test_the_validity_is_the_plain_correlation():
     assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
 
 
+def test_one_of_the_keys_items_can_also_divide_people():
+    assert validate(POOL, subgroups="q0").subgroups["n"].sum() == len(POOL)
+
+
 def test_clusters_widen_the_limits():
     twice = pd.concat([POOL, POOL]).reset_index(names="person")
     widths = [
@@ -189,7 +193,7 @@ def test_a_key_with_scales_gives_the_criterions_own():
         ({"cut": np.nan}, "cut must be"),
         ({"selection_ratio": 0.5}, "not both"),
         ({"people": HIRES[:9]}, "9 have both"),
-        ({"people": HIRES.assign(q1=7)}, "has 7 on item 'q1'"),
+        ({"people": HIRES.assign(q1=7)}, "to item 'q1' lies outside the scale"),
         ({"people": HIRES.assign(y=(HIRES["y"] > 0).mask(HIRES.index < 9, 999) * 1.0)}, "999"),
         ({"people": HIRES.drop(columns="q1")}, "q1"),
         ({"key": Ridge()}, "needs a key"),

@@ -36,7 +36,7 @@ def areas_of(builder: object, data: Dataset) -> pd.DataFrame | None:
     """The items' content areas, as a further column for `key_section`."""
     content = builder.content if isinstance(builder, ItemSelector | OptionWeighter) else None
     areas = read_content(content, data)
-    return pd.DataFrame({"content": areas}, pd.Index(data.codebook.names)) if any(areas) else None
+    return pd.DataFrame({"content": areas}, pd.Index(list(data.codebook))) if any(areas) else None
 
 
 def _quotas(per_content: Any) -> str:

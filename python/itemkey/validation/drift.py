@@ -35,7 +35,7 @@ def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame
     """Each item's mean points, among the people `used`. Its shift is in their SDs."""
     located = key._layout.locate(data)
     points = key.item_scores(data)[used]
-    is_blank = key._layout.find_items(located).blank(np.ix_(used, located.columns))
+    is_blank = key._layout.find_items(located).blank(np.ix_(used, np.array(located.columns)))
     blank_rate = (points.notna() & is_blank).sum() / points.count()
     if not key._layout.keyed:  # With right answers, a blank is a wrong one.
         points = points.mask(is_blank)

@@ -16,6 +16,7 @@ from ..data.roles import Roles
 from ..errors import InputError
 from ..estimates.sample import TIE_DIGITS, Floats
 from ..estimates.trial import Trial, cross_validated, external
+from ..inputs.convert import column_names
 from ..keys.key import Key
 from ..keys.norms import Scored
 
@@ -33,7 +34,12 @@ class Subject(NamedTuple):
 
 def finished(key: Key, X: Any, roles: Roles, root: int) -> Subject:
     said = NOTHING if isinstance(X, Dataset) else Declarations.of(blank=key.blank or None)
-    data = Dataset.of(X, roles._replace(items=key.items), said)
+    roles = roles._replace(
+        covariates=_by_value(X, roles.covariates),
+        subgroups=_by_value(X, roles.subgroups),
+        items=key.items,
+    )
+    data = Dataset.of(X, roles, said)
     _require_criterion(data)
     key = _one_scale(key, data)
 
@@ -73,6 +79,14 @@ def built(
         return scores.round(TIE_DIGITS)
 
     return Subject(trial, builder, None, score(data)[trial.used], score)
+
+
+def _by_value(X: Any, given: Any) -> Any:
+    """A column that is named would be kept out of the items, though the key may need it."""
+    names, columns = [given] if isinstance(given, str) else given, column_names(X) or ()
+    if isinstance(names, list) and names and all(type(n) is str and n in columns for n in names):
+        return {name: X[name] for name in names}
+    return given
 
 
 def _require_criterion(data: Dataset) -> None:
