@@ -85,6 +85,14 @@ def test_points_count_on_forms():
     assert 0.3 < ik.estimate_reliability(fitted, taken, random_state=0).estimate < 0.9
 
 
+def test_only_what_both_years_marked_by_machine_links_them():
+    key = weighter().fit(X).key_
+    equating = key.equated_to(key, X.assign(essay=X["essay"] / 2), X).equating
+    assert list(equating.items.index) == ["q0", "q1", "q2", "q5", "q6", "q7"]
+    named = key.equated_to(key, X, X, common=["q0", "q1", "essay"])
+    assert_close(named.score(X), key.score(X))
+
+
 def test_what_would_give_a_wrong_total_is_refused():
     with pytest.raises(ik.InputError, match="give method='number_right'"):
         weighter(method="shrunk").fit(X)

@@ -29,8 +29,8 @@ FALSE_ALARMS = 0.05
 """The chance, at most, of flagging any item of a test on which none has drifted."""
 LEAST_DRIFT = 0.15
 """In the item's SDs: at most .075 in the share who are right. Large groups show slighter ones."""
-MOST_DRIFTED = 1 / 3
-"""The share of the common items past which the rest cannot be taken for the sound ones."""
+MOST_TYPICAL_DRIFT = 0.2
+"""A median. Unrelated questions mostly pass it, and very unlike groups on the same ones do not."""
 LEAST_OVERLAP = 0.2
 """A correlation of the anchor with the total, below which it cannot carry a line."""
 
@@ -72,13 +72,13 @@ def unequated(scale: ScaleKey) -> ScaleKey:
     return replace(scale, layout=replace(scale.layout, equating=None))
 
 
-def common_items(
-    items: Sequence[Hashable], base_items: Sequence[Hashable], common: Any
-) -> dict[str, str]:
-    """By each common item's name, its name in the base test."""
-    names, base_names = {*map(str, items)}, {*map(str, base_items)}
+def named_pairs(
+    common: Any, items: Sequence[Hashable], base_items: Sequence[Hashable]
+) -> dict[str, str] | None:
+    """By each item that was said to be common, its name in the base test."""
     if common is None:
-        return {name: name for name in names & base_names}
+        return None
+    names, base_names = {*map(str, items)}, {*map(str, base_items)}
     given = common.items() if is_by_column(common) else ((each, each) for each in several(common))
     pairs = {str(item): str(base_item) for item, base_item in given}
     if absent := sorted((pairs.keys() - names) | ({*pairs.values()} - base_names)):
@@ -89,7 +89,7 @@ def common_items(
     return pairs
 
 
-def equated(new: Sitting, base: Sitting, pairs: Mapping[str, str]) -> ScaleKey:
+def equated(new: Sitting, base: Sitting, pairs: Mapping[str, str] | None) -> ScaleKey:
     """The new test's key, on the base's scale and with the base's norms."""
     places, base_places = _anchor_places(new.scale, base.scale, pairs)
     # Both groups are scored alike on the common items, whatever weights the new key has.
@@ -115,7 +115,7 @@ def equated(new: Sitting, base: Sitting, pairs: Mapping[str, str]) -> ScaleKey:
 
 
 def _anchor_places(
-    scale: ScaleKey, base: ScaleKey, pairs: Mapping[str, str]
+    scale: ScaleKey, base: ScaleKey, pairs: Mapping[str, str] | None
 ) -> tuple[list[int], list[int]]:
     """Of the common items in each test. One that either has withdrawn is not common."""
 
@@ -124,12 +124,16 @@ def _anchor_places(
         return {str(item): place for place, (item, rule) in rules if np.ptp(rule.limits) > 0}
 
     places, base_places = counted(scale), counted(base)
+    if pairs is None:
+        # An essay is seldom the same question, or marked alike, from one year to the next.
+        marked = scale.marks
+        pairs = {item: item for item, place in places.items() if place not in marked}
     common = [item for item in places if pairs.get(item) in base_places]
     if len(common) < LEAST_COMMON:
         raise InputError(
             "equating",
             f"equating needs {LEAST_COMMON} common items, and the tests have {len(common)}; if "
-            "their names differ, pair them with ",
+            "their names differ, or they are marked by hand, pair them with ",
             Argument("common"),
         )
     return [places[item] for item in common], [base_places[pairs[item]] for item in common]
@@ -143,7 +147,11 @@ def _drifts(
     move = scores.mean(axis=0) - base_scores.mean(axis=0)
     covariances = [np.cov(each, rowvar=False) for each in (scores, base_scores)]
     sampling = covariances[0] / len(scores) + covariances[1] / len(base_scores)
-    sds = np.sqrt(np.mean(covariances, axis=0).diagonal())
+    within = np.mean(covariances, axis=0)
+    sds = np.sqrt(within.diagonal())
+    # As in an analysis of covariance, the loadings' error counts as the groups lie further apart.
+    share = len(scores) / (len(scores) + len(base_scores))
+    sampling *= 1 + share * (1 - share) * move.sum() ** 2 / (within.sum() or 1)
     critical = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / len(items))
     is_kept = np.ones(len(items), bool)
     while True:
@@ -167,11 +175,12 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 def _check_drifts(common: Sequence[Drift]) -> list[bool]:
     """Returns which items stay in the anchor."""
     drifted = [each.item for each in common if each.drifted]
-    if len(drifted) > MOST_DRIFTED * len(common):
+    is_general = np.median([abs(each.drift) for each in common]) > MOST_TYPICAL_DRIFT
+    if 2 * len(drifted) > len(common) or (len(drifted) > 1 and is_general):
         raise InputError(
             "drift",
-            f"{len(drifted)} of the {len(common)} common items work differently in the two tests "
-            f"({listing(drifted)}); if different questions share a name, list those that really "
+            f"the {len(common)} common items work differently in the two tests, above all "
+            f"{listing(drifted)}; if different questions share a name, list those that really "
             "are common with ",
             Argument("common"),
         )

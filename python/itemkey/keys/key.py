@@ -17,7 +17,7 @@ from ..data.roles import Roles
 from ..errors import InputWarning
 from ..inputs.labels import Label
 from ..inputs.table import Table
-from .anchoring import Sitting, common_items, equated, unequated
+from .anchoring import Sitting, equated, named_pairs, unequated
 from .equating import Equating
 from .issuing import column_name, conversion, issue
 from .layout import Located
@@ -157,7 +157,8 @@ class Key(KeyRecord):
         base_X : Dataset, array or data frame of shape (n_base_people, n_base_items)
             The responses of those who took the earlier one.
         common : list of items, or mapping from this key's items to the base's, optional
-            The questions that both tests have. By default they are the items of the same name.
+            The questions that both tests have. By default they are the items of the same name,
+            unless those are marked by hand.
         check : bool
             Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
@@ -184,7 +185,7 @@ class Key(KeyRecord):
         if not self._scales.keys() <= base_key._scales.keys():
             mine, theirs = (listing(key.scales) or "none" for key in (self, base_key))
             raise ValueError(f"the key has the scales {mine}, but the base key has {theirs}")
-        pairs = common_items(self._layout.items, base_key._layout.items, common)
+        pairs = named_pairs(common, self._layout.items, base_key._layout.items)
         base_located = base_key._located(base_X)
         scales = {}
         for name, located in self._located(X).items():

@@ -12,8 +12,8 @@ from ..keys.key import Key
 from .findings import Section
 
 DECISIONS = (
-    "Decision consistency and accuracy came from the pass rate and the reliability, by a normal "
-    "approximation (Peng & Subkoviak, 1980)."
+    "Decision consistency and accuracy came from the pass rate and the reliability, by a "
+    "bivariate normal approximation."
 )
 POINTS = "Each item's score was multiplied by its points, and any marks given by hand were added."
 

@@ -67,9 +67,6 @@ REFERENCES = {
     "for nonorthogonal problems. Technometrics, 12(1), 55-67.",
     "Kolen & Brennan": "Kolen, M. J., & Brennan, R. L. (2014). Test equating, scaling, and "
     "linking: Methods and practices (3rd ed.). Springer.",
-    "Peng & Subkoviak": "Peng, C.-Y. J., & Subkoviak, M. J. (1980). A note on Huynh's normal "
-    "approximation procedure for estimating criterion-referenced reliability. Journal of "
-    "Educational Measurement, 17(4), 359-368.",
     "Sackett & Yang": "Sackett, P. R., & Yang, H. (2000). Correction for range restriction: An "
     "expanded typology. Journal of Applied Psychology, 85(1), 112-118.",
     "Stone, 1974": "Stone, M. (1974). Cross-validatory choice and assessment of statistical "

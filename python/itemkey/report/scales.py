@@ -178,5 +178,5 @@ def norms_sections(key: Key) -> Iterator[Section]:
     by = key._norm_columns
     index = pd.MultiIndex.from_tuples(rows, names=["scale", f"group ({listing(by)})"])
     table = pd.DataFrame(rows.values(), index, columns)
-    text = "The reference group that the key holds, and the score that reaches each percentile."
+    text = "The reference group that the key holds, and the score where each percentile begins."
     yield Section("Norms", text, table if by else table.droplevel(1))

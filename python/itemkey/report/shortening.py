@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from .._arguments import show
 from ..data.dataset import Dataset
 from ..estimates.shortening import N_FOLDS, Shortening
 from ..keys.key import Key
@@ -27,6 +28,8 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
         f"{_span(table['long_alpha'])}.",
         f"The correlation with the long scale is {_span(table['r_with_long'])}.",
     ]
+    if "validity" in table and short.validities is not None:
+        notes.append(f"Validity is against {show(short.validities.index[0][0])}.")
     summary = [*_summary(short)]
     kept = short.items[short.items["kept"]].drop(columns="kept")
     listed = with_wording(kept.reset_index("scale"), wording_of(data))
