@@ -92,7 +92,8 @@ def stand_ins(page):
     answers = [int(answer) for answer in found[1]]
     exam = ik.synthetic.exam(600, len(answers), n_options=5)
     turned = (exam.X.astype(int) - exam.answers + answers - 1) % 5 + 1
-    sheets = pd.DataFrame(turned).add_prefix("Item.").mask(exam.X == 0, 8)
+    sheets = pd.DataFrame(turned).rename(columns=lambda item: f"Item.{item + 1}")
+    sheets = sheets.mask(exam.X == 0, 8)
     return {"files": {"sat12.csv": sheets.to_csv(index=False)}, "compare": False}
 
 
