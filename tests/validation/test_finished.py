@@ -131,6 +131,11 @@ def test_applicants_without_subgroups_leave_the_impact_unknown():
     assert "groups are not known" in found.report().html
 
 
+def test_another_column_with_the_same_codes_is_not_taken_for_the_subgroups():
+    with pytest.warns(ik.InputWarning, match="no column with the groups of 'group'"):
+        validate(applicants=ik.Dataset(POOL[ITEMS], subgroups={"site": POOL["group"]}))
+
+
 def test_sheets_that_get_no_decision_are_left_out():
     people = POOL.copy()
     people.loc[:49, ITEMS] = people.loc[50:99, ITEMS[:4]] = np.nan

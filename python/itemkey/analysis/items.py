@@ -12,7 +12,6 @@ from .. import _core
 from .._arguments import listing, several
 from .._display import Displayed
 from .._typing import Codes, MatrixLike, PerItem, VectorLike
-from ..builders.weighter import OptionWeighter
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset, vouched_for
 from ..data.declarations import Declarations
@@ -200,6 +199,8 @@ def analyze_items(
     data = Dataset.of(X, roles, said, vouched=vouched_for(check, blanks_are_omits))
     flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
     if keyed := "answers" in data.cells.declared.codebook.columns:
+        from ..builders.weighter import OptionWeighter  # scikit-learn is slow to import.
+
         weighter = OptionWeighter("number_right", equivalent_groups=equivalent_groups, **flags)
         scorer = weighter.fit(data.judging(None)).key_
     elif key is not None:

@@ -237,6 +237,18 @@ def selection_frequency(
     )
 
 
+def r_with_long(selector: ItemSelector, data: Dataset) -> float:
+    """A fitted short form's correlation with the sum of all the items that it could have had."""
+    data = data.judging(None)
+    bound = selector._bind(data, None, "odd-even")
+    excluded = data.columns.places("exclude", several(selector.exclude))
+    n_items = sum(np.delete(bound.core.varying(), [at for at in excluded if at is not None]))
+    settings: dict[str, Any] = {"n_items": n_items, "content": None, "per_content": None}
+    long = clone(selector).set_params(**settings).fit(data)
+    short_scores, long_scores = (each._totals(data)[0][bound.used] for each in (selector, long))
+    return abs(_core.validity(short_scores, long_scores))
+
+
 def _fitted(selector: ItemSelector, X: Any, roles: Roles) -> tuple[ItemSelector, Dataset]:
     if not isinstance(selector, ItemSelector):
         raise ValueError(f"selector must be an ItemSelector, not {type(selector).__name__}")

@@ -175,6 +175,7 @@ def _applicants(
 
     pool = read(path, reading, key=key)
     assert pool.source is not None
-    found = match_columns([*pool.source.items, *pool.source.unused], subgroups or ())
-    present = [name for name in found if name]
+    of_norms = [] if pool.subgroups is None else list(pool.subgroups)
+    header = [*pool.source.items, *pool.source.unused, *map(str, of_norms)]
+    present = [name for name in match_columns(header, subgroups or ()) if name]
     return read(path, reading, key=key, subgroups=present) if present else pool

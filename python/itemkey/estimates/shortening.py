@@ -17,6 +17,7 @@ from ..data.dataset import Dataset
 from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..inputs.labels import is_by_column
+from ..keys.description import dataset_for
 from ..keys.key import Key
 from ..keys.layout import Located
 from ..keys.prorating import Floats
@@ -144,7 +145,7 @@ def shorten(
     forced, barred = _named("include", include, long), _named("exclude", exclude, long)
     if both := forced & barred:
         raise ValueError(f"items {listing(sorted(both))} are in both include and exclude")
-    data = long._dataset(X, Roles(y, groups=groups))
+    data = dataset_for(long, X, Roles(y, groups=groups))
     if data.variables["criterion"]:
         data.require(("variables",))
     folds = _folds(data, root)

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from .._arguments import listing
 from .._typing import MatrixLike, Names, Sheets
-from ..data.dataset import Dataset
-from ..data.declarations import Declarations
 from ..data.forms import Design
-from ..data.roles import Roles
 from ..errors import InputWarning
 from ..inputs.labels import Label
 from ..inputs.table import Table
@@ -319,14 +316,6 @@ class Key(KeyRecord):
         0  4.0  5.0
         """
         return self._only.item_scores(self._layout.locate(X))
-
-    def _dataset(self, X: Any, roles: Roles) -> Dataset:
-        """Of the key's items, with its blank codes, and whatever other columns have `roles`."""
-        if isinstance(X, Dataset):
-            return Dataset.of(X, roles)
-        blank = self.blank_codes if self._layout.own_blank else self.blank or None
-        items = self.items if self.named else None
-        return Dataset.of(X, roles._replace(items=items), Declarations.of(blank=blank))
 
     def _cuts(self, cut: Any) -> Mapping[str, Any]:
         """By scale."""

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from .._arguments import listing
 from ..data.dataset import Dataset
-from ..data.division import Division
 from ..estimates.decisions import Decisions
+from ..keys.description import describe, topic_table
 from ..keys.key import Key
 from .findings import Section
 
@@ -30,10 +28,11 @@ def decision_note(decisions: Decisions) -> list[str]:
 
 def points_notes(key: Key) -> list[str]:
     """Of an exam whose items are not all worth the same."""
-    if not key._layout.keyed:
+    described = describe(key)
+    if not described.has_answers:
         return []
     limits = {item: rule.limits for item, rule in key.rules.items()}
-    marked = [key.items[place] for place in key._only.marks]
+    marked = described.marked
     withdrawn = [item for item, (low, high) in limits.items() if 0 < low == high]
     unscored = [item for item, (low, high) in limits.items() if 0 == low == high]
     lists = {"Marked by hand": marked, "Credited to everyone": withdrawn, "Worth nothing": unscored}
@@ -41,16 +40,6 @@ def points_notes(key: Key) -> list[str]:
 
 
 def topic_sections(key: Key, data: Dataset) -> Iterator[Section]:
-    scale, located = key._only, key._layout.locate(data)
-    if not (topics := scale.layout.topic_places()):
-        return
-    subscores, rows = scale.subscorer(located), {}
-    used = scale.score(located, True, False).answered > 0
-    for topic, places in topics.items():
-        scores = pd.Series(subscores(places)[used])
-        rows[topic] = {"n_items": len(places), "mean": scores.mean(), "sd": scores.std()}
-        if not scale.layout.design:
-            part = scale.take(places).reliability(located.take(places), used, Division((), (), ()))
-            rows[topic]["alpha"] = part[1]
     text = "Each topic's score, in raw points. One with a low alpha says little about a person."
-    yield Section("Topics", text, pd.DataFrame(rows.values(), pd.Index(rows, name="topic")))
+    if not (table := topic_table(key, data)).empty:
+        yield Section("Topics", text, table)

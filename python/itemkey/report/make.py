@@ -9,6 +9,7 @@ from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..data.roles import Roles
 from ..estimates.shortening import Shortening
+from ..keys.description import dataset_for
 from ..keys.key import Key
 from .page import Report
 from .scales import ScalesRun
@@ -59,7 +60,7 @@ def make_report(
         if y is not None or subgroups is not None:
             raise ValueError("a finished key takes no y or subgroups here: give them to validate")
         key: Key = builder.key if isinstance(builder, Shortening) else builder
-        data = key._dataset(X, Roles())
+        data = dataset_for(key, X, Roles())
         if isinstance(builder, Shortening):
             return Report(shortening_findings(builder, key, data))
         return Report(ScalesRun(key, data).findings())

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from sklearn.utils import get_tags
 
 from .._arguments import listing, several
-from .._core import __version__
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..builders.weighting import FIXED
 from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
-from .findings import Section, heading
+from .findings import heading
 
 WEIGHTS = {
     "number_right": "A right answer scored 1, and any other 0.",
@@ -49,28 +48,6 @@ ESTIMATES = {
     "kfold": "k-fold cross-validation",
     "loo": "leave-one-out cross-validation",
     "tukey": "the squared errors of leave-one-out predictions",
-}
-REFERENCES = {
-    "Claudy, 1978": "Claudy, J. G. (1978). Biserial weights: A new approach to test item option "
-    "weighting. Applied Psychological Measurement, 2(1), 25-30.",
-    "Cleary, 1968": "Cleary, T. A. (1968). Test bias: Prediction of grades of Negro and white "
-    "students in integrated colleges. Journal of Educational Measurement, 5(2), 115-124.",
-    "Dorans & Kulick": "Dorans, N. J., & Kulick, E. (1986). Demonstrating the utility of the "
-    "standardization approach to assessing unexpected differential item performance on the "
-    "Scholastic Aptitude Test. Journal of Educational Measurement, 23(4), 355-368.",
-    "Gilmer & Feldt": "Gilmer, J. S., & Feldt, L. S. (1983). Reliability estimation for a test "
-    "with parts of unknown lengths. Psychometrika, 48(1), 99-111.",
-    "Holland & Thayer": "Holland, P. W., & Thayer, D. T. (1988). Differential item performance and "
-    "the Mantel-Haenszel procedure. In H. Wainer & H. I. Braun (Eds.), Test validity "
-    "(pp. 129-145). Erlbaum.",
-    "Hoerl & Kennard": "Hoerl, A. E., & Kennard, R. W. (1970). Ridge regression: Biased estimation "
-    "for nonorthogonal problems. Technometrics, 12(1), 55-67.",
-    "Kolen & Brennan": "Kolen, M. J., & Brennan, R. L. (2014). Test equating, scaling, and "
-    "linking: Methods and practices (3rd ed.). Springer.",
-    "Sackett & Yang": "Sackett, P. R., & Yang, H. (2000). Correction for range restriction: An "
-    "expanded typology. Journal of Applied Psychology, 85(1), 112-118.",
-    "Stone, 1974": "Stone, M. (1974). Cross-validatory choice and assessment of statistical "
-    "predictions. Journal of the Royal Statistical Society, Series B, 36(2), 111-147.",
 }
 
 
@@ -155,8 +132,3 @@ def judging_reliability(fit: ReliabilityEstimate | None, learned: bool = True) -
     if fit.testlets:
         text += ", with each testlet as one item"
     return f"{text}, among people held out by cross-validation." if learned else f"{text}."
-
-
-def methods(*sentences: str) -> Section:
-    text = " ".join(filter(None, [*sentences, f"The analyses used itemkey {__version__}."]))
-    return Section("Methods", text, references=[v for k, v in REFERENCES.items() if k in text])

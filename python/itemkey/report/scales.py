@@ -9,15 +9,19 @@ import pandas as pd
 
 from .._arguments import counted, listing, show
 from ..analysis import plots
+from ..analysis.items import analyze_items
 from ..data.dataset import Dataset
-from ..estimates.consistency import ScaleReliabilities, reliability
+from ..estimates.consistency import Reliability, ScaleReliabilities, reliability
+from ..estimates.decisions import Decisions
 from ..estimates.shortening import UNNAMED
+from ..keys.description import answered_scores, describe
 from ..keys.issuing import EVERYONE
 from ..keys.key import Key
 from .equating import EQUATING, equating_alerts, equating_notes, equating_sections
 from .exams import DECISIONS, decision_note, points_notes, topic_sections
 from .findings import Findings, Section, wording_of
 from .key import key_section
+from .references import methods
 
 FIGURES = (
     "Alpha and omega are reliabilities, and sem is the standard error of measurement, in points. "
@@ -61,7 +65,7 @@ class ScalesRun:
             ]
         notes.append(self._reliability_note())
         for name, scale in self.scales.items():
-            notes += self._of(name, [*decision_note(found[name]._decisions), *points_notes(scale)])
+            notes += self._of(name, [*decision_note(_decisions(found[name])), *points_notes(scale)])
         if check_signs:
             alerts += sign_alerts(self._items()["item_rest_r"])
         title = (
@@ -103,8 +107,6 @@ class ScalesRun:
         yield from equating_sections(self.equatings)
 
     def _items(self) -> pd.DataFrame:
-        from ..analysis.items import analyze_items  # It imports scikit-learn, which is slow.
-
         tables = {
             name: analyze_items(self.data, key=scale, check=False, blanks_are_omits=True).items
             for name, scale in self.scales.items()
@@ -112,14 +114,11 @@ class ScalesRun:
         return pd.concat(tables, names=["scale"]).filter(["item_rest_r", "blank_rate"])
 
     def _sections(self, summary: list[Section]) -> Iterator[Section]:
-        from .methods import methods  # Likewise.
-
         yield from summary
         text = "Item-rest r is an item's correlation with the rest of its scale."
         yield scales_key(self.key, self.data, text, self._items())
         if not self.key.scales:
-            scores = self.key._filled(self.data, False)
-            figure = plots.histogram(scores[0][scores[1] > 0])
+            figure = plots.histogram(answered_scores(self.key, self.data))
             yield Section("Scores", "Of those who answered anything.", figure=figure)
         yield from norms_sections(self.key)
         yield methods(*self._methods())
@@ -129,10 +128,14 @@ class ScalesRun:
         yield "Omega came from one factor, fitted by least squares."
         if self.equatings:
             yield EQUATING
-        if any(self.key._designs):
+        if describe(self.key).has_forms:
             yield "Forms were put on one scale by Levine's true-score method."
         if "cut" in self.found.table:
             yield DECISIONS
+
+
+def _decisions(found: Reliability) -> Decisions:
+    return Decisions(*(getattr(found, name) for name in Decisions._fields))
 
 
 def scales_key(key: Key, data: Dataset, text: str, figures: pd.DataFrame) -> Section:
@@ -154,14 +157,14 @@ def sign_alerts(item_rest_r: pd.Series) -> list[str]:
 
 
 def blank_rules(key: Key) -> Iterator[str]:
-    layout = next(iter(key._scales.values())).layout
-    if layout.prorated:
+    described = describe(key)
+    if described.is_prorated:
         yield (
             "A blank counted as the mean of the person's other answers on its scale or, in a "
             "reliability, as its item's mean."
         )
-    if layout.min_answered:
-        yield f"A score needed answers to {layout.min_answered:.0%} of its scale's items."
+    if described.min_answered:
+        yield f"A score needed answers to {described.min_answered:.0%} of its scale's items."
 
 
 def norms_sections(key: Key) -> Iterator[Section]:
@@ -175,7 +178,7 @@ def norms_sections(key: Key) -> Iterator[Section]:
     if not rows:
         return
     columns = ["n_people", "mean", "sd", "10th", "25th", "50th", "75th", "90th"]
-    by = key._norm_columns
+    by = describe(key).norm_columns
     index = pd.MultiIndex.from_tuples(rows, names=["scale", f"group ({listing(by)})"])
     table = pd.DataFrame(rows.values(), index, columns)
     text = "The reference group that the key holds, and the score where each percentile begins."

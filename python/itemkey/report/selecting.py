@@ -7,12 +7,10 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
 
-from .. import _core
 from .._arguments import counted, listing, several
 from ..analysis.items import ItemAnalysis, analyze_items
-from ..analysis.selection import selection_frequency, validity_by_length
+from ..analysis.selection import r_with_long, selection_frequency, validity_by_length
 from ..builders.binding import bind
 from ..builders.selector import ItemSelector
 from ..data.dataset import Dataset
@@ -35,7 +33,8 @@ from .findings import (
     wording_of,
 )
 from .key import UNDERSTATES, key_section
-from .methods import building, estimating, judging_reliability, methods
+from .methods import building, estimating, judging_reliability
+from .references import methods
 from .scores import (
     UNLIKE_ITEMS,
     criterion_correlations,
@@ -85,7 +84,7 @@ class SelectorRun:
             notes.append(
                 f"Alpha is {facts['alpha']:.3f} in this sample, which the items were chosen for."
             )
-            facts["r_with_long"] = _r_with_long(selector, self.data)
+            facts["r_with_long"] = r_with_long(selector, self.data)
             notes.append(
                 f"It correlates {facts['r_with_long']:.3f} with the long scale, taken as one sum "
                 "of all the items. To keep more of that, or to cut several scales, use shorten."
@@ -208,15 +207,3 @@ def _steps(key: Key) -> dict[object, float]:
         item: rule.weight if isinstance(rule, Linear) else rule.weights[1] - rule.weights[0]
         for item, rule in key.rules.items()
     }
-
-
-def _r_with_long(selector: ItemSelector, data: Dataset) -> float:
-    """A fitted short form's correlation with the sum of all the items that it could have had."""
-    data = data.judging(None)
-    bound = selector._bind(data, None, "odd-even")
-    excluded = data.columns.places("exclude", several(selector.exclude))
-    n_items = sum(np.delete(bound.core.varying(), [at for at in excluded if at is not None]))
-    settings: dict[str, Any] = {"n_items": n_items, "content": None, "per_content": None}
-    long = clone(selector).set_params(**settings).fit(data)
-    short_scores, long_scores = (each._totals(data)[0][bound.used] for each in (selector, long))
-    return abs(_core.validity(short_scores, long_scores))

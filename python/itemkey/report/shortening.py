@@ -8,8 +8,10 @@ import pandas as pd
 from .._arguments import show
 from ..data.dataset import Dataset
 from ..estimates.shortening import N_FOLDS, Shortening
+from ..keys.description import describe
 from ..keys.key import Key
 from .findings import Findings, Section, with_wording, wording_of
+from .references import methods
 from .scales import blank_rules, norms_sections, scales_key, sign_alerts
 
 GOALS = {
@@ -22,7 +24,8 @@ GOALS = {
 def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
     """`key` is the short one, with any norms that it has been given."""
     table = short.table
-    title = f"A short form of {len(key.items)} of {len(short._long.items)} items"
+    n_long = short.items.index.get_level_values("item").nunique()
+    title = f"A short form of {len(key.items)} of {n_long} items"
     notes = [
         f"Among held-out people, alpha is {_span(table['alpha'])}, where the long form's is "
         f"{_span(table['long_alpha'])}.",
@@ -45,8 +48,6 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
     }
 
     def sections() -> Iterator[Section]:
-        from .methods import methods  # It imports scikit-learn, which is slow.
-
         yield from summary
         text = (
             "Item-rest r is with the rest of the long scale. Chosen is the share of the folds that "
@@ -64,7 +65,7 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
 
     tables = [Section(part.title, table=part.table) for part in summary]
     tables.append(Section("Items", table=listed))
-    alerts = [] if key._layout.keyed else sign_alerts(short.items["item_rest_r"])
+    alerts = [] if describe(key).has_answers else sign_alerts(short.items["item_rest_r"])
     return Findings(title, {}, notes, facts, tables, alerts, sections)
 
 

@@ -42,9 +42,9 @@ from .methods import (
     estimating,
     is_learned,
     judging_reliability,
-    methods,
     needs_criterion,
 )
+from .references import methods
 from .scores import (
     UNLIKE_ITEMS,
     criterion_correlations,

@@ -10,13 +10,14 @@ import numpy as np
 from .._arguments import show
 from ..builders.binding import prepare, responses_of
 from ..data.dataset import Dataset
-from ..data.declarations import Declarations
 from ..data.roles import Roles
 from ..errors import InputError, InputWarning
 from ..estimates.sample import Floats, Sample
 from ..inputs.convert import column_names
 from ..inputs.labels import fold
 from ..inputs.subgroups import Subgroups, divide
+from ..inputs.variables import SUBGROUPS, Variable
+from ..keys.description import dataset_for
 from ..keys.issuing import reaches
 from ..keys.norms import Norms
 from .subjects import Subject
@@ -54,11 +55,10 @@ def applicants_dataset(applicants: Any, subject: Subject) -> Dataset:
     roles = Roles(subgroups={name: frame[name] for name in names} or None)
     if is_dataset:
         return Dataset.of(applicants, roles).judging(None)
-    if subject.key is None:
-        items = column_names(responses_of(data)) if column_names(frame) else None
-        return prepare(subject.builder, frame[items] if items else frame, roles)[1]
-    said = Declarations.of(blank=data.cells.declared.blank or None)
-    return Dataset.of(frame, roles._replace(items=subject.key.items), said)
+    if subject.key:
+        return dataset_for(subject.key, frame, roles)
+    items = column_names(responses_of(data)) if column_names(frame) else None
+    return prepare(subject.builder, frame[items] if items else frame, roles)[1]
 
 
 def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort) -> Cohort:
@@ -66,11 +66,9 @@ def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort) -> Cohort:
     if used.sum() < LEAST_APPLICANTS or not np.ptp(scores[used]):
         problem = f"applicants must hold at least {LEAST_APPLICANTS} people with scores that vary"
         raise InputError("too_few", problem)
-    variables = {fold(str(each.name)): each for each in data.variables["subgroups"]}
     subgroups = {}
     for name, known in hired.subgroups.items():
-        is_only = len(variables) == len(hired.subgroups) == 1
-        variable = next(iter(variables.values())) if is_only else variables.get(fold(str(name)))
+        variable = _namesake(name, data.variables["subgroups"], len(hired.subgroups))
         labels = variable.categories(used)[1] if variable else []
         if variable and {*map(fold, labels)} & {*map(fold, known.labels)}:
             named = None if known.reference is None else known.labels[known.reference]
@@ -84,3 +82,10 @@ def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort) -> Cohort:
     # They have no criterion, and no figure of theirs reads one.
     sample = Sample(scores[used], scores[used], None)
     return Cohort(sample, scores[used], subgroups, hired.norms)
+
+
+def _namesake(name: Hashable, variables: list[Variable], n_wanted: int) -> Variable | None:
+    """A plain list of groups has no name, which is no obstacle if each side has one variable."""
+    if len(variables) == n_wanted == 1 and SUBGROUPS in (name, variables[0].name):
+        return variables[0]
+    return next((each for each in variables if fold(str(each.name)) == fold(str(name))), None)

@@ -12,7 +12,8 @@ from .._arguments import listing, show
 from ..analysis import plots
 from ..report.findings import Card, Section, grid, heading, with_wording
 from ..report.key import UNDERSTATES, key_section
-from ..report.methods import estimating, methods
+from ..report.methods import estimating
+from ..report.references import methods
 from ..report.scores import distribution
 from .background import Background
 from .drift import SMALL_SHIFT, has_drifted

@@ -11,12 +11,12 @@ from ..builders.base import KeyBuilder
 from ..builders.binding import bind, prepare, responses_of
 from ..builders.foreign import final_scorer
 from ..data.dataset import Dataset
-from ..data.declarations import NOTHING, Declarations
 from ..data.roles import Roles
 from ..errors import InputError
 from ..estimates.sample import TIE_DIGITS, Floats
 from ..estimates.trial import Trial, cross_validated, external
 from ..inputs.convert import column_names
+from ..keys.description import dataset_for
 from ..keys.key import Key
 from ..keys.norms import Scored
 
@@ -33,13 +33,10 @@ class Subject(NamedTuple):
 
 
 def finished(key: Key, X: Any, roles: Roles, root: int) -> Subject:
-    said = NOTHING if isinstance(X, Dataset) else Declarations.of(blank=key.blank or None)
     roles = roles._replace(
-        covariates=_by_value(X, roles.covariates),
-        subgroups=_by_value(X, roles.subgroups),
-        items=key.items,
+        covariates=_by_value(X, roles.covariates), subgroups=_by_value(X, roles.subgroups)
     )
-    data = Dataset.of(X, roles, said)
+    data = dataset_for(key, X, roles)
     _require_criterion(data)
     key = _one_scale(key, data)
 

@@ -1,0 +1,68 @@
+"""What a report needs to know of a key, beyond what its users see."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..data.dataset import Dataset
+from ..data.declarations import Declarations
+from ..data.division import Division
+from ..data.roles import Roles
+from .key import Key
+from .prorating import Floats
+
+
+class Description(NamedTuple):
+    """Of a key with scales, the rules for blanks are the first scale's."""
+
+    has_answers: bool
+    has_forms: bool
+    is_prorated: bool
+    min_answered: float
+    norm_columns: list[str]
+    marked: list[Hashable]
+    """The items that are marked by hand."""
+
+
+def describe(key: Key) -> Description:
+    first = next(iter(key._scales.values()))
+    return Description(
+        has_answers=key._layout.keyed,
+        has_forms=any(key._designs),
+        is_prorated=first.layout.prorated,
+        min_answered=first.layout.min_answered,
+        norm_columns=key._norm_columns,
+        marked=[first.layout.items[place] for place in first.marks],
+    )
+
+
+def dataset_for(key: Key, X: Any, roles: Roles) -> Dataset:
+    """Of the key's items, with its blank codes, and whatever other columns have `roles`."""
+    if isinstance(X, Dataset):
+        return Dataset.of(X, roles)
+    blank = key.blank_codes if key._layout.own_blank else key.blank or None
+    items = key.items if key.named else None
+    return Dataset.of(X, roles._replace(items=items), Declarations.of(blank=blank))
+
+
+def answered_scores(key: Key, data: Dataset) -> Floats:
+    """Of those who answered anything, on a key of one scale."""
+    scores, answered, _ = key._filled(data, False)
+    return scores[answered > 0]
+
+
+def topic_table(key: Key, data: Dataset) -> pd.DataFrame:
+    """A row for each topic, if the key has any."""
+    scale, located = key._only, key._layout.locate(data)
+    if not (topics := scale.layout.topic_places()):
+        return pd.DataFrame()
+    subscores, rows = scale.subscorer(located), {}
+    used = scale.score(located, True, False).answered > 0
+    for topic, places in topics.items():
+        scores = pd.Series(subscores(places)[used])
+        rows[topic] = {"n_items": len(places), "mean": scores.mean(), "sd": scores.std()}
+        if not scale.layout.design:
+            part = scale.take(places).reliability(located.take(places), used, Division((), (), ()))
+            rows[topic]["alpha"] = part[1]
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="topic"))
