@@ -102,6 +102,8 @@ def test_what_would_give_a_wrong_total_is_refused():
         weighter(blank=9).fit(X)
     with pytest.raises(ik.InputError, match="9 would mean no answer on 'essay'"):
         weighter().fit(X).key_.with_blank(9)
+    with pytest.raises(ik.InputError, match="9 would mean no answer on 'essay'"):
+        weighter().fit(X).key_.score(ik.Dataset(X, blank=9))
     with pytest.raises(ik.InputError, match="for an exam"):
         weighter(ik.Codebook.from_frame(TABLE[["item", "points"]])).fit(X)
     for column, cell in ("points", -1), ("points", "two"), ("withdrawn", "maybe"):

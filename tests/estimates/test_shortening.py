@@ -89,6 +89,10 @@ def test_an_exam_on_an_array_is_shortened_too():
     long = ik.OptionWeighter("number_right", answers=exam.answers, blank=0).fit(exam.X).key_
     short = ik.shorten(long, exam.X, n_items=8).key
     assert_close(short.score(exam.X), (exam.answers == exam.X)[:, short.items].sum(axis=1))
+    booklets = exam.X.copy()
+    booklets[:150, :8] = booklets[150:, 12:] = 0
+    with pytest.raises(ik.InputError, match="booklet"):
+        ik.shorten(long, booklets, n_items=8)
 
 
 @pytest.mark.parametrize(

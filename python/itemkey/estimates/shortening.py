@@ -13,13 +13,14 @@ from .. import _core
 from .._arguments import RandomState, choice, count, listing, seed, several, show
 from .._display import Displayed
 from .._typing import MatrixLike, Names, PerItem, VectorLike
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, vouched_for
 from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..inputs.labels import is_by_column
 from ..keys.description import dataset_for
 from ..keys.key import Key
 from ..keys.layout import Located
+from ..keys.norms import Scored
 from ..keys.prorating import Floats
 from ..keys.scale import ScaleKey
 
@@ -94,6 +95,8 @@ def shorten(
     scale: PerItem | None = None,
     groups: VectorLike | None = None,
     random_state: RandomState = None,
+    check: bool = True,
+    blanks_are_omits: bool = False,
 ) -> Shortening:
     """Cut every scale of a key to a few of its own items, and say what is lost.
 
@@ -107,7 +110,8 @@ def shorten(
     X : Dataset, array or data frame of shape (n_people, n_items)
         Responses to the long form. Other columns of a frame are ignored.
     y : array or data frame of shape (n_people,) or (n_people, n_criteria), optional
-        Criteria for the account of validity. They have no say in the choice.
+        Criteria for the account of validity. They have no say in the choice. If the long key was
+        built to predict them among these people, both validities are too high.
     n_items : int, or mapping or sequence of those by scale
         The length of each short scale. A scale that is no longer than that is kept whole.
     goal : {"balanced", "alpha", "correlation"}
@@ -123,6 +127,10 @@ def shorten(
         Labels of people who are not independent, such as a family. A fold keeps each together.
     random_state : int or NumPy generator, optional
         Seeds the folds. The key does not depend on it.
+    check : bool
+        Whether to refuse what looks like an undeclared blank code.
+    blanks_are_omits : bool
+        Says that everyone saw every item of an exam, though the blanks suggest booklets.
 
     Returns
     -------
@@ -147,11 +155,12 @@ def shorten(
         raise ValueError(f"items {listing(sorted(both))} are in both include and exclude")
     data = dataset_for(long, X, Roles(y, groups=groups))
     if data.variables["criterion"]:
-        data.require(("variables",))
+        data.require(("variables",), vouched_for(check, blanks_are_omits))
     folds = _folds(data, root)
     cuts = {}
     for name, located in long._located(data).items():
-        search = ScaleSearch(long._scales[name], located, name or UNNAMED)
+        scored = long._scales[name].score_group(located, check, blanks_are_omits)
+        search = ScaleSearch(long._scales[name], located, _issued(scored), name or UNNAMED)
         cuts[name] = search.cut(Aims(goal, lengths[name], forced, barred), folds)
     return _account(long, cuts, data, goal, root)
 
@@ -217,23 +226,24 @@ class ShortScale(NamedTuple):
 class ScaleSearch:
     """One long scale, among the people who have a score on it."""
 
-    def __init__(self, scale: ScaleKey, located: Located, name: str) -> None:
-        self.scale, self.located, self.name = scale, located, name
-        self.long_scores = self.scores(range(len(scale.layout.items)))
+    def __init__(self, scale: ScaleKey, located: Located, long_scores: Floats, name: str) -> None:
+        self.scale = scale
+        self.located = located
+        self.long_scores = long_scores
+        self.name = name
         self.used = ~np.isnan(self.long_scores)
         if self.used.sum() < LEAST_PEOPLE:
             problem = f"shortening needs {LEAST_PEOPLE} people with a score on {show(name)}"
             raise InputError("few_people", f"{problem}, not {self.used.sum()}")
         # As in any alpha, a blank among ratings counts as its item's mean.
         filled = scale.mean_filled(located) if scale.layout.prorated else scale
-        points = filled.item_scores(located).to_numpy()[self.used]
+        points = filled.item_scores(located, False).to_numpy()[self.used]
         self.varies = np.ptp(points, axis=0) > 0
         self.deviations = points - points.mean(axis=0)
 
     def scores(self, places: Sequence[int]) -> Floats:
-        """On some of the items, with NaN for anyone who would be issued none."""
-        scored = self.scale.take(places).score_group(self.located.take(places), True, True)
-        return np.where(scored.issued & (scored.answered > 0), scored.scores, np.nan)
+        """On some of the items."""
+        return _issued(self.scale.take(places).score(self.located.take(places), True, False))
 
     def cut(self, aims: Aims, folds: NDArray[np.intp]) -> ShortScale:
         deviations, n_long = self.deviations, len(self.varies)
@@ -284,6 +294,11 @@ class ScaleSearch:
             problem = f"{show(self.name)} has no item that varies and is not excluded"
             raise InputError("no_items", problem)
         return min(aims.length, len(forced) + len(free)), forced, free
+
+
+def _issued(scored: Scored) -> Floats:
+    """With NaN for anyone who answered too little."""
+    return np.where(scored.issued & (scored.answered > 0), scored.scores, np.nan)
 
 
 def _alpha(n_items: int, apart: float, together: float) -> float:

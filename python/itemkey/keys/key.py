@@ -124,6 +124,8 @@ class Key(KeyRecord):
            score  answered  percentile  t_score  sem
         0    9.0         2        80.0     60.9  0.9
         """
+        if not isinstance(by, str | None):
+            raise ValueError(f"by must be the name of one column, not {type(by).__name__}")
         normed = {
             name: self._scales[name].with_norms(located, check, blanks_are_omits, by)
             for name, located in self._located(X).items()

@@ -89,7 +89,7 @@ class ScaleKey:
             for column, rule in zip(self.layout.columns, self.core.rules(), strict=True)
         ]
 
-    @property
+    @cached_property
     def marks(self) -> dict[int, float]:
         """By place, the most points that each of an exam's hand-marked items can have."""
         rules = enumerate(self.rules if self.layout.keyed else ())
@@ -97,11 +97,17 @@ class ScaleKey:
 
     def with_blank(self, blank: object) -> Self:
         layout = self.layout.with_blank(blank)
-        for place, points in self.marks.items():
-            before = *self.layout.blank, *self.layout.own_blank.get(place, ())
-            codes = {*layout.blank, *layout.own_blank.get(place, ())} - {*before}
-            check_no_blank_is_a_mark(layout.items[place], points, list(codes))
+        self._check_marks(layout.blank, layout.own_blank, range(len(layout.items)))
         return replace(self, layout=layout)
+
+    def _check_marks(
+        self, shared: Sequence[Label], more: Mapping[int, Sequence[Label]], columns: Sequence[int]
+    ) -> None:
+        """That no new blank code could be a mark. `more` has codes by the items' `columns`."""
+        for place, points in self.marks.items():
+            known = *self.layout.blank, *self.layout.own_blank.get(place, ())
+            codes = [code for code in (*shared, *more.get(columns[place], ())) if code not in known]
+            check_no_blank_is_a_mark(self.layout.items[place], points, codes)
 
     def take(self, places: Sequence[int]) -> Self:
         """The key of only the items at these places."""
@@ -110,6 +116,9 @@ class ScaleKey:
 
     def align(self, located: Located, check: bool = True) -> Aligned:
         """Without `check`, even a usual blank code is scored where a range is open."""
+        if located.data is not None:
+            declared = located.data.cells.declared
+            self._check_marks(declared.blank, declared.more_blank, located.columns)
         table, ranges = self.layout.find_items(located), self.layout.ranges
         if ranges and (not check or "check" in located.vouched):
             ranges = {place: accepted.unchecked() for place, accepted in ranges.items()}
@@ -207,8 +216,8 @@ class ScaleKey:
         norms = find_norms(scored.scores[used], sem)
         by_group = None
         if by is not None:
-            places, names = located.groups(str(by))
-            by_group = find_group_norms(scored.scores[used], sem, str(by), places[used], names)
+            places, names = located.groups(by)
+            by_group = find_group_norms(scored.scores[used], sem, by, places[used], names)
         return replace(self, layout=replace(self.layout, norms=norms, group_norms=by_group))
 
     def mean_filled(self, located: Located) -> Self:
