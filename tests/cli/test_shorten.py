@@ -56,10 +56,11 @@ def test_a_selected_short_form_shows_its_correlation_with_the_long_scale(run):
 
 @pytest.mark.parametrize("answers", ["", "--answers answers.csv"])
 def test_an_exam_is_scored_by_its_codebook(run, answers):
-    exam.X.assign(room=7).to_csv("exam.csv", index=False)
+    exam.X.assign(room=7, Total=exam.POINTS.sum(axis=1)).to_csv("exam.csv", index=False)
     exam.TABLE[["item", "answers"]].dropna().to_csv("answers.csv", index=False)
     table = exam.TABLE.drop(columns="answers") if answers else exam.TABLE
-    table.to_csv("book.csv", index=False)
+    total = pd.DataFrame({"item": ["Total"], "points": 29.5})
+    pd.concat([table, total]).to_csv("book.csv", index=False)
     printed = run(f"weigh exam.csv --codebook book.csv {answers} --cut 15 -o key.json")
     totals = exam.POINTS.sum(axis=1)
     for text in "out of 29.5 points", "by hand: 'essay'", f"{(totals >= 15).mean():.1%} pass":

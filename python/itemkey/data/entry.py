@@ -29,6 +29,8 @@ COLUMNS = (
 SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 YES = ("yes", "y", "true", "x", 1)
 NO = ("no", "n", "false", 0, None)
+TOTALS = ("total", "totals", "sum")
+"""A row of this name adds up the other rows' points, and is no item that is marked by hand."""
 
 _END = r"([+-]?\d+(?:\.\d+)?)"
 _RANGE = re.compile(rf"{_END}\s*(?:to|\.\.|[-:\u2013])\s*{_END}(\s*\+|\s+or more)?")
@@ -120,6 +122,8 @@ def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     if direction is not None and direction not in SIGNS:
         raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
     blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
+    if fold(str(item)) in TOTALS and not (kind or answers):
+        row = {**row, "points": None}
     lists = tuple(options), tuple(blank), tuple(answers)
     testlet, worth = as_text(row.get("testlet")), _worth(of, row)
     return Entry(kind, scale, *lists, sign, content, wording, is_open, testlet, *worth)

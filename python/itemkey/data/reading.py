@@ -29,7 +29,7 @@ from ..inputs.variables import SHOWN_AS
 from .codebook import Codebook
 from .dataset import Dataset, vouched_for
 from .declarations import Declarations
-from .entry import Entry
+from .entry import TOTALS, Entry
 from .points import check_same_points, has_points
 from .roles import Roles
 
@@ -152,11 +152,10 @@ class Reader:
 
         def choose_items(names: list[str]) -> list[str]:
             # Only issuing needs the column that norms are by, so a file may lack it.
-            for column in filter(
-                None, match_columns(names, () if subgroups else key._norm_columns)
-            ):
-                kept.append(column)
-                subgroups.append(column)
+            wanted = [] if subgroups else key._norm_columns
+            present = [column for column in match_columns(names, wanted) if column]
+            kept.extend(present)
+            subgroups.extend(present)
             return find_columns(names, options)
 
         frame = self._read(
@@ -280,7 +279,9 @@ class Reader:
         # A row of totals names no column, and a criterion is no item, so neither needs a kind.
         roles = "criterion", "covariates", "subgroups", "groups"
         others = {fold(name) for role in roles for name in self._names(role)}
-        untyped = {fold(str(item)) for item in self.codebook} - others - {*map(fold, typed)}
+        untyped = (
+            {fold(str(item)) for item in self.codebook} - others - {*map(fold, typed), *TOTALS}
+        )
         typed = [name for name in typed if fold(name) not in others]
         if self._answered or len(typed) < LEAST_TYPED or not untyped.isdisjoint(map(fold, names)):
             return self._counted or None
@@ -290,9 +291,11 @@ class Reader:
         if self._answered and (lacking := [item for item in X if item not in self._counted]):
             raise ValueError(f"no answer is given for items {listing(lacking)}")
         if "items" not in self.options and (lost := {*self._with_points} - {*X}):
-            raise ValueError(
-                f"the codebook gives points to {listing(sorted(lost))}, which the answers do not "
-                "cover: put the right answers in the codebook too"
+            raise InputError(
+                "points",
+                f"the codebook gives points to {listing(sorted(lost))}, but the total would leave "
+                "them out: put the right answers in the codebook, or name every item with ",
+                Argument("items"),
             )
         if self._answered:
             X = X[[item for item in X if item in self._answered]]

@@ -84,7 +84,7 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
     rows, design, norms = [], layout.design, layout.norms
     has_order = layout.named and (layout.n_columns or layout.prorated)
     for place, (item, rule) in enumerate(zip(layout.items, rules, strict=True)):
-        own = {
+        shared = {
             "item": item,
             "blank_codes": to_cell([*layout.blank, *layout.own_blank.get(place, ())]),
             "blank_sheet": SCORED if layout.keyed else UNSCORED,
@@ -93,7 +93,7 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
             "blank_items": _blank_items(layout),
             "min_answered": layout.min_answered or None,
         }
-        rows += [own | row for row in _rows(item, rule, expand)]
+        rows += [shared | row for row in _rows(item, rule, expand)]
         if accepted := layout.ranges.get(place):
             ends = [OPEN if is_open else CLOSED for is_open in accepted[2:]]
             rows[-1]["range"] = to_cell([ends[0], *accepted[:2], ends[1]])
@@ -179,7 +179,7 @@ def read(frame: Any) -> Parts:
 def _part(rows: dict[Hashable, list[Row]]) -> Part:
     if not rows or len(set(map(str, rows))) < len(rows):
         raise ValueError("the weights must name one or more items, each in one way")
-    every = [row for own in rows.values() for row in own]
+    every = [row for of_item in rows.values() for row in of_item]
     columns, n_columns, named = _positions(rows, _only_value(every, "n_columns"))
     blank_items = _only_value(every, "blank_items")
     if prorated := blank_items in (PRORATED, BY_RANGE):
@@ -296,7 +296,7 @@ def _positions(
     rows: dict[Hashable, list[Row]], width: Label | None
 ) -> tuple[dict[Hashable, int], int | None, bool]:
     """Each item's column in an array, the array's width, and whether the items have names."""
-    items, given = list(rows), [_only_value(own, "column") for own in rows.values()]
+    items, given = list(rows), [_only_value(of_item, "column") for of_item in rows.values()]
     named = (
         width is None or any(c is not None for c in given) or str in map(type, map(label, items))
     )

@@ -99,8 +99,8 @@ class Layout:
     equating: Equating | None = None
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
-        own = self.own_blank
-        return {item: [*self.blank, *own.get(place, ())] for place, item in enumerate(self.items)}
+        more = self.own_blank
+        return {item: [*self.blank, *more.get(place, ())] for place, item in enumerate(self.items)}
 
     def topic_places(self) -> dict[str, list[int]]:
         places = defaultdict(list)
@@ -144,10 +144,10 @@ class Layout:
             by_item = {str(item): codes for item, codes in blank.items()}
             blank = None if "X" in map(str, self.items) else by_item.get("X")
         for_all, known = labels(blank), self.blank_codes().items()
-        shared, own = split_shared(
+        shared, more = split_shared(
             [[*codes, *for_all, *labels(by_item.get(str(item)))] for item, codes in known]
         )
-        return replace(self, blank=shared, own_blank=own)
+        return replace(self, blank=shared, own_blank=more)
 
     def shown(self, located: Located, table: Table) -> Shown:
         """With a design, who was shown which items. `find_items` gives the table."""
@@ -217,16 +217,16 @@ class Layout:
 def union(layouts: list[Layout]) -> Layout:
     """Of several scales' items. They keep their positions only if the scales agree on them."""
     named, width = layouts[0].named, layouts[0].n_columns
-    places = {pair for own in layouts for pair in zip(own.columns, own.items, strict=True)}
+    places = {pair for each in layouts for pair in zip(each.columns, each.items, strict=True)}
     codes: dict[Hashable, list[Label]] = {}
     for layout in layouts:
-        for item, own in layout.blank_codes().items():
-            codes.setdefault(item, []).extend(own)
+        for item, of_item in layout.blank_codes().items():
+            codes.setdefault(item, []).extend(of_item)
     items, columns = list(codes), list(range(len(codes)))
     agree = len(places) == len(codes) == len(dict(places))
-    if agree and {(own.named, own.n_columns) for own in layouts} == {(named, width)}:
+    if agree and {(each.named, each.n_columns) for each in layouts} == {(named, width)}:
         columns, items = map(list, zip(*sorted(places), strict=True))
-    elif all(own.named for own in layouts):
+    elif all(each.named for each in layouts):
         width = None
     else:
         raise ValueError("scales that were built on arrays must all have the same columns")

@@ -20,7 +20,7 @@ def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear
     names = [str(item) for item, _ in pairs]
     if not names or len(set(names)) < len(names):
         raise ValueError(f"a scale needs one or more items, each once, not [{listing(names)}]")
-    ends = {str(i): own for i, own in scale.items()} if is_by_column(scale) else None
+    ends = {str(i): each for i, each in scale.items()} if is_by_column(scale) else None
     rules = []
     for name, (_, sign) in zip(names, pairs, strict=True):
         if sign not in (1, -1):
@@ -59,7 +59,7 @@ def by_scale(signs: Any) -> dict[Hashable, Any] | None:
     if isinstance(signs, pd.DataFrame) and {"item", "sign"} <= {*signs}:
         if "scale" not in signs:
             return None
-        return {name: rows for name, rows in signs.groupby("scale", sort=False)}  # noqa: C416
+        return dict(iter(signs.groupby("scale", sort=False)))
     if isinstance(signs, pd.DataFrame):
         return {name: column.fillna(0).to_dict() for name, column in signs.items()}
     is_nested = isinstance(signs, Mapping) and not any(map(pd.api.types.is_number, signs.values()))

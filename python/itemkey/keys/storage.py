@@ -115,13 +115,13 @@ def _part(document: dict[str, Any]) -> Part:
     if not items or len(set(map(str, items))) < len(items) or len(set(columns)) < len(items):
         raise ValueError("it must list one or more items, each once")
     named, keyed = _field(document, "named", bool), _field(document, "keyed", bool)
-    own = {
+    more = {
         place: checked_labels("blank_codes", _field(entry, "blank_codes", list))
         for place, entry in enumerate(entries)
         if "blank_codes" in entry
     }
     layout = Layout(
-        items, columns, width, named or width is None, checked_labels("blank", blank), keyed, own
+        items, columns, width, named or width is None, checked_labels("blank", blank), keyed, more
     )
     layout.prorated = _flag(document, "prorated")
     layout.by_range = _flag(document, "by_range")
