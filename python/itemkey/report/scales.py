@@ -88,8 +88,9 @@ class ScalesRun:
                 f"{show(highest)}."
             )
         row = self.found.table.iloc[0]
+        omega = "" if pd.isna(row["omega"]) else f", omega {row['omega']:.2f}"
         return (
-            f"Alpha is {row['alpha']:.2f}, and the standard error of measurement is "
+            f"Alpha is {row['alpha']:.2f}{omega}, and the standard error of measurement "
             f"{row['sem']:.3g} points."
         )
 
@@ -125,7 +126,11 @@ class ScalesRun:
 
     def _methods(self) -> Iterator[str]:
         yield from blank_rules(self.key)
-        yield "Omega came from one factor, fitted by least squares."
+        yield (
+            "Omega came from one factor, fitted by least squares. The standard error came from "
+            "alpha or, with testlets or hand-marked items, from a congeneric reliability "
+            "(Gilmer & Feldt, 1983)."
+        )
         if self.equatings:
             yield EQUATING
         if describe(self.key).has_forms:

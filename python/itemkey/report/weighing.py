@@ -145,9 +145,9 @@ class WeighterRun:
             "items": self.items,
             "dif": self.analysis.dif,
         }
+        what = f"{heading(self.weighter.method).capitalize()} weights"
         title = (
-            f"{heading(self.weighter.method).capitalize()} weights for "
-            f"{counted(n_items, 'item', 'items')}, "
+            f"{'Points' if self.has_points else what} for {counted(n_items, 'item', 'items')}, "
             f"from {(self.reliability or self.validity or self.analysis).n_people:,} people"
         )
         if learned and self._is_no_better():
