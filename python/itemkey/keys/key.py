@@ -10,14 +10,11 @@ from numpy.typing import NDArray
 
 from .._arguments import listing
 from .._typing import MatrixLike, Names, Sheets
-from ..data.dataset import Dataset
-from ..data.declarations import Declarations
 from ..data.forms import Design
-from ..data.roles import Roles
 from ..errors import InputWarning
 from ..inputs.labels import Label
 from ..inputs.table import Table
-from .anchoring import Sitting, common_items, equated, unequated
+from .anchoring import Sitting, equated, named_pairs, unequated
 from .equating import Equating
 from .issuing import column_name, conversion, issue
 from .layout import Located
@@ -127,6 +124,8 @@ class Key(KeyRecord):
            score  answered  percentile  t_score  sem
         0    9.0         2        80.0     60.9  0.9
         """
+        if not isinstance(by, str | None):
+            raise ValueError(f"by must be the name of one column, not {type(by).__name__}")
         normed = {
             name: self._scales[name].with_norms(located, check, blanks_are_omits, by)
             for name, located in self._located(X).items()
@@ -157,7 +156,8 @@ class Key(KeyRecord):
         base_X : Dataset, array or data frame of shape (n_base_people, n_base_items)
             The responses of those who took the earlier one.
         common : list of items, or mapping from this key's items to the base's, optional
-            The questions that both tests have. By default they are the items of the same name.
+            The questions that both tests have. By default they are the items of the same name,
+            unless those are marked by hand.
         check : bool
             Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
@@ -184,7 +184,7 @@ class Key(KeyRecord):
         if not self._scales.keys() <= base_key._scales.keys():
             mine, theirs = (listing(key.scales) or "none" for key in (self, base_key))
             raise ValueError(f"the key has the scales {mine}, but the base key has {theirs}")
-        pairs = common_items(self._layout.items, base_key._layout.items, common)
+        pairs = named_pairs(common, self._layout.items, base_key._layout.items)
         base_located = base_key._located(base_X)
         scales = {}
         for name, located in self._located(X).items():
@@ -318,14 +318,6 @@ class Key(KeyRecord):
         0  4.0  5.0
         """
         return self._only.item_scores(self._layout.locate(X))
-
-    def _dataset(self, X: Any, roles: Roles) -> Dataset:
-        """Of the key's items, with its blank codes, and whatever other columns have `roles`."""
-        if isinstance(X, Dataset):
-            return Dataset.of(X, roles)
-        blank = self.blank_codes if self._layout.own_blank else self.blank or None
-        items = self.items if self.named else None
-        return Dataset.of(X, roles._replace(items=items), Declarations.of(blank=blank))
 
     def _cuts(self, cut: Any) -> Mapping[str, Any]:
         """By scale."""

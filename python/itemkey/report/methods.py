@@ -1,12 +1,16 @@
 """How a key was made and judged, in words that could go into a paper."""
 
-from .._core import __version__
+from collections.abc import Iterator
+
+from sklearn.utils import get_tags
+
+from .._arguments import listing, several
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..builders.weighting import FIXED
 from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
-from .findings import Section
+from .findings import heading
 
 WEIGHTS = {
     "number_right": "A right answer scored 1, and any other 0.",
@@ -22,6 +26,17 @@ JOINT = (
     "All options were weighted together by ridge regression (Hoerl & Kennard, 1970): first each "
     "item's main effect, and then, shrunk further, its options' departures from that."
 )
+SHRUNK = (
+    "Items were added one at a time to maximise a shrunk estimate of the key's validity: the "
+    "items' covariances, and their slopes on the criterion, were first drawn toward zero, as "
+    "in ridge regression (Hoerl & Kennard, 1970), so that this sample's accidents count less."
+)
+ITEM_WEIGHTS = {
+    "unit": "Each item was added or subtracted",
+    "whole": "Items had whole weights from -3 to 3",
+    "optimal": "Items had shrunk regression weights",
+    "validity": "Each standardised item was weighted by its own validity",
+}
 THIRDS = "Darlington's three-subsample estimate, which builds a key on each third of the people"
 ESTIMATES = {
     "posterior": f"{THIRDS}. That was adjusted by a Bayesian (posterior) estimate of how the final "
@@ -34,56 +49,67 @@ ESTIMATES = {
     "loo": "leave-one-out cross-validation",
     "tukey": "the squared errors of leave-one-out predictions",
 }
-REFERENCES = {
-    "Claudy, 1978": "Claudy, J. G. (1978). Biserial weights: A new approach to test item option "
-    "weighting. Applied Psychological Measurement, 2(1), 25-30.",
-    "Cleary, 1968": "Cleary, T. A. (1968). Test bias: Prediction of grades of Negro and white "
-    "students in integrated colleges. Journal of Educational Measurement, 5(2), 115-124.",
-    "Dorans & Kulick": "Dorans, N. J., & Kulick, E. (1986). Demonstrating the utility of the "
-    "standardization approach to assessing unexpected differential item performance on the "
-    "Scholastic Aptitude Test. Journal of Educational Measurement, 23(4), 355-368.",
-    "Gilmer & Feldt": "Gilmer, J. S., & Feldt, L. S. (1983). Reliability estimation for a test "
-    "with parts of unknown lengths. Psychometrika, 48(1), 99-111.",
-    "Holland & Thayer": "Holland, P. W., & Thayer, D. T. (1988). Differential item performance and "
-    "the Mantel-Haenszel procedure. In H. Wainer & H. I. Braun (Eds.), Test validity "
-    "(pp. 129-145). Erlbaum.",
-    "Hoerl & Kennard": "Hoerl, A. E., & Kennard, R. W. (1970). Ridge regression: Biased estimation "
-    "for nonorthogonal problems. Technometrics, 12(1), 55-67.",
-    "Kolen & Brennan": "Kolen, M. J., & Brennan, R. L. (2014). Test equating, scaling, and "
-    "linking: Methods and practices (3rd ed.). Springer.",
-    "Peng & Subkoviak": "Peng, C.-Y. J., & Subkoviak, M. J. (1980). A note on Huynh's normal "
-    "approximation procedure for estimating criterion-referenced reliability. Journal of "
-    "Educational Measurement, 17(4), 359-368.",
-    "Sackett & Yang": "Sackett, P. R., & Yang, H. (2000). Correction for range restriction: An "
-    "expanded typology. Journal of Applied Psychology, 85(1), 112-118.",
-    "Stone, 1974": "Stone, M. (1974). Cross-validatory choice and assessment of statistical "
-    "predictions. Journal of the Royal Statistical Society, Series B, 36(2), 111-147.",
-}
 
 
 def is_learned(builder: object) -> bool:
     return not (isinstance(builder, OptionWeighter) and builder.method in FIXED)
 
 
+def needs_criterion(builder: ItemSelector | OptionWeighter) -> bool:
+    return bool(get_tags(builder).target_tags.required)
+
+
 def building(builder: object) -> str:
     if isinstance(builder, OptionWeighter):
-        if builder.method == "shrunk" and builder._needs_criterion():
-            return JOINT + " Items were added one at a time." * (builder.n_items is not None)
-        name = builder.method.replace("_", " ")
-        return WEIGHTS.get(builder.method, f"Options were weighted by the {name} method.")
-    if not isinstance(builder, ItemSelector):
-        return f"Scores came from {getattr(builder, '__name__', type(builder).__name__)}."
-    if builder.against == "rest":
-        return "Items were added one at a time, and then exchanged, to maximise Cronbach's alpha."
-    if builder.method == "staged":
-        return (
-            "Items were chosen in stages, by their correlation with the criterion given the items "
-            "of earlier stages."
+        return " ".join(_weighting(builder))
+    if isinstance(builder, ItemSelector):
+        return " ".join(_selecting(builder))
+    return f"Scores came from {getattr(builder, '__name__', type(builder).__name__)}."
+
+
+def _weighting(weighter: OptionWeighter) -> Iterator[str]:
+    """It has been fitted."""
+    method = weighter.method
+    if method == "shrunk" and needs_criterion(weighter):
+        yield JOINT
+        if weighter.n_items is not None or weighter.per_content is not None:
+            yield "Items were added one at a time."
+        return
+    yield WEIGHTS.get(method, f"Options were weighted by the {heading(method)} method.")
+    if not is_learned(weighter):
+        return
+    if needs_criterion(weighter):
+        yield "People were ranked by the criterion."
+    else:
+        yield f"People were ranked by the other {'questions' if weighter.testlets_ else 'items'}."
+    if weighter.omit == "own":
+        yield "A blank had a weight of its own."
+
+
+def _selecting(selector: ItemSelector) -> Iterator[str]:
+    if selector.against == "rest":
+        yield "Items were added one at a time, and then exchanged, to maximise Cronbach's alpha."
+    elif selector.method == "shrunk":
+        yield SHRUNK
+    elif selector.n_stages == 1:
+        yield "The items that correlated most with the criterion were chosen."
+    else:
+        yield (
+            f"Items were chosen in {selector.n_stages or 3} stages, by their correlation with the "
+            "criterion given the items of earlier stages."
         )
+    if covariates := several(selector.covariates):
+        yield f"The choice held {listing(covariates)} constant."
+    if selector.n_items == "auto":
+        yield "The length was chosen from the data too."
+    yield f"{ITEM_WEIGHTS[selector.weights]}, and a blank counted as the item's mean."
+
+
+def equating(are_groups_equivalent: bool) -> str:
+    link = "groups taken as equivalent" if are_groups_equivalent else "their common items"
     return (
-        "Items were added one at a time to maximise a shrunk estimate of the key's validity: the "
-        "items' covariances, and their slopes on the criterion, were first drawn toward zero, as "
-        "in ridge regression (Hoerl & Kennard, 1970), so that this sample's accidents count less."
+        "The forms were put on one scale by Levine's linear true-score equating (Kolen & Brennan, "
+        f"2014), stated by item, through {link}."
     )
 
 
@@ -106,8 +132,3 @@ def judging_reliability(fit: ReliabilityEstimate | None, learned: bool = True) -
     if fit.testlets:
         text += ", with each testlet as one item"
     return f"{text}, among people held out by cross-validation." if learned else f"{text}."
-
-
-def methods(*sentences: str) -> Section:
-    text = " ".join(filter(None, [*sentences, f"The analyses used itemkey {__version__}."]))
-    return Section("Methods", text, references=[v for k, v in REFERENCES.items() if k in text])
