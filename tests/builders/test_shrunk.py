@@ -1,5 +1,7 @@
 from functools import partial
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -183,6 +185,15 @@ def test_option_weights_match_the_definition(sample, n_iter, omit, keyed, monoto
     )
     expected = shrunk_weights(X.astype(int), answers, n_options, n_iter, omit, monotone is None)
     assert_close(table(weighter.fit(X, y)), expected)
+
+
+def test_a_criterion_reverses_no_item_of_a_scale_that_has_no_clear_direction():
+    patterns = np.array(list(product([1, 2], repeat=3)))
+    X = patterns.repeat([4, 6, 5, 5, 5, 5, 6, 4], axis=0)
+    weighter = ik.OptionWeighter(check=False)
+    alone = table(weighter.fit(X))
+    assert_close(table(weighter.fit(X, np.arange(40.0))), alone)
+    assert not weighter.reversed_
 
 
 def test_shrunk_weights_beat_biserial_ones_in_small_samples():

@@ -130,7 +130,9 @@ def marker_direction(choices: Choices) -> list[int]:
     parts of a sample would differ on which end is high, and their validities would cancel."""
     loadings = np.array(choices.packed.loadings(choices.codes, []))
     is_clearest = np.arange(len(loadings)) == np.abs(loadings).argmax()
-    return [*map(int, np.sign(loadings) * is_clearest)]
+    # As in the core, a loading within a standard error of 0 reverses nothing.
+    is_clear = loadings**2 * choices.packed.n_answering > 1
+    return [*map(int, np.sign(loadings) * (is_clearest & is_clear))]
 
 
 def checked_forms(settings: Settings, table: Table, shown: NDArray[np.bool_] | None) -> _core.Forms:

@@ -10,8 +10,6 @@ from cyclopts import Group, Parameter
 
 import itemkey as ik
 
-from .._arguments import listing
-from .._display import as_text
 from .._extras import require
 from .._output import atomic_write
 from .options import (
@@ -136,6 +134,8 @@ def simulate(
     check_plot(plot)
     dask = scheduler and require("distributed", "dask")
 
+    from .._arguments import listing
+    from .._display import as_text
     from .designing import load_populations, methods, selectors, weighters
 
     named = {"criterion": criterion, "options": options}

@@ -20,7 +20,8 @@ Marks = tuple[NDArray[np.intp], NDArray[np.float64]]
 
 def searched_once(items: Items, areas: Sequence[int]) -> Labels | None:
     """None if each fold can search for itself. A cluster that holds a whole topic is that topic."""
-    if not (items.answers and (items.forms or areas)):
+    has_forms = items.forms is not None and not items.forms[1].all()
+    if not (items.answers and (has_forms or areas)):
         return None
     topics = [set(topic) for topic in members([*map(str, areas)])]
     forms = [
@@ -29,7 +30,7 @@ def searched_once(items: Items, areas: Sequence[int]) -> Labels | None:
     ]
     clusters = [cluster for _, found in forms for cluster in found]
     testlets = [each for each in clusters if not any(topic <= each for topic in topics)]
-    if not items.forms and testlets == clusters:
+    if not has_forms and testlets == clusters:
         return None
     labels: list[str | None] = [None] * items.table.n_items
     for testlet in testlets:

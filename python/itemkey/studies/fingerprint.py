@@ -83,7 +83,8 @@ class _Settings:
         if isinstance(value, BuiltInModel) and is_installed(type(value).__module__):
             return repr(value)
         if isinstance(value, Entry):
-            return self.plain({n: v for n, v in asdict(value).items() if v and n != "wording"})
+            unknown = asdict(Entry(wording=value.wording))
+            return self.plain({n: v for n, v in asdict(value).items() if v != unknown[n]})
         if isinstance(value, Mapping | pd.Series):
             entries = sorted(value.items(), key=lambda entry: str(entry[0]))
             return {str(name): self.plain(entry) for name, entry in entries}

@@ -10,6 +10,7 @@ pub enum Purpose {
     Split,
     Permutation,
     People,
+    Blanks,
 }
 
 /// A family of streams: a call's own, or those of one replication of a study.

@@ -5,6 +5,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_4, LN_2, LOG2_E};
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
+use rand::Rng;
 
 use super::transpose::turn;
 use super::vectorized;
@@ -22,15 +23,14 @@ const MANTISSA_BITS: u32 = 23;
 pub struct Variates<S: Simd>([u32x16<S>; 4]);
 
 impl<S: Simd> Variates<S> {
+    /// Seeded from the next numbers of `stream`.
     #[inline(always)]
-    pub fn new(simd: S, state: &[[u32; LANES]; 4]) -> Self {
-        let [a, b, c, d] = state;
-        Self([
-            u32x16::load_array_ref(simd, a),
-            u32x16::load_array_ref(simd, b),
-            u32x16::load_array_ref(simd, c),
-            u32x16::load_array_ref(simd, d),
-        ])
+    pub fn new(simd: S, stream: &mut impl Rng) -> Self {
+        let mut state = [u32x16::splat(simd, 0); 4];
+        for words in &mut state {
+            words.as_mut_slice().fill_with(|| stream.next_u32());
+        }
+        Self(state)
     }
 
     #[inline(always)]
@@ -167,19 +167,20 @@ pub fn rows_of_codes(items: &[Lane], n_items: usize, out: &mut [u8]) {
 
 #[cfg(test)]
 mod tests {
+    use rand::SeedableRng;
     use rand::rngs::Xoshiro128PlusPlus;
-    use rand::{Rng, SeedableRng};
 
     use super::*;
 
-    fn state() -> [[u32; LANES]; 4] {
-        let mut source = Xoshiro128PlusPlus::seed_from_u64(1);
-        std::array::from_fn(|_| std::array::from_fn(|_| source.next_u32()))
+    fn source() -> impl Rng {
+        Xoshiro128PlusPlus::seed_from_u64(1)
     }
 
     /// The library's generator, started like one lane.
     fn twin(lane: usize) -> Xoshiro128PlusPlus {
-        let bytes = state().map(|words| words[lane].to_le_bytes());
+        let mut source = source();
+        let state = [(); 4].map(|()| [(); LANES].map(|()| source.next_u32()));
+        let bytes = state.map(|words| words[lane].to_le_bytes());
         Xoshiro128PlusPlus::from_seed(bytes.as_flattened().try_into().unwrap())
     }
 
@@ -187,7 +188,7 @@ mod tests {
     fn normals_are_box_and_mullers_from_the_librarys_bits() {
         let mut twins: [_; LANES] = std::array::from_fn(twin);
         vectorized!(simd => {
-            let mut variates = Variates::new(simd, &state());
+            let mut variates = Variates::new(simd, &mut source());
             for _ in 0..2000 {
                 let [first, second] = variates.normals();
                 for (lane, twin) in twins.iter_mut().enumerate() {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use super::State;
+use super::Streams;
 use crate::kernels::{LANES, Lane, Variates, exp_singles, vectorized};
 
 /// Testlets are runs of items, and are dealt to the topics in turn.
@@ -26,13 +26,13 @@ impl Exam {
     }
 
     /// Writes each item's answers, and returns the criterion.
-    pub(super) fn draw(&self, [answers, blanks]: &[State; 2], out: &mut [Lane]) -> Lane {
+    pub(super) fn draw(&self, streams: &mut Streams, out: &mut [Lane]) -> Lane {
         let [on_ability, on_topic, on_testlet] = self.loadings;
         let mut topics = vec![[0.0; LANES]; self.n_topics];
         let mut odds = vec![[0.0; LANES]; self.n_options];
         vectorized!(simd => {
-            let mut variates = Variates::new(simd, answers);
-            let mut omissions = Variates::new(simd, blanks);
+            let mut variates = Variates::new(simd, &mut streams.answers);
+            let mut omissions = Variates::new(simd, &mut streams.blanks);
             let [ability, noise] = variates.normals();
             let [intercept, by_ability, by_habit] = self.omitting;
             let logit = ability * by_ability + omissions.normals()[0] * by_habit + intercept;

@@ -6,7 +6,7 @@
 mod exam;
 mod ratings;
 
-use rand::Rng;
+use rand::rngs::ChaCha8Rng;
 
 pub use exam::Exam;
 pub use ratings::{LinearCriterion, Margins, Ratings};
@@ -22,8 +22,11 @@ const BATCH: usize = 16 * LANES;
 /// What drawing a response costs, in visits to one.
 const VISITS: usize = 16;
 
-/// The start of a random stream in each lane.
-type State = [[u32; LANES]; 4];
+/// Blanks have a stream of their own, so that their rate changes no answer.
+struct Streams {
+    answers: ChaCha8Rng,
+    blanks: ChaCha8Rng,
+}
 
 pub enum Model {
     Ratings(Ratings),
@@ -90,14 +93,10 @@ impl Model {
         let batches = cells
             .chunks_mut(BATCH * n_items)
             .zip(criterion.chunks_mut(BATCH));
-        let fresh = || {
-            Aligned::zeros(
-                LANES
-                    * n_items
-                        .next_multiple_of(ratings::GROUP)
-                        .next_multiple_of(64),
-            )
-        };
+        let n_lanes = n_items
+            .next_multiple_of(ratings::GROUP)
+            .next_multiple_of(64);
+        let fresh = || Aligned::zeros(LANES * n_lanes);
         executor.share(
             cost,
             batches.enumerate(),
@@ -105,20 +104,17 @@ impl Model {
             fresh,
             |items, (batch, (cells, criterion)), _| {
                 let items = items.as_chunks_mut().0;
-                let mut stream = seed.stream(Purpose::People, batch);
+                let mut streams = Streams {
+                    answers: seed.stream(Purpose::People, batch),
+                    blanks: seed.stream(Purpose::Blanks, batch),
+                };
                 for (rows, known) in cells
                     .chunks_mut(LANES * n_items)
                     .zip(criterion.chunks_mut(LANES))
                 {
-                    // Blanks have streams of their own, so that their rate changes no answer.
-                    let mut states = [State::default(); 2];
-                    states
-                        .as_flattened_mut()
-                        .as_flattened_mut()
-                        .fill_with(|| stream.next_u32());
                     let drawn = match self {
-                        Self::Ratings(ratings) => ratings.draw(&states, items),
-                        Self::Exam(exam) => exam.draw(&states, items),
+                        Self::Ratings(ratings) => ratings.draw(&mut streams, items),
+                        Self::Exam(exam) => exam.draw(&mut streams, items),
                     };
                     store(items, rows);
                     for (known, drawn) in known.iter_mut().zip(drawn) {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use super::State;
+use super::Streams;
 use crate::kernels::{Aligned, LANES, Lane, Variates, vectorized};
 
 /// The items that are worked out side by side, so that none waits on the last. Their sums just fit
@@ -94,13 +94,13 @@ impl Ratings {
     }
 
     /// Writes each item's responses, in whole groups, and returns the criterion.
-    pub(super) fn draw(&self, [answers, blanks]: &[State; 2], out: &mut [Lane]) -> Lane {
+    pub(super) fn draw(&self, streams: &mut Streams, out: &mut [Lane]) -> Lane {
         // The last is the criterion's noise.
         let mut factors = Aligned::zeros(LANES * (self.n_factors + 1).next_multiple_of(2));
         let factors: &mut [Lane] = factors.as_chunks_mut().0;
         let groups = &mut out.as_chunks_mut::<GROUP>().0[..self.groups.len()];
         vectorized!(simd => {
-            let mut variates = Variates::new(simd, answers);
+            let mut variates = Variates::new(simd, &mut streams.answers);
             variates.fill_normal(factors);
             variates.fill_normal(groups.as_flattened_mut());
             let noise = f32x16::load_array_ref(simd, &factors[self.n_factors]);
@@ -114,7 +114,7 @@ impl Ratings {
             }
             if self.blank_rate > 0.0 {
                 let blank = if self.margins == Margins::Thresholds { 0.0 } else { f32::NAN };
-                let mut variates = Variates::new(simd, blanks);
+                let mut variates = Variates::new(simd, &mut streams.blanks);
                 for out in &mut groups.as_flattened_mut()[..self.n_items] {
                     let is_blank = variates.uniform().simd_le(self.blank_rate);
                     let response = f32x16::load_array_ref(simd, out);
