@@ -106,6 +106,14 @@ def test_a_saved_key_is_judged_as_it_is(run):
         assert "judged as it is" in run.error(f"{command} {option}")
 
 
+def test_norms_by_group_do_not_divide_a_validation(run):
+    frame = survey().astype(float).assign(sex=["women", "men"] * 60)
+    ik.Key.from_signs(["q1", "q2"], scale=(1, 5)).with_norms(frame, by="sex").save("key.json")
+    frame[::2].to_csv("women.csv")
+    printed = json.loads(run("validate women.csv --criterion y --key key.json --json"))
+    assert (printed["subgroups"], printed["drift"][0]["n"]) == (None, 120)
+
+
 def test_one_scale_of_a_table_of_signs_is_judged(run):
     frame = survey().astype(float)
     write("signs.csv", "item,scale,sign\nq1,a,1\nq2,a,-1\nq3,b,1\n")

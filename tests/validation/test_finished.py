@@ -123,6 +123,13 @@ def test_a_group_of_which_nobody_was_hired_is_shown():
     assert row[["n", "n_applicants", "impact_ratio"]].tolist() == [0, (SCORES < 12).sum(), 0]
 
 
+def test_hiring_only_one_group_is_no_reason_to_refuse():
+    found = validate(HIRES.query("group == 'a'"), applicants=POOL, reference="b")
+    assert found.subgroups["n"]["b"] == 0
+    assert found.subgroups["impact_ratio"]["a"] > found.subgroups["impact_ratio"]["b"] == 1
+    assert "Slopes and intercepts" in found.report().html
+
+
 def test_applicants_without_subgroups_leave_the_impact_unknown():
     with pytest.warns(ik.InputWarning, match="no column with the groups of 'group'"):
         found = validate(applicants=POOL[ITEMS])

@@ -94,16 +94,9 @@ def validate(
     is_short_form = against == "rest" and selection != Selection() and not is_weighed
     is_weighed |= against is not None and not is_short_form
     if key:
-        building = [
-            answers,
-            weigh,
-            against,
-            options,
-            columns.items,
-            results.output,
-            results.weights,
-        ]
-        if any(building) or content != Content() or selection != Selection(scale=selection.scale):
+        is_built = any([answers, weigh, against, options, columns.items, content != Content()])
+        is_built |= selection != Selection(scale=selection.scale)
+        if is_built or results.output or results.weights:
             raise ValueError("--key is judged as it is: leave out options that build or save one")
     elif key_scale:
         raise ValueError("--key-scale needs --key")
@@ -119,7 +112,7 @@ def validate(
     subject: ik.Key | ik.OptionWeighter | ik.ItemSelector
     if key:
         subject = with_design(load_key(key, reading, selection.scale), forms.form, forms.not_shown)
-        subject = _one_scale(subject, key_scale, criterion)
+        subject = _normed_on_everyone(_one_scale(subject, key_scale, criterion))
         dataset = read(data, reading, columns, key=subject, **roles)
     else:
         said = {"answers": answers, "options": listed(options) or None, "scale": selection.scale}
@@ -166,6 +159,14 @@ def _one_scale(key: "ik.Key", name: str | None, criterion: str) -> "ik.Key":
     return key[name]
 
 
+def _normed_on_everyone(key: "ik.Key") -> "ik.Key":
+    """The reader would take the column of any norms by group for subgroups to compare."""
+    parts = key._parts().items()
+    return key._from_parts(
+        {name: (rules, replace(layout, group_norms=None)) for name, (rules, layout) in parts}
+    )
+
+
 def _applicants(
     path: Path, reading: Reading, key: "ik.Key", subgroups: list[str] | None
 ) -> "ik.Dataset":
@@ -175,7 +176,6 @@ def _applicants(
 
     pool = read(path, reading, key=key)
     assert pool.source is not None
-    of_norms = [] if pool.subgroups is None else list(pool.subgroups)
-    header = [*pool.source.items, *pool.source.unused, *map(str, of_norms)]
+    header = [*pool.source.items, *pool.source.unused]
     present = [name for name in match_columns(header, subgroups or ()) if name]
     return read(path, reading, key=key, subgroups=present) if present else pool

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arguments import show
 from ..builders.binding import prepare, responses_of
@@ -45,6 +46,25 @@ class Cohort:
         return self.sample.top(self.pass_rate(cut))
 
 
+def trials_cohort(subject: Subject, reference: object, has_applicants: bool) -> Cohort:
+    trial, variables = subject.trial, subject.trial.data.variables["subgroups"]
+    if has_applicants and variables:
+        subgroups = {each.name: _among_hires(each, trial.used) for each in variables}
+    else:
+        subgroups = divide(variables, trial.used, reference)
+    return Cohort(
+        trial.sample, subject.scores, subgroups, subject.key.norms if subject.key else None
+    )
+
+
+def _among_hires(variable: Variable, used: NDArray[np.bool_]) -> Subgroups:
+    """They may all be of one group, and the applicants will show the impact of that."""
+    codes, labels = variable.categories(used)
+    if len(labels) == 1:
+        return Subgroups(codes, labels, None)
+    return divide([variable], used, None)[variable.name]
+
+
 def applicants_dataset(applicants: Any, subject: Subject) -> Dataset:
     """Their subgroups are a dataset's own, or else the columns that have the same names."""
     data, is_dataset = subject.trial.data, isinstance(applicants, Dataset)
@@ -61,24 +81,23 @@ def applicants_dataset(applicants: Any, subject: Subject) -> Dataset:
     return prepare(subject.builder, frame[items] if items else frame, roles)[1]
 
 
-def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort) -> Cohort:
+def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort, reference: object) -> Cohort:
     used = ~np.isnan(scores)
     if used.sum() < LEAST_APPLICANTS or not np.ptp(scores[used]):
         problem = f"applicants must hold at least {LEAST_APPLICANTS} people with scores that vary"
         raise InputError("too_few", problem)
-    subgroups = {}
+    variables = []
     for name, known in hired.subgroups.items():
         variable = _namesake(name, data.variables["subgroups"], len(hired.subgroups))
-        labels = variable.categories(used)[1] if variable else []
-        if variable and {*map(fold, labels)} & {*map(fold, known.labels)}:
-            named = None if known.reference is None else known.labels[known.reference]
-            [subgroups[name]] = divide([variable], used, named).values()
+        if variable and {*map(fold, variable.categories(used)[1])} & {*map(fold, known.labels)}:
+            variables.append(variable._replace(name=name))
             continue
         message = (
             f"the applicants have no column with the groups of {show(name)}, so its impact is "
             "unknown: add one, or leave the applicants out to compare the other people"
         )
         warnings.warn(InputWarning("no_impact", message, item=name), stacklevel=3)
+    subgroups = divide(variables, used, reference) if variables else {}
     # They have no criterion, and no figure of theirs reads one.
     sample = Sample(scores[used], scores[used], None)
     return Cohort(sample, scores[used], subgroups, hired.norms)

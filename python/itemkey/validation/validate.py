@@ -10,13 +10,13 @@ from ..data.roles import Roles
 from ..errors import Argument, InputError
 from ..estimates.gain import incremental
 from ..estimates.sample import Cut, Floats
-from ..inputs.subgroups import divide, stacked
+from ..inputs.subgroups import stacked
 from ..keys.key import Key
 from . import prediction
 from . import subgroups as by_group
 from .background import background
 from .drift import item_drift, score_drift
-from .people import Cohort, applicants_cohort, applicants_dataset
+from .people import Cohort, applicants_cohort, applicants_dataset, trials_cohort
 from .result import Validation
 from .subjects import built, finished
 
@@ -124,7 +124,8 @@ def validate(
     if reliability is not None and reliability != 1:
         share("criterion_reliability", reliability)
     roles = Roles(y, covariates=covariates, subgroups=subgroups, groups=groups)
-    root, n_jobs = seed(random_state), threads(n_jobs)
+    root = seed(random_state)
+    n_jobs = threads(n_jobs)
     if cut is not None and not isinstance(builder, Key | KeyBuilder):
         raise InputError("argument", Argument("cut"), " needs a key, or a builder that gives one")
     if isinstance(builder, Key):
@@ -132,18 +133,19 @@ def validate(
     else:
         subject = built(builder, X, roles, root, n_jobs, applicants is not None)
     trial, key = subject.trial, subject.key
-    data, sample, norms = trial.data, trial.sample, key.norms if key else None
+    data, sample = trial.data, trial.sample
     success = _success(sample.y, success)
     succeeded = (sample.y >= success).astype(float)
 
-    divisions = divide(data.variables["subgroups"], trial.used, reference)
-    hired = Cohort(sample, subject.scores, divisions, norms)
-    pool, pool_data, in_pool, ratio = None, data, trial.used, None
+    hired = trials_cohort(subject, reference, applicants is not None)
+    pool = ratio = None
+    pool_data, in_pool = data, trial.used
     if applicants is not None:
         assert subject.score is not None
         pool_data = applicants_dataset(applicants, subject)
         scores = subject.score(pool_data)
-        pool, in_pool = applicants_cohort(pool_data, scores, hired), ~np.isnan(scores)
+        pool = applicants_cohort(pool_data, scores, hired, reference)
+        in_pool = ~np.isnan(scores)
         ratio = prediction.sd_ratio(sample, hired.scores, pool.scores, trial.folds().shrinkage)
     cut = _cut(pool or hired, cut, selection_ratio)
 
@@ -170,7 +172,7 @@ def validate(
         corrected=corrected,
         criterion_reliability=reliability,
         sd_ratio=ratio[0] if ratio else None,
-        drift=score_drift(norms, hired, pool) if norms else None,
+        drift=score_drift(hired.norms, hired, pool) if hired.norms else None,
         item_drift=item_drift(key, pool_data, in_pool) if key and subject.builder is None else None,
         _background=background(subject, hired, pool, pool_data),
     )
