@@ -129,7 +129,7 @@ def test_mistakes_in_scoring_name_their_cause(run):
 
 def test_kept_columns_come_through_as_they_were_typed(run):
     write("weights.csv", "item,response,weight\nq,A,1\nq,B,0\n")
-    write("data.csv", 'id,zip,q,note,score\n1,00501,a,"=1, 2",7\n2,1e3,B,NA,8\n3,,A,,9\n')
+    write("data.csv", 'id,zip,q,note,score\n1, 00501,a,"=1, 2",7\n2,1e3,B,NA,8\n3,,A,,9\n')
     command = "score weights.csv data.csv --id id --keep"
     assert run(f"{command} id zip:note").splitlines() == [
         "id,zip,q,note,score,answered",
