@@ -113,7 +113,9 @@ def test_a_closed_pipe_ends_quietly(run):
     assert (ended.returncode, ended.stderr) == (141, b"")
 
 
-@pytest.mark.parametrize("command", ["describe", "select", "weigh", "validate", "scales", "score"])
+@pytest.mark.parametrize(
+    "command", ["describe", "select", "weigh", "validate", "scales", "score", "shorten", "equate"]
+)
 def test_help_leads_with_the_few_options_that_most_people_need(run, command):
     panels = run(f"{command} --help").split("╭─ ")[1:]
     titles = [panel.split(" ─")[0] for panel in panels]

@@ -29,9 +29,9 @@ class Folds:
         """
         left = np.empty(len(covariates))
         for scores, held in self._folds:
-            scores, own = scores[people], np.flatnonzero(held[people])
+            scores, unseen = scores[people], np.flatnonzero(held[people])
             # A model that memorises its builders shows more lean among them than it has elsewhere.
             # The root is empirical: it suited linear keys and exact interpolation alike.
             slopes = math.sqrt(min(self.shrinkage, 1)) * (scores @ covariates)
-            left[own] = scores[own] - covariates[own] @ slopes
+            left[unseen] = scores[unseen] - covariates[unseen] @ slopes
         return residuals(left, covariates)

@@ -179,8 +179,8 @@ def read_responses(
     source.warn()
     frame = as_frame(block, columns, index)
     frame.attrs["source"] = _Notes(source.record())
-    texts = {name: [text.strip() for text in cells[name].to_pylist()] for name in copied}
-    frame.attrs["verbatim"] = _Notes(texts)
+    as_typed = {name: [text.strip() for text in cells[name].to_pylist()] for name in copied}
+    frame.attrs["verbatim"] = _Notes(as_typed)
     for kind in "wording", "labels", "nominal":
         frame.attrs[kind] = _Notes({k: v for k, v in getattr(source, kind).items() if k in columns})
     return frame

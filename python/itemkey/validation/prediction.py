@@ -50,10 +50,10 @@ def _auc(sample: Sample, succeeded: Floats) -> Figure:
         message = f"only one person {outcome}, so there is no AUC: it needs two of each outcome"
         warnings.warn(InputWarning("lone_outcome", message), stacklevel=4)
         return UNDEFINED
-    for own in succeeded == 0, succeeded == 1:
-        beaten, n = (ranks[own] - rankdata(sample.scores[own])) / (~own).sum(), own.sum()
+    for side in succeeded == 0, succeeded == 1:
+        beaten, n = (ranks[side] - rankdata(sample.scores[side])) / (~side).sum(), side.sum()
         auc, variance = float(beaten.mean()), variance + beaten.var(ddof=1) / n
-        influence[own] = (beaten - auc) / n * (2 * succeeded[own] - 1)
+        influence[side] = (beaten - auc) / n * (2 * succeeded[side] - 1)
     if not variance:
         return auc, math.nan, math.nan
     half = sample.critical_value(influence, fewer - 1) * math.sqrt(variance) / (auc * (1 - auc))

@@ -23,7 +23,7 @@ use crate::selector::{Scales, SelectorSettings};
 
 enum Kind {
     Selector(Box<Selector>),
-    Weighter(Weighter),
+    Weighter(Box<Weighter>),
     Foreign(Foreign),
 }
 
@@ -78,7 +78,7 @@ impl Builder {
     pub fn builder(&self) -> &dyn itemkey_core::builders::Builder {
         match &self.kind {
             Kind::Selector(selector) => &**selector,
-            Kind::Weighter(weighter) => weighter,
+            Kind::Weighter(weighter) => &**weighter,
             Kind::Foreign(foreign) => foreign,
         }
     }
@@ -197,13 +197,13 @@ impl Builder {
             equivalent,
         };
         Self::new(
-            Kind::Weighter(Weighter {
+            Kind::Weighter(Box::new(Weighter {
                 choices: Arc::clone(&choices.choices),
                 people: choices.people.clone(),
                 codes: options,
                 items,
                 settings,
-            }),
+            })),
             y,
         )
     }
