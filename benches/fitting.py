@@ -11,6 +11,8 @@ import itemkey as ik
 from itemkey.papers import claudy, darlington
 
 SEEDS = range(1000, 1100)
+ROUNDING = 0.01**2 / 12
+"""The variance that two decimals add."""
 
 
 def fit(name, errors, start, most):
@@ -54,27 +56,35 @@ def fit_inventory():
 
 
 def fit_test(test):
-    published = np.array(claudy.PUBLISHED[test])[:, 0]
+    """His effective lengths compare methods in one sample, so they err far less than his
+    reliabilities do. Each figure is weighed by that: this is generalised least squares."""
+    reliabilities, lengths = np.array(claudy.PUBLISHED[test])[:, :2].T
+    published = np.append(reliabilities[0], np.log(lengths[1:]))
     weighters = dict(list(claudy.WEIGHTERS.items())[: len(published)])
 
-    def errors(settings):
+    def studies(settings):
         people = {
             seed: ik.synthetic.claudy(test, n_people=4000, random_state=seed, **settings)
             for seed in SEEDS
         }
         plan = {"sample_sizes": [claudy.SIZES[test]], "n_replications": 4, "random_state": 0}
-        topics = claudy.topics(test)
-        records = ik.simulate_reliability(weighters, people, content=topics, **plan).records
-        return (
-            records.groupby("builder", observed=True)["calculation"].mean().to_numpy() - published
+        records = ik.simulate_reliability(
+            weighters, people, content=claudy.topics(test), **plan
+        ).records
+        found = records.pivot(
+            index=["population", "replication"], columns="builder", values="calculation"
         )
+        found = found.to_numpy()
+        log_odds = np.log(found / (1 - found))
+        return np.column_stack([found[:, 0], log_odds[:, 1:] - log_odds[:, :1]])
 
-    fit(
-        test,
-        errors,
-        {"discrimination": 0.65, "omit_rate": 0.005, "distractor_spread": 0.3},
-        [3, 0.3, 2],
-    )
+    start = {"discrimination": 0.65, "omit_rate": 0.01, "distractor_spread": 0.3}
+    root = np.linalg.cholesky(np.cov(studies(start).T) + ROUNDING * np.eye(len(published)))
+
+    def errors(settings):
+        return np.linalg.solve(root, studies(settings).mean(axis=0) - published)
+
+    fit(test, errors, start, [3, 0.3, 2])
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ undrawn, of keys that are really built on so many people.
 """
 
 import sys
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -35,12 +37,11 @@ def populations(folder):
     }
 
 
-def plans(selector, X, y, n_pilots, rng):
+def plans(selector, X, criterion_of, n_pilots, rng):
     for _ in range(n_pilots):
         rows = rng.choice(len(X), PILOT_SIZE, replace=False)
-        known = rng.normal(size=PILOT_SIZE) if y is None else y[rows]
         settings = {"sample_sizes": SIZES, "n_replications": 50, "random_state": rng}
-        yield ik.plan_sample_size(selector, X[rows], known, **settings).table
+        yield ik.plan_sample_size(selector, X[rows], criterion_of(rows), **settings).table
 
 
 def main(folder, n_pilots=30):
@@ -52,7 +53,7 @@ def main(folder, n_pilots=30):
     planned = pd.concat(
         table.assign(population=name)
         for name, (X, y) in bed.items()
-        for table in plans(selector, X, y, n_pilots, rng)
+        for table in plans(selector, X, y.take, n_pilots, rng)
     )
     both = planned.merge(reached, on=["population", "sample_size"], suffixes=("", "_reached"))
     both["data"] = np.where(both["population"].isin(TUNING), "tuning", "kept aside")
@@ -68,11 +69,15 @@ def main(folder, n_pilots=30):
     show("All", both.pivot_table(figures, "data", "sample_size"))
 
     pools = [bed[name][0] for name in ("exer", "Lie", "bfi age")]
-    noise = pd.concat(table for X in pools for table in plans(selector, X, None, 2 * n_pilots, rng))
+    shapes = {"normal": rng.normal, "lognormal": partial(rng.lognormal, sigma=1.5)}
+    noise = pd.concat(
+        table.assign(shape=shape)
+        for (shape, draw), X in product(shapes.items(), pools)
+        for table in plans(selector, X, lambda rows, draw=draw: draw(size=len(rows)), n_pilots, rng)
+    )
     noise["promised"] = noise["validity_low"] > 0.02
     show(
-        "Pilots of noise",
-        noise.groupby("sample_size")[["validity", "promised"]].agg(["mean", "median"]),
+        "Pilots of noise", noise.groupby(["shape", "sample_size"])[["validity", "promised"]].mean()
     )
 
 

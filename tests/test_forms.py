@@ -42,7 +42,7 @@ def gap(scores, group):
 @pytest.mark.parametrize("spans", [((0, 26), (14, 40)), ((0, 18), (10, 30), (22, 40))])
 @pytest.mark.parametrize("method", ["number_right", "formula", "shrunk", "guttman", "biserial"])
 def test_the_gap_between_groups_is_recovered(method, spans):
-    full, X, answers, group = sitting(spans=spans)
+    full, X, answers, group = sitting(20_000, spans)
     truth = gap(weighter(answers, method, not_shown=None).fit(full).key_.score(full), group)
     assert 0.4 < truth < 0.8
     key = weighter(answers, method).fit(X).key_
@@ -98,7 +98,7 @@ def test_links_match_their_twin(method, equivalent, share_shown):
     _, X, answers, _ = sitting(300, ((0, 18), (10, 30), (22, 40)))
     X = X.where(np.random.default_rng(0).uniform(size=X.shape) < share_shown)
     answers["q3"] = answers["q3"] % 4 + 1
-    key = weighter(answers, method, equivalent_groups=equivalent).fit(X).key_
+    key = weighter(answers, method, options=[1, 2, 3, 4], equivalent_groups=equivalent).fit(X).key_
     expected = plain_groups.links(key.item_scores(X).to_numpy(), equivalent)
     np.testing.assert_allclose(key._layout.links, expected, atol=1e-7)
 

@@ -28,7 +28,8 @@ def test_the_people_that_a_plan_asks_for_meet_its_goal():
     assert_close(reached(MODEL, plan.needed(share_of_best=0.95))[0], 0.95 * plan.best, 0.01)
     for width in (0.2, 0.08):
         assert_close(reached(MODEL, plan.needed(interval_width=width))[1] / width, 1, 0.06)
-    assert plan.needed(validity=0.05) == 50
+    other = ik.plan_sample_size(SELECTOR, MODEL, sample_sizes=[5000], random_state=0)
+    assert other.needed(share_of_best=0.9) == plan.needed(share_of_best=0.9)
     assert plan.needed(validity=0.05, interval_width=0.2) == plan.needed(interval_width=0.2)
     with pytest.raises(ik.InputError, match="a validity of only"):
         plan.needed(validity=0.55)
@@ -58,6 +59,27 @@ def test_pilots_of_noise_promise_nothing():
     assert len(doubtful) >= 11
     with pytest.raises(ik.InputError, match="may have no validity"):
         doubtful[0].needed(share_of_best=0.9)
+
+
+def test_a_rare_outcome_needs_more_people_for_the_same_interval():
+    rng = np.random.default_rng(0)
+    severity = rng.exponential(size=30_000) ** 2
+    X = np.sqrt(severity[:, None]) * rng.exponential(size=(30_000, 8)) ** 0.5
+    y = 1.0 * (severity * rng.lognormal(size=30_000) > 25)
+    selector = ik.ItemSelector(4, check=False)
+    plan = ik.plan_sample_size(selector, X[:3000], y[:3000], **QUICK | {"sample_sizes": [1500]})
+    width = reached((X, y), 1500, selector)[1]
+    assert width > 1.5 * 4 / 1500**0.5
+    assert_close(plan.table["interval_width"] / width, [1], 0.25)
+
+
+def test_one_far_criterion_is_not_validity():
+    rng = np.random.default_rng(0)
+    X, y = 1.0 * (rng.random((200, 20)) < 0.03), rng.normal(size=200)
+    y[X[:, 0].argmax()] = 200
+    assert np.corrcoef(X[:, 0], y)[0, 1] > 0.3
+    plan = ik.plan_sample_size(ik.ItemSelector(3, check=False), X, y, **QUICK)
+    assert plan.table["validity"].max() < 0.05
 
 
 def test_a_messy_pilot_gives_the_plan_of_a_clean_one():
@@ -91,6 +113,8 @@ def test_other_builders_can_be_planned_for(builder):
     ("arguments", "message"),
     [
         ((SELECTOR, MODEL.sample(20, 0)), "needs 30 usable people"),
+        (({"one": SELECTOR}, MODEL), "a builder is"),
+        ((SELECTOR, RatingModel.grid(n_items=[8, 9])), "one pilot or model"),
         ((SELECTOR, MODEL, [1, 2]), "leave out y"),
         ((SELECTOR, MODEL.sample(50, 0).X), "y to be passed"),
         ((ik.OptionWeighter(), ik.synthetic.exam(100)), "mark each answer"),

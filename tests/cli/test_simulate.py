@@ -109,6 +109,11 @@ def test_a_grid_of_models_matches_the_library(run):
     assert_close(paired["bias_mcse"], study.compare("top 3", "staged 3")["bias_mcse"])
 
 
+def test_two_models_of_a_grid_can_be_compared(run):
+    command = "simulate model:ratings --grid n_items=8,9 --replications 3"
+    assert run(f"{command} --compare n_items=8 n_items=9").startswith("n_items=8 less n_items=9")
+
+
 def test_an_exam_model_is_studied_for_reliability_unless_it_is_given_its_criterion(run):
     assert "Reliability study" in run("simulate model:exam --replications 2")
     assert "Validity study" in run("simulate model:exam --criterion y --replications 2")
@@ -138,7 +143,7 @@ def test_replicate_leads_with_the_claims_and_sets_its_figures_beside_the_papers(
     assert sum("Table" in line and "synthetic" in line for line in lines) == 4
     verdicts = {line[15:60]: line[:8].strip() for line in lines if line[12:13] == "%"}
     assert verdicts["Mosier's double cross-validation underestimat"] == "holds"
-    assert verdicts["Study 2, his main finding: biserial weights b"] == "holds"
+    assert verdicts["Biserial weights beat Guttman's overall, whic"] == "holds"
     assert verdicts["Formula 1's standard error is above Mosier's."] == "fails"
     cells = [line.split() for line in lines if line.startswith(("84 ", "168 "))][:4]
     assert_close([float(cell[2]) for cell in cells], [float(cell[4]) for cell in cells], 0.05)

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 
@@ -147,6 +148,34 @@ def test_a_users_model_has_the_right_truth():
     assert not np.array_equal(sample.y, study.sample(100, 4).y)
 
 
+@pytest.mark.parametrize("frame", [np.asarray, pd.DataFrame, pl.DataFrame])
+def test_a_users_model_may_list_its_groups_in_turn_and_lack_some_criteria(frame):
+    class TwoGroups:
+        def sample(self, n_people, random_state):
+            rng = np.random.default_rng(random_state)
+            group = np.arange(n_people) >= n_people // 2
+            X = rng.normal(size=(n_people, 3)) + 2 * group[:, None] * [1, 0, 0]
+            return frame(X), np.where(np.arange(n_people) % 10, group, np.nan)
+
+    plan = {"methods": ["apparent", "mosier"], "sample_sizes": [100], "n_jobs": 1}
+    study = run(12, ik.ItemSelector(1), TwoGroups(), None, **plan)
+    assert_close(study.summary()[["true_validity", "estimate"]], [[0.5**0.5] * 2] * 2, 0.04)
+    sample = study.sample(100, 0)
+    assert np.nansum(sample.y) == 45
+    fitted = ik.ItemSelector(1).fit(sample.X, sample.y)
+    assert_close(study.records["estimate"][0], fitted.apparent_validity_)
+
+
+def test_a_lone_sample_size_gives_way_to_a_factor_along_the_panels():
+    grid = RatingModel.grid(n_items=[10, 20], validity=np.linspace(0.1, 0.5, 5))
+    study = run(3, BUILDERS["top"], grid, None, sample_sizes=[30])
+    assert "n_items=10, validity=0.3" in grid
+    panels = study.plot("bias").axes
+    assert [axes.get_title() for axes in panels] == ["n_items=10", "n_items=20"]
+    assert panels[0].lines[0].get_xdata().tolist() == [0.1, 0.2, 0.3, 0.4, 0.5]
+    assert len(study.plot("bias", x="n_items").axes) == 5
+
+
 def test_a_failure_in_a_users_model_is_a_failed_replication():
     class Fickle(Normal):
         def sample(self, n_people, random_state):
@@ -212,6 +241,7 @@ def test_paired_differences_are_the_summarys_with_their_own_errors():
         (lambda: run(2).plot("truth"), "must be one of 'true_validity'"),
         (lambda: run(2).sample(30, 0), "not a model"),
         (lambda: run(2, X=MODEL, y=None).rows(30, 0), "call sample"),
+        (lambda: run(2, X=[MODEL, MODEL], y=None), "as a mapping"),
         (lambda: run(2, X=MODEL), "brings its own criterion"),
         (lambda: run(2, X=Grid(lambda method: MODEL, method=[1, 2]), y=None), "rename that factor"),
     ],

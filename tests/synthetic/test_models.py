@@ -52,6 +52,8 @@ def test_a_frame_names_the_items_and_a_series_is_matched_to_it():
     model = RatingModel.from_correlations(frame, pd.Series({"c": 0.1, "a": 0.3, "b": 0.2}))
     assert model.validities.tolist() == [0.3, 0.2, 0.1]
     assert list(model.sample(5).X) == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="same items, unlike 'C', 'c'"):
+        RatingModel.from_correlations(frame, pd.Series({"C": 0.1, "a": 0.3, "b": 0.2}))
 
 
 @pytest.mark.parametrize("latent", [-0.9, 0.3, 0.98])

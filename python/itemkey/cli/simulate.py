@@ -1,6 +1,7 @@
 """`itemkey simulate`"""
 
 import logging
+from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
 from itertools import chain
 from pathlib import Path
@@ -154,7 +155,11 @@ def simulate(
     )
     if validity and not loaded.have_criteria:
         raise ValueError("--estimates, --repeats, --truth and --averaged-keys need --criterion")
-    kinds = [list(chosen), estimates or [], list(data)]
+    kinds = [
+        list(chosen),
+        estimates or [],
+        list(loaded.populations) if isinstance(loaded.populations, Mapping) else [],
+    ]
     if compare and not any(len({*compare} & {*names}) == 2 for names in kinds):
         known = listing(chain(*kinds), 30)
         raise ValueError(f"--compare takes two of the builders, estimates or populations: {known}")

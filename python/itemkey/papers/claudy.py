@@ -108,12 +108,12 @@ def _by_sample(found: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _exceeds(text: str, gaps: "pd.Series[float]") -> Claim:
-    """A study of several tests is judged by their mean gap."""
-    studies = gaps.groupby(["population", "replication"])
-    finding = f"The gap averages {figure(gaps.mean(), 3)}"
-    if "test" in gaps.index.names:
-        finding += f", and shows in all three tests {(studies.min() > 0).mean():.0%} of the time"
-    return Claim(text, studies.mean() > 0, f"{finding}.")
+    """In a study of several tests, every one must show the gap."""
+    held = gaps.groupby(["population", "replication"]).min() > 0
+    if "test" not in gaps.index.names:
+        return Claim(text, held, f"The gap averages {figure(gaps.mean(), 3)}.")
+    each = [f"{figure(gaps.xs(test).mean(), 3)} in {test}" for test in SECOND_STUDY]
+    return Claim(text, held, f"The gap averages {', '.join(each)}.")
 
 
 def _first_claims(test: pd.DataFrame) -> list[Claim]:
@@ -148,19 +148,24 @@ def _first_claims(test: pd.DataFrame) -> list[Claim]:
 def _second_claims(tests: pd.DataFrame) -> list[Claim]:
     built, new = _by_sample(tests)
     learned = new[["Guttman", "biserial"]].min(axis=1)
+    lead = new["biserial"] - new["Guttman"]
     fixed = new[["number right", "guessing"]].max(axis=1)
     return [
         _exceeds(
-            "Study 2: both kinds of weights beat number right and guessing.",
+            "Study 2, in all three tests: both kinds of weights beat number right and guessing.",
             learned - fixed,
         ),
         _exceeds(
-            "Study 2: Guttman's weights beat biserial ones in the calculation sample.",
+            "In all three, Guttman's weights beat biserial ones in the calculation sample.",
             built["Guttman"] - built["biserial"],
         ),
         _exceeds(
-            "Study 2, his main finding: biserial weights beat Guttman's in cross-validation.",
-            new["biserial"] - new["Guttman"],
+            "In all three, biserial weights beat Guttman's in cross-validation: his main finding.",
+            lead,
+        ),
+        _exceeds(
+            "Biserial weights beat Guttman's overall, which we take as in the three tests' mean.",
+            lead.groupby(["population", "replication"]).mean(),
         ),
     ]
 

@@ -29,6 +29,8 @@ FORESEEN = 275
 _ABOUT = 5
 """The points of leeway in a percentage. He called 63% "about 60%", and 29% "about 25%"."""
 
+_CRITICAL_RATIO = 1.24
+"""Of two SDs, by a chi-square test at 1%, for his 50 samples."""
 _CRITICAL_T = 1.97
 """Two-sided, at 5%, for his 200 keys."""
 
@@ -50,13 +52,14 @@ PUBLISHED = {
 
 NOTES = """In parentheses is the SD across populations. Method 1 takes the 50 most valid items.
 Method 2 takes 50 in three stages, after Darlington and Bishop: it is our reconstruction from one
-sentence, and with 84 people it lacks the advantage that he found. Each estimate rests on one split,
-and as in the paper the true validity is taken in the whole population, the sample included. The
-paper drew 50 samples of each size, so its own mean estimates err by about .01 to .02. The limit is
-(1 - rho^2) / sqrt(N). The paper does not say whether its standard error is the SD of the estimate
-or of its error, so both are shown; the ratios and claims use the first, and "about" allows five
-points more. * The paper's .0647 contradicts its ratio: a validity of .5643 makes the limit .0526,
-and the ratio 1.23. Its own limit is illegible in our copy."""
+sentence, and it lacks the advantage that he found, so the model misses his true validities by up to
+.04. Each estimate rests on one split, and as in the paper the true validity is taken in the whole
+population, the sample included. The paper drew 50 samples of each size, so its own mean estimates
+err by about .01 to .02. The limit is (1 - rho^2) / sqrt(N). The paper does not say whether its
+standard error is the SD of the estimate or of its error, so both are shown; the ratios and claims
+use the first, and "about" allows five points more. * The paper's .0647 contradicts its ratio: a
+validity of .5643 makes the limit .0526, and the ratio 1.23. Its own limit is illegible in our
+copy."""
 
 _STUDY = ["population", "study"]
 
@@ -123,14 +126,22 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
             (bias / errors.sem()).abs() < _CRITICAL_T,
             f"Its bias, with the SD across populations, is {across_populations(bias, 3)}.",
         ),
+        Claim(
+            f"With {STUDIED[0]} people its standard error is above the limit at the 1% level, "
+            "under both methods.",
+            cells.loc["darlington"].loc[[STUDIED[0]]].groupby(_STUDY, observed=True)["ratio"].min()
+            > _CRITICAL_RATIO,
+            "",
+        ),
         within(60, STUDIED[0]),
         within(25, STUDIED[1]),
         within(10, FORESEEN),
         *(
             Claim(
-                f"With {size} people it means little: its error's SD is over half the validity.",
+                f"With {size} people it has no meaning, which we take as errors of over half the "
+                "validity.",
                 share > 0.5,
-                f"That SD is {share.mean():.2f} of the validity.",
+                f"Their SD is {share.mean():.2f} of it.",
             )
             for size, share in small.items()
         ),

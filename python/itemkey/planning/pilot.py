@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.covariance import ledoit_wolf
 
@@ -34,6 +35,8 @@ class Scenarios(NamedTuple):
     models: list[Callable[[], Model]]
     """Each is made when it is needed, since together they could fill the memory."""
     basis: str
+    widening: float = 1
+    """How many times as wide real intervals will be as those of the models' normal criterion."""
 
 
 def from_pilot(
@@ -59,14 +62,34 @@ def from_pilot(
     names = list(data.codebook) if data.columns.is_named else None
     model = RatingModel._of(correlations, _margins(responses, is_modelled), 0, names)
 
-    draws = draw_validities(items, _standardised(criterion[used]), model.correlations[places], rng)
+    # A long tail would let one person's criterion pass for validity. Normal scores have none, and
+    # a validity for them carries over to the criterion as far as the two correlate.
+    known = _standardised(criterion[used])
+    normal_scores = _standardised(ndtri(rankdata(known) / (len(known) + 1)))
+    draws = draw_validities(items, normal_scores, model.correlations[places], rng)
+    drawn = np.array(list(islice(draws, n_models))) * np.mean(known * normal_scores)
     validities = np.zeros((n_models, len(is_modelled)))
-    validities[:, is_modelled] = list(islice(draws, n_models))
+    validities[:, is_modelled] = drawn
+    scores = items @ np.linalg.solve(model.correlations[places], drawn.mean(axis=0))
     return Scenarios(
         _as_in_pilot(builder, data, excluded_items),
         [partial(model._with_criterion, each) for each in validities],
         f"a pilot of {used.sum():,} people",
+        _widening(_standardised(scores), known) if scores.any() else 1,
     )
+
+
+def _widening(scores: Floats, criterion: Floats) -> float:
+    """A correlation's standard error, over what it would be for normal variables.
+
+    Only what is beyond its own sampling error counts, by James and Stein's rule.
+    """
+    r = np.mean(scores * criterion)
+    influence = scores * criterion - r * (scores**2 + criterion**2) / 2
+    excess = np.log(max(influence.var() / max(1 - r**2, 1e-9) ** 2, 1))
+    # The product of two normal variables has a kurtosis of 9.
+    noise = 8 / len(scores)
+    return float(np.exp(max(excess - noise / excess, 0) / 2)) if excess else 1
 
 
 def _check(builder: Any, data: Dataset, n_people: int, excluded: list[int]) -> None:

@@ -1,7 +1,7 @@
 """The validity and the interval to expect at each sample size."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cached_property, partial
@@ -16,12 +16,12 @@ from .._display import Displayed
 from .._figures import subplots
 from .._typing import Builder, MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
+from ..builders.foreign import check_builder
 from ..errors import InputError
 from ..studies.design import read_sizes
 from ..studies.models import Model, is_model
 from ..studies.populations import as_population, with_declarations
 from ..studies.validity import simulate_validity
-from ..synthetic.base import Floats
 from .pilot import Scenarios, from_pilot
 
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 QUANTILES = {"": 0.5, "_low": 0.1, "_high": 0.9}
 """By the ending of a column's name."""
 
-_LARGE_SAMPLE = 20_000
+_CURVE_SIZES = [25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 20_000]
+"""At which `needed` looks, whatever sizes are in the table."""
 _REPLICATIONS_PER_INTERVAL = 5
 """Intervals take far longer than keys, and their widths vary less."""
 _NEGLIGIBLE = 0.02
@@ -69,17 +70,17 @@ class SampleSizePlan(Displayed):
         root: int,
         n_jobs: int | None,
     ) -> None:
-        self._builder, self._models, self._basis = scenarios
+        self._builder, self._models, self._basis, widening = scenarios
         self._n_replications = n_replications
         self._level = level
         self._n_jobs = n_jobs
-        self._large_size = max(_LARGE_SAMPLE, 2 * sample_sizes[-1])
         self.seed = root
 
         validities = self._simulate(sample_sizes, n_replications)["true_validity"]
         n_intervals = math.ceil(n_replications / _REPLICATIONS_PER_INTERVAL)
         limits = self._simulate(sample_sizes, n_intervals, methods=["auto"], intervals=level)
-        figures = {"validity": validities, "interval_width": limits["high"] - limits["low"]}
+        widths = (widening * (limits["high"] - limits["low"])).clip(upper=2)
+        figures = {"validity": validities, "interval_width": widths}
         columns = {
             name + ending: values.groupby("sample_size").quantile(quantile)
             for name, values in figures.items()
@@ -113,15 +114,18 @@ class SampleSizePlan(Displayed):
         return pd.concat(records).set_index("sample_size")
 
     @cached_property
-    def _large_validities(self) -> Floats:
-        # With so many people, one model's keys are all much alike.
-        n_replications = max(len(self._models), min(self._n_replications, 20))
-        return self._simulate([self._large_size], n_replications)["true_validity"].to_numpy()
+    def _curve(self) -> pd.DataFrame:
+        """The validity at each size, in a column for each of `QUANTILES`."""
+        validities = self._simulate(_CURVE_SIZES, self._n_replications)["true_validity"]
+        by_size = validities.groupby("sample_size")
+        return pd.DataFrame(
+            {ending: by_size.quantile(q).cummax() for ending, q in QUANTILES.items()}
+        )
 
     @property
     def best(self) -> float:
-        """The median validity with 20,000 people, or twice the largest size if that is more."""
-        return float(np.median(self._large_validities))
+        """The median validity of a key that is built on 20,000 people."""
+        return float(self._curve[""].iloc[-1])
 
     def needed(
         self,
@@ -132,8 +136,8 @@ class SampleSizePlan(Displayed):
     ) -> int:
         """Say how many people it takes to meet some goals, as often as not.
 
-        The answer is interpolated from the table, and is rougher beyond its sizes. For a validity,
-        it is never below the smallest of them.
+        The first question about validity builds more keys, on 25 to 20,000 people, and the answer
+        lies between those. A width is taken from the table, and is rougher beyond its sizes.
 
         Parameters
         ----------
@@ -174,7 +178,7 @@ class SampleSizePlan(Displayed):
 
     def _size_for_validity(self, validity: float) -> float:
         """The inverse square of the validity is nearly linear in the inverse of the size."""
-        if np.quantile(self._large_validities, QUANTILES["_low"]) < _NEGLIGIBLE:
+        if self._curve["_low"].iloc[-1] < _NEGLIGIBLE:
             raise InputError(
                 "no_validity",
                 f"by {self._basis}, these items may have no validity, so no number of people "
@@ -183,15 +187,10 @@ class SampleSizePlan(Displayed):
         if validity >= self.best:
             raise InputError(
                 "out_of_reach",
-                f"even {self._large_size:,} people would give a validity of only {self.best:.2f}",
+                f"even {_CURVE_SIZES[-1]:,} people would give a validity of only {self.best:.2f}",
             )
-        curve = self.table.set_index("sample_size")["validity"].cummax()
-        if curve.iloc[0] >= validity:
-            return float(curve.index[0])
-        curve = curve[curve < self.best].clip(lower=_NEGLIGIBLE)
-        sizes = np.append(curve.index, self._large_size)
-        validities = np.append(curve, self.best)
-        return float(1 / np.interp(-(validity**-2), -(validities**-2), 1 / sizes))
+        curve = self._curve[""].clip(lower=_NEGLIGIBLE)
+        return float(1 / np.interp(-(validity**-2), -(curve**-2), 1 / curve.index))
 
     def plot(self) -> "Figure":
         """Draw the validity and the interval's width against the sample size, with their ranges.
@@ -283,6 +282,10 @@ def plan_sample_size(
     level = share("level", level)
     root = seed(random_state)
     n_jobs = threads(n_jobs)
+    if not isinstance(builder, KeyBuilder):
+        check_builder(builder)
+    if isinstance(X, Mapping):
+        raise ValueError("a plan is for one pilot or model: make one for each")
     if not is_model(X):
         pilot = as_population(X, y)
         builder = with_declarations(builder, pilot)

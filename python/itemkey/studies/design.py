@@ -16,7 +16,6 @@ from ..data.dataset import Dataset, vouched_for
 from ..data.declarations import NOTHING
 from ..data.roles import Roles
 from ..errors import Argument, InputError
-from ..population import Population
 from ..synthetic.base import BuiltInModel, check_size
 from .models import LatestCovariances, n_for_truth, new_people, runs_in_core
 from .populations import Judged, Populations, by_name, resolve, with_declarations
@@ -112,7 +111,7 @@ class Design(ABC):
             bound = self.bound(cell, n_jobs)
             n_people = bound.n_people
             if cell.population in self.models:
-                n_people = self.n_made(cell.sample_size)
+                n_people = sum(self._sizes_made(cell.sample_size))
                 check_size(
                     count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE),
                     len(bound.data.codebook),
@@ -120,9 +119,10 @@ class Design(ABC):
             whose = f"the population {cell.population!r}" if cell.population else "the population"
             self._check_size(cell.sample_size, n_people, whose)
 
-    def n_made(self, sample_size: int) -> int:
-        """How many people a model makes for a replication whose truth is not from its moments."""
-        return self.N_SAMPLES * sample_size + (n_for_truth(sample_size) if self.needs_truth else 0)
+    def _sizes_made(self, sample_size: int) -> list[int]:
+        """What a model makes for a replication whose truth is not from its moments."""
+        samples = [sample_size] * self.N_SAMPLES
+        return [*samples, n_for_truth(sample_size)] if self.needs_truth else samples
 
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
         if self.N_SAMPLES * size > n_people:
@@ -195,26 +195,36 @@ class Design(ABC):
 
         values = np.full((block.stop - block.start, len(self.columns)), np.nan)
         for record, replication in zip(values, range(block.start, block.stop), strict=True):
-            stream = self.seed, cell.sample_size, replication
             try:
-                people = new_people(model, self.n_made(cell.sample_size), stream, n_jobs)
-                design = self._among(cell.population, people)
-                design._check_size(
-                    cell.sample_size, design.bound(cell, n_jobs).n_people, "the model's sample"
-                )
+                design, size = self._among_new_people(cell, replication, n_jobs)
             except Exception as error:
                 block.failed(replication, None, error)
                 continue
-            alone = block._replace(start=replication, stop=replication + 1, takes_first=True)
+            alone = block._replace(
+                sample_size=size, start=replication, stop=replication + 1, takes_first=True
+            )
             record[:] = design._run(cell, alone, n_jobs)
         return values
 
-    def _among(self, name: str, people: Population) -> Self:
-        """The same design, for one replication's people."""
+    def _among_new_people(
+        self, cell: Cell, replication: int, n_jobs: int | None
+    ) -> tuple[Self, int]:
+        """The same design for one replication's people, and how many of a sample are usable."""
+        name, size = cell.population, cell.sample_size
+        people = new_people(
+            self.models[name], self._sizes_made(size), (self.seed, size, replication), n_jobs
+        )
         design = object.__new__(type(self))
         vars(design).update(vars(self), populations={name: people}, models={})
         vars(design).update(_trusted={name}, _cache={})
-        return design
+        bound = design.bound(cell, n_jobs)
+        n_usable = count(
+            "a sample's usable people",
+            int(bound.used[: self.N_SAMPLES * size].sum()) // self.N_SAMPLES,
+            3,
+        )
+        design._check_size(n_usable, bound.n_people, "the model's sample")
+        return design, n_usable
 
     def __getstate__(self) -> Any:
         # Plain pickle refuses lambdas, and a worker could not import a notebook's functions.

@@ -8,7 +8,9 @@ and whose others give the truth.
 from dataclasses import replace
 from typing import Any, Protocol, TypeGuard
 
+import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 
 from .. import _core
 from ..builders.base import KeyBuilder
@@ -44,30 +46,56 @@ def is_model(given: object) -> TypeGuard[Model]:
     return callable(getattr(given, "sample", None)) and not is_data and not isinstance(given, type)
 
 
-def new_people(model: Model, n_people: int, stream: Stream, n_jobs: int | None) -> Population:
+def new_people(model: Model, sizes: list[int], stream: Stream, n_jobs: int | None) -> Population:
+    """Samples of these sizes, end to end. More of them leave the first as they were."""
     if _is_built_in(model):
-        return model._population(*draw(model._sampler, n_people, stream, n_jobs))
+        return model._population(*draw(model._sampler, sum(sizes), stream, n_jobs))
+    seeds = np.random.SeedSequence(stream).spawn(len(sizes))
+    samples = [_users_sample(model, size, seed) for size, seed in zip(sizes, seeds, strict=True)]
+    first = samples[0]
+    y = None if first.y is None else np.concatenate([sample.y for sample in samples])
+    return replace(first, X=_stacked([sample.X for sample in samples]), y=y, synthetic=True)
+
+
+def _users_sample(model: Model, n_people: int, seed: np.random.SeedSequence) -> Population:
+    """In random order, which a study relies on: a model may list one group after another."""
+    rng = np.random.default_rng(seed)
     # Every generator that a user's model might seed takes 32 bits.
-    random_state = int(np.random.SeedSequence(stream).generate_state(1)[0])
-    people = model.sample(n_people, random_state=random_state)
+    people = model.sample(n_people, random_state=int(rng.integers(2**32)))
     if isinstance(people, tuple) and len(people) == 2:
         people = Population(*people)
     if not isinstance(people, Population):
         raise ValueError(
             f"a model's sample must return a Population or (X, y), not {type(people).__name__}"
         )
-    if len(people.X) != n_people:
-        raise ValueError(f"the model was asked for {n_people:,} people, and gave {len(people.X):,}")
-    if len(each_criterion(people.y)) > 1:
+    X, y = people.X, people.y
+    if len(each_criterion(y)) > 1:
         raise ValueError("a model has one criterion: give a model for each")
-    return replace(people, synthetic=True)
+    for given in (X,) if y is None else (X, y):
+        if len(given) != n_people:
+            raise ValueError(
+                f"the model was asked for {n_people:,} people, and gave {len(given):,}"
+            )
+    if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
+        raise ValueError("the model gave X and y different indexes")
+    order = rng.permutation(n_people).astype(np.uint32)
+    shuffled = Source(X, keeps_types=True).take(order)
+    return replace(people, X=shuffled, y=None if y is None else np.asarray(y)[order])
+
+
+def _stacked(parts: list[Any]) -> Any:
+    if isinstance(parts[0], pd.DataFrame):
+        return pd.concat(parts, ignore_index=True)
+    if column_names(parts[0]) is None:
+        return np.concatenate(parts)
+    return nw.concat([nw.from_native(part) for part in parts]).to_native()
 
 
 def example_people(model: Model) -> Population:
     """From one of our models they give every option, so they are coded as any sample will be."""
     stream = (0, 0, 0)
     if not _is_built_in(model):
-        return new_people(model, N_EXAMPLES, stream, None)
+        return new_people(model, [N_EXAMPLES], stream, None)
     X, y = draw(model._sampler, N_EXAMPLES, stream)
     if model.n_options:
         X[: model.n_options] = np.arange(1, model.n_options + 1)[:, None]
@@ -76,12 +104,6 @@ def example_people(model: Model) -> Population:
 
 def n_for_truth(sample_size: int) -> int:
     return min(TRUTH_PER_PERSON * sample_size, MOST_FOR_TRUTH)
-
-
-def first_people(people: Population, n_people: int) -> Population:
-    rows = np.arange(n_people, dtype=np.uint32)
-    y = None if people.y is None else np.asarray(people.y)[rows]
-    return replace(people, X=Source(people.X, keeps_types=True).take(rows), y=y)
 
 
 def runs_in_core(model: Model, builder: object) -> TypeGuard[BuiltInModel]:

@@ -27,30 +27,42 @@ _LABELS = {
 _STROKES = [("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"), ("-", "v"), ("--", "x")]
 
 
-def against_size(
-    summary: pd.DataFrame, columns: list[str], factors: list[str], level: float | None
+def facets(
+    summary: pd.DataFrame, columns: list[str], x: str, factors: list[str], level: float | None
 ) -> "Figure":
-    """A panel for each column and population, with bars of two Monte Carlo errors."""
-    summary = summary.sort_values("sample_size", kind="stable")
-    has_several = "population" in summary
-    facets = _grouped(summary, ["population"]) if has_several else [("", summary)]
-    _check_count(len(columns) * len(facets))
-    across = _across(summary, factors, len(facets)) if has_several else 2
-    width, height = (3.2, 2.6) if len(facets) > 2 else (5, 4)
-    figure, panels = subplots(width, height, len(columns) * len(facets), across)
+    """A panel for each column and setting but `x`, with bars of two Monte Carlo errors."""
+    factors = [
+        name for name in [*factors, "sample_size"] if name != x and summary[name].nunique() > 1
+    ]
+    titles: Any = summary.get("population", "")
+    if x != "sample_size":
+        titles = [
+            ", ".join(f"{name}={row[name]}" for name in factors)
+            for row in summary.to_dict("records")
+        ]
+    settings = _grouped(summary.assign(population=titles), ["population"])
+    _check_count(len(columns) * len(settings))
+    across = _across(summary, factors, len(settings)) if len(settings) > 1 else 2
+    width, height = (3.2, 2.6) if len(settings) > 2 else (5, 4)
+    figure, panels = subplots(width, height, len(columns) * len(settings), across)
     labels = _LABELS | {"coverage": f"Coverage of {100 * (level or 0):g}% intervals"}
     styles = _styles(summary)
-    for place, (column, (title, facet)) in enumerate(product(columns, facets)):
+    for place, (column, (title, facet)) in enumerate(product(columns, settings)):
         axes = panels[place]
-        if place % len(facets):
+        if place % len(settings):
             axes.sharey(panels[place - 1])
         axes.set_title(title, fontsize="small", wrap=True)
-        axes.set(
-            xlabel="Sample size", ylabel=labels.get(column, column.replace("_", " ").capitalize())
+        axes.set_xlabel("Sample size" if x == "sample_size" else plain(x))
+        axes.set_ylabel(labels.get(column, column.replace("_", " ").capitalize()))
+        is_numeric = pd.api.types.is_numeric_dtype(facet[x])
+        in_order = (
+            facet.sort_values(x, kind="stable")
+            if is_numeric
+            else facet.assign(**{x: facet[x].map(plain)})
         )
-        for name, rows in _grouped(facet, ["builder", "method"]):
+        for name, rows in _grouped(in_order, ["builder", "method"]):
             errors = 2 * rows[f"{column}_mcse"]
-            axes.errorbar(rows["sample_size"], rows[column], errors, label=name, **styles[name])
+            axes.errorbar(rows[x], rows[column], errors, label=name, **styles[name])
         if (target := {"bias": 0, "coverage": level}.get(column)) is not None:
             axes.axhline(target, color="grey", linewidth=0.8)
     handles, names = panels[0].get_legend_handles_labels()
@@ -69,7 +81,7 @@ def _across(summary: pd.DataFrame, factors: list[str], n_facets: int) -> int:
             across *= n_levels
         else:
             break
-    if across > 1:
+    if 1 < across < 2 * WIDEST:
         return across
     return max(n for n in range(1, 2 * WIDEST) if n_facets % n == 0)
 

@@ -38,6 +38,8 @@ def resolve(X: Populations, y: Any, seed: int) -> Resolved:
     """Each of several criteria makes a population of its own, named after it."""
     if isinstance(X, Mapping) and y is not None:
         raise ValueError("with several populations, give each its own criterion, as (X, y)")
+    if isinstance(X, list | tuple) and any(map(is_model, X)):
+        raise ValueError("give several models as a mapping from their names, or as a grid")
     factors = factors_of(X)
     if taken := RESERVED.intersection(factors):
         raise ValueError(

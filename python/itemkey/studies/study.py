@@ -22,7 +22,7 @@ from .checkpoint import Checkpoint, stored_seed
 from .comparison import paired_differences
 from .design import Design
 from .fingerprint import fingerprint
-from .models import first_people, new_people
+from .models import new_people
 from .moments import Moments
 from .parquet import RecordsFile
 from .processes import InProcesses
@@ -175,8 +175,8 @@ class Study(Displayed, Generic[D]):
             raise ValueError("compare needs the records: run the study without keep_records=False")
         return paired_differences(self.records, list(self._design.factors), first, second)
 
-    def plot(self, *columns: str) -> "Figure":
-        """Draw the summary against the sample size, with a panel for each figure and population.
+    def plot(self, *columns: str, x: str | None = None) -> "Figure":
+        """Draw the summary, with a panel for each figure and population.
 
         Parameters
         ----------
@@ -184,6 +184,9 @@ class Study(Displayed, Generic[D]):
             Which of the summary's figures. By default they are the bias and the RMSE or, in a
             reliability study, the cross-validated reliability and effective length; and any
             intervals' coverage and width.
+        x : str, optional
+            What runs along each panel. It is "sample_size" unless there is only one of those, and
+            then a grid's factor with the most levels.
 
         Returns
         -------
@@ -195,7 +198,17 @@ class Study(Displayed, Generic[D]):
         figures = [name for name in summary.columns if f"{name}_mcse" in summary]
         usual = [*self.PLOTTED, "coverage", "interval_width"] if level else list(self.PLOTTED)
         chosen = [choice("each column", column, figures) for column in columns] or usual
-        return plots.against_size(summary, chosen, list(self._design.factors), level)
+        factors = list(self._design.factors)
+        if x is None:
+            has_sizes = len(self._design.sample_sizes) > 1 or not factors
+            x = (
+                "sample_size"
+                if has_sizes
+                else max(factors, key=lambda name: summary[name].nunique())
+            )
+        return plots.facets(
+            summary, chosen, choice("x", x, ["sample_size", *factors]), factors, level
+        )
 
     def _failures(self, series: Moments) -> dict[str, int]:
         """A summary's count of the replications that gave this series no value."""
@@ -264,10 +277,8 @@ class Study(Displayed, Generic[D]):
         if cell.population not in design.models:
             raise ValueError("this population is not a model: call rows to see who was drawn")
         stream = self.seed, cell.sample_size, start
-        people = new_people(
-            design.models[cell.population], design.n_made(cell.sample_size), stream, None
-        )
-        return first_people(people, design.N_SAMPLES * cell.sample_size)
+        sizes = [cell.sample_size] * design.N_SAMPLES
+        return new_people(design.models[cell.population], sizes, stream, None)
 
     def _replication(
         self, sample_size: int, replication: int, population: str | None

@@ -95,7 +95,7 @@ class ValidityDesign(Design):
         """As a method that is a function takes it."""
         if cell.population in self.models:
             stream = self.seed, cell.sample_size, replication
-            people = new_people(self.models[cell.population], len(rows), stream, 1)
+            people = new_people(self.models[cell.population], [len(rows)], stream, 1)
             return people.X, people.y
         X, y = self.populations[cell.population].X, self.bound(cell).y
         assert y is not None

@@ -27,7 +27,8 @@ class Grid(Mapping[str, Any]):
     make : function or class
         It is called with each combination's settings, and returns a model or a population.
     **settings
-        A list of levels makes a factor. Any other value is the same throughout.
+        A list of levels makes a factor. Any other value is the same throughout. To hold a list
+        fixed, give it to `make` with `functools.partial`.
 
     Examples
     --------
@@ -39,9 +40,10 @@ class Grid(Mapping[str, Any]):
 
     def __init__(self, make: Callable[..., Any], /, **settings: Any) -> None:
         varied = {
-            name: several(levels)
+            name: [*map(_tidy, several(levels))]
             for name, levels in settings.items()
-            if isinstance(levels, list | tuple | range | np.ndarray)
+            if isinstance(levels, list | tuple | range)
+            or (type(levels) is np.ndarray and levels.ndim == 1)
         }
         if not varied or not all(varied.values()):
             raise ValueError("a grid needs a list of one or more levels for each factor")
@@ -71,6 +73,11 @@ class Grid(Mapping[str, Any]):
 
 def factors_of(populations: object) -> Factors:
     return populations._factors if isinstance(populations, Grid) else {}
+
+
+def _tidy(level: object) -> object:
+    """Without the rounding error of `arange` and `linspace`, so that a level equals its name."""
+    return float(f"{level:.14g}") if isinstance(level, float) else level
 
 
 def _name(chosen: dict[str, object]) -> str:

@@ -16,22 +16,22 @@ EXAMS: dict[str, dict[str, Any]] = {
     "science": {
         "n_items": 30,
         "n_topics": 3,
-        "discrimination": 0.82,
-        "omit_rate": 0.1,
-        "distractor_spread": 0.73,
+        "discrimination": 0.88,
+        "omit_rate": 0.05,
+        "distractor_spread": 0.67,
     },
-    "biology": {"n_items": 24, "discrimination": 0.6, "omit_rate": 0.003, "distractor_spread": 0.3},
-    "chemistry": {
-        "n_items": 30,
-        "discrimination": 0.6,
-        "omit_rate": 0.004,
-        "distractor_spread": 0.34,
+    "biology": {
+        "n_items": 24,
+        "discrimination": 0.61,
+        "omit_rate": 0.002,
+        "distractor_spread": 0.28,
     },
+    "chemistry": {"n_items": 30, "discrimination": 0.6, "omit_rate": 0, "distractor_spread": 0.38},
     "physics": {
         "n_items": 24,
-        "discrimination": 0.57,
-        "omit_rate": 0.03,
-        "distractor_spread": 0.26,
+        "discrimination": 0.62,
+        "omit_rate": 0.003,
+        "distractor_spread": 0.33,
     },
 }
 """Tests like Claudy's: his first study's mixed science test, and his second study's three.

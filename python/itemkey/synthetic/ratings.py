@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import RandomState, count, seed
+from .._arguments import RandomState, count, listing, seed
 from .._typing import MatrixLike, VectorLike
 from ..population import Population
 from .base import MOST_MODEL_ITEMS, BuiltInModel, Floats, between, with_blocks
@@ -176,8 +176,11 @@ class RatingModel(BuiltInModel):
         names = None
         if isinstance(correlations, pd.DataFrame):
             names = list(correlations.columns)
-            if isinstance(validities, pd.Series) and {*validities.index} == {*names}:
-                validities = validities[names]
+            if isinstance(validities, pd.Series):
+                if unmatched := {*validities.index} ^ {*names}:
+                    problem = "correlations and validities must name the same items, unlike"
+                    raise ValueError(f"{problem} {listing(sorted(map(str, unmatched)))}")
+                validities = validities.loc[names]
         wanted, validities = _checked(correlations, validities)
         margins = _margins(np.zeros(len(wanted)), n_points, skew)
         model = cls._of(wanted, margins, blank_rate, names)
