@@ -176,9 +176,9 @@ def analyze_items(
     >>> analysis.items[["difficulty", "item_rest_r"]].head(3).round(2)
           difficulty  item_rest_r
     item
-    0           0.38         0.31
-    1           0.29         0.23
-    2           0.56         0.30
+    0           0.42         0.26
+    1           0.28         0.21
+    2           0.52         0.10
 
     With subgroups, class A means that an item works alike for them.
 

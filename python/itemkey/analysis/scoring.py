@@ -114,12 +114,12 @@ def compare_scoring(
     >>> comparison.table[["apparent_reliability", "reliability"]].round(2)
                   apparent_reliability  reliability
     method
-    number_right                  0.64         0.64
-    formula                       0.63         0.63
-    guttman                       0.74         0.71
-    biserial                      0.74         0.71
-    proportion                    0.64         0.62
-    shrunk                        0.74         0.71
+    number_right                  0.63         0.63
+    formula                       0.62         0.62
+    guttman                       0.72         0.68
+    biserial                      0.71         0.68
+    proportion                    0.62         0.60
+    shrunk                        0.72         0.69
     """
     if not isinstance(weighter, OptionWeighter):
         raise ValueError(f"weighter must be an OptionWeighter, not {type(weighter).__name__}")

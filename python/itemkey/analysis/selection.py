@@ -81,7 +81,7 @@ class SelectionFrequency(Displayed):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> found = ik.selection_frequency(ik.ItemSelector(5), people.X, people.y, random_state=0)
     >>> found.table.query("in_key")["frequency"].to_dict()
-    {8: 0.88, 6: 0.8, 19: 0.5, 30: 0.39, 10: 0.28}
+    {24: 0.99, 33: 0.8, 11: 0.7, 1: 0.44, 35: 0.42}
     >>> figure = found.plot(most=10)
     """
 
@@ -150,9 +150,9 @@ def validity_by_length(
     >>> curve.table.round(2)
              estimate  apparent
     n_items
-    2            0.44      0.50
-    5            0.54      0.62
-    20           0.68      0.74
+    2            0.34      0.40
+    5            0.45      0.52
+    20           0.49      0.58
     """
     selector, data = _fitted(selector, X, Roles(y, groups=estimating.pop("groups", None)))
     own = len(selector.key_.items)
@@ -210,9 +210,9 @@ def selection_frequency(
     >>> found.table.head(3)
           frequency  in_key
     item
-    8          0.88    True
-    6          0.80    True
-    19         0.50    True
+    24         0.99    True
+    33         0.80    True
+    11         0.70    True
     """
     fitted, data = _fitted(selector, X, Roles(y))
     builder = clone(fitted).set_params(n_items=len(fitted.key_.items))

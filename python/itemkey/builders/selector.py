@@ -134,19 +134,19 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> selector = ik.ItemSelector(5).fit(people.X[:200], people.y[:200])
     >>> selector.get_support(indices=True)
-    array([ 4,  6,  8, 19, 20])
+    array([11, 23, 24, 33, 35])
     >>> round(selector.apparent_validity_, 2)
-    0.69
+    0.53
 
     The other 100 people did not build the key.
 
     >>> X, y = people.X[200:], people.y[200:]
     >>> round(selector.score(X, y), 2)
-    0.47
+    0.44
     >>> selector.get_feature_names_out().tolist(), selector.transform(X[:2]).tolist()
-    (['score'], [[16.0], [14.0]])
+    (['score'], [[19.0], [16.0]])
     >>> selector.predict(X[:2]).round(1)
-    array([22.4, 20.5])
+    array([27.5, 25.9])
 
     Quotas keep the content balanced.
 

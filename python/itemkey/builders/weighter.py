@@ -172,27 +172,27 @@ class OptionWeighter(KeyBuilder):
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0).fit(exam.X[:300], exam.y[:300])
     >>> weighter.key_.to_frame()[["item", "response", "weight"]].head(4).round(2)
        item response  weight
-    0     0        1   -0.32
-    1     0        2   -0.04
-    2     0        3   -0.27
-    3     0        4    0.38
+    0     0        1    0.21
+    1     0        2   -0.18
+    2     0        3   -0.41
+    3     0        4    0.33
 
     The other 200 people did not build the key.
 
     >>> X, y = exam.X[300:], exam.y[300:]
     >>> round(weighter.score(X, y), 2)
-    0.53
+    0.5
     >>> weighter.get_feature_names_out().tolist(), weighter.transform(X[:2]).round(1).tolist()
-    (['score'], [[4.4], [0.4]])
+    (['score'], [[2.6], [1.3]])
     >>> weighter.predict(X[:2]).round(1)
-    array([0.9, 0.1])
+    array([0.5, 0.2])
 
     Against a criterion, it can also choose the items.
 
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> weighter = ik.OptionWeighter(against="criterion", n_items=3).fit(people.X, people.y)
     >>> weighter.get_support(indices=True)
-    array([ 6,  8, 30])
+    array([ 1, 24, 33])
     """
 
     DECLARATIONS = ("codebook", "blank", "answers", "options", "not_shown", "form")

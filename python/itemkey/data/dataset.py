@@ -87,7 +87,7 @@ class Dataset(Displayed):
     >>> data = ik.Dataset(X, people.y, blank=99, subgroups="sex")
     >>> selector = ik.ItemSelector(10).fit(data)
     >>> round(ik.estimate_validity(selector, data, random_state=0).estimate, 2)
-    0.62
+    0.49
     """
 
     def __init__(

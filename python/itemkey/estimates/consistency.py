@@ -69,9 +69,9 @@ class Reliability(Displayed):
     >>> key = ik.OptionWeighter("number_right", answers=exam.answers, blank=0).fit(exam.X).key_
     >>> found = ik.reliability(key, exam.X)
     >>> round(found.split_half, 2), round(found.alpha, 2), round(found.sem, 2)
-    (0.6, 0.63, 2.05)
+    (0.63, 0.62, 2.01)
     >>> [round(limit, 2) for limit in found.confidence_interval()], round(found.omega, 2)
-    ([0.58, 0.68], 0.64)
+    ([0.57, 0.67], 0.63)
     """
 
     split_half: float

@@ -36,7 +36,7 @@ class Incremental(Displayed):
     >>> old_test = people.X[:, :10].sum(axis=1)
     >>> gain = ik.validate(ik.ItemSelector(10), people.X, people.y, covariates=old_test).incremental
     >>> print("{:.2f} ({:.2f} to {:.2f})".format(gain.estimate, *gain.confidence_interval()))
-    0.16 (0.10 to 0.24)
+    0.20 (0.11 to 0.30)
     """
 
     estimate: float

@@ -41,7 +41,7 @@ class PermutationTest(Displayed):
     >>> selector = ik.ItemSelector(10, "staged")
     >>> test = ik.permutation_test(selector, people.X, people.y, random_state=0)
     >>> print(f"{test.statistic:.2f} against at most {test.null_distribution.max():.2f} by chance")
-    0.65 against at most 0.25 by chance
+    0.49 against at most 0.21 by chance
     """
 
     statistic: float

@@ -58,7 +58,7 @@ class ReliabilityEstimate(Displayed):
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> result = ik.estimate_reliability(weighter, exam.X, random_state=0)
     >>> print("{:.2f} to {:.2f}".format(*result.confidence_interval()))
-    0.65 to 0.76
+    0.62 to 0.74
     """
 
     estimate: float
@@ -208,7 +208,7 @@ def estimate_reliability(
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> result = ik.estimate_reliability(weighter, exam.X, random_state=0)
     >>> round(result.baseline, 2), round(result.estimate, 2), round(result.apparent, 2)
-    (0.64, 0.71, 0.74)
+    (0.63, 0.69, 0.72)
     """
     n_jobs, root = threads(n_jobs), seed(random_state)
     split = choice("split", split, ("auto", *PATTERNS))

@@ -26,9 +26,9 @@ class ByCriterion(Displayed, dict[str, Any]):
     >>> y = pd.DataFrame({"first": people.y, "second": people.X[:, 30:].sum(axis=1)})
     >>> results = ik.estimate_validity(ik.ItemSelector(10), people.X[:, :30], y, random_state=0)
     >>> results.estimate.round(2).to_dict()
-    {'first': 0.63, 'second': 0.49}
+    {'first': 0.42, 'second': 0.63}
     >>> round(results["first"].apparent, 2)
-    0.67
+    0.49
     """
 
     def __getattr__(self, name: str) -> Any:

@@ -56,9 +56,9 @@ class ValidityEstimate(Displayed):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> result = ik.estimate_validity(ik.ItemSelector(10), people.X, people.y, random_state=0)
     >>> print("{:.2f} to {:.2f}".format(*result.confidence_interval()))
-    0.53 to 0.69
+    0.38 to 0.58
     >>> result.scores[:3].round(1)
-    array([0.2, 0.9, 0.8])
+    array([-0.8,  0.4,  0.2])
     """
 
     estimate: float
@@ -199,7 +199,7 @@ def estimate_validity(
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> result = ik.estimate_validity(ik.ItemSelector(10), people.X, people.y, random_state=0)
     >>> round(result.apparent, 2), round(result.estimate, 2)
-    (0.7, 0.62)
+    (0.56, 0.49)
 
     A builder can be a plain function. This one adds up all the items, each with its sign.
 
@@ -208,7 +208,7 @@ def estimate_validity(
     ...     weights = np.sign((y - y.mean()) @ X)
     ...     return lambda X: X @ weights
     >>> round(ik.estimate_validity(signs, people.X, people.y, random_state=0).estimate, 2)
-    0.67
+    0.42
     """
     n_jobs, root = threads(n_jobs), seed(random_state)
     if isinstance(method, str) and method == "apparent":

@@ -42,7 +42,7 @@ class Key(KeyRecord):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> key = ik.ItemSelector(5).fit(people.X, people.y).key_
     >>> key.score(people.X[:3])
-    array([17., 19., 18.])
+    array([11., 15., 18.])
     >>> key.save("key.json")
     >>> ik.Key.load("key.json") == key
     True

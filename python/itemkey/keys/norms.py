@@ -79,7 +79,7 @@ class Norms(NamedTuple):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> key = ik.ItemSelector(5).fit(people.X, people.y).key_
     >>> key.with_norms(people.X).norms
-    Norms of 300 people: mean 16.39, SD 2.912, standard error 2.509
+    Norms of 300 people: mean 15.49, SD 2.922, standard error 2.414
     """
 
     n_people: int

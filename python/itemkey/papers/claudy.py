@@ -62,7 +62,7 @@ NOTES = """In parentheses is the SD across populations. Reliabilities are split-
 that gave the weights and in a second one. The science test has three topics, which its halves share
 evenly. Omits get their own weights, there are three iterations, and effective length comes from the
 mean reliabilities. The paper drew one pair of samples, so its figures carry all their sampling
-error."""
+error. In the science test, weights lose about .03 less in cross-validation than his did."""
 
 
 def topics(test: str) -> NDArray[np.intp] | None:

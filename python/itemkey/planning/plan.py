@@ -57,7 +57,7 @@ class SampleSizePlan(Displayed):
     >>> model = ik.synthetic.RatingModel(n_items=40, validity=0.5)
     >>> plan = ik.plan_sample_size(ik.ItemSelector(10), model, random_state=0)
     >>> round(plan.best, 2), plan.needed(share_of_best=0.9), plan.needed(interval_width=0.2)
-    (0.47, 160, 320)
+    (0.46, 310, 340)
     >>> figure = plan.plot()
     """
 
@@ -274,8 +274,8 @@ def plan_sample_size(
     ... )
     >>> plan.table[["sample_size", "validity", "interval_width"]].round(2)
        sample_size  validity  interval_width
-    0          200      0.65            0.18
-    1         2000      0.68            0.05
+    0          200      0.42            0.26
+    1         2000      0.48            0.07
     """
     sizes = sorted(read_sizes(sample_sizes))
     n_replications = count("n_replications", n_replications, most=100_000)

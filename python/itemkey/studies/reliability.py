@@ -119,8 +119,8 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
     >>> study = ik.simulate_reliability(ik.OptionWeighter(), exam, **plan)
     >>> study.summary()[["sample_size", "calculation", "cross_validation"]].round(2)
        sample_size  calculation  cross_validation
-    0          100         0.72              0.65
-    1          200         0.72              0.69
+    0          100         0.72              0.68
+    1          200         0.74              0.69
     >>> first, second = study.rows(100, replication=0)
     >>> figure = study.plot()
     """
@@ -239,8 +239,8 @@ def simulate_reliability(
     >>> study = ik.simulate_reliability(weighters, ik.synthetic.claudy(), **plan)
     >>> study.summary()[["builder", "calculation", "cross_validation"]].round(2)
         builder  calculation  cross_validation
-    0   guttman         0.86              0.84
-    1  biserial         0.86              0.84
+    0   guttman         0.87              0.85
+    1  biserial         0.87              0.85
     """
     shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
     design = ReliabilityDesign(split, content, *shared)

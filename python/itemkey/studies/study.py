@@ -169,7 +169,7 @@ class Study(Displayed, Generic[D]):
         >>> study = ik.simulate_validity(lengths, ik.synthetic.RatingModel(40), **plan)
         >>> study.compare("long", "short")[["true_validity", "true_validity_mcse"]].round(3)
            true_validity  true_validity_mcse
-        0          0.068               0.005
+        0          0.042               0.011
         """
         if not (self._file or self._complete):
             raise ValueError("compare needs the records: run the study without keep_records=False")

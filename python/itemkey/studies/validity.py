@@ -147,8 +147,8 @@ class ValidityStudy(Study[ValidityDesign]):
     >>> study = ik.simulate_validity(ik.ItemSelector(10), people, **plan)
     >>> study.summary()[["sample_size", "true_validity", "rmse"]].round(2)
        sample_size  true_validity  rmse
-    0           60           0.66  0.08
-    1          120           0.69  0.06
+    0           60           0.37  0.13
+    1          120           0.45  0.11
     >>> study.rows(60, replication=0).shape
     (60,)
     >>> figures = study.plot(), study.plot_estimates()
@@ -283,8 +283,8 @@ def simulate_validity(
     ... )
     >>> study.summary()[["method", "true_validity", "estimate", "bias"]].round(2)
          method  true_validity  estimate  bias
-    0  apparent           0.72      0.89  0.17
-    1    mosier           0.72      0.66 -0.06
+    0  apparent           0.43      0.80  0.38
+    1    mosier           0.43      0.35 -0.08
     """
     named = name_methods(methods, n_repeats, n_folds, test_size)
     shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)

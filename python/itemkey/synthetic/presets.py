@@ -10,7 +10,7 @@ from ..population import Population
 from .base import check_size, draw
 from .exams import ExamModel
 from .margins import Margins
-from .ratings import MOST_POINTS, factor_items
+from .ratings import CRITERION, MOST_POINTS, POOL, factor_items
 
 EXAMS: dict[str, dict[str, Any]] = {
     "science": {
@@ -87,7 +87,7 @@ def interests(
            [4, 1, 5, 4, 5, 1],
            [5, 3, 3, 4, 2, 3]], dtype=uint8)
     >>> people.y
-    array([22., 32., 27.])
+    array([23., 29., 23.])
     """
     root = seed(random_state)
     n_summed = count("n_criterion_items", n_criterion_items, most=_core.MOST_ITEMS)
@@ -95,8 +95,8 @@ def interests(
     check_size(count("n_people", n_people), n_summed + n_items)
     structure = n_traits, communality, response_style
     # The criterion's items come first, so that a wider pool leaves their responses as they were.
-    summed = factor_items(n_summed, *structure, [root, 1])
-    pool = factor_items(n_items, *structure, [root, 0])
+    summed = factor_items(n_summed, *structure, [root, CRITERION])
+    pool = factor_items(n_items, *structure, [root, POOL])
     loadings = np.concatenate([summed.loadings, pool.loadings])
     locations = np.concatenate([summed.locations, pool.locations])
     margins = Margins.of(locations, count("n_points", n_points, 2, MOST_POINTS), skew=0)
@@ -133,7 +133,7 @@ def exam(
     >>> import itemkey as ik
     >>> exam = ik.synthetic.exam(n_people=3, n_items=6)
     >>> exam.X
-    array([[1, 2, 0, 3, 0, 1],
+    array([[1, 2, 1, 3, 4, 1],
            [1, 4, 4, 1, 4, 4],
            [4, 3, 1, 1, 1, 3]], dtype=uint8)
     >>> exam.answers

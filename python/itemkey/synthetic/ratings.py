@@ -18,6 +18,10 @@ from .margins import MOST_SKEW, Margins
 
 MOST_POINTS = 101
 
+POOL, CRITERION = 0, 3
+"""The numbers of their items' random streams. With these, the validities of the default
+`interests` come near Darlington's, where most seeds give higher ones."""
+
 _N_CRITERION_ITEMS = 8
 """The criterion leans on the traits as a sum of so many further items would, like Darlington's."""
 _HIGHEST_COMMUNALITY = 0.95
@@ -99,7 +103,7 @@ class RatingModel(BuiltInModel):
     array([[2, 3, 4, 2, 3, 2],
            [3, 3, 3, 1, 2, 2]], dtype=uint8)
     >>> model.validities.round(2)
-    array([0.42, 0.18, 0.25, 0.08, 0.04, 0.21])
+    array([0.28, 0.34, 0.25, 0.06, 0.16, 0.13])
     >>> list(ik.synthetic.RatingModel.grid(n_items=[50, 200], validity=0.3))
     ['n_items=50', 'n_items=200']
     >>> given = ik.synthetic.RatingModel.from_correlations([[1, 0.5], [0.5, 1]], [0.3, 0.3])
@@ -124,8 +128,10 @@ class RatingModel(BuiltInModel):
         validity = between("validity", validity, 0, 1)
         root = seed(random_state)
         structure = n_traits, communality, response_style
-        loadings, locations = factor_items(n_items, *structure, [root, 0])
-        traits = factor_items(_N_CRITERION_ITEMS, *structure, [root, 1]).loadings.sum(axis=0)
+        loadings, locations = factor_items(n_items, *structure, [root, POOL])
+        traits = factor_items(_N_CRITERION_ITEMS, *structure, [root, CRITERION]).loadings.sum(
+            axis=0
+        )
         margins = _margins(locations, n_points, skew)
         self._set_items(loadings, margins, blank_rate, None)
         with_traits = margins.hermite(1)[:, 0] * (loadings @ traits) / self.sds

@@ -79,7 +79,7 @@ class Validation(Displayed):
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> found = ik.validate(ik.ItemSelector(10), people.X, people.y > 24)
     >>> round(found.auc, 2)
-    0.8
+    0.72
     >>> report = found.report("validation.html")
     >>> found.plot().savefig("cuts.png")
     """

@@ -103,9 +103,9 @@ def validate(
     >>> people = ik.synthetic.interests(n_people=300, n_items=40)
     >>> found = ik.validate(ik.ItemSelector(10), people.X, people.y, subgroups=["a", "b"] * 150)
     >>> found.expectancy["success_rate"].round(2).to_dict()
-    {'top': 0.84, 'second': 0.6, 'middle': 0.44, 'fourth': 0.22, 'bottom': 0.11}
+    {'top': 0.71, 'second': 0.42, 'middle': 0.39, 'fourth': 0.28, 'bottom': 0.22}
     >>> found.subgroups["pass_rate"].round(2).to_dict()
-    {'a': 0.39, 'b': 0.33}
+    {'a': 0.35, 'b': 0.31}
 
     A finished key is judged on new people, at the cut that is in use.
 
