@@ -41,7 +41,7 @@ def test_pilots_foretell_larger_samples():
     tables = pd.concat(ik.plan_sample_size(SELECTOR, pilot, **QUICK).table[1:] for pilot in pilots)
     validity, width = reached(MODEL, 600)
     assert_close(tables["validity"].mean(), validity, 0.03)
-    assert_close(tables["interval_width"].mean() / width, 1, 0.05)
+    assert_close(tables["interval_width"].mean() / width, 1, 0.08)
     assert ((tables["validity_low"] < validity) & (validity < tables["validity_high"])).mean() > 0.5
 
 

@@ -113,13 +113,18 @@ def test_intervals_cover_the_final_keys_true_validity(noise):
         [],
     )
     X, y = population.X, rng.permutation(population.y) if noise else population.y
+    widths = []
     for _ in range(300):
         rows = rng.choice(len(y), 120, replace=False)
         result = ik.estimate_validity(STAGED, X[rows], y[rows], n_repeats=20, random_state=rng)
         true, (low, high) = STAGED.fit(X[rows], y[rows]).score(X, y), result.confidence_interval()
         held.append(low <= true <= high)
         errors.append(result.estimate - true)
-    assert 0.92 <= np.mean(held) <= 0.99
+        widths.append(high - low)
+    # No upper limit is below 0, so on noise an interval can miss on one side only.
+    least, most = (0.97, 1) if noise else (0.92, 0.99)
+    assert least <= np.mean(held) <= most
+    assert np.mean(widths) < 6 * np.std(errors)
     assert abs(np.mean(errors)) < 0.03
 
 

@@ -60,15 +60,15 @@ class ItemAnalysis(Displayed):
 
     Examples
     --------
-    Item 1 is given a wrong answer here, and the analysis finds the true one.
+    Item 0 is given a wrong answer here, and the analysis finds the true one.
 
     >>> import itemkey as ik
     >>> exam = ik.synthetic.exam(n_people=500, n_items=12)
     >>> answers = exam.answers.copy()
-    >>> answers[1] += 1
+    >>> answers[0] = 2
     >>> analysis = ik.analyze_items(exam.X, answers, blank=0)
-    >>> analysis.flags.to_dict(), exam.answers[1].item()
-    ({1: 1}, 1)
+    >>> analysis.flags.to_dict(), exam.answers[0].item()
+    ({0: 4}, 4)
     >>> figure = analysis.plot([0, 1])
     """
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
-from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.covariance import ledoit_wolf
 
@@ -28,6 +27,10 @@ from .posterior import draw_validities
 
 LEAST_PEOPLE = 30
 MOST_ITEMS = 2000
+
+_FARTHEST = 3
+"""In SDs, about the farthest of a few hundred normal values."""
+_N_ROUNDS = 10
 
 
 class Scenarios(NamedTuple):
@@ -62,12 +65,12 @@ def from_pilot(
     names = list(data.codebook) if data.columns.is_named else None
     model = RatingModel._of(correlations, _margins(responses, is_modelled), 0, names)
 
-    # A long tail would let one person's criterion pass for validity. Normal scores have none, and
-    # a validity for them carries over to the criterion as far as the two correlate.
+    # A long tail would let one person's criterion pass for validity. A validity for the criterion
+    # without its tail carries over as far as the two correlate.
     known = _standardised(criterion[used])
-    normal_scores = _standardised(ndtri(rankdata(known) / (len(known) + 1)))
-    draws = draw_validities(items, normal_scores, model.correlations[places], rng)
-    drawn = np.array(list(islice(draws, n_models))) * np.mean(known * normal_scores)
+    tamed = _winsorised(known)
+    draws = draw_validities(items, tamed, model.correlations[places], rng)
+    drawn = np.array(list(islice(draws, n_models))) * np.mean(known * tamed)
     validities = np.zeros((n_models, len(is_modelled)))
     validities[:, is_modelled] = drawn
     scores = items @ np.linalg.solve(model.correlations[places], drawn.mean(axis=0))
@@ -111,6 +114,13 @@ def _standardised(values: Floats) -> Floats:
     """A blank counts as the mean, as it does in a key, so its cost is in the correlations."""
     deviations = np.nan_to_num(values - np.nanmean(values, axis=0))
     return np.asarray(deviations / deviations.std(axis=0))
+
+
+def _winsorised(scores: Floats) -> Floats:
+    """Each round narrows the SD, and so brings the limit further in."""
+    for _ in range(_N_ROUNDS):
+        scores = _standardised(scores.clip(-_FARTHEST, _FARTHEST))
+    return scores
 
 
 def _margins(responses: Floats, is_modelled: NDArray[np.bool_]) -> Margins:

@@ -52,7 +52,7 @@ def make_report(
     Examples
     --------
     >>> import itemkey as ik
-    >>> exam = ik.synthetic.exam(n_people=200, n_items=4)
+    >>> exam = ik.synthetic.exam(n_people=200, n_items=12)
     >>> weighter = ik.OptionWeighter(answers=exam.answers, blank=0)
     >>> ik.make_report(weighter, exam.X).save("exam.html")
     """
