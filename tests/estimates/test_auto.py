@@ -124,7 +124,7 @@ def test_intervals_cover_the_final_keys_true_validity(noise):
     # No upper limit is below 0, so on noise an interval can miss on one side only.
     least, most = (0.97, 1) if noise else (0.92, 0.99)
     assert least <= np.mean(held) <= most
-    assert np.mean(widths) < 6 * np.std(errors)
+    assert np.mean(widths) < 1.5 * (2 * 1.96 / 120**0.5)
     assert abs(np.mean(errors)) < 0.03
 
 
