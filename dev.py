@@ -3,7 +3,7 @@
 python dev.py replicate    rerun both papers' studies
 python dev.py test         run the Rust and Python tests; further arguments go to pytest
 python dev.py bench        race NumPy on this machine; further arguments go to benches.race
-python dev.py lint         check formatting, lints and types
+python dev.py lint         check formatting, lints, imports and types
 python dev.py docs         build the manual as a site, in site/html; `docs serve` shows it
 python dev.py sdist        install from the source distribution, elsewhere, and try it
 python dev.py oldest       run the Python tests on the oldest dependencies that we declare
@@ -49,7 +49,7 @@ def replicate(*arguments: str) -> None:
 def test(*arguments: str) -> None:
     set_up("test")
     run("cargo", "test", "--quiet", "--workspace", "--exclude", "itemkey-bindings")
-    module("pytest", "--quiet", *arguments)
+    module("pytest", "--quiet", "--numprocesses", "logical", "--dist", "worksteal", *arguments)
 
 
 def bench(*arguments: str) -> None:
@@ -63,6 +63,7 @@ def lint() -> None:
     run("cargo", "clippy", "--quiet", "--workspace", "--all-targets", "--", "-D", "warnings")
     module("ruff", "format", "--check")
     module("ruff", "check")
+    run(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo")
     module("mypy")
     module("mypy.stubtest", "--mypy-config-file", "pyproject.toml", "itemkey._core")
 

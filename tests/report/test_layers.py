@@ -10,10 +10,8 @@ OF_NAMED_TUPLES = {"_asdict", "_fields", "_replace"}
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.name)
-def test_a_report_uses_nothing_private_and_nothing_of_validation(path):
+def test_a_report_uses_nothing_private(path):
     nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-    imported = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    assert [name for name in imported if name.startswith("validation")] == []
     others = [n for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n.value) != "self"]
     private = {n.attr for n in others if n.attr.startswith("_") and not n.attr.endswith("__")}
     assert private <= OF_NAMED_TUPLES
