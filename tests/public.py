@@ -13,7 +13,8 @@ LINK = re.compile(r"\[`([\w.]+)`\]\(\.\./python/([\w/]+)\.py\)")
 
 INTERNAL = {
     "Codebook": "amended each known of take",
-    "Dataset": "among criterion found_by holding items judging of require require_one_criterion "
+    "Dataset": "among compact criterion found_by holding items judging of require "
+    "require_one_criterion "
     "target used",
     "Entry": "allows cells",
     "InputError": "within worded",

@@ -16,6 +16,7 @@ _Fields: TypeAlias = object
 
 __all__ = [
     "CODES",
+    "LONGEST_SEARCHED",
     "MOST_ITEMS",
     "MOST_PEOPLE",
     "REACH",
@@ -29,6 +30,7 @@ __all__ = [
     "ResponseError",
     "__version__",
     "analyze_items",
+    "as_bytes",
     "compare_groups",
     "cross_reliability",
     "decode",
@@ -38,8 +40,12 @@ __all__ = [
     "extent",
     "fold_scores",
     "halves",
+    "mean_and_sd",
+    "number_letters",
     "permuted_estimates",
     "power_sums",
+    "prorate",
+    "recode",
     "reliability_limits",
     "reliability_study",
     "row_hashes",
@@ -54,6 +60,7 @@ CODES: list[float]
 REACH: int
 MOST_PEOPLE: int
 MOST_ITEMS: int
+LONGEST_SEARCHED: int
 TALLY_BITS: int
 VECTOR_LEVEL: str
 
@@ -181,6 +188,13 @@ def compare_groups(
 def threads(n_jobs: int | None) -> int: ...
 def decode(data: bytes) -> tuple[str, str]: ...
 def extent(values: _Floats) -> tuple[float, float, int]: ...
+def as_bytes(values: NDArray[Any], blanks: Sequence[float], out: NDArray[np.uint8]) -> bool: ...
+def mean_and_sd(values: _Floats) -> tuple[float, float]: ...
+def number_letters(
+    runs: Sequence[tuple[NDArray[np.int64], NDArray[np.uint8]]], out: NDArray[np.uint8]
+) -> bytes | None: ...
+def prorate(scale: Sequence[float], answered: _Rows, sums: _Floats, blanks: _Floats) -> None: ...
+def recode(codes: NDArray[np.uint8], lookup: bytes) -> None: ...
 def row_hashes(values: NDArray[Any], blanks: Sequence[float]) -> NDArray[np.uint64]: ...
 def estimate(
     builder: Builder, plan: _Fields, splitting: _Fields, n_jobs: int | None

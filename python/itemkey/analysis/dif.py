@@ -12,6 +12,8 @@ from ..inputs.subgroups import Subgroups, stacked
 from ..keys.rules import Link
 from ..keys.scale import Aligned
 
+_CLASSES = pd.Series(["A", "B", "C"]).array
+
 
 def dif_table(
     test: Aligned,
@@ -29,17 +31,23 @@ def dif_table(
         reference_rows = rows[groups.codes == reference]
         pairs = [(rows[groups.codes == code], reference_rows) for code in focal]
         figures = _core.compare_groups(test.key, test.sheet, forms, keyed, pairs)
-        by_group = []
-        for code, found in zip(focal, figures.reshape(len(focal), len(items), -1), strict=True):
-            names = {"group": groups.labels[code], "reference": groups.labels[reference]}
-            by_group.append(pd.DataFrame(names | _columns(found, keyed), items))
-        tables[name] = pd.concat(by_group)
+        found = figures.reshape(len(focal), len(items), -1)
+        by_group = [
+            pd.DataFrame(
+                {"group": groups.labels[code], "reference": groups.labels[reference]}
+                | _columns(of_group, keyed),
+                items,
+                copy=False,
+            )
+            for code, of_group in zip(focal, found, strict=True)
+        ]
+        tables[name] = pd.concat(by_group) if len(by_group) > 1 else by_group[0]
     return stacked(tables)
 
 
 def _columns(figures: NDArray[np.float64], keyed: bool) -> dict[str, object]:
     n, odds_ratio, effect, error, chi_square, grade = figures.T
     effects = {"odds_ratio": odds_ratio, "delta": effect} if keyed else {"smd": effect}
-    classes = pd.Series(grade).map({0: "A", 1: "B", 2: "C"}).array
+    classes = _CLASSES.take(np.fmax(grade, -1).astype(int), allow_fill=True)
     tests = {"se": error, "chi_square": chi_square, "p": chdtrc(1, chi_square)}
     return {"n": n.astype(int), **effects, **tests, "ets_class": classes}

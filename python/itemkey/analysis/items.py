@@ -197,6 +197,7 @@ def analyze_items(
         said = _said_by(key).amended(said) if is_keyed else said
         roles = roles._replace(items=None if is_keyed else key.items)
     data = Dataset.of(X, roles, said, vouched=vouched_for(check, blanks_are_omits))
+    data = data.compact()
     flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
     if keyed := "answers" in data.cells.declared.codebook.columns:
         weighter = OptionWeighter("number_right", equivalent_groups=equivalent_groups, **flags)
@@ -271,8 +272,8 @@ def _analyze(
     owners = np.arange(len(sizes)).repeat(sizes)
 
     def table(rows: Any, **figures: Any) -> pd.DataFrame:
-        response = pd.Index(responses[rows], dtype="object", copy=False)
-        named: dict[str, Any] = {"item": index.take(owners[rows]), "response": response}
+        response = pd.Series(responses[rows], dtype=object, copy=False)
+        named: dict[str, Any] = {"item": index.array.take(owners[rows]), "response": response}
         marked = {"right": right[rows] > 0} if keyed else {}
         return pd.DataFrame(named | marked | figures, copy=False)
 

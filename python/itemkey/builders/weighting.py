@@ -116,7 +116,8 @@ def marker_direction(choices: Choices) -> list[int]:
     """The direction of the clearest item alone, which owes nothing to the criterion. Without it,
     parts of a sample would differ on which end is high, and their validities would cancel."""
     loadings = np.array(choices.packed.loadings(choices.codes, []))
-    is_clearest = np.arange(len(loadings)) == np.abs(loadings).argmax()
+    # Two items alone always tie, and rounding must not choose between them.
+    is_clearest = np.arange(len(loadings)) == np.abs(loadings).round(9).argmax()
     return [*map(int, np.sign(loadings) * is_clearest)]
 
 

@@ -255,6 +255,12 @@ class Dataset(Displayed):
         data.variables = {role: [] for role in ROLES}
         return data
 
+    def compact(self) -> Self:
+        """The same data, for a job that scores them several times."""
+        data = copy(self)
+        data.cells = self.cells._replace(table=self.cells.table.compact())
+        return data
+
     @property
     def items(self) -> Items:
         """Packed when first needed, since scoring has no need of it."""

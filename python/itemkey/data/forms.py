@@ -23,6 +23,8 @@ LEAST_ANSWERING = 0.1
 """The share of a form's people who must answer an item for it to be on that form."""
 LEAST_COMMON, LEAST_COMMON_SHARE = 10, 0.05
 """Two items are tied by so many people who saw both, or by this share of those who saw one."""
+TIED_AT_ONCE = 128
+"""Items whose ties are followed together. All of them at once would need items by items."""
 
 
 class Design(NamedTuple):
@@ -111,21 +113,40 @@ def declare_design(not_shown: object, form: Hashable) -> Design | None:
 
 def check_linked(table: Table, shown: Shown, forms: _core.Forms) -> None:
     """Refuse forms that no chain of common items joins."""
-    from scipy.sparse.csgraph import connected_components
-
     _, firsts, sizes = np.unique(forms.taken, return_index=True, return_counts=True)
-    patterns = shown[firsts].astype(np.float32)
-    both = (patterns.T * sizes.astype(np.float32)) @ patterns
-    seen = both.diagonal()
-    least = np.clip(LEAST_COMMON_SHARE * np.maximum.outer(seen, seen), 1, LEAST_COMMON)
+    patterns = shown[firsts]
+    # Items that are on just the same forms are of one kind.
+    on_forms = [item.tobytes() for item in np.packbits(patterns, axis=0).T]
+    _, examples, kinds = np.unique(on_forms, return_index=True, return_inverse=True)
+    is_on = patterns[:, examples].astype(np.float32)
+    seen = sizes.astype(np.float32) @ is_on
     # An item that few saw is tied to the rest by those few, but cannot tie others together.
-    items = np.flatnonzero(seen >= min(LEAST_COMMON, seen.max() / 4))
-    n_sets, sets = connected_components((both >= least)[np.ix_(items, items)], directed=False)
-    if n_sets > 1:
+    can_tie = seen >= min(LEAST_COMMON, seen.max() / 4)
+    apart = _untied(is_on, sizes, can_tie, kinds[can_tie[kinds].argmax()])
+    if apart.any():
+        tied = np.flatnonzero((can_tie & ~apart)[kinds]).tolist()
         raise InputError(
             "unlinked_forms",
-            f"the forms with items {table.items(items[sets == sets[0]].tolist())} have no item in "
+            f"the forms with items {table.items(tied)} have no item in "
             "common with the others, so a harder form cannot be told from a weaker group; if the "
             "forms were handed out at random, say so with ",
             Argument("equivalent_groups", True),
         )
+
+
+def _untied(
+    is_on: NDArray[np.float32], sizes: NDArray[np.intp], among: NDArray[np.bool_], first: int
+) -> NDArray[np.bool_]:
+    """Which `among` some items no chain ties to the `first`. `is_on` is forms by items."""
+    weights = sizes.astype(np.float32)
+    seen = weights @ is_on
+    apart, waiting = among.copy(), [first]
+    apart[first] = False
+    while waiting and apart.any():
+        some, waiting = waiting[:TIED_AT_ONCE], waiting[TIED_AT_ONCE:]
+        both = (is_on[:, some].T * weights) @ is_on
+        least = np.clip(LEAST_COMMON_SHARE * np.maximum.outer(seen[some], seen), 1, LEAST_COMMON)
+        reached = np.flatnonzero(apart & (both >= least).any(axis=0))
+        apart[reached] = False
+        waiting += reached.tolist()
+    return apart

@@ -26,6 +26,7 @@ def searched_once(items: Items, areas: Sequence[int]) -> Labels | None:
     forms = [
         ({*places.tolist()}, [{*places[found].tolist()} for found in _reliability(marks, None)[4]])
         for places, marks in _by_form(items)
+        if len(places) <= _core.LONGEST_SEARCHED
     ]
     clusters = [cluster for _, found in forms for cluster in found]
     testlets = [each for each in clusters if not any(topic <= each for topic in topics)]

@@ -230,11 +230,15 @@ def reliability(
         if not name:
             return found[name]
         scores[name] = np.where(used, scored.scores, np.nan)
-        mean, sd = np.nanmean(scores[name]), np.nanstd(scores[name], ddof=1)
+        mean, sd = _core.mean_and_sd(scored.scores[used])
         rows.append((n_people, len(items), mean, sd, split_half, alpha, omega, sem))
+    index = pd.Index(list(found), name="scale")
+    columns = map(np.array, zip(*rows, strict=True))
     names = ["n_people", "n_items", "mean", "sd", *FIGURES]
-    table = pd.DataFrame(rows, pd.Index(found, name="scale"), names)
-    return ScaleReliabilities(table, pd.DataFrame(scores).corr().set_axis(table.index), found)
+    table = pd.DataFrame(dict(zip(names, columns, strict=True)), index, copy=False)
+    correlations = np.empty((len(index), len(index)))
+    _core.Packed(np.array([*scores.values()]).T, [], False, None).correlations(correlations)
+    return ScaleReliabilities(table, pd.DataFrame(correlations, index, index.rename(None)), found)
 
 
 def _by_form(

@@ -44,6 +44,8 @@ def as_table(X: Any, columns: list[int] | None = None) -> Table:
         _check_shape((len(X), len(names)))
         if not isinstance(X, pd.DataFrame):
             table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X)
+        elif columns is None and (numbers := numbers_in_place(X)) is not None:
+            table = _from_numbers(numbers)
         elif columns and X.size <= _FEW_CELLS and {*X.dtypes.tolist()} <= _USUAL:
             table = _from_numbers(X.to_numpy()[:, columns])
         else:
@@ -53,6 +55,16 @@ def as_table(X: Any, columns: list[int] | None = None) -> Table:
     table.names = names
     table.index = X.index if isinstance(X, pd.DataFrame) else None
     return table
+
+
+def numbers_in_place(X: Any) -> NDArray[Any] | None:
+    """A pandas frame's cells, if they already lie in one array that the core can read."""
+    # Pandas has no public way to ask whether `to_numpy` would copy.
+    if not (isinstance(X, pd.DataFrame) and getattr(X, "_can_fast_transpose", False)):
+        return None
+    values = X.to_numpy()
+    is_readable = values.dtype in _READABLE and values.flags.forc and values.flags.aligned
+    return values if is_readable and 0 < len(values) <= MOST_PEOPLE else None
 
 
 def _placed(error: NotAResponse, X: Any, names: Sequence[Hashable] | None) -> ValueError:
@@ -145,7 +157,7 @@ def _from_pandas(frame: pd.DataFrame) -> Table:
     columns = [column.array for _, column in frame.items()]
     if len(dtypes) == 1 and isinstance(columns[0], pd.arrays.ArrowStringArray):
         # One call for all the columns: each costs as much as thousands of cells.
-        codes, words = _distinct(type(columns[0])._concat_same_type(columns))  # type: ignore[attr-defined]
+        codes, words = _distinct_text(columns)
         return _from_block(codes.reshape(len(columns), -1).T, words)
     table = from_factors([_column(column, place) for place, column in enumerate(columns)])
     table.categories = {
@@ -203,6 +215,24 @@ def _distinct(column: Any) -> tuple[NDArray[Any], list[Any]]:
     except TypeError:  # Something cannot be hashed, and `label` will say what.
         return np.arange(len(column)), list(column)
     return codes, values.tolist()
+
+
+def _distinct_text(columns: list[Any]) -> tuple[NDArray[Any], list[Any]]:
+    """For columns of Arrow's text, end to end. Lone letters are read straight from its buffers."""
+    runs = []
+    for column in columns:
+        # A null may have any text under it, though hardly any does.
+        for chunk in column.__arrow_array__().chunks:
+            _, offsets, data = (
+                text := chunk.fill_null("") if chunk.null_count else chunk
+            ).buffers()
+            if len(text):
+                ends = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+                runs.append((ends, np.frombuffer(data or b"", np.uint8)))
+    codes = np.empty(len(columns) * len(columns[0]), np.uint8)
+    if (letters := _core.number_letters(runs, codes)) is None:
+        return _distinct(type(columns[0])._concat_same_type(columns))
+    return codes, [chr(letter) if letter else None for letter in letters]
 
 
 def _responses(codes: NDArray[Any], values: list[Any], column: int) -> list[Label | None]:

@@ -117,6 +117,15 @@ class Table:
                 changed[item] = np.where(is_code, np.nan, self.floats(np.s_[:, item]))
         return self.with_columns(changed)
 
+    def compact(self) -> "Table":
+        """With wide numbers as bytes, if that loses nothing, for a job that reads them often."""
+        if self.labels or self.values.itemsize == 1:
+            return self
+        values = np.empty_like(self.values, np.uint8)
+        if not _core.as_bytes(self.values, self.blanks, values.ravel("K")):
+            return self
+        return replace(self, values=values, blanks=[255.0])
+
     def spelled(self, skipped: Collection[int]) -> "Table":
         """With one spelling for each option, as a file has. Some items' options are known."""
         items = [item for item in self.labels if item not in skipped]
@@ -219,7 +228,7 @@ class Table:
 def from_factors(columns: Sequence[NDArray[Any] | Factor]) -> Table:
     """Factors without words become numbers. If all the columns have words, they are bytes."""
     plans: dict[tuple[int, int], tuple[NDArray[np.float64], Sequence[Label] | None]] = {}
-    lookups: dict[int, NDArray[np.float64]] = {}
+    lookups: dict[int, NDArray[Any]] = {}
     labels: dict[int, Sequence[Label]] = {}
     factors = {item: _trimmed(c) for item, c in enumerate(columns) if isinstance(c, Factor)}
     for item, factor in factors.items():
@@ -232,12 +241,17 @@ def from_factors(columns: Sequence[NDArray[Any] | Factor]) -> Table:
     are_bytes = len(labels) == len(columns) and max(map(len, labels.values())) <= MOST_IN_A_BYTE
     n_people = len(factors[0].codes if 0 in factors else columns[0])
     values = np.empty((n_people, len(columns)), "u1" if are_bytes else float, order="F")
+    if are_bytes:
+        as_bytes = {id(plan): np.fmax(plan, 0).astype("u1") for plan, _ in plans.values()}
+        lookups = {item: as_bytes[id(lookup)] for item, lookup in lookups.items()}
     for item, column in enumerate(columns):
-        if item in factors:
-            lookup = np.nan_to_num(lookups[item]).astype("u1") if are_bytes else lookups[item]
-            lookup.take(factors[item].codes, out=values[:, item], mode="wrap")
-        else:
+        if item not in factors:
             values[:, item] = column
+        elif are_bytes and len(lookups[item]) <= MOST_IN_A_BYTE:
+            values[:, item] = factors[item].codes  # A blank's -1 wraps round to no entry.
+            _core.recode(values[:, item], lookups[item].tobytes())
+        else:
+            lookups[item].take(factors[item].codes, out=values[:, item], mode="wrap")
     return Table(values, [0.0] if are_bytes else [], labels)
 
 

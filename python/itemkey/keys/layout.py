@@ -12,7 +12,7 @@ from ..data.dataset import Dataset
 from ..data.forms import Design, Shown
 from ..data.options import may_identify
 from ..data.scales import Range
-from ..inputs.convert import as_table, column_names
+from ..inputs.convert import as_table, column_names, numbers_in_place
 from ..inputs.labels import Label, is_by_column, labels, split_shared
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
@@ -113,6 +113,9 @@ class Layout:
             self.check_width(table.n_items)
             return Located(X, table, table, self.columns)
         positions = self._positions(names, X)
+        if not self.own_blank and (numbers := numbers_in_place(X)) is not None:
+            table = Table(numbers, [], {}, names, X.index)
+            return Located(X, table, table, positions)
         places = {at: column for column, at in enumerate(sorted(positions))}
         table = as_table(X, list(places))
         return Located(X, table, table, [places[at] for at in positions])

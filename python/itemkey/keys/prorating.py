@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .rules import Rule
 
 Floats = NDArray[np.float64]
@@ -19,6 +20,10 @@ class Prorating(NamedTuple):
     """The total of a wholly blank sheet, which is the middle of the scale."""
     sizes: Floats
     """How much of the scale each item is: its range, or 1."""
+    size: float
+    """Their sum."""
+    common_size: float | None
+    """That of every item, if it is one whole number."""
     lowest: float
     highest: float
 
@@ -29,12 +34,12 @@ class Prorating(NamedTuple):
         # An edited table may have an item with no range to go by.
         by_range = by_range and 0 < ranges.min() <= ranges.max() < math.inf
         centre = np.sum([rule.blank for rule in rules])
-        return cls(centre, ranges if by_range else np.ones(len(rules)), lows.sum(), highs.sum())
+        sizes = ranges if by_range else np.ones(len(rules))
+        common_size = sizes[0] if (sizes == round(sizes[0])).all() else None
+        return cls(centre, sizes, sizes.sum(), common_size, lows.sum(), highs.sum())
 
-    def totals(self, sums: Floats, missed: Floats) -> Floats:
-        """`missed` is the size of each person's blanks, over that of their answers."""
-        totals = sums + (sums - self.centre) * missed
-        # Items of unlike ranges can overshoot, in a stored key that counts them as equal.
-        rows = np.flatnonzero((missed > 0) & ((totals < self.lowest) | (totals > self.highest)))
-        totals[rows] = totals[rows].clip(self.lowest, self.highest)
-        return totals
+    def apply(self, sums: Floats, blanks: Floats, answered: NDArray[np.uint32]) -> Floats:
+        """Makes `sums` the totals. `blanks`, the size of each person's, is used up in giving its
+        ratio to the size of their answers."""
+        _core.prorate((self.centre, self.size, self.lowest, self.highest), answered, sums, blanks)
+        return blanks

@@ -110,8 +110,7 @@ class ScaleKey:
                 key, layout.links, [True] * len(columns), scores
             )
         elif layout.prorated:
-            missed = self._missed(aligned, answered)
-            scores = self._prorating.totals(scores, missed)
+            missed = self._prorating.apply(scores, self._blank_sizes(aligned, answered), answered)
         scored = Scored(
             scores,
             answered,
@@ -147,9 +146,9 @@ class ScaleKey:
         extra, sizes = None, []
         if self.layout.prorated:
             sums, answered, _ = aligned.run(_core.Key.totals)
-            gains = self._prorating.totals(sums, self._missed(aligned, answered)) - sums
-            blanks = self._blank_sizes(aligned, answered)
-            extra = gains / np.where(blanks > 0, blanks, 1)
+            totals, blanks = sums.copy(), self._blank_sizes(aligned, answered)
+            self._prorating.apply(totals, blanks.copy(), answered)
+            extra = (totals - sums) / np.where(blanks > 0, blanks, 1)
             sizes = self._prorating.sizes.tolist()
         scores = np.empty((table.n_people, len(columns)), order="F")
         aligned.run(_core.Key.item_scores, extra, sizes, scores.T)
@@ -204,14 +203,10 @@ class ScaleKey:
 
     def _blank_sizes(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
         """How much of a prorated scale each person left blank."""
-        if self.layout.by_range:
+        if (size := self._prorating.common_size) is None:
             return aligned.run(_core.Key.blank_sizes, self._prorating.sizes.tolist())
-        return np.subtract(len(self.layout.items), answered, dtype=float)
-
-    def _missed(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
-        """The same, over how much they answered."""
-        blanks = self._blank_sizes(aligned, answered)
-        return blanks / np.where(answered > 0, self._prorating.sizes.sum() - blanks, 1)
+        blanks = (len(self.layout.items) - answered).astype(float)
+        return np.multiply(blanks, size, out=blanks)
 
 
 def _withhold(scored: Scored, name: str) -> None:

@@ -1,5 +1,6 @@
 //! Small functions of plain numbers.
 
+use itemkey_core::kernels::Pair;
 use itemkey_core::responses::Criterion;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -37,4 +38,11 @@ pub fn smallest_part(
         parts.shape()[1],
         n_parts,
     ))
+}
+
+/// Of two or more values. The divisor is n - 1.
+#[pyfunction]
+pub fn mean_and_sd(values: PyReadonlyArray1<f64>) -> PyResult<(f64, f64)> {
+    let pair = Pair::of(values.as_slice()?, values.as_slice()?);
+    Ok((pair.means[0], (pair.squares[0] / (pair.n - 1.0)).sqrt()))
 }

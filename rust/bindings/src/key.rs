@@ -6,9 +6,9 @@ use itemkey_core::key::{self, Rule};
 use itemkey_core::range::Range;
 use itemkey_core::reliability::{Question, Reliability};
 use itemkey_core::responses::Scale;
-use itemkey_core::scoring::Scoring;
+use itemkey_core::scoring::{Prorating, Scoring};
 use itemkey_core::{Executor, Result};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2, PyUntypedArray};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
 use crate::plans::Division;
@@ -117,7 +117,10 @@ impl Key {
         let (scores, answered) = self.scoring(values, &blanks, &columns, |scoring, executor| {
             scoring.totals(executor)
         })?;
-        let silent = answered.iter().filter(|&&count| count == 0).count();
+        let silent = answered
+            .iter()
+            .map(|&count| u32::from(count == 0))
+            .sum::<u32>() as usize;
         Ok((
             PyArray1::from_vec(values.py(), scores),
             PyArray1::from_vec(values.py(), answered),
@@ -188,4 +191,27 @@ impl Key {
             found.testlets,
         ))
     }
+}
+
+/// As [`Prorating::apply`]. `scale` is its centre, size, lowest total and highest.
+#[pyfunction]
+pub fn prorate(
+    scale: [f64; 4],
+    answered: PyReadonlyArray1<u32>,
+    mut sums: PyReadwriteArray1<f64>,
+    mut blanks: PyReadwriteArray1<f64>,
+) -> PyResult<()> {
+    let [centre, size, lowest, highest] = scale;
+    let prorating = Prorating {
+        centre,
+        size,
+        lowest,
+        highest,
+    };
+    prorating.apply(
+        answered.as_slice()?,
+        sums.as_slice_mut()?,
+        blanks.as_slice_mut()?,
+    );
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod builders;
+mod cells;
 mod estimates;
 mod foreign;
 mod forms;
@@ -25,6 +26,8 @@ mod _core {
     #[pymodule_export]
     use crate::builders::Builder;
     #[pymodule_export]
+    use crate::cells::{as_bytes, number_letters, recode};
+    #[pymodule_export]
     use crate::estimates::{
         cross_reliability, estimate, fold_scores, permuted_estimates, reliability_limits,
         validity_limits,
@@ -32,9 +35,9 @@ mod _core {
     #[pymodule_export]
     use crate::forms::Forms;
     #[pymodule_export]
-    use crate::formulas::{effective_length, smallest_part, validity};
+    use crate::formulas::{effective_length, mean_and_sd, smallest_part, validity};
     #[pymodule_export]
-    use crate::key::Key;
+    use crate::key::{Key, prorate};
     #[pymodule_export]
     use crate::plans::halves;
     #[pymodule_export]
@@ -53,6 +56,10 @@ mod _core {
         module.add("CODES", Vec::from_iter(itemkey_core::range::usual_codes()))?;
         module.add("MOST_PEOPLE", itemkey_core::responses::MOST_PEOPLE)?;
         module.add("MOST_ITEMS", itemkey_core::responses::MOST_ITEMS)?;
+        module.add(
+            "LONGEST_SEARCHED",
+            itemkey_core::reliability::LONGEST_SEARCHED,
+        )?;
         module.add("TALLY_BITS", itemkey_core::study::TALLY_BITS)?;
         module.add("VECTOR_LEVEL", itemkey_core::kernels::level().name())
     }

@@ -30,7 +30,7 @@ struct People {
 
 /// People divided by their totals.
 struct Strata {
-    /// Each person's.
+    /// Each person's. The reference group's are numbered on from the focal group's.
     numbers: Vec<u32>,
     count: usize,
 }
@@ -42,9 +42,9 @@ impl<'a> Test<'a> {
         keyed: bool,
         executor: &Executor,
     ) -> Result<Self> {
-        let totals = scoring.totals(executor)?.0;
         let mut block = Block::new(scoring);
-        block.read(0..totals.len(), executor)?;
+        block.read(0..scoring.sheet.n_people, executor)?;
+        let totals = block.totals(&mut Vec::new())?.to_vec();
         Ok(Self {
             scoring,
             block,
@@ -93,7 +93,7 @@ impl<'a> Test<'a> {
         let mut totals = Vec::from_iter(people.rows.iter().map(|&row| self.totals[row as usize]));
         let mut counted = vec![true; rules.len()];
         for &item in left_out {
-            self.block.score(item, &rules[item], &mut scores)?;
+            self.block.score(item, &mut scores)?;
             people.add(-1.0, &scores, &mut totals);
             counted[item] = false;
         }
@@ -106,14 +106,14 @@ impl<'a> Test<'a> {
             &mut scores,
             workspace,
             |scores, (item, found), _| {
-                self.block.score(item, &rules[item], scores)?;
                 *found = if counted[item] {
-                    self.compare_item(item, scores, people, &shared)
+                    self.compare_item(item, scores, people, &shared)?
                 } else {
+                    self.block.score(item, scores)?;
                     let mut totals = totals.clone();
                     people.add(1.0, scores, &mut totals);
                     let strata = self.stratify(totals, people, |any| counted[any] || any == item);
-                    self.compare_item(item, scores, people, &strata)
+                    self.compare_item(item, scores, people, &strata)?
                 };
                 Ok(())
             },
@@ -139,20 +139,55 @@ impl<'a> Test<'a> {
         } else {
             sd / STRATA_PER_SD
         };
-        let number = |total: f64| ((total - least) / width).round_ties_even() as u32;
+        // Adding this leaves the nearest whole number in the low bits.
+        let number = |total: f64| ((total - least) / width + 1.0 / f64::EPSILON).to_bits() as u32;
+        let count = number(most) + 1;
+        let mut numbers = Vec::from_iter(totals.into_iter().map(number));
+        for number in &mut numbers[people.n_focal..] {
+            *number += count;
+        }
         Strata {
-            numbers: totals.into_iter().map(number).collect(),
-            count: number(most) as usize + 1,
+            numbers,
+            count: count as usize,
         }
     }
 
     fn compare_item(
         &self,
         item: usize,
+        room: &mut [f64],
+        people: &People,
+        strata: &Strata,
+    ) -> Result<Comparison> {
+        let mut cells = vec![Moments::default(); 2 * strata.count];
+        match self.block.table(item).filter(|_| self.forms.is_none()) {
+            Some(table) => {
+                let counts =
+                    (self.block).cross_tabulate(item, &people.rows, &strata.numbers, cells.len());
+                for (cell, counts) in cells.iter_mut().zip(counts) {
+                    let given = table.iter().zip(counts).skip(usize::from(!self.keyed));
+                    for (&score, count) in given.filter(|&(_, count)| count > 0) {
+                        cell.add(score, count.into());
+                    }
+                }
+            }
+            None => {
+                self.block.score(item, room)?;
+                self.tally_people(item, room, people, strata, &mut cells);
+            }
+        }
+        let (focal, reference) = cells.split_at(strata.count);
+        Ok(Comparison::of(focal, reference, self.keyed))
+    }
+
+    fn tally_people(
+        &self,
+        item: usize,
         scores: &[f64],
         people: &People,
         strata: &Strata,
-    ) -> Comparison {
+        cells: &mut [Moments],
+    ) {
         let codes = self.block.codes(item);
         let shown = self.forms.map(|(forms, _)| (forms, forms.showing(item)));
         let responded = |row: u32| match &shown {
@@ -160,20 +195,11 @@ impl<'a> Test<'a> {
             Some((forms, showing)) => showing[forms.of(row)],
             None => true,
         };
-        let tally = |rows: &[u32], numbers: &[u32]| {
-            let mut cells = vec![Moments::default(); strata.count];
-            for (&row, &stratum) in rows.iter().zip(numbers) {
-                if responded(row) {
-                    cells[stratum as usize].add(scores[row as usize]);
-                }
+        for (&row, &stratum) in people.rows.iter().zip(&strata.numbers) {
+            if responded(row) {
+                cells[stratum as usize].add(scores[row as usize], 1.0);
             }
-            cells
-        };
-        let (focal_rows, reference_rows) = people.rows.split_at(people.n_focal);
-        let (focal_strata, reference_strata) = strata.numbers.split_at(people.n_focal);
-        let focal = tally(focal_rows, focal_strata);
-        let reference = tally(reference_rows, reference_strata);
-        Comparison::of(&focal, &reference, self.keyed)
+        }
     }
 }
 

@@ -48,13 +48,21 @@ impl Rule {
 
     /// The numbers that it accepts, unless those are its options alone.
     #[inline(always)]
-    fn range(&self) -> Option<Range> {
+    pub(crate) fn range(&self) -> Option<Range> {
         match *self {
             Self::Linear { scale, range, .. } => {
                 let closed = scale.map_or(Range::ANY, |(low, high)| Range::closed(low, high));
                 Some(range.unwrap_or(closed))
             }
             Self::Table { range, .. } => range,
+        }
+    }
+
+    /// The lowest response that it expects, if it has a scale or options.
+    pub(crate) fn lowest(&self) -> Option<f64> {
+        match self {
+            Self::Linear { scale, .. } => scale.map(|(low, _)| low),
+            Self::Table { options, .. } => options.iter().copied().reduce(f64::min),
         }
     }
 

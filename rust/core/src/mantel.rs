@@ -20,10 +20,11 @@ pub struct Moments {
 }
 
 impl Moments {
-    pub fn add(&mut self, score: f64) {
-        self.count += 1.0;
-        self.sum += score;
-        self.squares += score * score;
+    /// Takes in `count` people who have one score.
+    pub fn add(&mut self, score: f64, count: f64) {
+        self.count += count;
+        self.sum += count * score;
+        self.squares += count * score * score;
     }
 }
 

@@ -136,20 +136,28 @@ def unseen(data: "Dataset") -> Iterator[Finding]:
     items, table = data.items, data.items.table
     if (answered := items.answering()) is None:
         return
+    doubtful = [
+        (variable, place, group)
+        for variable in data.variables["subgroups"]
+        for place, group in enumerate(variable.labels or (), 1)
+        # A group's first few people mostly show that it saw every item.
+        if table.blank(np.flatnonzero(variable.values == place)[:ENOUGH]).all(axis=0).any()
+    ]
+    if not doubtful:
+        return
     shown = (answered > 0)[:, None] & (items.forms[1] if items.forms else True)
     given = ~table.blank(np.s_[:])
     shown = np.broadcast_to(shown, given.shape)
     n_given, n_shown = given.sum(axis=0), shown.sum(axis=0)
-    for variable in data.variables["subgroups"]:
-        for place, group in enumerate(variable.labels or (), 1):
-            members = variable.values == place
-            is_blank = ~given[members].any(axis=0) & (n_given > 0)
-            if not is_blank.any():
-                continue
-            size = shown[members].sum(axis=0)
-            omitting = 1 - n_given / (n_shown - size + 2).clip(n_given + 1)
-            chance = omitting**size * table.n_items * len(variable.labels or ())
-            if (found := is_blank & (size >= FEWEST) & (chance < UNSEEN_CHANCE)).any():
-                lacking = table.items(np.flatnonzero(found).tolist())
-                problem = f"nobody in the subgroup {show(group)} answered items {lacking}, {_HARM}"
-                yield InputError("booklets", problem, *_REMEDIES, value=group)
+    for variable, place, group in doubtful:
+        members = variable.values == place
+        is_blank = ~given[members].any(axis=0) & (n_given > 0)
+        if not is_blank.any():
+            continue
+        size = shown[members].sum(axis=0)
+        omitting = 1 - n_given / (n_shown - size + 2).clip(n_given + 1)
+        chance = omitting**size * table.n_items * len(variable.labels or ())
+        if (found := is_blank & (size >= FEWEST) & (chance < UNSEEN_CHANCE)).any():
+            lacking = table.items(np.flatnonzero(found).tolist())
+            problem = f"nobody in the subgroup {show(group)} answered items {lacking}, {_HARM}"
+            yield InputError("booklets", problem, *_REMEDIES, value=group)

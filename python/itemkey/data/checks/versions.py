@@ -129,16 +129,17 @@ def _result(items: Items, rows: NDArray[np.intp]) -> Result:
     answered = given >= 0
     n_items, n_responses = is_right.shape
     counts = np.array([np.bincount(item[item >= 0], minlength=n_responses) for item in given.T])
-    # The share of each item's responses that would be right on each item.
-    earned = counts / counts.sum(axis=1, keepdims=True) @ is_right.T
-    chances = earned.mean(axis=0)
+    # The share of item j's responses that would be right on item k is `shares[j] @ is_right[k]`.
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    chances = is_right @ shares.mean(axis=0)
     right = is_right[np.arange(n_items), given]
     leads = np.mean(right - chances, axis=1, where=answered)
     standard_error = leads.std(ddof=1) / math.sqrt(len(rows))
-    # The variance of a sum over a random permutation comes from the doubly centred table.
-    centred = earned - chances - earned.mean(axis=1, keepdims=True) + chances.mean()
-    luck = centred.std() / math.sqrt(max(n_items - 1, 1))
-    by_item = pd.Series(earned.diagonal() - chances, tried)
+    # The variance of a sum over a random permutation comes from the doubly centred table of those.
+    by_share, by_answer = shares - shares.mean(axis=0), is_right - is_right.mean(axis=0)
+    squares = np.sum((by_share.T @ by_share) * (by_answer.T @ by_answer))
+    luck = math.sqrt(max(squares, 0) / max(n_items - 1, 1)) / n_items
+    by_item = pd.Series((shares * is_right).sum(axis=1) - chances, tried)
     return Result(right[answered].mean(), leads.mean(), standard_error, luck, by_item, len(rows))
 
 

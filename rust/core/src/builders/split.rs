@@ -1,6 +1,7 @@
 //! A sample divided into parts.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::kernels::{labelled, vectorized};
 
@@ -17,24 +18,25 @@ pub struct Split {
     version: u64,
 }
 
+/// No two divisions have the same version, even in different splits, and none has 0.
+fn next_version() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
 impl Split {
     /// Puts each of `rows` in the part that its label names, keeping their order.
     pub fn divide(&mut self, rows: &[u32], labels: &[u32], n_parts: usize) {
         let n = rows.len();
-        self.version += 1;
+        self.version = next_version();
         self.starts.clear();
         self.starts.resize(2 * n_parts + 1, 0);
         self.ring.resize(2 * n + 16, 0);
         let (starts, ring) = (&mut self.starts[..], &mut self.ring[..]);
         if n_parts <= FEW_PARTS {
             for part in 0..n_parts {
-                starts[part + 1] = starts[part]
-                    + labelled(
-                        rows,
-                        labels,
-                        part as u32..part as u32 + 1,
-                        &mut ring[starts[part]..],
-                    );
+                starts[part + 1] =
+                    starts[part] + labelled(rows, labels, part as u32, &mut ring[starts[part]..]);
             }
         } else {
             labels
@@ -55,7 +57,7 @@ impl Split {
 
     /// Deals `rows` to the parts in turn.
     pub fn deal(&mut self, rows: &[u32], n_parts: usize) {
-        self.version += 1;
+        self.version = next_version();
         self.starts.clear();
         self.ring.resize(2 * rows.len(), 0);
         let (each, over) = (rows.len() / n_parts, rows.len() % n_parts);

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
+use fearless_simd::{f64x8, i64x8, prelude::*, u8x32, u8x64, u64x8};
 
+use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::{Matrix, Vector, pass, vectorized};
 
@@ -26,12 +27,63 @@ trait Number: Copy + PartialEq + Sync {
     fn float(self) -> f64;
     /// A blank code as this type would hold it.
     fn holding(blank: f64) -> Option<Self>;
+
+    #[inline(always)]
+    fn codes<S: Simd>(_: S, numbers: &[Self; 32], low: i32) -> [u8; 32] {
+        let mut codes = [0; 32];
+        for (code, number) in codes.iter_mut().zip(numbers) {
+            *code = number.code(low);
+        }
+        codes
+    }
+}
+
+/// The low byte of each word.
+#[inline(always)]
+pub(super) fn low_bytes<S: Simd>([a, b, c, d]: [u64x8<S>; 4]) -> u8x32<S> {
+    let (low, high) = a.narrow(b).narrow(c.narrow(d)).split();
+    low.narrow(high)
+}
+
+#[inline(always)]
+fn integer_codes<S: Simd>(simd: S, numbers: &[i64; 8], low: i32) -> u64x8<S> {
+    let above: u64x8<S> = (i64x8::load_array_ref(simd, numbers) - i64::from(low)).bitcast();
+    let misfit = u64x8::splat(simd, MISFIT.into());
+    above.simd_lt(u64::from(TOP_CODE)).select(above + 1, misfit)
+}
+
+#[inline(always)]
+fn double_codes<S: Simd>(simd: S, numbers: &[f64; 8], low: i32) -> u64x8<S> {
+    let (numbers, low) = (f64x8::load_array_ref(simd, numbers), f64::from(low));
+    // Adding this leaves the code of the nearest integer in the low bits.
+    let shift = 1.5 / f64::EPSILON + 1.0 - low;
+    let shifted = numbers.max(low).min(low + f64::from(TOP_CODE - 1)) + shift;
+    let misfit = f64x8::splat(simd, f64::from_bits(MISFIT.into()));
+    let codes = (shifted - shift).simd_eq(numbers).select(shifted, misfit);
+    let blank = f64x8::splat(simd, 0.0);
+    numbers.simd_eq(numbers).select(codes, blank).to_bits()
+}
+
+/// Implements [`Number::codes`] by a function of eight numbers, for a type of eight bytes. The
+/// compiler vectorises those badly unaided.
+macro_rules! wide_codes {
+    ($function:ident) => {
+        #[inline(always)]
+        fn codes<S: Simd>(simd: S, numbers: &[Self; 32], low: i32) -> [u8; 32] {
+            let mut words = [u64x8::splat(simd, 0); 4];
+            for (words, eight) in words.iter_mut().zip(numbers.as_chunks().0) {
+                *words = $function(simd, eight, low);
+            }
+            low_bytes(words).to_array()
+        }
+    };
 }
 
 /// `$wide` holds any difference between the type and a `low` within its range.
 macro_rules! integers {
-    ($($type:ty: $wide:ty),*) => {$(
+    ($($type:ty: $wide:ty $(=> $codes:ident)?),*) => {$(
         impl Number for $type {
+            $(wide_codes!($codes);)?
             #[inline(always)]
             fn code(self, low: i32) -> u8 {
                 let above = (self as $wide).wrapping_sub(low as $wide);
@@ -47,11 +99,12 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8: u8, i8: i16, i16: i32, i32: i32, i64: i64);
+integers!(u8: u8, i8: i16, i16: i32, i32: i32, i64: i64 => integer_codes);
 
 macro_rules! floats {
-    ($($type:ty),*) => {$(
+    ($($type:ty $(=> $codes:ident)?),*) => {$(
         impl Number for $type {
+            $(wide_codes!($codes);)?
             #[inline(always)]
             fn code(self, low: i32) -> u8 {
                 // Adding this leaves the nearest integer in the low bits, with no branch.
@@ -71,18 +124,41 @@ macro_rules! floats {
         }
     )*};
 }
-floats!(f32, f64);
+floats!(f32, f64 => double_codes);
+
+/// Codes all the whole runs of 64 numbers, and returns how many numbers that is.
+#[inline(always)]
+fn code_runs<S: Lanes, T: Number>(simd: S, numbers: &[T], low: i32, out: &mut [u8]) -> usize {
+    /// How many bytes ahead to ask for numbers. The processor's own guesses stop at each page.
+    const AHEAD: usize = 2048;
+    let runs = numbers.as_chunks::<64>().0;
+    for (run, out) in runs.iter().zip(out.as_chunks_mut::<64>().0) {
+        for line in 0..size_of::<T>() {
+            simd.prefetch::<false, _>(run, (AHEAD + 64 * line) / size_of::<T>());
+        }
+        for (numbers, out) in run.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
+            *out = T::codes(simd, numbers, low);
+        }
+    }
+    64 * runs.len()
+}
 
 impl<T: Number> Numbers for &[T] {
     fn codes(&self, start: usize, low: i32, blanks: &[f64], out: &mut [u8]) {
         let numbers = &self[start..start + out.len()];
-        vectorized!({
-            out.iter_mut()
-                .zip(numbers)
-                .for_each(|(out, number)| *out = number.code(low));
+        vectorized!(simd => {
+            let done = code_runs(simd, numbers, low, out);
+            for (out, number) in out[done..].iter_mut().zip(&numbers[done..]) {
+                *out = number.code(low);
+            }
             for blank in blanks.iter().filter_map(|&blank| T::holding(blank)) {
-                for (out, &number) in out.iter_mut().zip(numbers) {
-                    *out &= u8::from(number == blank).wrapping_sub(1);
+                match blank.code(low) {
+                    MISFIT => for (out, &number) in out.iter_mut().zip(numbers) {
+                        *out &= u8::from(number == blank).wrapping_sub(1);
+                    },
+                    code => for out in &mut *out {
+                        *out &= u8::from(*out == code).wrapping_sub(1);
+                    },
                 }
             }
         })

@@ -1,6 +1,6 @@
 //! The few instructions that portable vectors lack. Only this file knows one processor from another.
 
-use fearless_simd::{Fallback, f64x8, prelude::*};
+use fearless_simd::{Fallback, f64x8, prelude::*, u8x32};
 
 pub trait Lanes: Simd {
     /// Adds to each 32-bit lane the dot product of its four codes (0 to 127) and four signed bytes.
@@ -33,18 +33,18 @@ pub trait Lanes: Simd {
         top / bottom
     }
 
-    /// Adds `table[codes[8 × lane + k]]` to each lane of `sums[k]`, for codes below 16.
+    /// Interleaves each 16 bytes by themselves, which is quicker than doing so across a vector.
     #[inline(always)]
-    fn add_looked_up(self, sums: &mut [f64x8<Self>; 8], table: &[f64; 16], codes: &[u8; 64]) {
-        for (k, sum) in sums.iter_mut().enumerate() {
-            *sum += self.look_up(table, &std::array::from_fn(|lane| codes[8 * lane + k]));
-        }
+    fn interleave_halves(self, a: u8x32<Self>, b: u8x32<Self>) -> (u8x32<Self>, u8x32<Self>) {
+        let ((a_first, a_last), (b_first, b_last)) = (a.split(), b.split());
+        let (first, last) = (a_first.interleave(b_first), a_last.interleave(b_last));
+        (first.0.combine(last.0), first.1.combine(last.1))
     }
 
-    /// `table[code]` for eight codes below 16.
+    /// `table[code]` for eight codes below `N`, which is 8 or 16.
     #[inline(always)]
-    fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
-        f64x8::from_fn(self, |lane| table[usize::from(codes[lane] & 15)])
+    fn look_up<const N: usize>(self, table: &[f64; N], codes: &[u8; 8]) -> f64x8<Self> {
+        gather(self, table, codes)
     }
 
     /// The same for the four bits of each word that start at `bit`.
@@ -52,6 +52,11 @@ pub trait Lanes: Simd {
     fn look_up_bits(self, table: &[f64; 16], words: &[u64; 8], bit: u32) -> f64x8<Self> {
         f64x8::from_fn(self, |lane| table[(words[lane] >> bit & 15) as usize])
     }
+}
+
+#[inline(always)]
+fn gather<S: Simd, const N: usize>(simd: S, table: &[f64; N], codes: &[u8; 8]) -> f64x8<S> {
+    f64x8::from_fn(simd, |lane| table[usize::from(codes[lane]) % N])
 }
 
 impl Lanes for Fallback {}
@@ -63,7 +68,7 @@ impl Lanes for fearless_simd::Neon {}
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, f64x8, kernel, prelude::*, u8x64, u64x8};
+    use fearless_simd::{Avx2, Avx512, f64x4, f64x8, kernel, prelude::*, u8x32, u64x8};
 
     kernel!(
         #[inline(always)]
@@ -76,7 +81,30 @@ mod x86 {
         }
     );
 
+    /// Both levels have the same instruction for it.
+    macro_rules! interleave_halves {
+        ($level:ident) => {
+            #[inline(always)]
+            fn interleave_halves(
+                self,
+                a: u8x32<Self>,
+                b: u8x32<Self>,
+            ) -> (u8x32<Self>, u8x32<Self>) {
+                kernel!(
+                    #[inline(always)]
+                    fn unpack(level: $level, a: __m256i, b: __m256i) -> [__m256i; 2] {
+                        [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)]
+                    }
+                );
+                let [low, high] = unpack(self, a.into(), b.into());
+                (low.simd_into(self), high.simd_into(self))
+            }
+        };
+    }
+
     impl super::Lanes for Avx2 {
+        interleave_halves!(Avx2);
+
         #[inline(always)]
         fn prefetch<const LATER: bool, T>(self, cells: &[T], place: usize) {
             prefetch(self, cells.as_ptr().wrapping_add(place).cast(), LATER);
@@ -109,9 +137,41 @@ mod x86 {
         fn widen_dot4(self, sum: Self::i32s) -> Self::i32s {
             (sum & 0xFFFF) + (sum >> 16 & 0xFFFF)
         }
+
+        #[inline(always)]
+        fn look_up<const N: usize>(self, table: &[f64; N], codes: &[u8; 8]) -> f64x8<Self> {
+            kernel!(
+                #[inline(always)]
+                fn pick(avx2: Avx2, first: __m256d, last: __m256d, codes: i64) -> [__m256d; 2] {
+                    // A register holds eight halves of doubles, so each half is looked up by itself.
+                    let (first, last) = (_mm256_castpd_ps(first), _mm256_castpd_ps(last));
+                    let left = _mm256_permute2f128_ps::<0x20>(first, last);
+                    let right = _mm256_permute2f128_ps::<0x31>(first, last);
+                    // Unpacking takes lanes 0, 1, 4 and 5 first. Only an index's low bits count.
+                    let order = _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7);
+                    let indexes = _mm256_shuffle_epi8(_mm256_set1_epi64x(codes), order);
+                    let lows =
+                        _mm256_permutevar8x32_ps(_mm256_shuffle_ps::<0x88>(left, right), indexes);
+                    let highs =
+                        _mm256_permutevar8x32_ps(_mm256_shuffle_ps::<0xDD>(left, right), indexes);
+                    [
+                        _mm256_castps_pd(_mm256_unpacklo_ps(lows, highs)),
+                        _mm256_castps_pd(_mm256_unpackhi_ps(lows, highs)),
+                    ]
+                }
+            );
+            if N > 8 {
+                return super::gather(self, table, codes);
+            }
+            let (first, last) = f64x8::from_slice(self, &table[..8]).split();
+            let [low, high] = pick(self, first.into(), last.into(), i64::from_le_bytes(*codes));
+            f64x4::simd_from(self, low).combine(f64x4::simd_from(self, high))
+        }
     }
 
     impl super::Lanes for Avx512 {
+        interleave_halves!(Avx512);
+
         #[inline(always)]
         fn prefetch<const LATER: bool, T>(self, cells: &[T], place: usize) {
             kernel!(
@@ -148,16 +208,7 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn add_looked_up(self, sums: &mut [f64x8<Self>; 8], table: &[f64; 16], codes: &[u8; 64]) {
-            // Only an index's low bits count, so a shift brings on the next eight codes.
-            let codes: u64x8<Self> = u8x64::load_array_ref(self, codes).bitcast();
-            for (k, sum) in sums.iter_mut().enumerate() {
-                *sum += permute(self, table, codes >> (8 * k as u32));
-            }
-        }
-
-        #[inline(always)]
-        fn look_up(self, table: &[f64; 16], codes: &[u8; 8]) -> f64x8<Self> {
+        fn look_up<const N: usize>(self, table: &[f64; N], codes: &[u8; 8]) -> f64x8<Self> {
             permute(self, table, u64x8::from_fn(self, |lane| codes[lane].into()))
         }
 
@@ -168,7 +219,11 @@ mod x86 {
     }
 
     #[inline(always)]
-    fn permute(simd: Avx512, table: &[f64; 16], indexes: u64x8<Avx512>) -> f64x8<Avx512> {
+    fn permute<const N: usize>(
+        simd: Avx512,
+        table: &[f64; N],
+        indexes: u64x8<Avx512>,
+    ) -> f64x8<Avx512> {
         kernel!(
             #[inline(always)]
             fn pick(avx512: Avx512, low: __m512d, high: __m512d, indexes: __m512i) -> __m512d {
@@ -177,7 +232,7 @@ mod x86 {
         );
         let (low, high) = (
             f64x8::from_slice(simd, &table[..8]),
-            f64x8::from_slice(simd, &table[8..]),
+            f64x8::from_slice(simd, &table[N - 8..]),
         );
         pick(simd, low.into(), high.into(), indexes.into()).simd_into(simd)
     }

@@ -1,8 +1,6 @@
 //! Lists of the places or rows that meet a condition.
 
-use std::ops::Range;
-
-use fearless_simd::{f64x8, prelude::*, u32x16};
+use fearless_simd::{f64x8, prelude::*, u8x64, u32x16};
 
 use super::vectorized;
 
@@ -46,26 +44,51 @@ pub fn first_reaching(values: &[f64], mark: impl Fn(f64) -> f64) -> usize {
 
 /// Writes the rows whose label is `wanted` to the start of `out`, and returns their number.
 /// `out` needs room for 16 more than that.
-pub fn labelled<L: Copy + Into<u32>>(
-    rows: &[u32],
-    labels: &[L],
-    wanted: Range<u32>,
-    out: &mut [u32],
-) -> usize {
+pub fn labelled(rows: &[u32], labels: &[u32], wanted: u32, out: &mut [u32]) -> usize {
     assert_eq!(rows.len(), labels.len());
     let ((rows, last_rows), (labels, last_labels)) = (rows.as_chunks(), labels.as_chunks::<16>());
     vectorized!(simd => {
         let mut count = 0;
         for (rows, labels) in rows.iter().zip(labels) {
-            let labels = u32x16::from_fn(simd, #[inline(always)] |lane| labels[lane].into());
-            let kept = (labels - wanted.start).simd_lt(wanted.end - wanted.start);
+            let kept = u32x16::load_array_ref(simd, labels).simd_eq(wanted);
             u32x16::load_array_ref(simd, rows).compress(kept).store_slice(&mut out[count..count + 16]);
             count += kept.to_bitmask().count_ones() as usize;
         }
-        for (&row, &own) in last_rows.iter().zip(last_labels) {
+        for (&row, &label) in last_rows.iter().zip(last_labels) {
             out[count] = row;
-            count += usize::from(wanted.contains(&own.into()));
+            count += usize::from(label == wanted);
         }
         count
     })
+}
+
+/// Writes the rows whose code is 0, or if not `blank` the others, and returns their number.
+/// The codes are padded to a multiple of 64, and `out` needs room for 4 more.
+pub fn blank_rows(rows: &[u32], codes: &[u8], blank: bool, out: &mut [u32]) -> usize {
+    vectorized!(simd => {
+        let mut count = 0;
+        for (rows, codes) in rows.chunks(64).zip(codes.as_chunks().0) {
+            let zeros = u8x64::load_array_ref(simd, codes).simd_eq(0).to_bitmask();
+            let bits = (if blank { zeros } else { !zeros }) & u64::MAX >> (64 - rows.len());
+            count += write_bits(bits, |bit| rows[bit.min(rows.len() - 1)], &mut out[count..]);
+        }
+        count
+    })
+}
+
+/// Writes an `entry` for the place of each set bit, and returns how many are set. They are written
+/// four at a time, which spares most branches, so `entry` may also be asked for the place 64.
+#[inline(always)]
+pub(super) fn write_bits<T>(mut bits: u64, entry: impl Fn(usize) -> T, out: &mut [T]) -> usize {
+    let count = bits.count_ones() as usize;
+    for four in out.as_chunks_mut::<4>().0 {
+        for out in four {
+            *out = entry(bits.trailing_zeros() as usize);
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
+    }
+    count
 }

@@ -172,6 +172,18 @@ impl<T: Copy + Default> Matrix<T> {
         self.view().run(row as u32, column, length)
     }
 
+    /// A copy of some rows and columns.
+    pub fn part(&self, rows: &[u32], columns: &[usize]) -> Self {
+        let mut part = Self::aligned(rows.len(), columns.len());
+        for (place, &row) in rows.iter().enumerate() {
+            let cells = self.row(row as usize);
+            for (out, &column) in part.row_mut(place).iter_mut().zip(columns) {
+                *out = cells[column];
+            }
+        }
+        part
+    }
+
     /// Copies the rows to `out`, where they are as far apart as here, or start on cache lines.
     pub fn copy_rows(&self, out: &mut [T], stride: usize) {
         if stride == self.stride {

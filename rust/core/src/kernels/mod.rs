@@ -4,6 +4,7 @@
 
 mod aligned;
 mod best;
+mod blank_lists;
 mod combine;
 mod convert;
 mod digits;
@@ -12,9 +13,11 @@ mod fills;
 mod float_sums;
 mod gram;
 mod lanes;
+mod letters;
 mod level;
 mod lists;
 mod matrix;
+mod option_sums;
 mod options;
 mod pass;
 mod scores;
@@ -27,6 +30,7 @@ mod vectors;
 
 pub use aligned::{Aligned, Vector, padded};
 pub use best::{best, cut, excess};
+pub use blank_lists::BlankLists;
 pub use combine::{Term, combine, quadratic};
 pub use convert::{Numbers, TOP_CODE, code_ends, float_ends};
 pub use elementary::{exp, ln};
@@ -34,13 +38,15 @@ pub use fills::add_fills;
 pub use float_sums::sum_floats;
 pub use gram::{TOP_SMALL, gram};
 pub(crate) use lanes::Lanes;
+pub use letters::Text;
 pub use level::{Level, level};
 pub(crate) use level::{inlined, vectorized};
-pub use lists::{first_reaching, labelled, nonzero};
+pub use lists::{blank_rows, first_reaching, labelled, nonzero};
 pub use matrix::{Matrix, Shared};
+pub use option_sums::option_sums;
 pub use options::{
-    TABLE_WIDTH, add_weights, common_bits, mark_option, option_counts, option_sums, recode,
-    total_weights,
+    LONG_TABLE, add_weights, common_bits, mark_option, option_counts, recode, table_width,
+    total_weights, write_weights,
 };
 pub(crate) use pass::{columnwise, pass};
 pub use scores::{ScoreScratch, score_codes, score_real};

@@ -2,54 +2,85 @@
 //!
 //! Every run of codes is a multiple of 64 long.
 
-use fearless_simd::{f64x8, prelude::*, u8x64, u64x8};
+use fearless_simd::{f64x8, prelude::*, u8x64};
 
 use super::lanes::Lanes;
-use super::transpose::turn;
 use super::{Matrix, inlined, vectorized};
 
-/// The least length of a table of weights. One this short is looked up within registers.
-pub const TABLE_WIDTH: usize = 16;
+/// The lengths of the tables that are looked up within registers. Most processors hold only the first.
+const SHORT_TABLE: usize = 8;
+pub const LONG_TABLE: usize = 16;
+
+/// The best length for a table of weights that serves so many codes.
+pub fn table_width(n_codes: usize) -> usize {
+    match n_codes {
+        ..=SHORT_TABLE => SHORT_TABLE,
+        _ => n_codes.max(LONG_TABLE),
+    }
+}
+
+/// Hands `take` the place of each eight codes, and what they are worth.
+#[inline(always)]
+fn look_up<S: Lanes>(
+    simd: S,
+    worth: &[f64],
+    codes: &[[u8; 8]],
+    mut take: impl FnMut(usize, f64x8<S>),
+) {
+    let eights = codes.iter().enumerate();
+    if let Ok(table) = <[f64; SHORT_TABLE]>::try_from(worth) {
+        for (place, codes) in eights {
+            take(place, simd.look_up(&table, codes));
+        }
+    } else if let Ok(table) = <&[f64; LONG_TABLE]>::try_from(worth) {
+        for (place, codes) in eights {
+            take(place, simd.look_up(table, codes));
+        }
+    } else {
+        // Padding may hold any code.
+        let weight = |code: u8| worth.get(usize::from(code)).copied().unwrap_or(0.0);
+        for (place, codes) in eights {
+            take(place, f64x8::load_array(simd, codes.map(weight)));
+        }
+    }
+}
+
+/// `out[i] = worth[codes[i]]`. The codes are padded to a multiple of 8.
+pub fn write_weights(codes: &[u8], worth: &[f64], out: &mut [f64]) {
+    let (eights, rest) = out.as_chunks_mut::<8>();
+    let (codes, last_codes) = codes.as_chunks().0.split_at(eights.len());
+    vectorized!(simd => look_up(simd, worth, codes, #[inline(always)] |place, weights| {
+        weights.store_array(&mut eights[place])
+    }));
+    for (out, &code) in rest.iter_mut().zip(last_codes.as_flattened()) {
+        *out = worth[usize::from(code)];
+    }
+}
 
 /// `totals[i] = starts[i] + worth[codes[i]]`, for slices whose length is a multiple of 8.
 pub fn add_weights(codes: &[u8], worth: &[f64], starts: &[f64], totals: &mut [f64]) {
-    assert!(totals.len().is_multiple_of(8) && codes.len().min(starts.len()) >= totals.len());
-    vectorized!(simd => {
-        let people = totals.as_chunks_mut().0.iter_mut().zip(starts.as_chunks().0).zip(codes.as_chunks().0);
-        for ((total, start), codes) in people {
-            (f64x8::load_array_ref(simd, start) + look_up(simd, worth, codes)).store_array(total);
-        }
-    })
+    assert!(totals.len().is_multiple_of(8));
+    let totals = totals.as_chunks_mut().0;
+    let starts = &starts.as_chunks().0[..totals.len()];
+    let codes = &codes.as_chunks().0[..totals.len()];
+    vectorized!(simd => look_up(simd, worth, codes, #[inline(always)] |place, weights| {
+        (f64x8::load_array_ref(simd, &starts[place]) + weights).store_array(&mut totals[place])
+    }))
 }
 
-#[inline(always)]
-fn look_up<S: Lanes>(simd: S, worth: &[f64], codes: &[u8; 8]) -> f64x8<S> {
-    match worth.try_into() {
-        Ok(table) => simd.look_up(table, codes),
-        Err(_) => f64x8::from_fn(simd, |lane| worth[usize::from(codes[lane])]),
-    }
-}
-
-/// `totals[i] = Σ worth[codes[first + i]]` over some items' codes and tables of worth.
+/// `totals[i] = Σ worth[codes[first + i]]` over some items' codes and tables of worth, in their order.
 pub fn total_weights(items: &[(&[u8], &[f64])], first: usize, totals: &mut [f64]) {
-    assert!(first.is_multiple_of(64));
-    if items.iter().any(|(_, worth)| worth.len() != TABLE_WIDTH) {
-        totals.fill(0.0);
+    /// People at a time. Their totals stay in registers.
+    const RUN: usize = 32;
+    assert!(first.is_multiple_of(RUN) && totals.len().is_multiple_of(RUN));
+    vectorized!(simd => for (totals, run) in totals.as_chunks_mut::<RUN>().0.iter_mut().zip(first / RUN..) {
+        let mut sums = [f64x8::splat(simd, 0.0); RUN / 8];
         for (codes, worth) in items {
-            totals
-                .iter_mut()
-                .zip(&codes[first..])
-                .for_each(|(total, &code)| *total += worth[usize::from(code)]);
+            simd.prefetch::<false, _>(codes, RUN * (run + 6));
+            let codes = codes.as_chunks::<RUN>().0[run].as_chunks().0;
+            look_up(simd, worth, codes, #[inline(always)] |place, weights| sums[place] += weights);
         }
-        return;
-    }
-    vectorized!(simd => for (totals, block) in totals.as_chunks_mut::<64>().0.iter_mut().zip(first / 64..) {
-        let mut sums = [f64x8::splat(simd, 0.0); 8];
-        for (codes, worth) in items {
-            simd.prefetch::<false, _>(codes, 64 * (block + 3));
-            simd.add_looked_up(&mut sums, &worth.as_chunks().0[0], &codes.as_chunks().0[block]);
-        }
-        for (sum, totals) in turn(sums).iter().zip(totals.as_chunks_mut().0) {
+        for (sum, totals) in sums.iter().zip(totals.as_chunks_mut().0) {
             sum.store_array(totals);
         }
     })
@@ -86,54 +117,25 @@ pub fn common_bits(marks: &Matrix<u64>, row: usize, counts: &mut [f64]) {
     })
 }
 
-/// `sums[k]` is the sum of `values` over those whose code is `k + 1`.
-pub fn option_sums(codes: &[u8], values: &[f64], sums: &mut [f64]) {
-    for (sums, first) in sums.chunks_mut(6).zip((1..).step_by(6)) {
-        vectorized!(simd => match sums.len() {
-            ..=2 => sum_options::<_, 2>(simd, codes, values, first, sums),
-            3..=4 => sum_options::<_, 4>(simd, codes, values, first, sums),
-            _ => sum_options::<_, 6>(simd, codes, values, first, sums),
-        })
-    }
-}
-
-#[inline(always)]
-fn sum_options<S: Lanes, const K: usize>(
-    simd: S,
-    codes: &[u8],
-    values: &[f64],
-    first: u64,
-    out: &mut [f64],
-) {
-    // Two sets of running sums, so that each addition need not wait for the last.
-    let mut sums = [[f64x8::splat(simd, 0.0); K]; 2];
-    for (codes, values) in codes
-        .as_chunks::<16>()
-        .0
-        .iter()
-        .zip(values.as_chunks::<16>().0)
-    {
-        for (side, sums) in sums.iter_mut().enumerate() {
-            let codes = u64x8::from_fn(simd, |lane| u64::from(codes[8 * side + lane]));
-            let values = f64x8::from_slice(simd, &values[8 * side..][..8]);
-            for (sum, option) in sums.iter_mut().zip(first..) {
-                *sum = codes.simd_eq(option).select(*sum + values, *sum);
+/// Replaces each code that is the first of a pair with the second, and every other code with 0.
+pub fn recode(codes: &mut [u8], pairs: impl Iterator<Item = (u8, u8)> + Clone) {
+    /// Vectors at a time, which share the reading of each pair.
+    const RUN: usize = 4;
+    let (runs, rest) = codes.as_chunks_mut::<{ 64 * RUN }>();
+    let mut last = [0; 64 * RUN];
+    last[..rest.len()].copy_from_slice(rest);
+    let short = (!rest.is_empty()).then_some(&mut last);
+    vectorized!(simd => for run in runs.iter_mut().chain(short) {
+        let run = run.as_chunks_mut().0;
+        let mut new = [u8x64::splat(simd, 0); RUN];
+        for (from, to) in pairs.clone() {
+            for (new, old) in new.iter_mut().zip(&*run) {
+                *new = u8x64::load_array_ref(simd, old).simd_eq(from).select(u8x64::splat(simd, to), *new);
             }
         }
-    }
-    for (place, out) in out.iter_mut().enumerate().take(K) {
-        *out = (sums[0][place] + sums[1][place]).reduce_sum();
-    }
-}
-
-/// Replaces each of `options` with its place in the list, from 1, and every other code with 0.
-pub fn recode(codes: &mut [u8], options: &[u8]) {
-    assert!(codes.len().is_multiple_of(64));
-    vectorized!(simd => for out in codes.as_chunks_mut().0 {
-        let (codes, mut places) = (u8x64::load_array_ref(simd, out), u8x64::splat(simd, 0));
-        for (&option, place) in options.iter().zip(1..) {
-            places = codes.simd_eq(option).select(u8x64::splat(simd, place), places);
+        for (new, out) in new.iter().zip(run) {
+            new.store_array(out);
         }
-        places.store_array(out);
-    })
+    });
+    rest.copy_from_slice(&last[..rest.len()]);
 }

@@ -2,17 +2,19 @@
 
 use fearless_simd::{f64x8, i32x8, prelude::*, u64x8};
 
+use super::convert::low_bytes;
 use super::fills::FillScratch;
 use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::transpose::turn;
-use super::{Aligned, Matrix, nonzero, padded, vectorized};
+use super::{Aligned, Matrix, Vector, nonzero, padded, vectorized};
 
 #[derive(Default)]
 pub struct ScoreScratch {
     signs: Aligned<u8>,
     columns: Vec<u32>,
     pub(super) fills: FillScratch,
+    pub by_column: Vector,
 }
 
 /// Calls `score` on eight rows at a time, the last row repeated to make up the number.
@@ -122,8 +124,7 @@ pub fn score_codes(
                 *whole = (weights + 1.5 / f64::EPSILON).to_bits();
                 odd |= (weights * weights).to_bits() ^ weights.abs().to_bits();
             }
-            let (low, high) = whole[0].narrow(whole[1]).narrow(whole[2].narrow(whole[3])).split();
-            let bytes = low.narrow(high);
+            let bytes = low_bytes(whole);
             used += bytes.simd_gt(0).to_bitmask().count_ones() as usize;
             bytes.store_array(signs);
         }

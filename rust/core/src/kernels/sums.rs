@@ -110,6 +110,7 @@ pub struct Panel {
     pub rough: bool,
     /// For each four rows, digit 0 of all four, then digit 1, and so on.
     digits: Vec<[u8; 32]>,
+    pub by_column: Vector,
 }
 
 /// A weight for each row.

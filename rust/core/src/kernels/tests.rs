@@ -358,44 +358,135 @@ fn the_best_are_those_that_a_stable_sort_gives() {
 }
 
 #[test]
-fn labelled_rows_agree() {
+fn listed_rows_agree() {
     everywhere(|rng, n, _| {
-        let (rows, labels): (_, Vec<u32>) = (
-            rows(rng, n),
-            (0..n).map(|_| rng.random_range(0..3)).collect(),
-        );
-        let mut found = vec![0; n + 16];
-        let count = labelled(&rows, &labels, 1..2, &mut found);
-        assert!(
-            found[..count]
-                .iter()
-                .eq((0..n).filter(|&i| labels[i] == 1).map(|i| &rows[i]))
-        );
+        let (rows, mut out) = (rows(rng, n), vec![0; n + 16]);
+        let codes: Vec<u8> = (0..n + 64).map(|_| rng.random_range(0..3)).collect();
+        let labels = Vec::from_iter(codes[..n].iter().map(|&code| u32::from(code)));
+        let those = |is_kept: &dyn Fn(u8) -> bool| {
+            Vec::from_iter((0..n).filter(|&i| is_kept(codes[i])).map(|i| rows[i]))
+        };
+        let count = labelled(&rows, &labels, 1, &mut out);
+        assert_eq!(out[..count], those(&|code| code == 1));
+        for blank in [true, false] {
+            let count = blank_rows(&rows, &codes, blank, &mut out);
+            assert_eq!(out[..count], those(&|code| (code == 0) == blank));
+        }
     });
 }
 
 #[test]
-fn option_kernels_agree() {
+fn lists_of_blanks_agree() {
     everywhere(|rng, n, p| {
-        let (n, n_options) = (n.next_multiple_of(64), p.min(20));
-        let codes: Vec<u8> = (0..n)
-            .map(|_| rng.random_range(0..=n_options as u8))
-            .collect();
-        let (values, worth) = (floats(rng, n), floats(rng, TABLE_WIDTH.max(n_options + 1)));
-        let (mut counts, mut sums, mut totals) =
-            (vec![0.0; n_options], vec![0.0; n_options], values.clone());
-        option_counts(&codes, n, &mut counts);
-        option_sums(&codes, &values, &mut sums);
-        add_weights(&codes, &worth, &values, &mut totals);
-        let mut twice = vec![0.0; n];
-        total_weights(&[(&codes[..], &worth[..]); 2], 0, &mut twice);
-        (0..n).for_each(|i| assert_eq!(twice[i], 2.0 * worth[usize::from(codes[i])]));
-        for option in 0..n_options {
-            let choosers = (0..n).filter(|&i| usize::from(codes[i]) == option + 1);
-            assert_eq!(counts[option], choosers.clone().count() as f64);
-            assert_near(sums[option], choosers.map(|i| values[i]));
+        let mut codes = matrix(n, p, || u8::from(rng.random_bool(0.96)));
+        if n > 100 {
+            codes.row_mut(n - 1).fill(0);
         }
-        (0..n).for_each(|i| assert_eq!(totals[i], values[i] + worth[usize::from(codes[i])]));
+        let (rows, row_weights) = (rows(rng, n), floats(rng, n));
+        let (weights, fills) = (floats(rng, padded(p)), floats(rng, padded(p)));
+        let (lists, room) = (BlankLists::of(&codes).unwrap(), &mut Vector::default());
+        let is_blank = |i: usize, j: usize| codes.row(rows[i] as usize)[j] == 0;
+        let (mut scores, mut sums) = (vec![0.0; n], vec![0.0; padded(p)]);
+        lists.add_fills(&rows, &weights, &fills, &mut scores, room);
+        let total = sum(&row_weights);
+        lists.add_answered(&rows, row_weights.iter().copied(), total, &mut sums, room);
+        for (i, &score) in scores.iter().enumerate() {
+            let blanks = (0..p).filter(|&j| is_blank(i, j));
+            assert_near(score, blanks.map(|j| weights[j] * fills[j]));
+        }
+        for (j, &sum) in sums[..p].iter().enumerate() {
+            let answering = (0..n).filter(|&i| !is_blank(i, j));
+            assert_near(sum, answering.map(|i| row_weights[i]));
+        }
+    });
+    assert!(BlankLists::of(&Matrix::zeros(10, 10)).is_none());
+}
+
+#[test]
+fn weights_are_looked_up_in_tables_of_every_width() {
+    everywhere(|rng, n, p| {
+        for n_codes in [p.min(8), 9, 16, 21] {
+            let length = n.next_multiple_of(64);
+            let codes = Vec::from_iter((0..length).map(|_| rng.random_range(0..n_codes as u8)));
+            let (starts, worth) = (floats(rng, length), floats(rng, table_width(n_codes)));
+            let [mut written, mut added, mut twice] = [n, length, length].map(|n| vec![0.0; n]);
+            write_weights(&codes, &worth, &mut written);
+            add_weights(&codes, &worth, &starts, &mut added);
+            total_weights(&[(&codes[..], &worth[..]); 2], 0, &mut twice);
+            for i in 0..n {
+                let weight = worth[usize::from(codes[i])];
+                assert_eq!(
+                    [written[i], added[i], twice[i]],
+                    [weight, starts[i] + weight, 2.0 * weight]
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn option_sums_and_counts_agree() {
+    everywhere(|rng, n, p| {
+        let (length, n_items) = (n.next_multiple_of(64), p.min(30));
+        let n_codes = |item: usize| [6, 5, 2, 3, 127, 1, 4, 2, 2, 17][item % 10];
+        let values = floats(rng, length);
+        let choose = |item| Vec::from_iter((0..length).map(|_| rng.random_range(0..n_codes(item))));
+        let codes: Vec<Vec<u8>> = (0..n_items).map(choose).collect();
+        let mut sums = Vec::from_iter((0..n_items).map(|item| vec![0.0; n_codes(item).into()]));
+        let items = codes.iter().zip(&mut sums);
+        let mut items = Vec::from_iter(items.map(|(codes, sums)| (&codes[..], &mut sums[..])));
+        option_sums(&mut items, &values, sum(&values));
+        for (codes, sums) in codes.iter().zip(sums) {
+            let mut counts = vec![0.0; sums.len() - 1];
+            option_counts(codes, n, &mut counts);
+            let choosers =
+                |option: usize, n| (0..n).filter(move |&i| usize::from(codes[i]) == option);
+            for (option, &sum) in sums.iter().enumerate() {
+                assert_near(sum, choosers(option, length).map(|i| values[i]));
+            }
+            for (count, option) in counts.into_iter().zip(1..) {
+                assert_eq!(count, choosers(option, n).count() as f64);
+            }
+        }
+    });
+}
+
+#[test]
+fn letters_are_numbered_as_they_come() {
+    everywhere(|rng, n, p| {
+        let kinds = &["A", "b", "-", "", "A"][..p.min(5) - usize::from(p == 32) * 2];
+        let mut cells = Vec::from_iter(
+            (0..n * 4).map(|_| kinds[rng.random_range(0..kinds.len() as u32) as usize]),
+        );
+        let number = |cells: &[&str], letters: &mut Vec<u8>| {
+            let mut offsets = vec![1];
+            for cell in cells {
+                offsets.push(offsets[offsets.len() - 1] + cell.len() as i64);
+            }
+            let data = format!("?{}?", cells.concat()).into_bytes();
+            let (text, mut out) = (
+                Text {
+                    offsets: &offsets,
+                    data: &data,
+                },
+                vec![0; cells.len()],
+            );
+            text.number_letters(letters, &mut out).then_some(out)
+        };
+        let mut letters = Vec::new();
+        for (place, cell) in number(&cells, &mut letters)
+            .unwrap()
+            .into_iter()
+            .zip(&cells)
+        {
+            assert_eq!(
+                letters[usize::from(place)],
+                cell.bytes().next().unwrap_or(0)
+            );
+        }
+        // These two cells take as many bytes as two letters would.
+        cells.extend(["", "AB"]);
+        assert!(number(&cells, &mut letters).is_none());
     });
 }
 
@@ -429,12 +520,25 @@ fn transposing_and_coding_agree() {
             (0.5, MISFIT),
             (f64::NAN, 0),
             (9.0, 0),
+            (999.0, 0),
+            (4294967297.0, MISFIT),
+            (f64::NEG_INFINITY, MISFIT),
+            (1e-300, MISFIT),
         ];
         let (numbers, expected): (Vec<f64>, Vec<u8>) = (0..n)
-            .map(|_| kinds[rng.random_range(0..7u32) as usize])
+            .map(|_| kinds[rng.random_range(0..11u32) as usize])
             .unzip();
         let mut found = vec![0; n];
-        numbers.as_slice().codes(0, -3, &[9.0], &mut found);
+        numbers.as_slice().codes(0, -3, &[9.0, 999.0], &mut found);
+        assert_eq!(found, expected);
+
+        let as_whole = |&number: &f64| match number.fract() {
+            0.0 => number as i64,
+            _ if number.is_nan() => 9,
+            _ => i64::MIN,
+        };
+        let whole = Vec::from_iter(numbers.iter().map(as_whole));
+        whole.as_slice().codes(0, -3, &[9.0, 999.0], &mut found);
         assert_eq!(found, expected);
     });
 }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, prelude::*, u8x64, u32x16};
+use fearless_simd::{f64x8, prelude::*, u8x16, u8x32};
 
 use super::lanes::Lanes;
 use super::matrix::Rows;
-use super::tile::by_column;
-use super::{Matrix, inlined, vectorized};
+use super::{Matrix, vectorized};
 
 /// `to[j][place] = from[rows[place]][columns.start + j]`, the rows of `to` being `stride` apart.
 ///
@@ -22,39 +21,59 @@ pub fn transpose(
     assert!(stride >= rows.len() && to.len() + stride >= columns.len() * stride + rows.len());
     vectorized!(simd => for top in (0..rows.len()).step_by(64) {
         let (rows, ahead) = rows[top..].split_at(64.min(rows.len() - top));
-        let mut whole = [rows[0]; 64];
-        whole[..rows.len()].copy_from_slice(rows);
-        let (from, mut words) = (from, [[u32x16::splat(simd, 0); 16]; 4]);
         for left in columns.clone().step_by(64) {
             if from.is_distant() {
                 from.prefetch(simd, &ahead[..64.min(ahead.len())], left, 65);
             }
-            // First each column's codes for four people become one word, and then the words are turned.
-            for (quad, &[a, b, c, d]) in whole.as_chunks().0.iter().enumerate() {
-                let run = inlined(#[inline(always)] |row| u8x64::from_slice(simd, from.run(row, left, 64)));
-                for (words, codes) in words.iter_mut().zip(by_column([run(a), run(b), run(c), run(d)])) {
-                    words[quad] = codes.bitcast();
-                }
+            let mut people: [&[[u8; 16]; 4]; 64] = [&[[0; 16]; 4]; 64];
+            for (person, &row) in people.iter_mut().zip(rows) {
+                *person = &from.run(row, left, 64).as_chunks().0.as_chunks().0[0];
             }
-            for (words, first) in words.iter().zip((left - columns.start..columns.len()).step_by(16)) {
-                let (vectors, out) = (turn(*words), &mut to[first * stride + top..]);
-                if first + 16 <= columns.len() && top + 64 <= stride {
-                    for (place, vector) in vectors.iter().enumerate() {
-                        simd.prefetch::<false, _>(out, place * stride + 128);
-                        vector.bitcast::<u8x64<_>>().store_slice(&mut out[place * stride..][..64]);
-                    }
-                    continue;
-                }
-                for (place, vector) in vectors.iter().enumerate().take(columns.len() - first) {
-                    let (out, vector) = (&mut out[place * stride..], vector.bitcast::<u8x64<_>>());
-                    match stride - top {
-                        64.. => vector.store_slice(&mut out[..64]),
-                        short => out[..short].copy_from_slice(&vector.as_slice()[..short]),
+            for (strip, first) in (0..4).zip((left - columns.start..columns.len()).step_by(16)) {
+                for (people, place) in people.as_chunks().0.iter().zip((top..stride).step_by(32)) {
+                    let (items, out) = (turn_bytes(simd, people, strip), &mut to[first * stride + place..]);
+                    if first + 16 <= columns.len() && place + 32 <= stride {
+                        for (item, codes) in items.iter().enumerate() {
+                            codes.store_slice(&mut out[item * stride..][..32]);
+                        }
+                    } else {
+                        let items = &items.clone()[..16.min(columns.len() - first)];
+                        store_short(items, 32.min(stride - place), out, stride);
                     }
                 }
             }
         }
     })
+}
+
+/// One strip of 16 columns from 32 people, as a vector for each column.
+#[inline(always)]
+fn turn_bytes<S: Lanes>(simd: S, people: &[&[[u8; 16]; 4]; 32], strip: usize) -> [u8x32<S>; 16] {
+    let mut block = [u8x32::splat(simd, 0); 16];
+    for (place, vector) in block.iter_mut().enumerate() {
+        let first = u8x16::load_array_ref(simd, &people[place][strip]);
+        *vector = first.combine(u8x16::load_array_ref(simd, &people[place + 16][strip]));
+    }
+    for _ in 0..4 {
+        let before = block;
+        for pair in 0..8 {
+            (block[2 * pair], block[2 * pair + 1]) =
+                simd.interleave_halves(before[pair], before[pair + 8]);
+        }
+    }
+    block
+}
+
+/// Stores the first `length` bytes of each vector.
+#[inline(always)]
+fn store_short<S: Simd>(vectors: &[u8x32<S>], length: usize, out: &mut [u8], stride: usize) {
+    for (place, vector) in vectors.iter().enumerate() {
+        let out = &mut out[place * stride..];
+        match length {
+            32 => vector.store_slice(&mut out[..32]),
+            _ => out[..length].copy_from_slice(&vector.as_slice()[..length]),
+        }
+    }
 }
 
 /// The block of a square matrix that starts at `[top, left]`, turned over.

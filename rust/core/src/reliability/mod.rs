@@ -9,7 +9,7 @@ mod testlets;
 pub use congeneric::{concentration, error_squares};
 pub use division::Division;
 pub use products::Products;
-pub use testlets::{Question, find_testlets};
+pub use testlets::{LONGEST_SEARCHED, Question, find_testlets};
 
 use crate::kernels::Pair;
 use crate::scoring::Scoring;

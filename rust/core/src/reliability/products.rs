@@ -2,10 +2,12 @@
 
 use crate::kernels::{Matrix, add_scaled, dot, sum, vectorized};
 use crate::scoring::{Block, Scoring};
-use crate::{Executor, Result, TINY};
+use crate::{Error, Executor, Result, TINY};
 
 /// People at a time.
 const BLOCK: usize = 1024;
+/// Their products, and omega's copy of those, take 6 GB.
+const MOST_ITEMS: usize = 20_000;
 
 /// About the means. After the items comes one more variable: the square of their total, measured
 /// from any origin.
@@ -34,6 +36,12 @@ impl Products {
     /// Of what a key's items are worth, among the people who are `used`.
     pub fn of_scores(scoring: &Scoring, used: &[bool], executor: &Executor) -> Result<Self> {
         let rules = &scoring.key.rules;
+        if rules.len() > MOST_ITEMS {
+            return Err(Error::Input(format!(
+                "a key's reliability needs a table of items by items, so is limited to {MOST_ITEMS} items, not {}",
+                rules.len()
+            )));
+        }
         let width = rules.len() + 1;
         let mut sums = Matrix::zeros(width, width);
         let mut totals = vec![0.0; width];
@@ -51,17 +59,17 @@ impl Products {
             scores.reshape(width, people.len());
             let mut everyones = vec![0.0; used.len()];
             let mut person_totals = vec![0.0; people.len()];
-            for (place, rule) in rules.iter().enumerate() {
+            for (place, origin) in origins.iter_mut().enumerate() {
                 let worth = scores.row_mut(place);
                 if people.len() == used.len() {
-                    block.score(place, rule, worth)?;
+                    block.score(place, worth)?;
                 } else {
-                    block.score(place, rule, &mut everyones)?;
+                    block.score(place, &mut everyones)?;
                     for (worth, &person) in worth.iter_mut().zip(&people) {
                         *worth = everyones[person];
                     }
                 }
-                let origin = *origins[place].get_or_insert(worth[0]);
+                let origin = *origin.get_or_insert(worth[0]);
                 vectorized!(worth.iter_mut().for_each(|worth| *worth -= origin));
                 add_scaled(&mut person_totals, 1.0, worth);
             }

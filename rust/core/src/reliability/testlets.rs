@@ -12,6 +12,8 @@ pub type Question = Vec<usize>;
 
 /// A larger cluster is taken for a topic, whose variance a parallel test would share.
 const MOST_ITEMS: usize = 6;
+/// A longer test is not searched, since that takes a table of items by items.
+pub const LONGEST_SEARCHED: usize = 5000;
 /// In a shorter test, the total is too much the items' own for their residuals to say anything.
 const SHORTEST_TEST: usize = 6;
 
@@ -47,7 +49,10 @@ pub fn questions(items: &[usize], testlets: &[Question]) -> Vec<Question> {
 /// the closest.
 pub fn find_testlets(products: &Products) -> Vec<Question> {
     let items = products.varying();
-    if items.len() < SHORTEST_TEST || products.squares(&items) == 0.0 {
+    if items.len() < SHORTEST_TEST
+        || products.n_items > LONGEST_SEARCHED
+        || products.squares(&items) == 0.0
+    {
         return Vec::new();
     }
     // Half of a test and its other half would look alike.

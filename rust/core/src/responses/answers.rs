@@ -1,7 +1,7 @@
 //! A sample's choices, item by item, and the two passes over them: by people and by items.
 
 use super::Choices;
-use crate::kernels::{Matrix, recode, total_weights, transpose};
+use crate::kernels::{Matrix, option_sums, recode, total_weights, transpose};
 use crate::{Executor, Result};
 
 /// So many responses are gathered too quickly for Ctrl-C to be kept waiting.
@@ -9,7 +9,7 @@ const CELLS_UNCHECKED: usize = 1 << 24;
 
 /// The people in one task of a pass by people, and the items in one task of a pass by items.
 const BLOCK: usize = 2048;
-const BAND: usize = 4;
+const BAND: usize = 12;
 
 /// Each item's run is padded with blanks.
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Answers {
                 }
                 for (item, run) in items.zip(out.chunks_mut(width)) {
                     if let Some(options) = options.get(item) {
-                        recode(run, options);
+                        recode(run, options.iter().copied().zip(1..=u8::MAX));
                     }
                     run[rows.len()..].fill(0);
                 }
@@ -85,6 +85,26 @@ impl Answers {
                 Ok(())
             },
         )
+    }
+
+    /// Writes the sums of people's padded `values`, which total 0, over the blank and each option.
+    /// `n_options` passes over an item by giving none, and its row of `table` is left as it was.
+    pub fn sum_by_option(
+        &self,
+        n_options: impl Fn(usize) -> Option<usize> + Sync,
+        values: &[f64],
+        table: &mut Matrix<f64>,
+        executor: &Executor,
+    ) -> Result<()> {
+        let (cost, width) = (2 * self.n_people() * self.n_items(), table.stride());
+        let bands = table.cells_mut().chunks_mut(BAND * width).enumerate();
+        executor.each(cost, bands, |(band, rows)| {
+            let rows = rows.chunks_mut(width).zip(band * BAND..);
+            let items = rows
+                .filter_map(|(row, item)| Some((self.item(item), &mut row[..=n_options(item)?])));
+            option_sums(&mut Vec::from_iter(items), values, 0.0);
+            Ok(())
+        })
     }
 
     /// Shows `work` each item's number and its row of `table`.

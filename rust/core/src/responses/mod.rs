@@ -17,8 +17,11 @@ pub use pack::LARGEST;
 pub use pairs::Pairwise;
 pub use sheet::{MOST_ITEMS, MOST_PEOPLE, Sheet};
 
+use std::iter::repeat;
+use std::sync::OnceLock;
+
 use crate::kernels::{
-    self, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Turned, Vector, Wanted,
+    self, BlankLists, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Turned, Vector, Wanted,
 };
 
 /// The most responses that are copied to be scored many times.
@@ -36,6 +39,7 @@ pub struct Responses {
     /// Where they are floats, the same, and how many are not whole numbers.
     float_ends: [Vector; 3],
     has_blanks: bool,
+    blank_lists: OnceLock<Option<BlankLists>>,
 }
 
 /// What to take of each cell.
@@ -111,25 +115,46 @@ impl Responses {
         out: &mut ColumnSums,
         panel: &mut Panel,
     ) -> f64 {
-        if let Some(floats) = &self.floats {
-            kernels::sum_floats(floats, rows, weights, moments, out);
-            if !self.has_blanks {
-                return kernels::sum(weights);
-            }
-        }
+        // Marks of answering that are laid out once for many passes are quicker than lists.
+        let lists = (!panel.many_passes).then(|| self.blank_lists()).flatten();
         let wanted = Wanted {
             values: self.are_codes(),
-            answered: self.has_blanks,
+            answered: self.has_blanks && lists.is_none(),
             moments,
         };
-        kernels::sum_codes(
-            &self.codes,
-            rows,
-            RowWeights::Given(weights),
-            wanted,
-            out,
-            panel,
-        )
+        if let Some(floats) = &self.floats {
+            kernels::sum_floats(floats, rows, weights, moments, out);
+        }
+        let total = if wanted.values || wanted.answered {
+            let weights = RowWeights::Given(weights);
+            kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel)
+        } else {
+            kernels::sum(weights)
+        };
+        if let Some(lists) = lists {
+            let (weights, room) = (weights.iter().copied(), &mut panel.by_column);
+            lists.add_answered(rows, weights, total, &mut out.weighted_answered, room);
+            if moments {
+                lists.add_answered(
+                    rows,
+                    repeat(1.0),
+                    rows.len() as f64,
+                    &mut out.answered,
+                    room,
+                );
+            }
+        }
+        total
+    }
+
+    /// None unless there are blanks, and they are few.
+    fn blank_lists(&self) -> Option<&BlankLists> {
+        let list = || {
+            self.has_blanks
+                .then(|| BlankLists::of(&self.codes))
+                .flatten()
+        };
+        self.blank_lists.get_or_init(list).as_ref()
     }
 
     /// Each person's weighted sum, a blank counting as its item's entry in `fills`.
@@ -145,8 +170,27 @@ impl Responses {
             Some(floats) => kernels::score_real(floats, rows, weights, out, scratch),
             None => kernels::score_codes(&self.codes, rows, weights, out, scratch),
         }
-        if self.has_blanks {
+        if let Some(lists) = self.blank_lists() {
+            lists.add_fills(rows, weights, fills, out, &mut scratch.by_column);
+        } else if self.has_blanks {
             kernels::add_fills(&self.codes, rows, weights, fills, out, scratch);
+        }
+    }
+
+    /// Adds what one item gives to such scores. For a very few items, that is quicker.
+    pub fn add_item(&self, rows: &[u32], item: usize, weight: f64, fill: f64, out: &mut [f64]) {
+        let (codes, people) = (self.codes.view(), rows.iter().zip(out));
+        let fills = [0.0, if self.has_blanks { fill } else { 0.0 }];
+        let Some(floats) = self.floats.as_ref().map(Matrix::view) else {
+            for (&row, out) in people {
+                let code = codes.run(row, item, 1)[0];
+                *out += weight * (f64::from(code) + fills[usize::from(code == 0)]);
+            }
+            return;
+        };
+        for (&row, out) in people {
+            let is_blank = self.has_blanks && codes.run(row, item, 1)[0] == 0;
+            *out += weight * (floats.run(row, item, 1)[0] + fills[usize::from(is_blank)]);
         }
     }
 
@@ -188,7 +232,7 @@ impl Responses {
         out: &mut ColumnSums,
         panel: &mut Panel,
     ) -> f64 {
-        let Some(floats) = self.floats.as_ref().map(Matrix::view) else {
+        if self.are_codes() {
             let (weights, answered) = (
                 RowWeights::Column(item, self.has_blanks.then_some(fill)),
                 self.has_blanks,
@@ -199,19 +243,10 @@ impl Responses {
                 moments: false,
             };
             return kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel);
-        };
-        let codes = self.codes.view();
-        let weight = |&row| {
-            floats.run(row, item, 1)[0]
-                + fill * f64::from(self.has_blanks && codes.run(row, item, 1)[0] == 0)
-        };
-        self.sum(
-            rows,
-            &Vec::from_iter(rows.iter().map(weight)),
-            false,
-            out,
-            panel,
-        )
+        }
+        let mut weights = vec![0.0; rows.len()];
+        self.add_item(rows, item, 1.0, fill, &mut weights);
+        self.sum(rows, &weights, false, out, panel)
     }
 
     /// Writes one person's cells, and if there are blanks, 1 for each item answered.

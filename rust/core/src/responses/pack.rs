@@ -1,7 +1,7 @@
 //! Packing a sheet, and checking its values on the way.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use fearless_simd::prelude::*;
 
@@ -55,7 +55,8 @@ impl Responses {
         let (misfit, stride) = (AtomicBool::new(false), codes.stride());
         let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
         // Each task takes several blocks, so that merging its ends is rare.
-        let (all_ends, people) = (Mutex::new(Vec::new()), 16 * sheet.block());
+        let n_blocks = if sheet.by_item { 2 } else { 16 };
+        let (all_ends, people) = (Mutex::new(Vec::new()), n_blocks * sheet.block());
         let pack = |[block, scratch]: &mut [Matrix<u8>; 2],
                     (task, out): (usize, &mut [u8]),
                     _: &Executor| {
@@ -118,7 +119,31 @@ impl Responses {
             origins,
             ends,
             has_blanks,
+            blank_lists: OnceLock::new(),
         }))
+    }
+
+    /// A copy of some people's responses to some items, which keep everyone's ends.
+    pub fn part(&self, rows: &[u32], items: &[usize]) -> Self {
+        let pick =
+            |ends: &[f64]| Vec::from_iter(items.iter().filter_map(|&item| ends.get(item).copied()));
+        let has_codes = self.are_codes() || self.has_blanks;
+        Self {
+            codes: if has_codes {
+                self.codes.part(rows, items)
+            } else {
+                Matrix::default()
+            },
+            floats: self.floats.as_ref().map(|floats| floats.part(rows, items)),
+            origins: pick(&self.origins),
+            ends: items
+                .iter()
+                .filter_map(|&item| self.ends.get(item).copied())
+                .collect(),
+            float_ends: (self.float_ends.each_ref()).map(|ends| Vector::from(&pick(ends)[..])),
+            has_blanks: self.has_blanks,
+            blank_lists: OnceLock::new(),
+        }
     }
 
     /// A copy of codes that have no blank, each one higher.
@@ -136,6 +161,7 @@ impl Responses {
             ends: Vec::from_iter(self.ends.iter().map(|ends| (ends.0 + 1, ends.1 + 1))),
             float_ends: Default::default(),
             has_blanks: false,
+            blank_lists: OnceLock::new(),
         }
     }
 
@@ -161,6 +187,7 @@ impl Responses {
             ends: Vec::new(),
             float_ends,
             has_blanks: false,
+            blank_lists: OnceLock::new(),
         }))
     }
 
@@ -210,6 +237,7 @@ impl Responses {
             ends: Vec::new(),
             origins,
             has_blanks,
+            blank_lists: OnceLock::new(),
         })
     }
 }

@@ -7,8 +7,8 @@ use std::slice::ChunksMut;
 
 use super::Responses;
 use crate::kernels::{
-    ColumnSums, Matrix, TOP_CODE, TOP_SMALL, Vector, add_scaled, gram, labelled, padded,
-    sum_floats, tally_rows, transpose,
+    ColumnSums, Matrix, TOP_SMALL, Vector, add_scaled, blank_rows, gram, padded, sum_floats,
+    tally_rows, transpose,
 };
 use crate::{Executor, Result};
 
@@ -158,7 +158,7 @@ impl<'a> Tallier<'a> {
         if ways.iter().all(Option::is_none) {
             return;
         }
-        let (codes, stride) = (&self.responses.codes, rows.len().next_multiple_of(64));
+        let (codes, stride) = (&self.responses.codes, rows.len().next_multiple_of(64) | 64);
         self.band.reshape(ways.len(), stride);
         transpose(
             codes.view(),
@@ -171,13 +171,12 @@ impl<'a> Tallier<'a> {
         let mut listed = vec![0; rows.len() + 16];
         for (place, way) in ways.iter().enumerate() {
             let out = next_of_each(&mut out);
-            let (wanted, sign) = match way {
-                Some(Way::AddAnswered) => (1..u32::from(TOP_CODE) + 1, 1.0),
-                Some(Way::SubtractBlank) => (0..1, -1.0),
+            let (blank, sign) = match way {
+                Some(Way::AddAnswered) => (false, 1.0),
+                Some(Way::SubtractBlank) => (true, -1.0),
                 None => continue,
             };
-            let own = &self.band.row(place)[..rows.len()];
-            let count = labelled(rows, own, wanted, &mut listed);
+            let count = blank_rows(rows, self.band.row(place), blank, &mut listed);
             self.add(&listed[..count], sign, out);
         }
     }

@@ -1,6 +1,8 @@
 //! The caller's numbers, as they lie in memory.
 
-use crate::kernels::{Matrix, Numbers, Shared, transpose};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::kernels::{Matrix, Numbers, Shared, TOP_CODE, transpose, vectorized};
 use crate::{Error, Executor, Result};
 
 /// The limits on a sheet. Rows are numbered in 32 bits, twice over in a split, and so are columns.
@@ -35,7 +37,11 @@ impl Sheet<'_> {
 
     /// How many people to read at a time: few enough to stay in cache, enough for long runs.
     pub fn block(&self) -> usize {
-        ((1 << 14) / self.n_items.max(1)).max(if self.by_item { 512 } else { 16 })
+        let n_items = self.n_items.max(1);
+        match self.by_item {
+            true => ((1 << 18) / n_items).clamp(512, 4096).next_multiple_of(64) | 64,
+            false => ((1 << 14) / n_items).max(16),
+        }
     }
 
     /// One item's responses from person `first` on, with NaN for a blank.
@@ -75,6 +81,23 @@ impl Sheet<'_> {
             }
         }
         Ok(hashes)
+    }
+
+    /// Writes the numbers as they lie, with 255 for a blank. False unless all are small and whole.
+    pub fn as_bytes(&self, out: &mut [u8], executor: &Executor) -> Result<bool> {
+        /// Cells that stay in the first cache.
+        const RUN: usize = 1 << 14;
+        let fits = AtomicBool::new(true);
+        executor.each(out.len(), out.chunks_mut(RUN).enumerate(), |(run, out)| {
+            if fits.load(Relaxed) {
+                self.numbers.codes(run * RUN, 0, self.blanks, out);
+                let highest = vectorized!(out.iter().fold(0, |most, &code| code.max(most)));
+                vectorized!(out.iter_mut().for_each(|code| *code = code.wrapping_sub(1)));
+                fits.fetch_and(highest <= TOP_CODE, Relaxed);
+            }
+            Ok(())
+        })?;
+        Ok(fits.into_inner())
     }
 
     /// Whole rows from person `first` on, with NaN for a blank.

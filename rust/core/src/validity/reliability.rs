@@ -60,6 +60,7 @@ pub fn cross_reliability(
             builder.subscore_worker(criterion),
             Split::default(),
             Vec::new(),
+            None,
         )
     };
     let mut workspace = fresh();
@@ -69,14 +70,16 @@ pub fn cross_reliability(
         folds.iter_mut().enumerate(),
         &mut workspace,
         fresh,
-        |(worker, split, labels), (task, fold), executor| {
+        |(worker, split, labels, divided), (task, fold), executor| {
             let repeat = task / n_folds;
             let part = task % n_folds;
-            sample.divide(Shape::Equal(n_folds), repeat, labels, split);
+            if divided.replace(repeat) != Some(repeat) {
+                sample.divide(Shape::Equal(n_folds), repeat, labels, split);
+            }
             let others = split.all_but(part);
             let held_last = split.rows(others.start..others.end + 1);
             let n_held = split.span(part..part + 1).len();
-            worker.fit(split.rows(others), executor)?;
+            worker.fit_parts(split, others, executor)?;
             let pieces = Pieces::of(&mut **worker, division, executor)?;
             let held = pieces.scatters(&mut **worker, held_last, n_held)?;
             fold.key = held.iter().copied().sum();

@@ -1,7 +1,9 @@
 //! What a reliability asks of a builder: scores on some of a key's items.
 
-use crate::builders::Builder;
+use std::ops::Range;
+
 use crate::builders::weighting::{Weighter, WeighterWorker};
+use crate::builders::{Builder, Split};
 use crate::reliability::Question;
 use crate::responses::{Answers, Criterion};
 use crate::{Executor, Result};
@@ -30,6 +32,11 @@ pub enum Choice {
 
 pub trait SubscoreWorker {
     fn fit(&mut self, rows: &[u32], executor: &Executor) -> Result<()>;
+
+    /// The same for some `parts` of a split, of which a worker may keep what it has learned.
+    fn fit_parts(&mut self, split: &Split, parts: Range<usize>, executor: &Executor) -> Result<()> {
+        self.fit(split.rows(parts), executor)
+    }
 
     /// Those of the last key, in order.
     fn items(&self) -> Vec<usize>;

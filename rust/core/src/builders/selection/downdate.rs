@@ -3,14 +3,17 @@
 //! Keys that lack one person differ little from each other. So the whole sample's key at each stage
 //! is kept as an anchor, with its products, and later keys add only their difference from it.
 
+use std::sync::Arc;
+
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
+use super::contenders::contenders;
 use super::evidence::Evidence;
 use super::linear::LinearKey;
 use super::moments::{ItemStats, Moments};
 use super::products::{Mixture, Products};
 use super::without::Without;
-use super::{Chooser, Selector};
+use super::{Chooser, Selector, Variables};
 use crate::builders::{Builder, LeftOut};
 use crate::kernels::{Vector, columnwise, combine, dot, vectorized};
 use crate::responses::Criterion;
@@ -26,12 +29,39 @@ pub fn leave_each_out(
     out: &mut [Option<LeftOut>],
     executor: &Executor,
 ) -> Result<()> {
-    let products = Products::new(&selector.responses, rows, executor)?;
     let moments = Moments::of(&selector.responses, criterion, rows);
-    let first = Downdater::new(selector, &products, &moments, executor)?;
+    let known = Vec::from_iter(criterion.values(rows));
+    let Some(items) = contenders(selector, &known, &moments) else {
+        return downdate(selector, &moments, rows, &known, out, executor);
+    };
+    let responses = Arc::new(selector.responses.part(rows, &items));
+    let narrowed = Selector::new(responses, selector.settings.clone(), Variables::default());
+    let rows = Vec::from_iter(0..rows.len() as u32);
+    downdate(
+        &narrowed,
+        &moments.of_items(&items),
+        &rows,
+        &known,
+        out,
+        executor,
+    )
+}
+
+/// The people in `rows` have these `moments`, and a `known` criterion.
+fn downdate(
+    selector: &Selector,
+    moments: &Moments,
+    rows: &[u32],
+    known: &[f64],
+    out: &mut [Option<LeftOut>],
+    executor: &Executor,
+) -> Result<()> {
+    let products = Products::new(&selector.responses, rows, executor)?;
+    let first = Downdater::new(selector, &products, moments, executor)?;
     let fresh = || first.clone();
     let tasks = rows
         .chunks(DOWNDATE_TASK)
+        .zip(known.chunks(DOWNDATE_TASK))
         .zip(out.chunks_mut(DOWNDATE_TASK));
     let cost = rows.len() * selector.cost(0) / 2;
     executor.share(
@@ -39,9 +69,9 @@ pub fn leave_each_out(
         tasks,
         &mut fresh(),
         fresh,
-        |downdater, (rows, out), executor| {
-            for (&row, out) in rows.iter().zip(out) {
-                *out = downdater.leave_out(row, criterion.value(row), executor)?;
+        |downdater, ((rows, known), out), executor| {
+            for ((&row, &known), out) in rows.iter().zip(known).zip(out) {
+                *out = downdater.leave_out(row, known, executor)?;
             }
             Ok(())
         },
@@ -86,7 +116,7 @@ impl<'a> Downdater<'a> {
         rest.compare(key.weights(), &whole);
         Ok(Self {
             selector,
-            without: Without::new(whole, moments, responses.has_blanks()),
+            without: Without::new(whole, moments),
             chooser,
             key,
             rest,

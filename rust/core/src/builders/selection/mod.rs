@@ -1,5 +1,6 @@
 //! Selecting items against a criterion.
 
+mod contenders;
 mod downdate;
 mod evidence;
 mod linear;

@@ -89,6 +89,24 @@ impl Moments {
         }
     }
 
+    /// The same sums for just some items.
+    pub fn of_items(&self, items: &[usize]) -> Self {
+        let mut sums = ColumnSums::new(items.len());
+        for (some, all) in sums.planes_mut().into_iter().zip(self.sums.planes()) {
+            (some.iter_mut().zip(items)).for_each(|(sum, &item)| *sum = all[item]);
+        }
+        Self { sums, ..*self }
+    }
+
+    /// How many answered an item, and their mean criterion.
+    pub fn among_answering(&self, item: usize) -> (f64, f64) {
+        let (count, total) = match self.has_blanks {
+            true => (self.sums.answered[item], self.sums.weighted_answered[item]),
+            false => (self.n, self.criterion_sum),
+        };
+        (count, self.origin + total / count)
+    }
+
     /// The criterion's sum of squares about its mean.
     pub fn criterion_spread(&self) -> f64 {
         Pair::beyond_rounding(

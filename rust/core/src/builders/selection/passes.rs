@@ -83,7 +83,7 @@ impl<'a> Passes<'a> {
             (self.responses, split.n_parts(), split.span(parts.clone()));
         let (ring, cost) = (split.rows(0..2 * n_parts), span.len() * responses.n_items());
         let (many, has_scatter) = (n_passes > 0, Scatter::pays(span.len(), responses, n_passes));
-        let pieces = if many || !(2..=MOST_PARTS).contains(&n_parts) {
+        let pieces = if (many && !has_scatter) || !(2..=MOST_PARTS).contains(&n_parts) {
             let count = 1 << (cost >> 19).min(span.len() / 128).clamp(1, 8).ilog2();
             let (cuts, start) = (Piece::first(&mut self.cuts, count, responses), |cut| {
                 span.start + cut * span.len() / count

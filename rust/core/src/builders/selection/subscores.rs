@@ -1,5 +1,7 @@
 //! Scores on some of a selected key's items, for its reliability.
 
+use std::ops::Range;
+
 use super::Selector;
 use super::linear::LinearKey;
 use super::worker::SelectorWorker;
@@ -53,6 +55,10 @@ impl SubscoreWorker for SelectedItems<'_> {
         self.selecting.fit(&self.split, self.split.all(), executor)
     }
 
+    fn fit_parts(&mut self, split: &Split, parts: Range<usize>, executor: &Executor) -> Result<()> {
+        self.selecting.fit(split, parts, executor)
+    }
+
     fn items(&self) -> Vec<usize> {
         self.selecting.key().items()
     }
@@ -68,9 +74,11 @@ impl SubscoreWorker for SelectedItems<'_> {
         for &item in items {
             self.subkey.set(item, self.selecting.weights()[item]);
         }
-        self.selecting
-            .scorer
-            .score(&self.subkey, &self.rows, &mut self.scores);
+        let scorer = &mut self.selecting.scorer;
+        match items {
+            &[item] => scorer.score_item(&self.subkey, item, &self.rows, &mut self.scores),
+            _ => scorer.score(&self.subkey, &self.rows, &mut self.scores),
+        }
         Ok(&self.scores)
     }
 }

@@ -21,17 +21,13 @@ pub struct Without {
 }
 
 impl Without {
-    pub fn new(whole: ItemStats, moments: &Moments, has_blanks: bool) -> Self {
-        let (mut shares, sums) = (Vector::zeros(whole.mean.len()), &moments.sums);
+    pub fn new(whole: ItemStats, moments: &Moments) -> Self {
+        let mut shares = Vector::zeros(whole.mean.len());
         let mut criterion_means = shares.clone();
         for item in (0..whole.n_items).filter(|&item| whole.squares[item] > 0.0) {
-            let (count, total) = if has_blanks {
-                (sums.answered[item], sums.weighted_answered[item])
-            } else {
-                (moments.n, moments.criterion_sum)
-            };
-            (shares[item], criterion_means[item]) =
-                ((count - 1.0).recip(), moments.origin + total / count);
+            let (count, mean) = moments.among_answering(item);
+            shares[item] = (count - 1.0).recip();
+            criterion_means[item] = mean;
         }
         let criterion = (
             moments.origin + moments.criterion_sum / moments.n,

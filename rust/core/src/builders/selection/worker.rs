@@ -48,6 +48,13 @@ impl Scorer<'_> {
         }
     }
 
+    /// The same for a key of one `item`.
+    pub fn score_item(&self, key: &LinearKey, item: usize, rows: &[u32], out: &mut [f64]) {
+        let (weight, fill) = (key.weights()[item], self.stats.mean[item]);
+        out.fill(self.lift(key).unwrap_or(0.0));
+        (self.selector.responses).add_item(rows, item, weight, fill, out);
+    }
+
     /// The sample's mean score.
     pub fn mean(&self, key: &LinearKey) -> f64 {
         dot(key.weights(), &self.stats.mean) + self.lift(key).unwrap_or(0.0)

@@ -1,6 +1,6 @@
 //! Which items of a rating scale are worded the other way round.
 
-use crate::kernels::{Matrix, TABLE_WIDTH, Vector, option_counts, option_sums};
+use crate::kernels::{Matrix, Vector, option_counts, table_width};
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
@@ -44,10 +44,7 @@ pub fn vote(loading: f64, n_people: usize) -> i8 {
 
 /// Each option's rank as a standard score. A blank counts as the mean.
 fn standard_scores(sample: &Answers, n_options: &[usize]) -> Matrix<f64> {
-    let width = n_options
-        .iter()
-        .map(|n| n + 1)
-        .fold(TABLE_WIDTH, usize::max);
+    let width = table_width(n_options.iter().max().unwrap_or(&0) + 1);
     let (mut scores, n) = (Matrix::zeros(n_options.len(), width), sample.n_people());
     for (item, &k) in n_options.iter().enumerate() {
         let counts = &mut [0.0; 128][..k];
@@ -91,11 +88,9 @@ fn rest_correlations(
             }
         }
         sample.score(0..p, &table, &mut totals, executor)?;
-        sample.each_item(&mut table, executor, |item, sums| {
-            option_sums(sample.item(item), &totals, &mut sums[..n_options[item]]);
-        })?;
+        sample.sum_by_option(|item| Some(n_options[item]), &totals, &mut table, executor)?;
         for (item, (image, &k)) in image.iter_mut().zip(n_options).enumerate() {
-            *image = inner(&table.row(item)[..k], &scores.row(item)[1..]) / n;
+            *image = inner(&table.row(item)[1..=k], &scores.row(item)[1..]) / n;
         }
         if inner(&weights, &image) >= (1.0 - TOLERANCE) * inner(&image, &image).sqrt() {
             break;

@@ -25,7 +25,7 @@ pub use reference::Group;
 
 use super::{Builder, LeftOut, Split, Worker};
 use crate::forms::{Forms, Link};
-use crate::kernels::{Pair, TABLE_WIDTH};
+use crate::kernels::{Pair, table_width};
 use crate::reliability::Question;
 use crate::responses::{Answers, Choices, Criterion};
 use crate::{Executor, Result};
@@ -82,10 +82,8 @@ pub struct FittedWeights {
 impl Weighter {
     /// The length of each item's row in a table.
     fn width(&self) -> usize {
-        self.items
-            .iter()
-            .map(|item| item.n_options + 1)
-            .fold(TABLE_WIDTH, usize::max)
+        let most = self.items.iter().map(|item| item.n_options).max();
+        table_width(most.unwrap_or(0) + 1)
     }
 
     /// Makes `sample` the people in `rows`, with each item's options numbered from 1.

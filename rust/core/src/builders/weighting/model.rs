@@ -226,7 +226,8 @@ impl<'a> WeightModel<'a> {
             let reference = &Shown::new(found, sample, previous, totals);
             weigh_items(weighter, items, counts, reference, table, executor)
         } else {
-            let reference = &RestScores::new(weighter, sample, previous, totals, ranked, executor)?;
+            let reference =
+                &RestScores::new(weighter, items, sample, previous, totals, ranked, executor)?;
             weigh_items(weighter, items, counts, reference, table, executor)
         }
     }

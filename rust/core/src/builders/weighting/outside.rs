@@ -4,9 +4,9 @@
 //! taken out of the tallies, which is all that leave-one-out needs.
 
 use super::item::{Item, Method};
-use super::reference::{Cut, End, Group, ReferenceScores, sum_by_option};
+use super::reference::{Cut, End, Group, ReferenceScores};
 use crate::TINY;
-use crate::kernels::{Matrix, Pair};
+use crate::kernels::{Matrix, Pair, option_sums};
 use crate::responses::Answers;
 
 /// Each item's counts beyond a cut, and tied with it.
@@ -51,14 +51,15 @@ impl Tallies {
             .extend(criterion.iter().map(|value| value - first - shift));
         self.values.resize(sample.padded_people(), 0.0);
         self.sums.reshape(items.len(), width);
-        for (place, item) in items.iter().enumerate() {
-            sum_by_option(
-                sample.item(place),
-                &self.values,
-                0.0,
-                &mut self.sums.row_mut(place)[..=item.n_options],
-            );
-        }
+        let rows = self
+            .sums
+            .cells_mut()
+            .chunks_mut(width)
+            .zip(items)
+            .enumerate();
+        let sums =
+            rows.map(|(place, (row, item))| (sample.item(place), &mut row[..=item.n_options]));
+        option_sums(&mut Vec::from_iter(sums), &self.values, 0.0);
         let (group, ends): (_, &[End]) = match method {
             Method::Biserial | Method::Brogden => (Group::Class, &[]),
             Method::Proportion(group) => (group, &[End::Upper]),

@@ -108,13 +108,7 @@ impl Cut {
                     .zip(scores)
                     .for_each(|(mark, &score)| *mark = self.place(score)[side])
             );
-            sum_by_option(codes, marks, sum(marks), counts);
+            option_sums(&mut [(codes, counts)], marks, sum(marks));
         }
     }
-}
-
-/// Sums `values`, which add up to `total`, over the blank and each option.
-pub fn sum_by_option(codes: &[u8], values: &[f64], total: f64, sums: &mut [f64]) {
-    option_sums(codes, values, &mut sums[1..]);
-    sums[0] = total - sums[1..].iter().sum::<f64>();
 }

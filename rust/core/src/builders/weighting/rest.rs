@@ -7,14 +7,16 @@ use std::ops::Range;
 
 use super::Weighter;
 use super::ranking::Ranking;
-use super::reference::{Cut, End, Group, ReferenceScores, sum_by_option};
+use super::reference::{Cut, End, Group, ReferenceScores};
 use crate::kernels::{self, Matrix, Vector, add_weights, dot, option_counts, sum, vectorized};
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
-/// The sample in order of total score, for a method that looks at the highest or lowest.
+/// The totals' sums over each option and, for a method that looks at the highest or lowest, the
+/// sample in order of total score.
 #[derive(Default)]
 pub struct Ranked {
+    sums: Matrix<f64>,
     ranking: Ranking,
     answers: Answers,
 }
@@ -27,6 +29,7 @@ pub struct RestScores<'a> {
     /// About their mean, and padded with zeros.
     totals: &'a [f64],
     total_squares: f64,
+    sums: &'a Matrix<f64>,
     ranking: &'a Ranking,
     ranked: &'a Answers,
     item: usize,
@@ -43,13 +46,18 @@ pub struct RestScores<'a> {
 }
 
 impl<'a> RestScores<'a> {
-    /// `totals` are the scores that `table` gives, and are centred in place.
+    /// `totals` are the scores that `table` gives, and are centred in place. `items` are in order.
     pub fn new(
         weighter: &'a Weighter,
+        items: &[usize],
         sample: &'a Answers,
         table: &'a Matrix<f64>,
         totals: &'a mut [f64],
-        Ranked { ranking, answers }: &'a mut Ranked,
+        Ranked {
+            sums,
+            ranking,
+            answers,
+        }: &'a mut Ranked,
         executor: &Executor,
     ) -> Result<Self> {
         let (scores, padding) = totals.split_at_mut(sample.n_people());
@@ -61,12 +69,19 @@ impl<'a> RestScores<'a> {
             weighter.gather(&ranking.rows, answers, executor)?;
         }
         let total_squares = dot(totals, totals);
+        let n_options = |item| {
+            let is_wanted = items.binary_search(&item).is_ok();
+            is_wanted.then(|| weighter.items[item].n_options)
+        };
+        sums.reshape(table.rows(), table.columns());
+        sample.sum_by_option(n_options, totals, sums, executor)?;
         Ok(Self {
             weighter,
             sample,
             table,
             totals,
             total_squares,
+            sums,
             ranking,
             ranked: answers,
             item: 0,
@@ -121,7 +136,7 @@ impl ReferenceScores for RestScores<'_> {
         let deductions = &mut self.deductions;
         deductions.clear();
         deductions.extend(weights.iter().map(|weight| mean - weight));
-        sum_by_option(self.sample.item(item), self.totals, 0.0, totals);
+        totals.copy_from_slice(&self.sums.row(item)[..totals.len()]);
         let (mut own, mut shared, mut low, mut high) = (0.0, 0.0, 0.0f64, 0.0f64);
         for ((total, &count), &deduction) in totals.iter_mut().zip(counts).zip(&*deductions) {
             if count > 0.0 {

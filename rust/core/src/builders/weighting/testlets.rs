@@ -1,8 +1,8 @@
 //! Finding an exam's testlets, from who was right on each item.
 
 use super::Weighter;
-use crate::kernels::{Matrix, Vector, common_bits, dot, mark_option, option_sums, sum};
-use crate::reliability::{Products, Question, find_testlets};
+use crate::kernels::{Matrix, Vector, common_bits, dot, mark_option, sum};
+use crate::reliability::{LONGEST_SEARCHED, Products, Question, find_testlets};
 use crate::responses::Answers;
 use crate::{Executor, Result};
 
@@ -11,7 +11,7 @@ impl Weighter {
     /// which a parallel scale would share.
     pub fn find_testlets(&self, sample: &Answers, executor: &Executor) -> Result<Vec<Question>> {
         let is_exam = self.items.iter().any(|item| item.right != 0);
-        if !is_exam || self.settings.forms.is_some() {
+        if !is_exam || self.settings.forms.is_some() || self.items.len() > LONGEST_SEARCHED {
             return Ok(Vec::new());
         }
         Ok(find_testlets(&self.products_of_right(sample, executor)?))
@@ -39,13 +39,15 @@ impl Weighter {
         let mut sums = Matrix::zeros(n_items + 1, n_items + 1);
         let (rows, of_squares) = sums.cells_mut().split_at_mut(n_items * (n_items + 1));
         of_squares[n_items] = dot(&squares, &squares);
+        let mut by_option = number_right;
+        let n_options = |item: usize| Some(self.items[item].n_options);
+        sample.sum_by_option(n_options, &squares, &mut by_option, executor)?;
         let tasks = rows.chunks_mut(n_items + 1).zip(of_squares).enumerate();
-        let cost = sample.n_people() * n_items * (2 + n_items / 64);
+        let cost = sample.n_people() * n_items * (1 + n_items / 64);
         executor.each(cost, tasks, |(item, (row, with_squares))| {
             common_bits(&marks, item, &mut row[..=item]);
-            let by_option = &mut [0.0; 128][..=right_options(item).max().unwrap_or(0)];
-            option_sums(sample.item(item), &squares, &mut by_option[1..]);
-            *with_squares = right_options(item).map(|option| by_option[option]).sum();
+            let right = right_options(item).map(|option| by_option.row(item)[option]);
+            *with_squares = right.sum();
             Ok(())
         })?;
         let mut totals = Vec::from_iter((0..n_items).map(|item| sums.row(item)[item]));

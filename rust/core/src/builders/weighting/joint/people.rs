@@ -5,13 +5,12 @@
 
 use super::super::Weighter;
 use super::{Joint, Kind, deviation};
-use crate::kernels::{Matrix, Pair, Vector, add_scaled, dot, option_sums, total_weights};
+use crate::kernels::{Matrix, Pair, Vector, add_scaled, dot, total_weights};
 use crate::responses::Answers;
 use crate::{Executor, Result};
 
-/// The people whose scores stay in the first cache, and the items in one task.
+/// The people whose scores stay in the first cache.
 const BLOCK: usize = 2048;
-const BAND: usize = 16;
 
 pub struct People<'a> {
     pub joint: &'a Joint,
@@ -114,33 +113,18 @@ impl<'a> People<'a> {
 
     /// For some `items`, in order, writes the sums over each option of `scores`, which total 0.
     pub fn sum(&self, items: &[usize], scores: &[f64], table: &mut Matrix<f64>) -> Result<()> {
-        let (sample, numbers, width) = (self.sample, &self.numbers, table.stride());
-        let options = &self.weighter.items;
-        let bands = table.cells_mut().chunks_mut(BAND * width).enumerate();
-        self.executor.each(self.cost(items), bands, |(band, rows)| {
-            let [start, end] =
-                [band, band + 1].map(|band| items.partition_point(|&item| item < band * BAND));
-            let more = &mut [0.0; 128];
-            rows.fill(0.0);
-            for (scores, first) in scores.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-                for &item in &items[start..end] {
-                    let (sums, span) = (
-                        &mut rows[item % BAND * width..][..width],
-                        first..first + scores.len(),
-                    );
-                    if let Some(number) = &numbers[item] {
-                        sums[1] += dot(&number.deviations[span], scores);
-                        continue;
-                    }
-                    let more = &mut more[..options[item].n_options];
-                    option_sums(&sample.item(item)[span], scores, more);
-                    for (option, more) in (1..).zip(more) {
-                        sums[option] += *more;
-                        sums[0] -= *more;
-                    }
-                }
+        let (numbers, options) = (&self.numbers, &self.weighter.items);
+        let n_options = |item: usize| {
+            let is_wanted = numbers[item].is_none() && items.binary_search(&item).is_ok();
+            is_wanted.then(|| options[item].n_options)
+        };
+        table.cells_mut().fill(0.0);
+        (self.sample).sum_by_option(n_options, scores, table, self.executor)?;
+        for &item in items {
+            if let Some(number) = &numbers[item] {
+                table.row_mut(item)[1] = dot(&number.deviations, scores);
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
