@@ -2,7 +2,7 @@
 
 python dev.py replicate    rerun both papers' studies
 python dev.py test         run the Rust and Python tests; further arguments go to pytest
-python dev.py bench        race NumPy on this machine; further arguments go to benches.race
+python dev.py bench        run both races with NumPy here; further arguments go to benches.race
 python dev.py lint         check formatting, lints and types
 python dev.py docs         build the manual as a site, in site/html; `docs serve` shows it
 python dev.py sdist        install from the source distribution, elsewhere, and try it

@@ -1,27 +1,29 @@
 """How many times faster itemkey is than each rival: python -m benches.race [PART OF A NAME]
 
+There are two races, each with its own mean: one on clean arrays, and one on everyday calls.
 Last come the memory and the wait after Ctrl-C for a million people, alone if the name is "memory".
 """
 
 import platform
 import statistics
 import sys
+from collections.abc import Callable, Mapping
 
 import itemkey as ik
 from benches import scaling
-from benches.cases import CASES
+from benches.cases import CASES, Case
+from benches.everyday import EVERYDAY, Race
 from benches.timing import best_times
 from itemkey import _core
 
 
-def main(parts: list[str]) -> None:
-    print(f"{platform.machine()}, {ik.VECTOR_LEVEL} kernels, threads: {_core.threads(None)}\n")
-    print(f"{'job':44}{'ms':>9}{'tuned NumPy':>13}{'plain NumPy':>13}  others")
+def race(title: str, cases: Mapping[str, Callable[[], Case | Race]], parts: list[str]) -> None:
+    wanted = [name for name in cases if not parts or any(part in name for part in parts)]
+    if wanted:
+        print(f"\n{title:44}{'ms':>9}{'tuned NumPy':>13}{'plain NumPy':>13}  others")
     over_tuned = []
-    for name, make in CASES.items():
-        if parts and not any(part in name for part in parts):
-            continue
-        case = make()
+    for name in wanted:
+        case = cases[name]()
         case.check()
         times = best_times(case.calls)
         ours = times.pop("itemkey")
@@ -36,6 +38,12 @@ def main(parts: list[str]) -> None:
         print(row, *(f" {rival} {ratio}" for rival, ratio in ratios.items()), flush=True)
     if over_tuned:
         print(f"\n{statistics.geometric_mean(over_tuned):.1f}x tuned NumPy (geometric mean)")
+
+
+def main(parts: list[str]) -> None:
+    print(f"{platform.machine()}, {ik.VECTOR_LEVEL} kernels, threads: {_core.threads(None)}")
+    race("Clean arrays", CASES, parts)
+    race("Everyday calls", EVERYDAY, parts)
     if sys.platform == "linux" and (not parts or "memory" in parts):
         print(f"\n{scaling.largest()}")
 

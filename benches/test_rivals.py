@@ -1,4 +1,4 @@
-"""The race under pytest-benchmark, for keeping and comparing runs: pytest benches"""
+"""Both races under pytest-benchmark, for keeping and comparing runs: pytest benches"""
 
 import sys
 from functools import cache
@@ -7,17 +7,20 @@ import pytest
 
 from benches import scaling
 from benches.cases import CASES
+from benches.everyday import EVERYDAY
+
+JOBS = CASES | EVERYDAY
 
 
 @cache
 def checked(name):
-    case = CASES[name]()
+    case = JOBS[name]()
     case.check()
     return case
 
 
 @pytest.mark.parametrize("place", range(4))
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", JOBS)
 def test_speed(benchmark, name, place):
     calls = list(checked(name).calls.items())
     if place >= len(calls):

@@ -307,3 +307,23 @@ def test_a_version_with_one_section_in_another_order_is_refused(n_moved):
     X.iloc[1::2, :n_moved] = np.roll(X.iloc[1::2, :n_moved], 1, axis=1)
     with pytest.raises(ik.InputError, match="form 'b' score at chance"):
         weighter.fit(X.assign(version=["a", "b"] * 300))
+
+
+@pytest.mark.parametrize("n_common", [0, 40])
+def test_forms_of_very_many_items_need_no_table_of_items_by_items(n_common):
+    rng, n_items = np.random.default_rng(0), 30_000
+    X = 1 + (rng.normal(size=(60, 1)) + rng.normal(size=(60, n_items)) > 0).astype("u1")
+    X[:30, : n_items // 2] = X[30:, n_items // 2 + n_common :] = 9
+    weighter = ik.OptionWeighter(answers=[2] * n_items, not_shown=9)
+    if n_common:
+        assert len(weighter.fit(X).key_.items) == n_items
+    else:
+        with pytest.raises(ik.InputError, match="no item in common"):
+            weighter.fit(X)
+
+
+def test_the_reliability_of_a_very_long_key_is_refused():
+    X = np.random.default_rng(0).integers(1, 3, (10, 20_001))
+    key = ik.OptionWeighter("number_right", answers=[2] * X.shape[1]).fit(X).key_
+    with pytest.raises(ValueError, match="limited to 20000 items"):
+        ik.reliability(key, X)

@@ -104,3 +104,24 @@ def test_pandas_inputs_are_matched_by_index():
 def test_bad_input_is_named(X, y, message):
     with pytest.raises(ValueError, match=message):
         SELECTOR.fit(X, y)
+
+
+@pytest.mark.parametrize("odd", ["C", None, "", " ", "CD", "é", "7"])
+def test_arrows_text_is_read_as_objects_are(odd):
+    cells = np.array([None, *"ABCD"], object)[CHOICES]
+    cells[9::11, 2] = odd
+    expected = pd.DataFrame(cells[3:], dtype=object)
+    # Its columns are then in two chunks, and the first starts inside its buffers.
+    text = pd.DataFrame(cells, dtype=object).astype("string[pyarrow]")
+    text = pd.concat([text[3:40], text[40:]], ignore_index=True)
+    weighter = ik.OptionWeighter(answers=["ABCD"[right - 1] for right in ANSWERS], check=False)
+    key = weighter.fit(expected).key_
+    assert weighter.fit(text).key_ == key
+    assert np.array_equal(key.score(text), key.score(expected))
+
+
+def test_a_frame_that_is_one_array_is_scored_where_it_lies():
+    frame = pd.DataFrame(X, dtype=float).add_prefix("q")
+    key = SELECTOR.fit(frame, Y).key_
+    assert np.shares_memory(key._layout.locate(frame).table.values, frame.to_numpy())
+    assert np.array_equal(key.score(frame), key.score(frame.assign(name="any")))

@@ -183,7 +183,7 @@ def test_option_weights_match_the_definition(sample, n_iter, omit, keyed, monoto
     )
     expected = shrunk_weights(X.astype(int), answers, n_options, n_iter, omit, monotone is None)
     # Beside a criterion, ratings take their direction from one item, which the twin does not do.
-    assert_close(table(weighter.fit(X, y if keyed else None)), expected)
+    assert_close(table(weighter.fit(X, y + 0.5 if keyed else None)), expected)
 
 
 def test_shrunk_weights_beat_biserial_ones_in_small_samples():

@@ -110,3 +110,20 @@ def test_a_closed_pipe_ends_quietly(run):
     ended = start("score weights.csv data.csv", stdout=writer)
     os.close(writer)
     assert (ended.returncode, ended.stderr) == (141, b"")
+
+
+def test_describing_and_scoring_do_not_load_scikit_learn(run):
+    survey()
+    exam()
+    run(f"{SELECT} -k 3 -o survey.json")
+    run(f"{WEIGH} -o exam.json")
+    commands = ["describe survey.csv", "describe exam.csv"]
+    commands += ["score survey.json survey.csv", "score exam.json exam.csv"]
+    code = f"""
+import sys
+from itemkey.cli import main
+for command in {commands}:
+    main(command.split())
+assert "sklearn" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -249,3 +249,25 @@ def test_leave_one_out_with_a_few_groups_matches_refitting():
         standard[held] = (scores[held] - scores[~held].mean()) / scores[~held].std()
     found = ik.estimate_validity(ik.ItemSelector(6, "staged"), X, y, "loo", groups=groups)
     assert_close(found.estimate, plain.pearson(standard, y))
+
+
+@pytest.mark.parametrize("kind", ["ratings", "blanks", "ties", "outlier", "offset"])
+@pytest.mark.parametrize("standardize", [False, True])
+def test_leaving_out_only_the_contenders_matches_refitting(kind, standardize):
+    """With many people, most of a pool cannot be chosen whoever is left out."""
+    X, y = ratings(300, 60)
+    rng, X = np.random.default_rng(0), X.astype(float)
+    if kind == "blanks":
+        X[rng.random(X.shape) < 0.04] = np.nan
+    elif kind == "ties":
+        X[:, 30:] = X[:, :30]
+    elif kind == "outlier":
+        X += rng.normal(size=X.shape)
+        X[7, ::6], y[7] = -25, 6
+    elif kind == "offset":
+        X += 1e6 + rng.normal(size=X.shape)
+    settings = {"n_items": 5, "n_stages": 1, "standardize": standardize}
+    builder = ik.ItemSelector(method="staged", check=False, **settings)
+    loo, tukey = plain.leave_one_out(partial(plain.select_items, **settings), X, y)
+    found = [ik.estimate_validity(builder, X, y, method).estimate for method in ("loo", "tukey")]
+    assert_close(found, [loo, tukey])

@@ -220,15 +220,12 @@ def _distinct(column: Any) -> tuple[NDArray[Any], list[Any]]:
 def _distinct_text(columns: list[Any]) -> tuple[NDArray[Any], list[Any]]:
     """For columns of Arrow's text, end to end. Lone letters are read straight from its buffers."""
     runs = []
-    for column in columns:
-        # A null may have any text under it, though hardly any does.
-        for chunk in column.__arrow_array__().chunks:
-            _, offsets, data = (
-                text := chunk.fill_null("") if chunk.null_count else chunk
-            ).buffers()
-            if len(text):
-                ends = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
-                runs.append((ends, np.frombuffer(data or b"", np.uint8)))
+    for chunk in (chunk for column in columns for chunk in column.__arrow_array__().chunks):
+        if len(chunk):
+            bits, offsets, data = chunk.buffers()
+            ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+            validity = (np.frombuffer(bits, np.uint8), chunk.offset) if chunk.null_count else None
+            runs.append((ends, np.frombuffer(data or b"", np.uint8), validity))
     codes = np.empty(len(columns) * len(columns[0]), np.uint8)
     if (letters := _core.number_letters(runs, codes)) is None:
         return _distinct(type(columns[0])._concat_same_type(columns))

@@ -62,8 +62,11 @@ class Variable(NamedTuple):
 
     def categories(self, used: NDArray[np.bool_]) -> tuple[NDArray[np.intp], list[Any]]:
         """The labels of the people `used`, and each one's place among them, or -1."""
-        codes, places = pd.factorize(self.values[used], sort=True)
-        return codes, [(self.labels or ())[int(place) - 1] for place in places]
+        places = np.fmax(self.values[used], 0).astype(np.intp)
+        is_used = np.bincount(places, minlength=1) > 0
+        is_used[0] = False
+        codes = (np.cumsum(is_used) - 1).take(places)
+        return codes, [(self.labels or ())[place - 1] for place in np.flatnonzero(is_used).tolist()]
 
     def predictors(self, used: NDArray[np.bool_]) -> Floats:
         """For the people `used`: a column of its numbers, or one for each category."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .. import _core
 from .._arguments import choice, count, finite
 from ..data.forms import Shown
 from ..errors import InputError
@@ -131,11 +132,12 @@ def complete_sheets_error(
     share who answered both.
     """
     counts = answered.astype(float)
-    of_items = counts.mean() / n_items
-    of_pairs = (counts * (counts - 1)).mean() / (n_items * (n_items - 1))
+    n_answers = counts.sum()
+    of_items = n_answers / (len(counts) * n_items)
+    of_pairs = (counts.dot(counts) - n_answers) / (len(counts) * n_items * (n_items - 1))
     if of_items == 1 or not of_pairs:
         return sem
-    shared = (totals.var(ddof=1) - sem**2) / n_items
+    shared = (_core.mean_and_sd(totals)[1] ** 2 - sem**2) / n_items
     return math.sqrt(max((sem**2 + shared) / of_items - shared / of_pairs, 0))
 
 

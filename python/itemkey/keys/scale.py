@@ -166,14 +166,10 @@ class ScaleKey:
 
     def mean_filled(self, located: Located) -> Self:
         """With each blank counting as its item's mean among these people, as item figures need."""
-        rules, rating = self.rules, Linear(1, 0, 0, None)
-        summed = [rating if isinstance(r, Linear) else r._replace(blank=0) for r in rules]
-        means = self.from_rules(summed, self.layout).align(located, False).run(_core.Key.means)
+        found = self.align(located, False).run(_core.Key.mean_filled).rules()
         filled = [
-            Linear(*rule[:2], mean, rule.scale)
-            if isinstance(rule, Linear)
-            else rule._replace(blank=mean)
-            for rule, mean in zip(rules, means, strict=True)
+            Linear(*plain) if len(plain) == 4 else Weighted(*rule[:2], plain[2])  # type: ignore[arg-type]
+            for rule, plain in zip(self.rules, found, strict=True)
         ]
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
@@ -181,8 +177,9 @@ class ScaleKey:
         self, located: Located, used: NDArray[np.bool_], division: Division
     ) -> tuple[float, float, float, float, list[list[int]]]:
         """Split-half, alpha, the standard error, omega and the testlets, among those `used`."""
-        filled = self.mean_filled(located) if self.layout.prorated else self
-        aligned = filled.align(located, False)
+        aligned = self.align(located, False)
+        if self.layout.prorated:
+            aligned = aligned._replace(key=aligned.run(_core.Key.mean_filled))
         split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
         if not self.layout.keyed and sem > 0:
             totals, answered, _ = aligned.run(_core.Key.totals)

@@ -7,18 +7,29 @@ use pyo3::prelude::*;
 use crate::responses::with_sheet;
 use crate::running::run;
 
+/// The parts of a [`Text`].
+type Buffers<'py> = (
+    PyReadonlyArray1<'py, i64>,
+    PyReadonlyArray1<'py, u8>,
+    Option<(PyReadonlyArray1<'py, u8>, usize)>,
+);
+
 /// Numbers the cells of some runs of Arrow's text, end to end, and gives the letter that each
 /// number stands for. None unless every cell is one letter or none, which is then given as 0.
 #[pyfunction]
 pub fn number_letters(
-    runs: Vec<(PyReadonlyArray1<i64>, PyReadonlyArray1<u8>)>,
+    runs: Vec<Buffers>,
     mut out: PyReadwriteArray1<u8>,
 ) -> PyResult<Option<Vec<u8>>> {
     let (mut out, mut letters) = (out.as_slice_mut()?, Vec::new());
-    for (offsets, data) in &runs {
+    for (offsets, data, validity) in &runs {
         let text = Text {
             offsets: offsets.as_slice()?,
             data: data.as_slice()?,
+            validity: match validity {
+                Some((bits, start)) => Some((bits.as_slice()?, *start)),
+                None => None,
+            },
         };
         let places = out
             .split_off_mut(..text.offsets.len() - 1)

@@ -158,14 +158,14 @@ impl Key {
         })
     }
 
-    fn means(
+    fn mean_filled(
         &self,
         values: &Bound<PyUntypedArray>,
         blanks: Vec<f64>,
         columns: Vec<usize>,
-    ) -> PyResult<Vec<f64>> {
+    ) -> PyResult<Self> {
         self.scoring(values, &blanks, &columns, |scoring, executor| {
-            scoring.means(executor)
+            scoring.mean_filled(executor).map(Self)
         })
     }
 

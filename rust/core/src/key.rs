@@ -58,6 +58,26 @@ impl Rule {
         }
     }
 
+    /// With a blank counting as this response on a line, or having that weight in a table.
+    pub(crate) fn filled(&self, value: f64) -> Self {
+        let mut rule = self.clone();
+        let (Self::Linear { fill: blank, .. } | Self::Table { blank, .. }) = &mut rule;
+        *blank = value;
+        rule
+    }
+
+    /// What scores an answer in the units of [`Self::filled`], and a blank as 0.
+    pub(crate) fn without_blanks(&self) -> Self {
+        let mut rule = self.filled(0.0);
+        if let Self::Linear {
+            weight, constant, ..
+        } = &mut rule
+        {
+            (*weight, *constant) = (1.0, 0.0);
+        }
+        rule
+    }
+
     /// The lowest response that it expects, if it has a scale or options.
     pub(crate) fn lowest(&self) -> Option<f64> {
         match self {

@@ -94,7 +94,7 @@ def identical_rows(
     mostly has no other that matches it on even three quarters of the items.
     """
     if table.n_items > 2 * FIRST_ITEMS:
-        first = _core.row_hashes(table.values[:, :FIRST_ITEMS].copy(), table.blanks)
+        first = _core.row_hashes(table.values[:, :FIRST_ITEMS].copy("K"), table.blanks)
         if not _has_repeats(first.reshape(-1, 4)[used] @ _FACTORS):
             return None
     quarters = _core.row_hashes(table.values, table.blanks).reshape(-1, 4)[used] * _FACTORS

@@ -44,6 +44,17 @@ pub trait Builder: Sync {
         Ok(None)
     }
 
+    /// What builds on `builders` and scores `others` for one criterion after another, if that is
+    /// quicker than starting afresh. Whether it is must not depend on how those people are divided.
+    fn refitter<'a>(
+        &'a self,
+        _criterion: &Criterion,
+        _builders: &[u32],
+        _others: &[u32],
+    ) -> Option<Box<dyn Refitter + 'a>> {
+        None
+    }
+
     /// Called before a study, to work out whatever [`Worker::population_pair`] needs.
     fn prepare_truth(&self, _criterion: &Criterion, _executor: &Executor) -> Result<()> {
         Ok(())
@@ -72,6 +83,12 @@ pub trait Worker {
     fn population_pair(&mut self) -> Option<Pair> {
         None
     }
+}
+
+/// Two fixed groups of people, and all that can be known of them without a criterion.
+pub trait Refitter {
+    /// Builds a key on the first group's `known` criterion, and gives the second group's scores.
+    fn refit(&mut self, known: &[f64], executor: &Executor) -> Result<&[f64]>;
 }
 
 /// One person, scored by a key that was built without them.

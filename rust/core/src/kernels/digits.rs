@@ -99,74 +99,105 @@ pub fn copy_digits(
     })
 }
 
-/// Adds to `out` each column of some strips, weighted by the `digits` of its rows.
-pub fn weigh(lines: &[Line], digits: &[[u8; 32]], precision: Precision, out: &mut [f64]) {
-    assert!(out.len().is_multiple_of(16));
-    match precision {
-        Precision::One => {
-            vectorized!(simd => weigh_digits::<_, 1, 1, 4>(simd, lines, digits, [1.0], out))
-        }
-        Precision::Two => {
-            vectorized!(simd => weigh_digits::<_, 2, 1, 4>(simd, lines, digits, [1.0], out))
-        }
-        Precision::Filled(fill) => {
-            vectorized!(simd => weigh_digits::<_, 2, 2, 4>(simd, lines, digits, [1.0, fill], out))
-        }
-        Precision::Four(unit) => {
-            vectorized!(simd => weigh_digits::<_, 4, 2, 2>(simd, lines, digits, [unit, unit * 65_536.0], out))
-        }
-        Precision::Six(unit) => {
-            let units = [1.0, 65_536.0, 65_536.0 * 65_536.0].map(|power| unit * power);
-            vectorized!(simd => weigh_digits::<_, 6, 3, 2>(simd, lines, digits, units, out))
-        }
-    }
+/// The greatest code whose products with digits are worth adding up in 16 bits.
+const TOP_NARROW: u8 = 15;
+
+/// Some strips of codes, none of which is above `top`, and the digits of their rows' weights.
+#[derive(Clone, Copy)]
+pub struct Weighing<'a> {
+    pub lines: &'a [Line],
+    pub top: u8,
+    pub digits: &'a [[u8; 32]],
 }
 
-/// Takes `V` vectors at a time while they last, so that few digits still keep the multipliers busy.
-/// The digits are shared equally among `units`, one or two to each.
-#[inline(always)]
-fn weigh_digits<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
-    simd: S,
-    lines: &[Line],
-    digits: &[[u8; 32]],
-    units: [f64; UNITS],
-    out: &mut [f64],
-) {
-    let (width, mut column) = (S::i32s::LEN, 0);
-    while column < out.len() {
-        let (strip, at) = (&lines[column / 64 * digits.len()..], column % 64 * 4);
-        let out = &mut out[column..];
-        column += match out.len() / width {
-            left if left >= V => {
-                weigh_tile::<S, DIGITS, UNITS, V>(simd, strip, at, digits, units, out)
+impl Weighing<'_> {
+    /// Adds each column's weighted sum to `out`.
+    pub fn add_to(self, precision: Precision, out: &mut [f64]) {
+        assert!(out.len().is_multiple_of(16));
+        match precision {
+            Precision::One => vectorized!(simd => self.weigh::<_, 1, 1, 4>(simd, [1.0], out)),
+            Precision::Two => vectorized!(simd => self.weigh::<_, 2, 1, 4>(simd, [1.0], out)),
+            Precision::Filled(fill) => {
+                vectorized!(simd => self.weigh::<_, 2, 2, 4>(simd, [1.0, fill], out))
             }
-            2.. if V > 2 => weigh_tile::<S, DIGITS, UNITS, 2>(simd, strip, at, digits, units, out),
-            _ => weigh_tile::<S, DIGITS, UNITS, 1>(simd, strip, at, digits, units, out),
-        };
+            Precision::Four(unit) => {
+                vectorized!(simd => self.weigh::<_, 4, 2, 2>(simd, [unit, unit * 65_536.0], out))
+            }
+            Precision::Six(unit) => {
+                let units = [1.0, 65_536.0, 65_536.0 * 65_536.0].map(|power| unit * power);
+                vectorized!(simd => self.weigh::<_, 6, 3, 2>(simd, units, out))
+            }
+        }
+    }
+
+    /// Takes `V` vectors at a time while they last, so that few digits still keep the multipliers
+    /// busy. The digits are shared equally among `units`, one or two to each.
+    #[inline(always)]
+    fn weigh<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
+        self,
+        simd: S,
+        units: [f64; UNITS],
+        out: &mut [f64],
+    ) {
+        let (width, mut column) = (S::i32s::LEN, 0);
+        while column < out.len() {
+            let out = &mut out[column..];
+            column += match out.len() / width {
+                left if left >= V => self.add_tile::<S, DIGITS, UNITS, V>(simd, column, units, out),
+                2.. if V > 2 => self.add_tile::<S, DIGITS, UNITS, 2>(simd, column, units, out),
+                _ => self.add_tile::<S, DIGITS, UNITS, 1>(simd, column, units, out),
+            };
+        }
+    }
+
+    /// Returns how many columns it took.
+    #[inline(always)]
+    fn add_tile<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
+        self,
+        simd: S,
+        column: usize,
+        units: [f64; UNITS],
+        out: &mut [f64],
+    ) -> usize {
+        let (strip, at) = (
+            &self.lines[column / 64 * self.digits.len()..],
+            column % 64 * 4,
+        );
+        let mut totals = [[S::i32s::splat(simd, 0); V]; UNITS];
+        if S::NARROWS && self.top <= TOP_NARROW {
+            // A line adds two products of up to 128 times `top` to each sum of 16 bits.
+            let run = usize::from(i8::MAX as u8 / self.top.max(1));
+            for (digits, first) in self.digits.chunks(run).zip((0..).step_by(run)) {
+                let strip = &strip[first..][..digits.len()];
+                let digits = digits.iter().map(|quad| &quad[..]);
+                let mut sums = tile::<S, u8, DIGITS, V, true>(simd, strip, at, digits);
+                for sum in sums.as_flattened_mut() {
+                    *sum = simd.widen_signed_dot4(*sum);
+                }
+                join::<S, DIGITS, UNITS, V>(sums, &mut totals);
+            }
+        } else {
+            let digits = self.digits.iter().map(|quad| &quad[..]);
+            let sums = tile::<S, u8, DIGITS, V, false>(simd, strip, at, digits);
+            join::<S, DIGITS, UNITS, V>(sums, &mut totals);
+        }
+        for (totals, unit) in totals.into_iter().zip(units) {
+            flush_row::<S, u8, V>(totals, unit, out);
+        }
+        V * S::i32s::LEN
     }
 }
 
-/// Returns how many columns it took.
+/// Adds the sums of each unit's one or two digits to its `totals`.
 #[inline(always)]
-fn weigh_tile<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
-    simd: S,
-    strip: &[Line],
-    at: usize,
-    digits: &[[u8; 32]],
-    units: [f64; UNITS],
-    out: &mut [f64],
-) -> usize {
-    let sums =
-        tile::<S, u8, DIGITS, V, false>(simd, strip, at, digits.iter().map(|quad| &quad[..]));
-    for (pair, unit) in sums.chunks(DIGITS / UNITS).zip(units) {
-        let mut joined = pair[0];
-        if let Some(high) = pair.get(1) {
-            joined
-                .iter_mut()
-                .zip(high)
-                .for_each(|(low, &high)| *low += high << 8);
+fn join<S: Lanes, const DIGITS: usize, const UNITS: usize, const V: usize>(
+    sums: [[S::i32s; V]; DIGITS],
+    totals: &mut [[S::i32s; V]; UNITS],
+) {
+    let each = DIGITS / UNITS;
+    for digit in 0..DIGITS {
+        for vector in 0..V {
+            totals[digit / each][vector] += sums[digit][vector] << (8 * (digit % each) as u32);
         }
-        flush_row::<S, u8, V>(joined, unit, out);
     }
-    V * S::i32s::LEN
 }

@@ -145,7 +145,12 @@ impl<const SMALL: bool> Band<'_, SMALL> {
         );
         let scalars = lines.iter().map(|line| &line.0[at..at + R * C::WIDTH]);
         let sums = tile::<S, C, R, V, SMALL>(simd, vectors, column % across * C::WIDTH, scalars);
-        for (place, sums) in sums.into_iter().enumerate() {
+        for (place, mut sums) in sums.into_iter().enumerate() {
+            if SMALL {
+                for sum in &mut sums {
+                    *sum = C::widen(simd, *sum);
+                }
+            }
             flush_row::<S, C, V>(
                 sums,
                 1.0,

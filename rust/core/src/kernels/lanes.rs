@@ -3,6 +3,9 @@
 use fearless_simd::{Fallback, f64x8, prelude::*, u8x32};
 
 pub trait Lanes: Simd {
+    /// Whether [`Self::dot4_narrow`] does keep sums of 16 bits.
+    const NARROWS: bool = false;
+
     /// Adds to each 32-bit lane the dot product of its four codes (0 to 127) and four signed bytes.
     #[inline(always)]
     fn dot4(self, sum: Self::i32s, codes: Self::u8s, signed: Self::u8s) -> Self::i32s {
@@ -10,7 +13,7 @@ pub trait Lanes: Simd {
         sum + codes.pairwise_dot_product(signed).pairwise_widening_add()
     }
 
-    /// The same for codes on both sides, where a lane may keep two sums of 16 bits if that is quicker.
+    /// The same for small products, where a lane may keep two sums of 16 bits if that is quicker.
     #[inline(always)]
     fn dot4_narrow(self, sum: Self::i32s, a: Self::u8s, b: Self::u8s) -> Self::i32s {
         self.dot4(sum, a, b)
@@ -19,6 +22,12 @@ pub trait Lanes: Simd {
     /// Makes each lane of [`Self::dot4_narrow`] one sum.
     #[inline(always)]
     fn widen_dot4(self, sum: Self::i32s) -> Self::i32s {
+        sum
+    }
+
+    /// The same for sums that may be negative.
+    #[inline(always)]
+    fn widen_signed_dot4(self, sum: Self::i32s) -> Self::i32s {
         sum
     }
 
@@ -103,6 +112,8 @@ mod x86 {
     }
 
     impl super::Lanes for Avx2 {
+        const NARROWS: bool = true;
+
         interleave_halves!(Avx2);
 
         #[inline(always)]
@@ -136,6 +147,11 @@ mod x86 {
         #[inline(always)]
         fn widen_dot4(self, sum: Self::i32s) -> Self::i32s {
             (sum & 0xFFFF) + (sum >> 16 & 0xFFFF)
+        }
+
+        #[inline(always)]
+        fn widen_signed_dot4(self, sum: Self::i32s) -> Self::i32s {
+            sum.bitcast::<Self::i16s>().pairwise_widening_add()
         }
 
         #[inline(always)]

@@ -9,11 +9,13 @@ const BLOCK: usize = 4096;
 pub struct Text<'a> {
     pub offsets: &'a [i64],
     pub data: &'a [u8],
+    /// If any cell is null: a bit for each that is not, and the place of the first cell's bit.
+    pub validity: Option<(&'a [u8], usize)>,
 }
 
 impl Text<'_> {
-    /// Writes each cell's place in `letters`, which grows to hold them all, with 0 for an empty
-    /// cell's letter. False if any cell is longer than a byte.
+    /// Writes each cell's place in `letters`, which grows to hold them all, with 0 for the letter
+    /// of a cell that is empty or null. False if any cell is longer than a byte.
     pub fn number_letters(&self, letters: &mut Vec<u8>, out: &mut [u8]) -> bool {
         assert_eq!(self.offsets.len(), out.len() + 1);
         let mut bytes = [0; BLOCK];
@@ -25,6 +27,7 @@ impl Text<'_> {
             {
                 return false;
             }
+            self.clear_nulls(first, bytes);
             number(bytes, letters, out);
         }
         true
@@ -52,6 +55,26 @@ impl Text<'_> {
             }
         }
         Some(())
+    }
+
+    /// For the cells from `first` on. A null may have any text under it.
+    fn clear_nulls(&self, first: usize, bytes: &mut [u8]) {
+        let Some((bits, start)) = self.validity else {
+            return;
+        };
+        let places = start + first..start + first + bytes.len();
+        let some = &bits[places.start / 8..places.end.div_ceil(8)];
+        for (word, low) in some.chunks(8).zip((places.start / 8 * 8..).step_by(64)) {
+            let mut nulls =
+                (word.iter().rev()).fold(0u64, |all, &byte| all << 8 | u64::from(!byte));
+            while nulls != 0 {
+                let place = low + nulls.trailing_zeros() as usize;
+                if places.contains(&place) {
+                    bytes[place - places.start] = 0;
+                }
+                nulls &= nulls - 1;
+            }
+        }
     }
 }
 

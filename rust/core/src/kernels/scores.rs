@@ -9,6 +9,9 @@ use super::matrix::Rows;
 use super::transpose::turn;
 use super::{Aligned, Matrix, Vector, nonzero, padded, vectorized};
 
+/// The vectors of codes whose signed sums fit 16 bits.
+const MOST_NARROW: usize = 128;
+
 #[derive(Default)]
 pub struct ScoreScratch {
     signs: Aligned<u8>,
@@ -157,15 +160,18 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
         #[inline(always)]
         |rows| {
             let (people, mut sums) = (eight(view, rows, length), [S::i32s::splat(simd, 0); 8]);
-            for vector in 0..length / width {
-                let lanes = vector * width..(vector + 1) * width;
-                let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
-                for (sum, person) in sums.iter_mut().zip(people) {
-                    *sum = simd.dot4(
-                        *sum,
-                        S::u8s::from_slice(simd, &person[lanes.clone()]),
-                        signs,
-                    );
+            for first in (0..length / width).step_by(MOST_NARROW) {
+                let mut narrow = [S::i32s::splat(simd, 0); 8];
+                for vector in first..(length / width).min(first + MOST_NARROW) {
+                    let lanes = vector * width..(vector + 1) * width;
+                    let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
+                    for (sum, person) in narrow.iter_mut().zip(people) {
+                        let codes = S::u8s::from_slice(simd, &person[lanes.clone()]);
+                        *sum = simd.dot4_narrow(*sum, codes, signs);
+                    }
+                }
+                for (sum, narrow) in sums.iter_mut().zip(narrow) {
+                    *sum += simd.widen_signed_dot4(narrow);
                 }
             }
             // Each fold halves the lanes that a person has, and keeps the people in order.

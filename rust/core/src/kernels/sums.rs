@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::digits::{copy_digits, cut_digits, weigh};
+use super::digits::{Weighing, copy_digits, cut_digits};
 use super::lanes::Lanes;
 use super::tile::{Cell, Line, flush_row, mark_answers};
 use super::{Matrix, Vector, padded, vectorized};
@@ -121,9 +121,10 @@ pub enum RowWeights<'a> {
     Column(usize, Option<f64>),
 }
 
-/// Adds sums of codes of 0 to 127 to `out`. Returns Σ w for the weights as they were rounded.
+/// Adds sums of codes of 0 to `top` to `out`. Returns Σ w for the weights as they were rounded.
 pub fn sum_codes(
     codes: &Matrix<u8>,
+    top: u8,
     rows: &[u32],
     weights: RowWeights,
     wanted: Wanted,
@@ -192,7 +193,7 @@ pub fn sum_codes(
                 vectorized!(simd => u8::lay(simd, codes, rows, column, lines));
             }
             if wanted.values {
-                weigh(lines, digits, precision, &mut out.weighted[span.clone()]);
+                Weighing { lines, top, digits }.add_to(precision, &mut out.weighted[span.clone()]);
                 if wanted.moments {
                     tally::<true>(
                         lines,
@@ -206,12 +207,12 @@ pub fn sum_codes(
                 if !held {
                     mark_answers(lines, marks);
                 }
-                weigh(
-                    marks,
+                let weighing = Weighing {
+                    lines: marks,
+                    top: 1,
                     digits,
-                    precision,
-                    &mut out.weighted_answered[span.clone()],
-                );
+                };
+                weighing.add_to(precision, &mut out.weighted_answered[span.clone()]);
                 if wanted.moments {
                     tally::<false>(marks, quads, &mut out.answered[pairs], &mut []);
                 }

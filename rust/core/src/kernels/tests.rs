@@ -75,6 +75,7 @@ fn sums_of_codes_are_exact() {
             let mut sums = ColumnSums::new(p);
             let total = sum_codes(
                 &codes,
+                TOP_CODE,
                 &rows,
                 RowWeights::Given(&weights),
                 EVERYTHING,
@@ -120,6 +121,7 @@ fn sums_with_float_weights_agree() {
         let (mut of_codes, mut of_floats) = (ColumnSums::new(p), ColumnSums::new(p));
         sum_codes(
             &codes,
+            TOP_CODE,
             &rows,
             RowWeights::Given(&weights),
             EVERYTHING,
@@ -161,6 +163,38 @@ fn small_codes_do_not_overflow_their_bytes() {
 }
 
 #[test]
+fn small_codes_do_not_overflow_their_weighted_sums() {
+    everywhere(|_, n, p| {
+        let rows = Vec::from_iter(0..n as u32);
+        // Their low digits are the most negative and the most positive.
+        for (top, weight) in [
+            (1, -128.0),
+            (5, -128.0),
+            (6, 127.0),
+            (15, -128.0),
+            (16, 127.0),
+        ] {
+            let (codes, mut sums) = (matrix(n, p, || top), ColumnSums::new(p));
+            let (weights, panel) = (vec![weight; n], &mut Panel::default());
+            sum_codes(
+                &codes,
+                top,
+                &rows,
+                RowWeights::Given(&weights),
+                EVERYTHING,
+                &mut sums,
+                panel,
+            );
+            assert_eq!(
+                sums.weighted[..p],
+                vec![n as f64 * weight * f64::from(top); p]
+            );
+            assert_eq!(sums.weighted_answered[..p], vec![n as f64 * weight; p]);
+        }
+    });
+}
+
+#[test]
 fn a_column_weighs_as_its_values_do() {
     everywhere(|rng, n, p| {
         let (codes, rows) = (codes(rng, n, p), rows(rng, n));
@@ -175,8 +209,11 @@ fn a_column_weighs_as_its_values_do() {
                     let mut sums = ColumnSums::new(p);
                     let panel = &mut Panel::default();
                     // The second sum finds the rows laid out.
-                    let total = [(); 2]
-                        .map(|()| sum_codes(&codes, &rows, weights, EVERYTHING, &mut sums, panel));
+                    let total = [(); 2].map(|()| {
+                        sum_codes(
+                            &codes, TOP_CODE, &rows, weights, EVERYTHING, &mut sums, panel,
+                        )
+                    });
                     (total, sums.planes().map(|plane| plane[..p].to_vec()))
                 });
             assert_eq!(found, expected);
@@ -194,6 +231,7 @@ fn the_largest_codes_and_weights_do_not_overflow() {
             let mut sums = ColumnSums::new(1);
             sum_codes(
                 &codes,
+                TOP_CODE,
                 &rows,
                 RowWeights::Given(&vec![weight; n]),
                 EVERYTHING,
@@ -288,7 +326,7 @@ fn turned_scores_agree() {
         let (codes, rows, mut turned) = (codes(rng, n, p), rows(rng, n), Turned::default());
         let weights =
             Vec::from_iter((0..p).map(|_| f64::from(rng.random_range(-1 << 28..1 << 28))));
-        turned.lay(&codes, &rows);
+        turned.lay(&codes, TOP_CODE, &rows);
         for (marks, top) in [(false, TOP_CODE), (true, 1)] {
             let mut scores = vec![0.0; n.next_multiple_of(16)];
             turned.add_scores(&weights, marks, &mut scores);
@@ -464,25 +502,21 @@ fn letters_are_numbered_as_they_come() {
                 offsets.push(offsets[offsets.len() - 1] + cell.len() as i64);
             }
             let data = format!("?{}?", cells.concat()).into_bytes();
-            let (text, mut out) = (
-                Text {
-                    offsets: &offsets,
-                    data: &data,
-                },
-                vec![0; cells.len()],
-            );
+            // Every eighth cell is null, though it has text.
+            let bits = vec![0b1111_1101; cells.len() / 8 + 2];
+            let text = Text {
+                offsets: &offsets,
+                data: &data,
+                validity: Some((&bits, 3)),
+            };
+            let mut out = vec![0; cells.len()];
             text.number_letters(letters, &mut out).then_some(out)
         };
         let mut letters = Vec::new();
-        for (place, cell) in number(&cells, &mut letters)
-            .unwrap()
-            .into_iter()
-            .zip(&cells)
-        {
-            assert_eq!(
-                letters[usize::from(place)],
-                cell.bytes().next().unwrap_or(0)
-            );
+        let places = number(&cells, &mut letters).unwrap();
+        for (row, (place, cell)) in places.into_iter().zip(&cells).enumerate() {
+            let letter = cell.bytes().next().filter(|_| row % 8 != 6);
+            assert_eq!(letters[usize::from(place)], letter.unwrap_or(0));
         }
         // These two cells take as many bytes as two letters would.
         cells.extend(["", "AB"]);

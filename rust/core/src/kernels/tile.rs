@@ -230,6 +230,7 @@ impl Cell for f64 {
 }
 
 /// Multiplies `V` vectors of `strip`'s columns, from byte `at` on, by `R` columns of `scalars`.
+/// `SMALL` sums must then be widened.
 #[inline(always)]
 pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize, const SMALL: bool>(
     simd: S,
@@ -238,6 +239,7 @@ pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize, const SMALL: 
     scalars: impl Iterator<Item = &'a [u8]>,
 ) -> [[C::Sum<S>; V]; R] {
     let width = S::u8s::LEN;
+    assert!(at <= LINE - V * width);
     let mut sums = [[C::zero(simd); V]; R];
     for (line, scalars) in strip.iter().zip(scalars) {
         let mut vectors = [S::u8s::splat(simd, 0); V];
@@ -251,11 +253,6 @@ pub fn tile<'a, S: Lanes, C: Cell, const R: usize, const V: usize, const SMALL: 
             for (sum, vector) in sums.iter_mut().zip(vectors) {
                 *sum = C::multiply_add::<S, SMALL>(simd, *sum, vector, &scalars[row * C::WIDTH..]);
             }
-        }
-    }
-    if SMALL {
-        for sum in sums.as_flattened_mut() {
-            *sum = C::widen(simd, *sum);
         }
     }
     sums

@@ -3,7 +3,7 @@
 
 use fearless_simd::{prelude::*, u8x64, u32x16};
 
-use super::digits::{cut_digits, weigh};
+use super::digits::{Weighing, cut_digits};
 use super::tile::{Line, mark_answers};
 use super::transpose::turn;
 use super::{Matrix, vectorized};
@@ -18,13 +18,16 @@ pub struct Turned {
     /// 1 for each code that is not 0. It is laid when it is first needed.
     marks: Vec<Line>,
     has_marks: bool,
+    top: u8,
     n_items: usize,
     n_strips: usize,
     digits: Vec<[u8; 32]>,
 }
 
 impl Turned {
-    pub fn lay(&mut self, codes: &Matrix<u8>, rows: &[u32]) {
+    /// No code is above `top`.
+    pub fn lay(&mut self, codes: &Matrix<u8>, top: u8, rows: &[u32]) {
+        self.top = top;
         let (p, n_strips) = (codes.columns(), rows.len().div_ceil(64));
         (self.n_items, self.n_strips, self.has_marks) = (p, n_strips, false);
         self.codes
@@ -62,17 +65,17 @@ impl Turned {
                 &mut self.marks,
             );
         }
-        let lines = if marks { &self.marks } else { &self.codes };
+        let (lines, top) = if marks {
+            (&self.marks, 1)
+        } else {
+            (&self.codes, self.top)
+        };
         let blocks = lines.chunks(BLOCK / 4 * self.n_strips);
         for (lines, weights) in blocks.zip(weights[..self.n_items].chunks(BLOCK)) {
             let (precision, _) =
                 vectorized!(simd => cut_digits(simd, weights, true, &mut self.digits));
-            weigh(
-                lines,
-                &self.digits[..weights.len().div_ceil(4)],
-                precision,
-                out,
-            );
+            let digits = &self.digits[..weights.len().div_ceil(4)];
+            Weighing { lines, top, digits }.add_to(precision, out);
         }
     }
 }

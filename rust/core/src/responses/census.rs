@@ -79,7 +79,13 @@ impl Responses {
                 whole: true,
             },
         };
-        self.ends.iter().zip(&self.origins).map(span).collect()
+        let mut spans = Vec::from_iter(self.ends.iter().zip(&self.origins).map(span));
+        if let Some(measures) = &self.measures {
+            for (&item, span) in measures.items.iter().zip(measures.packed.spans()) {
+                spans[item] = span;
+            }
+        }
+        spans
     }
 
     /// The scale of all the items, where it leaves nothing to look into: most reach both its ends,
@@ -200,6 +206,10 @@ impl Responses {
             let wanted: Vec<u8> = counted.chain(blank).collect();
             let found = code_counts(&self.codes, &wanted, executor)?;
             for (counts, &item) in counts.iter_mut().zip(items) {
+                if let Some((measures, place)) = self.measure(item) {
+                    *counts = measures.counts(&[place], executor)?[0];
+                    continue;
+                }
                 counts[2 * REACH + 1] = self.n_people() as u32;
                 for (&code, found) in wanted.iter().zip(&found) {
                     counts[2 * REACH + 1] -= found[item];
@@ -263,7 +273,8 @@ impl Responses {
         };
         let [mut rises, mut falls] = [(); 2].map(|()| vec![0u8; self.n_items()]);
         let least = u8::from(self.has_blanks);
-        if self.are_codes() {
+        if !self.are_floats() {
+            // A measure's codes neither rise nor fall, so it is not ruled out.
             vectorized!(for (lower, higher) in steps().take(FIRST) {
                 let codes = self.codes.row(lower).iter().zip(self.codes.row(higher));
                 for ((rises, falls), (&a, &b)) in rises.iter_mut().zip(&mut falls).zip(codes) {

@@ -17,7 +17,7 @@ impl Choices {
     pub fn new(responses: &Arc<Responses>) -> Option<Self> {
         // Bytes that were read in place may use 0 for an answer.
         let uses_zero = responses.ends.iter().any(|ends| ends.0 == 0);
-        let fits = responses.are_codes() && responses.top_code() + u8::from(uses_zero) < NOT_SHOWN;
+        let fits = responses.are_codes() && responses.top_code + u8::from(uses_zero) < NOT_SHOWN;
         fits.then(|| match uses_zero {
             true => Self(Arc::new(responses.raised())),
             false => Self(Arc::clone(responses)),

@@ -34,7 +34,9 @@ impl Responses {
                 }
             }
         }
-        found.extend(self.settled(&signatures));
+        if self.are_codes() {
+            found.extend(self.settled(&signatures));
+        }
         found
     }
 
@@ -82,6 +84,11 @@ impl Responses {
                     self.codes.row(row - 1),
                     self.codes.row(row),
                 ),
+            }
+        }
+        if let Some(measures) = &self.measures {
+            for (&item, signature) in measures.items.iter().zip(measures.packed.signatures()) {
+                signatures[item] = signature;
             }
         }
         signatures

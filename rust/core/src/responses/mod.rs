@@ -5,6 +5,7 @@ mod census;
 mod choices;
 mod copies;
 mod criterion;
+mod measures;
 mod pack;
 mod pairs;
 mod sheet;
@@ -13,6 +14,7 @@ pub use answers::Answers;
 pub use census::{REACH, Scale, Span, scales_differ};
 pub use choices::Choices;
 pub use criterion::Criterion;
+use measures::Measures;
 pub use pack::LARGEST;
 pub use pairs::Pairwise;
 pub use sheet::{MOST_ITEMS, MOST_PEOPLE, Sheet};
@@ -33,10 +35,14 @@ pub struct Responses {
     /// for each answer, or is empty if none is blank. Either way, 0 here marks a blank if there are any.
     codes: Matrix<u8>,
     floats: Option<Matrix<f64>>,
+    /// Without `floats`, any few items that have no codes. Their origins and ends are kept there.
+    measures: Option<Box<Measures>>,
     origins: Vec<f64>,
     /// Where the cells are codes, each item's least and greatest, blanks aside.
     ends: Vec<(u8, u8)>,
-    /// Where they are floats, the same, and how many are not whole numbers.
+    /// The greatest code, which is 1 if the codes only mark who answered.
+    top_code: u8,
+    /// Where the cells are floats, their ends, and how many are not whole numbers.
     float_ends: [Vector; 3],
     has_blanks: bool,
     blank_lists: OnceLock<Option<BlankLists>>,
@@ -65,7 +71,12 @@ impl Responses {
 
     /// Whether the cells are bytes, whose sums are exact.
     pub fn are_codes(&self) -> bool {
-        self.floats.is_none()
+        !self.are_floats() && self.measures.is_none()
+    }
+
+    /// Whether the cells are all floats, which take longer to read.
+    pub fn are_floats(&self) -> bool {
+        self.floats.is_some()
     }
 
     /// Whether every cell is a whole number, with no blank to fill.
@@ -81,13 +92,9 @@ impl Responses {
         }
     }
 
-    /// The greatest code, which is 1 if the codes only mark who answered.
-    fn top_code(&self) -> u8 {
-        self.ends.iter().map(|ends| ends.1).max().unwrap_or(1)
-    }
-
     pub fn origin(&self, item: usize) -> f64 {
-        self.origins[item]
+        let (responses, place) = self.measure(item).unwrap_or((self, item));
+        responses.origins[place]
     }
 
     /// Whether each item varies, if packing has shown it.
@@ -118,19 +125,32 @@ impl Responses {
         // Marks of answering that are laid out once for many passes are quicker than lists.
         let lists = (!panel.many_passes).then(|| self.blank_lists()).flatten();
         let wanted = Wanted {
-            values: self.are_codes(),
+            values: !self.are_floats(),
             answered: self.has_blanks && lists.is_none(),
             moments,
         };
         if let Some(floats) = &self.floats {
             kernels::sum_floats(floats, rows, weights, moments, out);
         }
+        let measures =
+            (self.measures.as_ref()).map(|some| (some, some.sums(rows, weights, moments, out)));
         let total = if wanted.values || wanted.answered {
             let weights = RowWeights::Given(weights);
-            kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel)
+            kernels::sum_codes(
+                &self.codes,
+                self.top_code,
+                rows,
+                weights,
+                wanted,
+                out,
+                panel,
+            )
         } else {
             kernels::sum(weights)
         };
+        if let Some((measures, sums)) = measures {
+            measures.write(sums, out);
+        }
         if let Some(lists) = lists {
             let (weights, room) = (weights.iter().copied(), &mut panel.by_column);
             lists.add_answered(rows, weights, total, &mut out.weighted_answered, room);
@@ -166,9 +186,16 @@ impl Responses {
         out: &mut [f64],
         scratch: &mut ScoreScratch,
     ) {
-        match &self.floats {
-            Some(floats) => kernels::score_real(floats, rows, weights, out, scratch),
-            None => kernels::score_codes(&self.codes, rows, weights, out, scratch),
+        match (&self.floats, &self.measures) {
+            (Some(floats), _) => kernels::score_real(floats, rows, weights, out, scratch),
+            (None, None) => kernels::score_codes(&self.codes, rows, weights, out, scratch),
+            (None, Some(measures)) => {
+                let mut room = std::mem::take(&mut scratch.by_column);
+                let others = measures.left_out(weights, &mut room);
+                kernels::score_codes(&self.codes, rows, others, out, scratch);
+                scratch.by_column = room;
+                measures.add_scores(rows, weights, out);
+            }
         }
         if let Some(lists) = self.blank_lists() {
             lists.add_fills(rows, weights, fills, out, &mut scratch.by_column);
@@ -179,6 +206,9 @@ impl Responses {
 
     /// Adds what one item gives to such scores. For a very few items, that is quicker.
     pub fn add_item(&self, rows: &[u32], item: usize, weight: f64, fill: f64, out: &mut [f64]) {
+        if let Some((measures, place)) = self.measure(item) {
+            return measures.add_item(rows, place, weight, fill, out);
+        }
         let (codes, people) = (self.codes.view(), rows.iter().zip(out));
         let fills = [0.0, if self.has_blanks { fill } else { 0.0 }];
         let Some(floats) = self.floats.as_ref().map(Matrix::view) else {
@@ -196,17 +226,19 @@ impl Responses {
 
     /// Lays `rows` out for many calls of [`Self::deviations`], unless they are floats or too many.
     pub fn turn(&self, rows: &[u32], turned: &mut Turned) -> bool {
-        let fits = self.are_codes() && rows.len() * self.n_items() <= MOST_TURNED;
+        let fits = !self.are_floats() && rows.len() * self.n_items() <= MOST_TURNED;
         if fits {
-            turned.lay(&self.codes, rows);
+            turned.lay(&self.codes, self.top_code, rows);
         }
         fits
     }
 
-    /// Writes each turned person's weighted sum of their responses' deviations from the items' `means`.
+    /// Writes the weighted sum of their responses' deviations from the items' `means`, for each of
+    /// the `rows` that were turned.
     pub fn deviations(
         &self,
         turned: &mut Turned,
+        rows: &[u32],
         weights: &[f64],
         means: &[f64],
         out: &mut [f64],
@@ -220,7 +252,11 @@ impl Responses {
         } else {
             out.fill(-kernels::dot(weights, means));
         }
-        turned.add_scores(weights, false, out);
+        let Some(measures) = &self.measures else {
+            return turned.add_scores(weights, false, out);
+        };
+        turned.add_scores(measures.left_out(weights, room), false, out);
+        measures.add_scores(rows, weights, out);
     }
 
     /// As [`Self::sum`] without moments, each person's weight being their cell for one item, or `fill` for a blank.
@@ -242,7 +278,15 @@ impl Responses {
                 answered,
                 moments: false,
             };
-            return kernels::sum_codes(&self.codes, rows, weights, wanted, out, panel);
+            return kernels::sum_codes(
+                &self.codes,
+                self.top_code,
+                rows,
+                weights,
+                wanted,
+                out,
+                panel,
+            );
         }
         let mut weights = vec![0.0; rows.len()];
         self.add_item(rows, item, 1.0, fill, &mut weights);
@@ -269,11 +313,17 @@ impl Responses {
                     .zip(codes)
                     .for_each(|(one, &code)| *one = code.min(1).into());
             }
-        })
+        });
+        for &item in self.measures.iter().flat_map(|measures| &measures.items) {
+            values[item] = self.cell(row, item, Of::Value);
+        }
     }
 
     #[inline]
     pub fn cell(&self, row: usize, item: usize, of: Of) -> f64 {
+        if let Some((measures, place)) = self.measure(item) {
+            return measures.cell(row, place, of);
+        }
         match (of, &self.floats) {
             (Of::Answered, _) => f64::from(!self.has_blanks || self.codes.row(row)[item] != 0),
             (Of::Value, Some(floats)) => floats.row(row)[item],

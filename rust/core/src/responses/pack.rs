@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use fearless_simd::prelude::*;
 
+use super::measures::most_measures;
 use super::{Responses, Sheet};
 use crate::kernels::{
     Matrix, Shared, TOP_CODE, Vector, code_ends, columnwise, float_ends, vectorized,
@@ -20,6 +21,12 @@ impl Responses {
         if let Some(packed) = Self::as_codes(sheet, executor)? {
             return Ok(packed);
         }
+        let most = most_measures(sheet.n_items);
+        if most > 0
+            && let Some(packed) = Self::coded_from(sheet, 0, None, most, executor)?
+        {
+            return packed.with_measures(sheet, executor);
+        }
         Self::as_shared_floats(sheet, executor)?
             .map_or_else(|| Self::as_floats(sheet, executor), Ok)
     }
@@ -29,23 +36,26 @@ impl Responses {
         // Bytes are their own codes, and need no copy, if any blank is 0.
         if let Some(bytes) = sheet.bytes
             && sheet.blanks.iter().all(|&blank| blank == 0.0)
-            && let Some(found) = Self::coded_from(sheet, 1, Some(bytes), executor)?
+            && let Some(found) = Self::coded_from(sheet, 1, Some(bytes), 0, executor)?
         {
             return Ok(Some(found));
         }
         // Nearly all ratings start at 0 or 1, so trying that first saves a pass.
-        match Self::coded_from(sheet, 0, None, executor)? {
-            None => lowest_codable(sheet, executor)?
-                .map_or(Ok(None), |low| Self::coded_from(sheet, low, None, executor)),
+        match Self::coded_from(sheet, 0, None, 0, executor)? {
+            None => lowest_codable(sheet, executor)?.map_or(Ok(None), |low| {
+                Self::coded_from(sheet, low, None, 0, executor)
+            }),
             packed => Ok(packed),
         }
     }
 
-    /// Any `shared` bytes are the codes themselves, and are only checked.
+    /// Any `shared` bytes are the codes themselves, and are only checked. None if more than
+    /// `most_misfits` items have a response with no code.
     fn coded_from(
         sheet: &Sheet,
         low: i32,
         shared: Option<&Shared<u8>>,
+        most_misfits: usize,
         executor: &Executor,
     ) -> Result<Option<Self>> {
         let p = sheet.n_items;
@@ -74,10 +84,14 @@ impl Responses {
                     code_ends(block.view(), 0..count, &mut ends);
                     block.copy_rows(outs.next().unwrap_or_default(), stride);
                 }
-                let fits = |([_, _, most], left): (&[[u8; 64]; 3], usize)| {
-                    most.iter().take(left).fold(0, |all, most| all | most) <= TOP_CODE
+                let misfits = |([_, _, most], left): (&[[u8; 64]; 3], usize)| {
+                    most.iter()
+                        .take(left)
+                        .map(|&most| u8::from(most > TOP_CODE))
+                        .sum::<u8>() as usize
                 };
-                if !ends.iter().zip((1..=p).rev().step_by(64)).all(fits) {
+                let strips = ends.iter().zip((1..=p).rev().step_by(64));
+                if strips.map(misfits).sum::<usize>() > most_misfits {
                     misfit.store(true, Relaxed);
                 }
             }
@@ -111,23 +125,28 @@ impl Responses {
                 }
             }
         }
+        if ends.iter().filter(|ends| ends.1 > TOP_CODE).count() > most_misfits {
+            return Ok(None);
+        }
         let origins = vec![f64::from(low - 1); p];
         Ok(Some(Self {
             codes: shared.unwrap_or(codes),
             floats: None,
+            measures: None,
             float_ends: Default::default(),
             origins,
+            top_code: ends.iter().map(|ends| ends.1).max().unwrap_or(1),
             ends,
             has_blanks,
             blank_lists: OnceLock::new(),
         }))
     }
 
-    /// A copy of some people's responses to some items, which keep everyone's ends.
+    /// A copy of some people's responses to some `items`, in order, which keep everyone's ends.
     pub fn part(&self, rows: &[u32], items: &[usize]) -> Self {
         let pick =
             |ends: &[f64]| Vec::from_iter(items.iter().filter_map(|&item| ends.get(item).copied()));
-        let has_codes = self.are_codes() || self.has_blanks;
+        let has_codes = !self.are_floats() || self.has_blanks;
         Self {
             codes: if has_codes {
                 self.codes.part(rows, items)
@@ -135,7 +154,9 @@ impl Responses {
                 Matrix::default()
             },
             floats: self.floats.as_ref().map(|floats| floats.part(rows, items)),
+            measures: (self.measures.as_ref()).and_then(|some| some.part(rows, items)),
             origins: pick(&self.origins),
+            top_code: self.top_code,
             ends: items
                 .iter()
                 .filter_map(|&item| self.ends.get(item).copied())
@@ -157,8 +178,10 @@ impl Responses {
         Self {
             codes,
             floats: None,
+            measures: None,
             origins: Vec::from_iter(self.origins.iter().map(|origin| origin - 1.0)),
             ends: Vec::from_iter(self.ends.iter().map(|ends| (ends.0 + 1, ends.1 + 1))),
+            top_code: self.top_code + 1,
             float_ends: Default::default(),
             has_blanks: false,
             blank_lists: OnceLock::new(),
@@ -183,15 +206,17 @@ impl Responses {
         Ok(ends_of(&floats, LARGEST, executor)?.map(|float_ends| Self {
             codes: Matrix::default(),
             floats: Some(floats),
+            measures: None,
             origins: vec![0.0; sheet.n_items],
             ends: Vec::new(),
+            top_code: 1,
             float_ends,
             has_blanks: false,
             blank_lists: OnceLock::new(),
         }))
     }
 
-    fn as_floats(sheet: &Sheet, executor: &Executor) -> Result<Self> {
+    pub(super) fn as_floats(sheet: &Sheet, executor: &Executor) -> Result<Self> {
         let origins: Vec<f64> = (0..sheet.n_items)
             .map(|item| typical(sheet, item))
             .collect();
@@ -234,7 +259,9 @@ impl Responses {
             codes,
             float_ends: ends_of(&floats, f64::INFINITY, executor)?.unwrap_or_default(),
             floats: Some(floats),
+            measures: None,
             ends: Vec::new(),
+            top_code: 1,
             origins,
             has_blanks,
             blank_lists: OnceLock::new(),

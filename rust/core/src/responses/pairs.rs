@@ -26,11 +26,15 @@ pub struct Pairwise {
 impl Responses {
     /// The items-by-items sums of products over `rows`, and each item's total.
     pub fn products(&self, rows: &[u32], executor: &Executor) -> Result<(Matrix<f64>, Vector)> {
-        match &self.floats {
+        let (mut products, mut totals) = match &self.floats {
             Some(floats) => gram::<_, false>(floats, rows, executor),
-            None if self.top_code() <= TOP_SMALL => gram::<_, true>(&self.codes, rows, executor),
+            None if self.top_code <= TOP_SMALL => gram::<_, true>(&self.codes, rows, executor),
             None => gram::<_, false>(&self.codes, rows, executor),
+        }?;
+        if let Some(measures) = &self.measures {
+            measures.mend_products(&self.codes, rows, &mut products, &mut totals, executor)?;
         }
+        Ok((products, totals))
     }
 
     /// For responses that have blanks.
@@ -44,7 +48,7 @@ impl Responses {
         let widths = [
             width,
             width,
-            if with_squares || !self.are_codes() {
+            if with_squares || self.are_floats() {
                 width
             } else {
                 0
@@ -61,7 +65,7 @@ impl Responses {
             }
         }
         self.add_items(rows, &ways, &mut out, executor)?;
-        if !self.are_codes() {
+        if self.are_floats() {
             // Subtracting an outlier leaves too few digits, so such items are done again.
             for (item, way) in ways.iter_mut().enumerate() {
                 let mut squares = out[2].row(item).iter().zip(&whole[2][..p]);
@@ -74,11 +78,15 @@ impl Responses {
             self.add_items(rows, &ways, &mut out, executor)?;
         }
         let [counts, totals, squares] = out;
-        Ok(Pairwise {
+        let mut pairwise = Pairwise {
             counts,
             totals,
             squares,
-        })
+        };
+        if let Some(measures) = &self.measures {
+            measures.mend_pairwise(&self.codes, rows, &mut pairwise, executor)?;
+        }
+        Ok(pairwise)
     }
 
     /// Changes the sums of each item that has a way.
@@ -146,7 +154,7 @@ impl<'a> Tallier<'a> {
     fn new(responses: &'a Responses) -> Self {
         Self {
             responses,
-            top_code: responses.top_code(),
+            top_code: responses.top_code,
             band: Matrix::default(),
             ones: Vec::new(),
             sums: ColumnSums::new(responses.n_items()),

@@ -13,7 +13,7 @@ pub use prorating::Prorating;
 use signs::{Signs, SignsScratch};
 
 use crate::kernels::{sum, vectorized};
-use crate::key::Key;
+use crate::key::{Key, Rule};
 use crate::responses::Sheet;
 use crate::{Executor, Result};
 
@@ -160,9 +160,22 @@ impl Scoring<'_> {
         Ok(())
     }
 
+    /// The key, with each blank counting as its item's mean among these people.
+    pub fn mean_filled(&self, executor: &Executor) -> Result<Key> {
+        let rules = self.key.rules.iter();
+        let key = &Key {
+            rules: rules.clone().map(Rule::without_blanks).collect(),
+        };
+        let means = Scoring { key, ..*self }.means(executor)?;
+        let rules = rules.zip(means).map(|(rule, mean)| rule.filled(mean));
+        Ok(Key {
+            rules: rules.collect(),
+        })
+    }
+
     /// Each item's mean score, for a key whose blanks are worth 0, among those who answered it.
     /// It is 0 if nobody did.
-    pub fn means(&self, executor: &Executor) -> Result<Vec<f64>> {
+    fn means(&self, executor: &Executor) -> Result<Vec<f64>> {
         let blocks = self.each_block(
             executor,
             |_| Vec::new(),

@@ -1,7 +1,7 @@
 //! Darlington's three-subsample estimate.
 
 use super::{Estimate, Resampler, Sample, Shape};
-use crate::builders::Worker;
+use crate::builders::{Split, Worker};
 use crate::kernels::Pair;
 use crate::{Executor, Result};
 
@@ -59,16 +59,19 @@ pub fn six_correlations(
             .validate(resampler.split.all_but(third), third)?
             .correlation();
     }
-    for (third, overlap) in six[3..].iter_mut().enumerate() {
-        // Round the ring, this third is the first that one key scored and the last for the other.
-        let (before, after) = (
-            &resampler.scores[(third + 2) % 3],
-            &resampler.scores[(third + 1) % 3],
-        );
-        let size = resampler.split.span(third..third + 1).len();
-        *overlap = Pair::of(&before[..size], &after[after.len() - size..]).correlation();
-    }
+    let scores = resampler.scores.each_ref().map(|scores| &scores[..]);
+    six[3..].copy_from_slice(&intercorrelations(scores, &resampler.split));
     Ok(six)
+}
+
+/// Within each third, from each key's scores for the other two.
+pub(super) fn intercorrelations(scores: [&[f64]; 3], split: &Split) -> [f64; 3] {
+    std::array::from_fn(|third| {
+        // Round the ring, this third is the first that one key scored and the last for the other.
+        let (before, after) = (scores[(third + 2) % 3], scores[(third + 1) % 3]);
+        let size = split.span(third..third + 1).len();
+        Pair::of(&before[..size], &after[after.len() - size..]).correlation()
+    })
 }
 
 #[cfg(test)]

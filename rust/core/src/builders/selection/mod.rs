@@ -8,6 +8,7 @@ mod moments;
 mod passes;
 mod products;
 mod quotas;
+mod refit;
 mod scatter;
 mod settings;
 pub(super) mod shrunk;
@@ -27,7 +28,7 @@ pub use settings::{Method, Settings, Weights};
 pub use variables::Variables;
 use worker::SelectorWorker;
 
-use super::{Builder, ExpectedValidity, LeftOut, Split, Worker};
+use super::{Builder, ExpectedValidity, LeftOut, Refitter, Split, Worker};
 use crate::kernels::{Pair, padded};
 use crate::key::{Key, Rule};
 use crate::responses::{Criterion, Responses, Scale};
@@ -175,6 +176,17 @@ impl Builder for Selector {
         Ok(Some(Box::new(move |weights, squares| {
             posterior.validity(weights, squares)
         })))
+    }
+
+    fn refitter<'a>(
+        &'a self,
+        criterion: &Criterion,
+        builders: &[u32],
+        others: &[u32],
+    ) -> Option<Box<dyn Refitter + 'a>> {
+        Some(Box::new(refit::Refit::new(
+            self, criterion, builders, others,
+        )?))
     }
 
     fn prepare_truth(&self, criterion: &Criterion, executor: &Executor) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, padded};
+use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, dots, padded};
 use crate::responses::{Criterion, Responses};
 
 /// Sums over a sample, weighted by the criterion less `origin`.
@@ -197,6 +197,12 @@ impl ItemStats {
     pub fn inverse_sds(&self, out: &mut [f64]) {
         let n = self.n_people;
         columnwise!(simd, [_: out] <- [squares: self.squares] => [(n / squares).sqrt()]);
+    }
+
+    /// A constant for inexact scores by these `weights`. Items that cancel leave rounding error
+    /// near 0, where it would pass for variation.
+    pub fn lift(&self, weights: &[f64]) -> f64 {
+        16.0 * (dots(weights, [], &self.squares).1 / self.n_people).sqrt()
     }
 
     pub fn sd(&self, item: usize) -> f64 {

@@ -249,6 +249,7 @@ impl Evidence for People<'_> {
                 piece.scores.resize(rows.len().next_multiple_of(16));
                 responses.deviations(
                     &mut piece.turned,
+                    rows,
                     weights,
                     &stats.mean,
                     &mut piece.scores,

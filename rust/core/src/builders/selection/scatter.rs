@@ -37,7 +37,7 @@ impl Scatter {
     pub fn pays(n_people: usize, responses: &Responses, n_passes: usize) -> bool {
         let p = responses.n_items();
         // A pass over floats costs as much as their products with four items.
-        let are_dear = !responses.are_codes() && p <= 4 * n_passes.min(n_people);
+        let are_dear = responses.are_floats() && p <= 4 * n_passes.min(n_people);
         n_passes > 0 && p <= WIDEST_EAGER && (n_people >= 2 * p || are_dear)
     }
 

@@ -10,7 +10,7 @@ use super::settings::POSTERIOR_PASSES;
 use super::shrunk::{Pool, Posterior};
 use super::{Chooser, Selector};
 use crate::builders::{Split, Worker};
-use crate::kernels::{Pair, ScoreScratch, Vector, dot, dots, vectorized};
+use crate::kernels::{Pair, ScoreScratch, Vector, dot, vectorized};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
 
@@ -60,11 +60,8 @@ impl Scorer<'_> {
         dot(key.weights(), &self.stats.mean) + self.lift(key).unwrap_or(0.0)
     }
 
-    /// A constant for inexact scores. Items that cancel leave rounding error near 0, where it would
-    /// pass for variation.
     fn lift(&self, key: &LinearKey) -> Option<f64> {
-        let spread = || dots(key.weights(), [], &self.stats.squares).1 / self.stats.n_people;
-        (!self.selector.has_exact_scores()).then(|| 16.0 * spread().sqrt())
+        (!self.selector.has_exact_scores()).then(|| self.stats.lift(key.weights()))
     }
 }
 
