@@ -1,6 +1,6 @@
 //! Order statistics by counting against a threshold, which vectors do far faster than they sort.
 
-use fearless_simd::{f64x8, prelude::*, u64x8};
+use fearless_simd::{f64x8, prelude::*};
 
 use super::lanes::Lanes;
 use super::vectorized;
@@ -63,14 +63,13 @@ fn search<S: Lanes>(
 
 #[inline(always)]
 fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
-    let (one, zero) = (u64x8::splat(simd, 1), u64x8::splat(simd, 0));
-    let mut counts = zero;
-    for vector in values {
-        counts += f64x8::load_array_ref(simd, vector)
+    let above = |vector| {
+        f64x8::load_array_ref(simd, vector)
             .simd_gt(t)
-            .select(one, zero);
-    }
-    (counts.reduce_sum() as u32).into()
+            .to_bitmask()
+            .count_ones()
+    };
+    values.iter().map(above).sum::<u32>().into()
 }
 
 #[inline(always)]
