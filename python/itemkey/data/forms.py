@@ -119,10 +119,11 @@ def check_linked(table: Table, shown: Shown, forms: _core.Forms) -> None:
     on_forms = [item.tobytes() for item in np.packbits(patterns, axis=0).T]
     _, examples, kinds = np.unique(on_forms, return_index=True, return_inverse=True)
     is_on = patterns[:, examples].astype(np.float32)
-    seen = sizes.astype(np.float32) @ is_on
+    weights = sizes.astype(np.float32)
+    seen = weights @ is_on
     # An item that few saw is tied to the rest by those few, but cannot tie others together.
     can_tie = seen >= min(LEAST_COMMON, seen.max() / 4)
-    apart = _untied(is_on, sizes, can_tie, kinds[can_tie[kinds].argmax()])
+    apart = _untied(is_on, weights, can_tie, kinds[can_tie[kinds].argmax()])
     if apart.any():
         tied = np.flatnonzero((can_tie & ~apart)[kinds]).tolist()
         raise InputError(
@@ -135,16 +136,16 @@ def check_linked(table: Table, shown: Shown, forms: _core.Forms) -> None:
 
 
 def _untied(
-    is_on: NDArray[np.float32], sizes: NDArray[np.intp], among: NDArray[np.bool_], first: int
+    is_on: NDArray[np.float32], sizes: NDArray[np.float32], among: NDArray[np.bool_], first: int
 ) -> NDArray[np.bool_]:
     """Which `among` some items no chain ties to the `first`. `is_on` is forms by items."""
-    weights = sizes.astype(np.float32)
-    seen = weights @ is_on
-    apart, waiting = among.copy(), [first]
+    seen = sizes @ is_on
+    apart = among.copy()
+    waiting = [first]
     apart[first] = False
     while waiting and apart.any():
         some, waiting = waiting[:TIED_AT_ONCE], waiting[TIED_AT_ONCE:]
-        both = (is_on[:, some].T * weights) @ is_on
+        both = (is_on[:, some].T * sizes) @ is_on
         least = np.clip(LEAST_COMMON_SHARE * np.maximum.outer(seen[some], seen), 1, LEAST_COMMON)
         reached = np.flatnonzero(apart & (both >= least).any(axis=0))
         apart[reached] = False

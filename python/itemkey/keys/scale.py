@@ -168,7 +168,9 @@ class ScaleKey:
         """With each blank counting as its item's mean among these people, as item figures need."""
         found = self.align(located, False).run(_core.Key.mean_filled).rules()
         filled = [
-            Linear(*plain) if len(plain) == 4 else Weighted(*rule[:2], plain[2])  # type: ignore[arg-type]
+            rule._replace(fill=plain[2])
+            if isinstance(rule, Linear)
+            else rule._replace(blank=plain[2])
             for rule, plain in zip(self.rules, found, strict=True)
         ]
         return self.from_rules(filled, replace(self.layout, prorated=False))
@@ -202,8 +204,9 @@ class ScaleKey:
         """How much of a prorated scale each person left blank."""
         if (size := self._prorating.common_size) is None:
             return aligned.run(_core.Key.blank_sizes, self._prorating.sizes.tolist())
-        blanks = (len(self.layout.items) - answered).astype(float)
-        return np.multiply(blanks, size, out=blanks)
+        blanks: Floats = (len(self.layout.items) - answered).astype(float)
+        blanks *= size
+        return blanks
 
 
 def _withhold(scored: Scored, name: str) -> None:

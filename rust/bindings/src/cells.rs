@@ -21,7 +21,8 @@ pub fn number_letters(
     runs: Vec<Buffers>,
     mut out: PyReadwriteArray1<u8>,
 ) -> PyResult<Option<Vec<u8>>> {
-    let (mut out, mut letters) = (out.as_slice_mut()?, Vec::new());
+    let mut out = out.as_slice_mut()?;
+    let mut letters = Vec::new();
     for (offsets, data, validity) in &runs {
         let text = Text {
             offsets: offsets.as_slice()?,

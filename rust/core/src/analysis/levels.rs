@@ -47,7 +47,8 @@ impl<'a> Levels<'a> {
         item: usize,
         (numbering, n_options): &(Rule, usize),
     ) -> Option<Item> {
-        let (worth, mut places) = (block.table(item)?, block.table_by(item, numbering)?);
+        let worth = block.table(item)?;
+        let mut places = block.table_by(item, numbering)?;
         places[0] = *n_options as f64;
         let counts = block.cross_tabulate(item, self.rows, &self.levels, self.n_levels);
         let mut kinds = Vec::new();

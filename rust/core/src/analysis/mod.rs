@@ -64,7 +64,8 @@ pub fn analyze(
     forms: Option<(&Forms, &[Link])>,
     executor: &Executor,
 ) -> Result<Analysis> {
-    let (mut block, n_items) = (Block::new(scoring), options.len());
+    let mut block = Block::new(scoring);
+    let n_items = options.len();
     block.read(0..scoring.sheet.n_people, executor)?;
     let mut room = Vec::new();
     let by_row = block.totals(&mut room)?;

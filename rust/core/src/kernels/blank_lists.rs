@@ -24,7 +24,8 @@ pub struct BlankLists {
 impl BlankLists {
     /// The zeros among `codes`; None if they are too many.
     pub fn of(codes: &Matrix<u8>) -> Option<Self> {
-        let (n, p) = (codes.rows(), codes.columns());
+        let n = codes.rows();
+        let p = codes.columns();
         let width = padded(p);
         let mean = mean_blanks(codes);
         if mean * CELLS_PER_BLANK > p as f64 || width + SPARES > usize::from(u16::MAX) {
@@ -113,7 +114,10 @@ impl BlankLists {
 /// The number of zeros in a row, judged from a few hundred rows.
 fn mean_blanks(codes: &Matrix<u8>) -> f64 {
     const ENOUGH: usize = 256;
-    let rows = (0..codes.rows()).step_by(codes.rows().div_ceil(ENOUGH));
+    // Not every so many, since forms are handed out in rotation. This prime exceeds any sample.
+    const STEP: u64 = 2_654_435_761;
+    let n = codes.rows();
+    let rows = (0..n.min(ENOUGH)).map(|turn| (turn as u64 * STEP % n as u64) as usize);
     let mut n_blanks = 0;
     vectorized!(for row in rows.clone() {
         n_blanks += codes

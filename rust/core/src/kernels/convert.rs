@@ -54,7 +54,8 @@ fn integer_codes<S: Simd>(simd: S, numbers: &[i64; 8], low: i32) -> u64x8<S> {
 
 #[inline(always)]
 fn double_codes<S: Simd>(simd: S, numbers: &[f64; 8], low: i32) -> u64x8<S> {
-    let (numbers, low) = (f64x8::load_array_ref(simd, numbers), f64::from(low));
+    let numbers = f64x8::load_array_ref(simd, numbers);
+    let low = f64::from(low);
     // Adding this leaves the code of the nearest integer in the low bits.
     let shift = 1.5 / f64::EPSILON + 1.0 - low;
     let shifted = numbers.max(low).min(low + f64::from(TOP_CODE - 1)) + shift;
@@ -87,7 +88,9 @@ macro_rules! integers {
             #[inline(always)]
             fn code(self, low: i32) -> u8 {
                 let above = (self as $wide).wrapping_sub(low as $wide);
-                if (0..TOP_CODE as $wide).contains(&above) { above as u8 + 1 } else { MISFIT }
+                // From a negative `low`, the highest unsigned numbers would wrap round to codes.
+                let highest = (i64::from(low) + i64::from(TOP_CODE - 1)).min(Self::MAX.into()) as Self;
+                if (0..TOP_CODE as $wide).contains(&above) & (self <= highest) { above as u8 + 1 } else { MISFIT }
             }
             #[inline(always)]
             fn float(self) -> f64 {

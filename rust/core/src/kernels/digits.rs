@@ -159,10 +159,8 @@ impl Weighing<'_> {
         units: [f64; UNITS],
         out: &mut [f64],
     ) -> usize {
-        let (strip, at) = (
-            &self.lines[column / 64 * self.digits.len()..],
-            column % 64 * 4,
-        );
+        let strip = &self.lines[column / 64 * self.digits.len()..];
+        let at = column % 64 * 4;
         let mut totals = [[S::i32s::splat(simd, 0); V]; UNITS];
         if S::NARROWS && self.top <= TOP_NARROW {
             // A line adds two products of up to 128 times `top` to each sum of 16 bits.

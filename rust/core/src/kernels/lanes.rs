@@ -46,7 +46,8 @@ pub trait Lanes: Simd {
     #[inline(always)]
     fn interleave_halves(self, a: u8x32<Self>, b: u8x32<Self>) -> (u8x32<Self>, u8x32<Self>) {
         let ((a_first, a_last), (b_first, b_last)) = (a.split(), b.split());
-        let (first, last) = (a_first.interleave(b_first), a_last.interleave(b_last));
+        let first = a_first.interleave(b_first);
+        let last = a_last.interleave(b_last);
         (first.0.combine(last.0), first.1.combine(last.1))
     }
 
@@ -160,7 +161,8 @@ mod x86 {
                 #[inline(always)]
                 fn pick(avx2: Avx2, first: __m256d, last: __m256d, codes: i64) -> [__m256d; 2] {
                     // A register holds eight halves of doubles, so each half is looked up by itself.
-                    let (first, last) = (_mm256_castpd_ps(first), _mm256_castpd_ps(last));
+                    let first = _mm256_castpd_ps(first);
+                    let last = _mm256_castpd_ps(last);
                     let left = _mm256_permute2f128_ps::<0x20>(first, last);
                     let right = _mm256_permute2f128_ps::<0x31>(first, last);
                     // Unpacking takes lanes 0, 1, 4 and 5 first. Only an index's low bits count.
@@ -246,10 +248,8 @@ mod x86 {
                 _mm512_permutex2var_pd(low, indexes, high)
             }
         );
-        let (low, high) = (
-            f64x8::from_slice(simd, &table[..8]),
-            f64x8::from_slice(simd, &table[N - 8..]),
-        );
+        let low = f64x8::from_slice(simd, &table[..8]);
+        let high = f64x8::from_slice(simd, &table[N - 8..]);
         pick(simd, low.into(), high.into(), indexes.into()).simd_into(simd)
     }
 }

@@ -175,7 +175,8 @@ fn small_codes_do_not_overflow_their_weighted_sums() {
             (16, 127.0),
         ] {
             let (codes, mut sums) = (matrix(n, p, || top), ColumnSums::new(p));
-            let (weights, panel) = (vec![weight; n], &mut Panel::default());
+            let weights = vec![weight; n];
+            let panel = &mut Panel::default();
             sum_codes(
                 &codes,
                 top,
@@ -398,7 +399,8 @@ fn the_best_are_those_that_a_stable_sort_gives() {
 #[test]
 fn listed_rows_agree() {
     everywhere(|rng, n, _| {
-        let (rows, mut out) = (rows(rng, n), vec![0; n + 16]);
+        let rows = rows(rng, n);
+        let mut out = vec![0; n + 16];
         let codes: Vec<u8> = (0..n + 64).map(|_| rng.random_range(0..3)).collect();
         let labels = Vec::from_iter(codes[..n].iter().map(|&code| u32::from(code)));
         let those = |is_kept: &dyn Fn(u8) -> bool| {
@@ -420,11 +422,15 @@ fn lists_of_blanks_agree() {
         if n > 100 {
             codes.row_mut(n - 1).fill(0);
         }
-        let (rows, row_weights) = (rows(rng, n), floats(rng, n));
-        let (weights, fills) = (floats(rng, padded(p)), floats(rng, padded(p)));
-        let (lists, room) = (BlankLists::of(&codes).unwrap(), &mut Vector::default());
+        let rows = rows(rng, n);
+        let row_weights = floats(rng, n);
+        let weights = floats(rng, padded(p));
+        let fills = floats(rng, padded(p));
+        let lists = BlankLists::of(&codes).unwrap();
+        let room = &mut Vector::default();
         let is_blank = |i: usize, j: usize| codes.row(rows[i] as usize)[j] == 0;
-        let (mut scores, mut sums) = (vec![0.0; n], vec![0.0; padded(p)]);
+        let mut scores = vec![0.0; n];
+        let mut sums = vec![0.0; padded(p)];
         lists.add_fills(&rows, &weights, &fills, &mut scores, room);
         let total = sum(&row_weights);
         lists.add_answered(&rows, row_weights.iter().copied(), total, &mut sums, room);
@@ -446,7 +452,8 @@ fn weights_are_looked_up_in_tables_of_every_width() {
         for n_codes in [p.min(8), 9, 16, 21] {
             let length = n.next_multiple_of(64);
             let codes = Vec::from_iter((0..length).map(|_| rng.random_range(0..n_codes as u8)));
-            let (starts, worth) = (floats(rng, length), floats(rng, table_width(n_codes)));
+            let starts = floats(rng, length);
+            let worth = floats(rng, table_width(n_codes));
             let [mut written, mut added, mut twice] = [n, length, length].map(|n| vec![0.0; n]);
             write_weights(&codes, &worth, &mut written);
             add_weights(&codes, &worth, &starts, &mut added);
@@ -465,7 +472,8 @@ fn weights_are_looked_up_in_tables_of_every_width() {
 #[test]
 fn option_sums_and_counts_agree() {
     everywhere(|rng, n, p| {
-        let (length, n_items) = (n.next_multiple_of(64), p.min(30));
+        let length = n.next_multiple_of(64);
+        let n_items = p.min(30);
         let n_codes = |item: usize| [6, 5, 2, 3, 127, 1, 4, 2, 2, 17][item % 10];
         let values = floats(rng, length);
         let choose = |item| Vec::from_iter((0..length).map(|_| rng.random_range(0..n_codes(item))));
@@ -574,5 +582,10 @@ fn transposing_and_coding_agree() {
         let whole = Vec::from_iter(numbers.iter().map(as_whole));
         whole.as_slice().codes(0, -3, &[9.0, 999.0], &mut found);
         assert_eq!(found, expected);
+
+        let bytes = Vec::from_iter((0..n).map(|cell| cell as u8));
+        bytes.as_slice().codes(0, -3, &[], &mut found);
+        let code = |&byte: &u8| if byte <= 123 { byte + 4 } else { MISFIT };
+        assert_eq!(found, Vec::from_iter(bytes.iter().map(code)));
     });
 }

@@ -31,13 +31,16 @@ pub fn transpose(
             }
             for (strip, first) in (0..4).zip((left - columns.start..columns.len()).step_by(16)) {
                 for (people, place) in people.as_chunks().0.iter().zip((top..stride).step_by(32)) {
-                    let (items, out) = (turn_bytes(simd, people, strip), &mut to[first * stride + place..]);
+                    let items = turn_bytes(simd, people, strip);
+                    let out = &mut to[first * stride + place..];
                     if first + 16 <= columns.len() && place + 32 <= stride {
                         for (item, codes) in items.iter().enumerate() {
                             codes.store_slice(&mut out[item * stride..][..32]);
                         }
                     } else {
-                        let items = &items.clone()[..16.min(columns.len() - first)];
+                        // Only a copy goes to memory, so that whole blocks stay in registers.
+                        let copy = items;
+                        let items = &copy[..16.min(columns.len() - first)];
                         store_short(items, 32.min(stride - place), out, stride);
                     }
                 }

@@ -96,7 +96,9 @@ impl Measures {
     pub fn sums(&self, rows: &[u32], weights: &[f64], moments: bool, out: &ColumnSums) -> Sums {
         let mut sums = [[0.0; 3]; MOST_MEASURES];
         for (place, item) in self.each() {
-            let (mut weighted, mut total, mut squares) = (0.0, 0.0, 0.0);
+            let mut weighted = 0.0;
+            let mut total = 0.0;
+            let mut squares = 0.0;
             for (cell, weight) in self.cells(place, rows).zip(weights) {
                 weighted += cell * weight;
                 total += cell;

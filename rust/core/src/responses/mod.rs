@@ -135,16 +135,7 @@ impl Responses {
         let measures =
             (self.measures.as_ref()).map(|some| (some, some.sums(rows, weights, moments, out)));
         let total = if wanted.values || wanted.answered {
-            let weights = RowWeights::Given(weights);
-            kernels::sum_codes(
-                &self.codes,
-                self.top_code,
-                rows,
-                weights,
-                wanted,
-                out,
-                panel,
-            )
+            self.sum_codes(rows, RowWeights::Given(weights), wanted, out, panel)
         } else {
             kernels::sum(weights)
         };
@@ -152,7 +143,8 @@ impl Responses {
             measures.write(sums, out);
         }
         if let Some(lists) = lists {
-            let (weights, room) = (weights.iter().copied(), &mut panel.by_column);
+            let weights = weights.iter().copied();
+            let room = &mut panel.by_column;
             lists.add_answered(rows, weights, total, &mut out.weighted_answered, room);
             if moments {
                 lists.add_answered(
@@ -165,6 +157,19 @@ impl Responses {
             }
         }
         total
+    }
+
+    fn sum_codes(
+        &self,
+        rows: &[u32],
+        weights: RowWeights,
+        wanted: Wanted,
+        out: &mut ColumnSums,
+        panel: &mut Panel,
+    ) -> f64 {
+        let codes = &self.codes;
+        let top = self.top_code;
+        kernels::sum_codes(codes, top, rows, weights, wanted, out, panel)
     }
 
     /// None unless there are blanks, and they are few.
@@ -204,12 +209,13 @@ impl Responses {
         }
     }
 
-    /// Adds what one item gives to such scores. For a very few items, that is quicker.
+    /// Adds what one item gives to such scores. For a lone item, that is quicker.
     pub fn add_item(&self, rows: &[u32], item: usize, weight: f64, fill: f64, out: &mut [f64]) {
         if let Some((measures, place)) = self.measure(item) {
             return measures.add_item(rows, place, weight, fill, out);
         }
-        let (codes, people) = (self.codes.view(), rows.iter().zip(out));
+        let codes = self.codes.view();
+        let people = rows.iter().zip(out);
         let fills = [0.0, if self.has_blanks { fill } else { 0.0 }];
         let Some(floats) = self.floats.as_ref().map(Matrix::view) else {
             for (&row, out) in people {
@@ -278,15 +284,7 @@ impl Responses {
                 answered,
                 moments: false,
             };
-            return kernels::sum_codes(
-                &self.codes,
-                self.top_code,
-                rows,
-                weights,
-                wanted,
-                out,
-                panel,
-            );
+            return self.sum_codes(rows, weights, wanted, out, panel);
         }
         let mut weights = vec![0.0; rows.len()];
         self.add_item(rows, item, 1.0, fill, &mut weights);

@@ -66,7 +66,8 @@ impl Responses {
         let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
         // Each task takes several blocks, so that merging its ends is rare.
         let n_blocks = if sheet.by_item { 2 } else { 16 };
-        let (all_ends, people) = (Mutex::new(Vec::new()), n_blocks * sheet.block());
+        let all_ends = Mutex::new(Vec::new());
+        let people = n_blocks * sheet.block();
         let pack = |[block, scratch]: &mut [Matrix<u8>; 2],
                     (task, out): (usize, &mut [u8]),
                     _: &Executor| {

@@ -79,7 +79,8 @@ impl<'a> Block<'a> {
     }
 
     fn read_rows(&mut self, people: Range<usize>) {
-        let (sheet, width) = (self.scoring.sheet, self.codes.columns());
+        let sheet = self.scoring.sheet;
+        let width = self.codes.columns();
         let order: [u32; 64] = std::array::from_fn(|row| row as u32);
         for top in people.clone().step_by(order.len()) {
             let order = &order[..order.len().min(people.end - top)];
@@ -148,7 +149,8 @@ impl<'a> Block<'a> {
         table: Option<&[f64]>,
         worth: &mut [f64],
     ) -> Result<()> {
-        let (sheet, item) = (self.scoring.sheet, self.scoring.columns[place]);
+        let sheet = self.scoring.sheet;
+        let item = self.scoring.columns[place];
         assert_eq!(worth.len(), self.people.len());
         if let Some(table) = table {
             write_weights(self.padded_codes(place), table, worth);
@@ -175,7 +177,8 @@ impl<'a> Block<'a> {
 
     /// Each person's score. Either way, the items are added in the key's order.
     pub fn totals<'b>(&self, room: &'b mut Vec<f64>) -> Result<&'b [f64]> {
-        let (n, places) = (self.people.len(), 0..self.tables.len());
+        let n = self.people.len();
+        let places = 0..self.tables.len();
         room.resize(n.next_multiple_of(64), 0.0);
         let tabled = |place| Some((self.padded_codes(place), self.table(place)?));
         if let Some(items) = places.clone().map(tabled).collect::<Option<Vec<_>>>() {
@@ -195,7 +198,8 @@ impl<'a> Block<'a> {
 
     /// Adds the number of items that each person answered.
     pub fn count_answers(&self, counts: &mut [u32]) {
-        let (n_items, step) = (self.tables.len(), usize::from(u8::MAX));
+        let n_items = self.tables.len();
+        let step = usize::from(u8::MAX);
         // Counting in bytes takes four times as many people at once.
         for first in (0..n_items).step_by(step) {
             let mut bytes = vec![0u8; counts.len()];
@@ -221,7 +225,8 @@ impl<'a> Block<'a> {
         classes: &[u32],
         n_classes: usize,
     ) -> Vec<[u32; LONG_TABLE]> {
-        let (codes, mut counts) = (self.codes(item), vec![[0; LONG_TABLE]; n_classes]);
+        let codes = self.codes(item);
+        let mut counts = vec![[0; LONG_TABLE]; n_classes];
         for (&place, &class) in places.iter().zip(classes) {
             counts[class as usize][usize::from(codes[place as usize]) % LONG_TABLE] += 1;
         }

@@ -68,7 +68,8 @@ pub fn six_correlations(
 pub(super) fn intercorrelations(scores: [&[f64]; 3], split: &Split) -> [f64; 3] {
     std::array::from_fn(|third| {
         // Round the ring, this third is the first that one key scored and the last for the other.
-        let (before, after) = (scores[(third + 2) % 3], scores[(third + 1) % 3]);
+        let before = scores[(third + 2) % 3];
+        let after = scores[(third + 1) % 3];
         let size = split.span(third..third + 1).len();
         Pair::of(&before[..size], &after[after.len() - size..]).correlation()
     })

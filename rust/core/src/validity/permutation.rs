@@ -68,15 +68,15 @@ fn refit_thirds(
     executor: &Executor,
 ) -> Result<()> {
     let mut sums = vec![[0.0; 6]; criteria.len()];
-    let (mut split, mut labels, mut known) = (Split::default(), Vec::new(), Vec::new());
+    let mut split = Split::default();
+    let mut labels = Vec::new();
+    let mut known = Vec::new();
     for repeat in 0..n_repeats {
         executor.check()?;
         sample.divide(THIRDS, repeat, &mut labels, &mut split);
         let mut thirds = [0, 1, 2].map(|third| {
-            let (builders, others) = (
-                split.rows(third..third + 1),
-                split.rows(split.all_but(third)),
-            );
+            let builders = split.rows(third..third + 1);
+            let others = split.rows(split.all_but(third));
             let refitter = builder.refitter(&criteria[0], builders, others);
             refitter.expect("it does not depend on how the people are divided")
         });

@@ -44,7 +44,8 @@ fn bounds(selector: &Selector, criterion: &[f64], moments: &Moments) -> (Vec<f64
     let (lowest, highest) = extremes(criterion);
     let criterion_length = moments.criterion_spread().sqrt();
     let bound = |(item, span): (usize, Span)| {
-        let (squares, size) = (stats.squares[item], stats.covariance[item].abs());
+        let squares = stats.squares[item];
+        let size = stats.covariance[item].abs();
         if squares == 0.0 {
             return (0.0, 0.0);
         }

@@ -106,7 +106,8 @@ impl Centred {
     fn score(&mut self, weights: &[f64], constant: f64) {
         nonzero(weights, &mut self.chosen);
         self.scores.fill(constant);
-        let (cells, length) = (self.by_item.with_slack(), self.by_item.columns());
+        let cells = self.by_item.with_slack();
+        let length = self.by_item.columns();
         let terms = self.chosen.iter().map(
             #[inline(always)]
             |&item| (&cells[item as usize * length..], weights[item as usize]),

@@ -50,7 +50,8 @@ impl Scorer<'_> {
 
     /// The same for a key of one `item`.
     pub fn score_item(&self, key: &LinearKey, item: usize, rows: &[u32], out: &mut [f64]) {
-        let (weight, fill) = (key.weights()[item], self.stats.mean[item]);
+        let weight = key.weights()[item];
+        let fill = self.stats.mean[item];
         out.fill(self.lift(key).unwrap_or(0.0));
         (self.selector.responses).add_item(rows, item, weight, fill, out);
     }

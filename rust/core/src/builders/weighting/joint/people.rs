@@ -113,7 +113,8 @@ impl<'a> People<'a> {
 
     /// For some `items`, in order, writes the sums over each option of `scores`, which total 0.
     pub fn sum(&self, items: &[usize], scores: &[f64], table: &mut Matrix<f64>) -> Result<()> {
-        let (numbers, options) = (&self.numbers, &self.weighter.items);
+        let numbers = &self.numbers;
+        let options = &self.weighter.items;
         let n_options = |item: usize| {
             let is_wanted = numbers[item].is_none() && items.binary_search(&item).is_ok();
             is_wanted.then(|| options[item].n_options)
