@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = NDArray[np.uint32]
+_Bytes: TypeAlias = NDArray[np.uint8]
 _Scale: TypeAlias = tuple[float, float]
 _Line: TypeAlias = tuple[float, float, float]
 _Link: TypeAlias = tuple[float, float, float]
@@ -16,6 +17,7 @@ _Fields: TypeAlias = object
 
 __all__ = [
     "CODES",
+    "LONGEST_SEARCHED",
     "MOST_ITEMS",
     "MOST_PEOPLE",
     "REACH",
@@ -31,6 +33,7 @@ __all__ = [
     "ResponseError",
     "__version__",
     "analyze_items",
+    "as_bytes",
     "compare_groups",
     "cross_reliability",
     "decode",
@@ -40,8 +43,12 @@ __all__ = [
     "extent",
     "fold_scores",
     "halves",
+    "mean_and_sd",
+    "number_letters",
     "permuted_estimates",
     "power_sums",
+    "prorate",
+    "recode",
     "reliability_limits",
     "reliability_study",
     "row_hashes",
@@ -57,6 +64,7 @@ CODES: list[float]
 REACH: int
 MOST_PEOPLE: int
 MOST_ITEMS: int
+LONGEST_SEARCHED: int
 TALLY_BITS: int
 VECTOR_LEVEL: str
 
@@ -116,9 +124,9 @@ class Key:
         columns: Sequence[int],
         sizes: Sequence[float],
     ) -> _Floats: ...
-    def means(
+    def mean_filled(
         self, values: NDArray[Any], blanks: Sequence[float], columns: Sequence[int]
-    ) -> list[float]: ...
+    ) -> Key: ...
     def reliability(
         self,
         values: NDArray[Any],
@@ -221,6 +229,13 @@ def shorten(
 def threads(n_jobs: int | None) -> int: ...
 def decode(data: bytes) -> tuple[str, str]: ...
 def extent(values: _Floats) -> tuple[float, float, int]: ...
+def as_bytes(values: NDArray[Any], blanks: Sequence[float], out: NDArray[np.uint8]) -> bool: ...
+def mean_and_sd(values: _Floats) -> tuple[float, float]: ...
+def number_letters(
+    runs: Sequence[tuple[NDArray[np.int64], _Bytes, tuple[_Bytes, int] | None]], out: _Bytes
+) -> bytes | None: ...
+def prorate(scale: Sequence[float], answered: _Rows, sums: _Floats, blanks: _Floats) -> None: ...
+def recode(codes: NDArray[np.uint8], lookup: bytes) -> None: ...
 def row_hashes(values: NDArray[Any], blanks: Sequence[float]) -> NDArray[np.uint64]: ...
 def estimate(
     builder: Builder, plan: _Fields, splitting: _Fields, n_jobs: int | None

@@ -122,3 +122,20 @@ def test_help_leads_with_the_few_options_that_most_people_need(run, command):
     assert titles[:2] == ["Files", "What most people need"]
     assert "Parameters" not in titles  # Where an option without a group would be.
     assert 3 <= len(re.findall(r"^│ [ *]{0,3}--", panels[1], re.MULTILINE)) <= 12
+
+
+def test_describing_and_scoring_do_not_load_scikit_learn(run):
+    survey()
+    exam()
+    run(f"{SELECT} -k 3 -o survey.json")
+    run(f"{WEIGH} -o exam.json")
+    commands = ["describe survey.csv", "describe exam.csv"]
+    commands += ["score survey.json survey.csv", "score exam.json exam.csv"]
+    code = f"""
+import sys
+from itemkey.cli import main
+for command in {commands}:
+    main(command.split())
+assert "sklearn" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

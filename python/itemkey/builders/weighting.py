@@ -129,7 +129,8 @@ def marker_direction(choices: Choices) -> list[int]:
     """The direction of the clearest item alone, which owes nothing to the criterion. Without it,
     parts of a sample would differ on which end is high, and their validities would cancel."""
     loadings = np.array(choices.packed.loadings(choices.codes, []))
-    is_clearest = np.arange(len(loadings)) == np.abs(loadings).argmax()
+    # Two items alone always tie, and rounding must not choose between them.
+    is_clearest = np.arange(len(loadings)) == np.abs(loadings).round(9).argmax()
     # As in the core, a loading within a standard error of 0 reverses nothing.
     is_clear = loadings**2 * choices.packed.n_answering > 1
     return [*map(int, np.sign(loadings) * (is_clearest & is_clear))]

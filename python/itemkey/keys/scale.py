@@ -139,8 +139,7 @@ class ScaleKey:
                 key, layout.links, [True] * len(columns), scores
             )
         elif layout.prorated:
-            missed = self._missed(aligned, answered)
-            scores = self._prorating.totals(scores, missed)
+            missed = self._prorating.apply(scores, self._blank_sizes(aligned, answered), answered)
         scored = Scored(
             scores,
             answered,
@@ -178,9 +177,9 @@ class ScaleKey:
         extra, sizes = None, []
         if self.layout.prorated:
             sums, answered, _ = aligned.run(_core.Key.totals)
-            gains = self._prorating.totals(sums, self._missed(aligned, answered)) - sums
-            blanks = self._blank_sizes(aligned, answered)
-            extra = gains / np.where(blanks > 0, blanks, 1)
+            totals, blanks = sums.copy(), self._blank_sizes(aligned, answered)
+            self._prorating.apply(totals, blanks.copy(), answered)
+            extra = (totals - sums) / np.where(blanks > 0, blanks, 1)
             sizes = self._prorating.sizes.tolist()
         scores = np.empty((table.n_people, len(columns)), order="F")
         aligned.run(_core.Key.item_scores, extra, sizes, scores.T)
@@ -222,14 +221,12 @@ class ScaleKey:
 
     def mean_filled(self, located: Located) -> Self:
         """With each blank counting as its item's mean among these people, as item figures need."""
-        rules, rating = self.rules, Linear(1, 0, 0, None)
-        summed = [rating if isinstance(r, Linear) else r._replace(blank=0) for r in rules]
-        means = self.from_rules(summed, self.layout).align(located, False).run(_core.Key.means)
+        found = self.align(located, False).run(_core.Key.mean_filled).rules()
         filled = [
-            Linear(*rule[:2], mean, rule.scale)
+            rule._replace(fill=plain[2])
             if isinstance(rule, Linear)
-            else rule._replace(blank=mean)
-            for rule, mean in zip(rules, means, strict=True)
+            else rule._replace(blank=plain[2])
+            for rule, plain in zip(self.rules, found, strict=True)
         ]
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
@@ -237,8 +234,9 @@ class ScaleKey:
         self, located: Located, used: NDArray[np.bool_], division: Division
     ) -> tuple[float, float, float, float, list[list[int]]]:
         """Split-half, alpha, the standard error, omega and the testlets, among those `used`."""
-        filled = self.mean_filled(located) if self.layout.prorated else self
-        aligned = filled.align(located, False)
+        aligned = self.align(located, False)
+        if self.layout.prorated:
+            aligned = aligned._replace(key=aligned.run(_core.Key.mean_filled))
         split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
         if not found and self.marks:
             sem = aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))[2]
@@ -263,14 +261,11 @@ class ScaleKey:
 
     def _blank_sizes(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
         """How much of a prorated scale each person left blank."""
-        if self.layout.by_range:
+        if (size := self._prorating.common_size) is None:
             return aligned.run(_core.Key.blank_sizes, self._prorating.sizes.tolist())
-        return np.subtract(len(self.layout.items), answered, dtype=float)
-
-    def _missed(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
-        """The same, over how much they answered."""
-        blanks = self._blank_sizes(aligned, answered)
-        return blanks / np.where(answered > 0, self._prorating.sizes.sum() - blanks, 1)
+        blanks: Floats = (len(self.layout.items) - answered).astype(float)
+        blanks *= size
+        return blanks
 
 
 def _withhold(scored: Scored, name: str) -> None:

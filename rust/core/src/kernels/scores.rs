@@ -2,17 +2,22 @@
 
 use fearless_simd::{f64x8, i32x8, prelude::*, u64x8};
 
+use super::convert::low_bytes;
 use super::fills::FillScratch;
 use super::lanes::Lanes;
 use super::matrix::Rows;
 use super::transpose::turn;
-use super::{Aligned, Matrix, nonzero, padded, vectorized};
+use super::{Aligned, Matrix, Vector, nonzero, padded, vectorized};
+
+/// The vectors of codes whose signed sums fit 16 bits.
+const MOST_NARROW: usize = 128;
 
 #[derive(Default)]
 pub struct ScoreScratch {
     signs: Aligned<u8>,
     columns: Vec<u32>,
     pub(super) fills: FillScratch,
+    pub by_column: Vector,
 }
 
 /// Calls `score` on eight rows at a time, the last row repeated to make up the number.
@@ -122,8 +127,7 @@ pub fn score_codes(
                 *whole = (weights + 1.5 / f64::EPSILON).to_bits();
                 odd |= (weights * weights).to_bits() ^ weights.abs().to_bits();
             }
-            let (low, high) = whole[0].narrow(whole[1]).narrow(whole[2].narrow(whole[3])).split();
-            let bytes = low.narrow(high);
+            let bytes = low_bytes(whole);
             used += bytes.simd_gt(0).to_bitmask().count_ones() as usize;
             bytes.store_array(signs);
         }
@@ -156,15 +160,18 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
         #[inline(always)]
         |rows| {
             let (people, mut sums) = (eight(view, rows, length), [S::i32s::splat(simd, 0); 8]);
-            for vector in 0..length / width {
-                let lanes = vector * width..(vector + 1) * width;
-                let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
-                for (sum, person) in sums.iter_mut().zip(people) {
-                    *sum = simd.dot4(
-                        *sum,
-                        S::u8s::from_slice(simd, &person[lanes.clone()]),
-                        signs,
-                    );
+            for first in (0..length / width).step_by(MOST_NARROW) {
+                let mut narrow = [S::i32s::splat(simd, 0); 8];
+                for vector in first..(length / width).min(first + MOST_NARROW) {
+                    let lanes = vector * width..(vector + 1) * width;
+                    let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
+                    for (sum, person) in narrow.iter_mut().zip(people) {
+                        let codes = S::u8s::from_slice(simd, &person[lanes.clone()]);
+                        *sum = simd.dot4_narrow(*sum, codes, signs);
+                    }
+                }
+                for (sum, narrow) in sums.iter_mut().zip(narrow) {
+                    *sum += simd.widen_signed_dot4(narrow);
                 }
             }
             // Each fold halves the lanes that a person has, and keeps the people in order.

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, padded};
+use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, dots, padded};
 use crate::responses::{Criterion, Responses};
 
 /// Sums over a sample, weighted by the criterion less `origin`.
@@ -87,6 +87,24 @@ impl Moments {
                 more_weighted: theirs.weighted_answered, more: theirs.answered
             ] => [weighted + more_weighted + more * shift, count + more]);
         }
+    }
+
+    /// The same sums for just some items.
+    pub fn of_items(&self, items: &[usize]) -> Self {
+        let mut sums = ColumnSums::new(items.len());
+        for (some, all) in sums.planes_mut().into_iter().zip(self.sums.planes()) {
+            (some.iter_mut().zip(items)).for_each(|(sum, &item)| *sum = all[item]);
+        }
+        Self { sums, ..*self }
+    }
+
+    /// How many answered an item, and their mean criterion.
+    pub fn among_answering(&self, item: usize) -> (f64, f64) {
+        let (count, total) = match self.has_blanks {
+            true => (self.sums.answered[item], self.sums.weighted_answered[item]),
+            false => (self.n, self.criterion_sum),
+        };
+        (count, self.origin + total / count)
     }
 
     /// The criterion's sum of squares about its mean.
@@ -179,6 +197,12 @@ impl ItemStats {
     pub fn inverse_sds(&self, out: &mut [f64]) {
         let n = self.n_people;
         columnwise!(simd, [_: out] <- [squares: self.squares] => [(n / squares).sqrt()]);
+    }
+
+    /// A constant for inexact scores by these `weights`. Items that cancel leave rounding error
+    /// near 0, where it would pass for variation.
+    pub fn lift(&self, weights: &[f64]) -> f64 {
+        16.0 * (dots(weights, [], &self.squares).1 / self.n_people).sqrt()
     }
 
     pub fn sd(&self, item: usize) -> f64 {
