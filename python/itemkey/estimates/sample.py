@@ -74,11 +74,12 @@ class Sample:
         """With Wilson's limits."""
         if not (n := float(among.sum())):
             return UNDEFINED
-        rate = float(happened @ among) / n
+        rate = min(float(happened @ among) / n, 1.0)
         k = self.critical_value(among * (happened - rate), math.inf, level) ** 2 / n
         half = math.sqrt(max(k * (rate * (1 - rate) + k / 4), 0))
         low, high = ((rate + k / 2 + side) / (1 + k) for side in (-half, half))
-        return rate, max(low, 0.0), min(high, 1.0)
+        # At a rate of 0 or 1, rounding error could leave a limit on the wrong side.
+        return rate, min(max(low, 0.0), rate), max(min(high, 1.0), rate)
 
     def correlation_margin(self, df: int, level: float = 0.95) -> float:
         """Half the interval of the scores' correlation with y, on the scale of Fisher's z."""

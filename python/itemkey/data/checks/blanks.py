@@ -20,12 +20,31 @@ ENOUGH = 20
 """People, for a sample to show its design."""
 FEWEST = 4
 """People who lack just the same items, for those to be a form."""
+WELL_TAKEN = 16
+"""People on a form, for a gap of two items between them and the others to set them apart."""
 MANY = 30
-"""People, or a fifth of a small sample, who would not all skip one page by accident."""
+"""People who would not all skip one page by accident."""
+MANY_OF_FEW, MANY_OF_ALL = 0.2, 0.05
+"""The share that is as telling in a small sample, and the share that it takes in a large one."""
+SHORTEST_BLOCK, LEAST_BLOCK_SHARE = 3, 0.1
+"""Items, and the share of the test. Fewer may be hard questions that the same people pass over."""
 LONGEST_PAGE = 0.2
 """The share of a test that a few people may skip together, without having had a shorter form."""
 MOST_BLANK = 0.7
+"""The share of all responses, above which people cannot have been shown every item."""
+QUOTA_VARIANCE, LEAST_QUOTA_BLANK = 0.25, 0.1
+"""A quota leaves people's counts of blanks under this share of the variance that independent omits
+would give. With a smaller share of blanks than the second, the counts cannot vary much anyway."""
+MOST_NEARLY = 0.1
+"""People who lack nearly all of a block, for each who lacks it all. More, and it has no edge."""
+MOST_BLANK_BESIDE, USUAL_BLANK_BESIDE = 0.7, 0.4
+"""The share of a form's people who omit any one of its items, and the mean of those shares. More,
+and they simply answer little."""
 N_SAMPLED, N_PATTERNS = 2000, 24
+"""People, and their patterns of blanks, that are searched for a block. These bound the time."""
+PATCHY_PER_ALIKE, MOST_ALIKE = 25, 40
+"""A block is sought among one in so many of those with blanks, so that each of 25 forms can show,
+and among no more than the second, who are enough to cancel each other's omits."""
 UNSEEN_CHANCE = 1e-4
 """The chance, at most, that a subgroup would leave any item wholly blank by omitting."""
 
@@ -59,8 +78,7 @@ def find_booklets(
     table: Table, answered: NDArray[np.uint32], columns: Sequence[int], shown: Shown | None
 ) -> Iterator[Finding]:
     """`answered` counts each person's answers in `columns`. Only what was `shown` can be blank."""
-    # A block is at least three items, and a tenth of the test.
-    least = max(3, -(-len(columns) // 10))
+    least = max(SHORTEST_BLOCK, math.ceil(LEAST_BLOCK_SHARE * len(columns) - 1e-9))
     if shown is not None:
         answered = answered + (len(columns) - shown.sum(axis=1, dtype=np.uint32)) * (answered > 0)
     n_answering = int(np.count_nonzero(answered))
@@ -69,7 +87,7 @@ def find_booklets(
     def n_lacking(n_items: float) -> int:
         return int(np.count_nonzero(answered <= int(len(columns) - n_items))) - n_silent
 
-    many = max(min(MANY, n_answering / 5), 0.05 * n_answering, 2 * FEWEST)
+    many = max(min(MANY, MANY_OF_FEW * n_answering), MANY_OF_ALL * n_answering, 2 * FEWEST)
     page = max(least, LONGEST_PAGE * len(columns) + 1e-9)
     are_few = n_lacking(least) < many
     if n_answering < ENOUGH or (are_few and n_lacking(page) < FEWEST):
@@ -86,7 +104,8 @@ def find_booklets(
     blanks, asked = blanks[:, is_asked], np.array(columns)[is_asked]
     shares = blanks.mean(axis=0)
     # Omitting differs from person to person. A quota of items does not.
-    is_quota = blanks.sum(axis=1).var() < np.sum(shares * (1 - shares)) / 4 and shares.mean() > 0.1
+    is_even = blanks.sum(axis=1).var() < QUOTA_VARIANCE * np.sum(shares * (1 - shares))
+    is_quota = is_even and shares.mean() > LEAST_QUOTA_BLANK
     blocks = list(_blocks(blanks, math.ceil(page) if are_few else least))
     if blocks:
         longest = max(blocks, key=lambda block: block.items.sum()).items
@@ -111,7 +130,7 @@ def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
     # Half of the patterns are those with the most blanks, among which a rare short form would be.
     by_count = patchy[np.argsort(-counts[patchy], kind="stable")]
     tried = np.union1d(patchy[: N_PATTERNS // 2 + 4], by_count[: N_PATTERNS // 2])
-    n_alike = int(np.clip(len(patchy) // 25, FEWEST, 40))
+    n_alike = int(np.clip(len(patchy) // PATCHY_PER_ALIKE, FEWEST, MOST_ALIKE))
     overlaps = cells[tried] @ cells.T
     # Most patterns of omits share too little with too few others to hold a block.
     for overlap in overlaps[(overlaps >= least).sum(axis=1) >= n_alike]:
@@ -122,10 +141,11 @@ def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
         given = size - cells @ block.astype(np.float32)
         had_form = given == 0
         # The fewer they are, the wider must be the gap between them and everyone else.
-        margin = min(2, size // 3) if had_form.sum() >= 4 * FEWEST else size // 2
+        margin = min(2, size // 3) if had_form.sum() >= WELL_TAKEN else size // 2
         n_nearly = np.count_nonzero((given > 0) & (given <= margin))
         beside = blanks[had_form][:, ~block].mean(axis=0)
-        if n_nearly <= 0.1 * had_form.sum() and beside.max() < 0.7 and beside.mean() < 0.4:
+        answer_the_rest = beside.max() < MOST_BLANK_BESIDE and beside.mean() < USUAL_BLANK_BESIDE
+        if n_nearly <= MOST_NEARLY * had_form.sum() and answer_the_rest:
             yield Block(block, had_form)
 
 

@@ -26,6 +26,27 @@ MOST_PEOPLE, MOST_ITEMS = 1000, 48
 """In the sample that shows how the lowest value behaves."""
 CLUSTERED = 3
 """Times the variance of people's counts that independent answers would give."""
+LEAST_CLUSTERED = 30
+"""Responses, for that variance to be more than one person's habit."""
+NEVER_RIGHT_CHANCE = 0.01
+"""The chance, at most, that 0 would be no item's right answer if it were an option."""
+FEWEST_ITEMS = 3
+"""Items on one scale, for what they share to be a coding and no one item's quirk."""
+SKIPPING_SHARE = 0.25
+"""The share of the items that may skip a point, before gaps are taken for part of the coding."""
+LOWEST_TOP = 3
+"""A scale that ends sooner would leave too few ratings to judge its lowest value by."""
+FEWEST_FOR_RUNS = 6
+"""Items. A few counts, as of babies, children and teenagers, are often 0 together."""
+LEAST_EXPECTED, EXPECTED_PER_LONE = 20, 25
+"""Lowest ratings that a scale would have had, if it went so far, and more for each that stands
+alone. Only then do runs of them show people who dropped out."""
+LAST_FIRST_LETTER = "E"
+"""Unlike M and F for sex, or F, G, H, J, K on alternate items, options start from A or near it."""
+USUAL_LETTERS = 7
+"""A to G may be options though some go unused. Past those, an unused letter ends the options."""
+MOST_MARKS = 3
+"""Different words beside letters. With more, the words are the item's options."""
 
 _CODES = np.array(sorted(CODES))
 
@@ -68,7 +89,7 @@ def past_a_gap(items: Items) -> Iterator[Finding]:
         values = sorted(beyond)
         is_gap_used = bool(np.any(census.short & (low <= pool.high) & (high > pool.high + 1)))
         codes = gap_codes(scale, Tally(values, [beyond[value] for value in values]), is_gap_used)
-        codes = [code for code in codes if code in CODES or len(pool.items) >= 3]
+        codes = [code for code in codes if code in CODES or len(pool.items) >= FEWEST_ITEMS]
         codes = [code for code in codes if not (skips_points and 0 < code < REACH)]
         found |= {item: [c for c in codes if c in tallies[item].values] for item in suspects}
     for item in sorted(found):
@@ -81,22 +102,21 @@ def _skip_points(counts: NDArray[np.int64]) -> bool:
     is_after_one = np.maximum.accumulate(is_used, axis=1)
     is_before_one = np.maximum.accumulate(is_used[:, ::-1], axis=1)[:, ::-1]
     skips = (is_after_one & is_before_one & (counts == 0)).any(axis=1)
-    return bool(skips.sum() > max(len(counts) / 4, 1))
+    return bool(skips.sum() > max(SKIPPING_SHARE * len(counts), 1))
 
 
 def below_the_scale(items: Items) -> Iterator[Finding]:
     """A 0 below ratings from 1, or -1 below ratings from 0, that is not the lowest rating."""
     for pool in items.pools:
         is_bipolar = pool.low == -pool.high
-        if pool.low not in (0, -1) or not 3 <= pool.high <= REACH or is_bipolar:
+        if pool.low not in (0, -1) or not LOWEST_TOP <= pool.high <= REACH or is_bipolar:
             continue
-        if len(pool.items) < 3:
+        if len(pool.items) < FEWEST_ITEMS:
             continue
         rows = np.s_[:: items.table.n_people // MOST_PEOPLE + 1]
         ratings = items.table.floats(np.s_[rows, np.sort(pool.items)[:MOST_ITEMS]]).astype("f4")
-        # A few counts, as of babies, children and teenagers, are often 0 together.
         n_alike = sum(len(other.items) for other in items.pools if other.high == pool.high)
-        is_odd = n_alike >= 6 and _comes_in_runs(ratings, pool.low)
+        is_odd = n_alike >= FEWEST_FOR_RUNS and _comes_in_runs(ratings, pool.low)
         is_odd = is_odd or _stands_too_high(ratings, pool.low)
         if is_odd or _rare_slips(items, pool, -1):
             problem = f"is unlike the ratings from {pool.low + 1:g} to {pool.high:g} beside it"
@@ -110,8 +130,10 @@ def _comes_in_runs(ratings: NDArray[np.float32], low: float) -> bool:
     is_lowest = ratings == low
     n_alone = np.count_nonzero(is_lowest[:, 1:-1] & ~is_lowest[:, :-2] & ~is_lowest[:, 2:])
     at_end, next_to_end = (int(np.sum(ratings == low + step)) for step in (1, 2))
-    is_edge = expected_beyond(at_end, next_to_end, 1) >= 20 + 25 * n_alone
-    return bool(is_edge and is_lowest.any(axis=0).sum() >= 3)
+    is_edge = (
+        expected_beyond(at_end, next_to_end, 1) >= LEAST_EXPECTED + EXPECTED_PER_LONE * n_alone
+    )
+    return bool(is_edge and is_lowest.any(axis=0).sum() >= FEWEST_ITEMS)
 
 
 def _stands_too_high(ratings: NDArray[np.float32], low: float) -> bool:
@@ -164,9 +186,10 @@ def marks(items: Items) -> Iterator[Finding]:
         words = {r for r in responses if isinstance(r, str) and not is_double(r)}
         letters = {word for word in words if len(word) == 1 and word in ascii_uppercase}
         distant: set[str] = set()
-        # Unlike M and F for sex, or F, G, H, J, K on alternate items, options start from A.
-        if is_lettered and min(letters, default="Z") <= "E" and len(words - letters) <= 3:
-            unused = next((each for each in ascii_uppercase[7:] if each not in responses), "Z")
+        starts_early = min(letters, default="Z") <= LAST_FIRST_LETTER
+        if is_lettered and starts_early and len(words - letters) <= MOST_MARKS:
+            later = ascii_uppercase[USUAL_LETTERS:]
+            unused = next((each for each in later if each not in responses), "Z")
             words, distant = words - letters, {letter for letter in letters if letter > unused}
         elif all(isinstance(response, str) for response in responses):
             continue
@@ -189,13 +212,12 @@ def omits(items: Items) -> Iterator[Finding]:
     # Responses may have been marked already, or recoded so that the first option is right.
     if len(never) >= len(options) - len(never):
         return
-    # Were 0 an option like the rest, this is the chance that it would never be the answer.
-    zero_is_odd = (1 - 1 / len(options)) ** table.n_items < 0.01
+    zero_is_odd = (1 - 1 / len(options)) ** table.n_items < NEVER_RIGHT_CHANCE
     for code in never:
         chosen = np.array([table.holds(item, [code]) for item in range(table.n_items)])
         shares = chosen.mean(axis=1)
         is_clustered = chosen.sum(axis=0).var() > CLUSTERED * np.sum(shares * (1 - shares))
-        if (code == 0 and zero_is_odd) or (is_clustered and chosen.sum() >= 30):
+        if (code == 0 and zero_is_odd) or (is_clustered and chosen.sum() >= LEAST_CLUSTERED):
             problem = f"{show(code)} is no item's right answer, and looks like a code"
             yield InputError("stray_code", problem, *remedies(code), value=code)
 

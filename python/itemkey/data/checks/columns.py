@@ -25,6 +25,22 @@ AGREEMENT = 3
 """Sound items may say much the same, so only one person in this many counts as evidence."""
 COPY_CHANCE = 1e-4
 """The chance, at most, that any two sound items agree as well as a copy does."""
+CROWDED = 20
+"""The people squared, over the range. By chance, half as many pairs would share a number."""
+FEWEST_PERSONAL, LONE_SHARE = 10, 0.75
+"""Texts that one person each gave, and their share of the people, for them to be no options."""
+MOST_SHARING = 2
+"""People to a text, on average, where there are enough texts. Names repeat, but seldom."""
+FEWEST_PARTS = 3
+"""Ratings in a total. One that follows from two others may be a question of its own."""
+WIDER = 1.5
+"""Times the usual range of the ratings, for a column of whole numbers to be tried as a total."""
+LIKE_WEIGHTS = 0.9
+"""The least weight in a total, over the greatest. A sum or a mean weighs its parts alike."""
+SPARE_PEOPLE = 10
+"""People beyond the number of parts. With fewer, some weights would fit any column."""
+N_FOR_IDS, N_FOR_TOTALS, N_FOR_TICKS = 2000, 200, 500
+"""People who are looked at, with four more for each part of a total. These bound the time."""
 
 _ADDRESS = re.compile(r"\w@\w[\w-]*\.\w")
 
@@ -39,8 +55,8 @@ def ids(items: Items) -> Iterator[Finding]:
     census, table = items.census, items.table
     is_wide = census.whole & (census.high - census.low >= table.n_people - 1)
     for item in _undeclared(items, is_wide) if table.n_people >= ENOUGH else ():
-        first = table.floats(np.s_[:2000, item])
-        is_crowded = len(first) ** 2 >= ENOUGH * np.ptp(first)
+        first = table.floats(np.s_[:N_FOR_IDS, item])
+        is_crowded = len(first) ** 2 >= CROWDED * np.ptp(first)
         if is_crowded and len(np.unique(first)) == len(first):
             yield not_an_item(table, item, "looks like a row number or an id")
 
@@ -60,9 +76,8 @@ def personal_texts(items: Items) -> Iterator[Finding]:
 def are_personal(counts: Collection[int]) -> bool:
     """Whether responses that were given so many times mostly belong to one person each."""
     n_lone = sum(count == 1 for count in counts)
-    return n_lone >= max(ENOUGH / 2, 0.75 * sum(counts)) or (
-        len(counts) >= ENOUGH and len(counts) >= sum(counts) / 2
-    )
+    are_lone = n_lone >= max(FEWEST_PERSONAL, LONE_SHARE * sum(counts))
+    return are_lone or len(counts) >= max(ENOUGH, sum(counts) / MOST_SHARING)
 
 
 def totals(items: Items) -> Iterator[Finding]:
@@ -70,13 +85,13 @@ def totals(items: Items) -> Iterator[Finding]:
     census, table = items.census, items.table
     widths = np.where(census.numeric, census.high - census.low, 0)
     is_rating = census.short & (widths > 0)
-    if table.n_people < ENOUGH or is_rating.sum() < 3:
+    if table.n_people < ENOUGH or is_rating.sum() < FEWEST_PARTS:
         return
-    is_odd = census.numeric & (~census.whole | (widths > 1.5 * np.median(widths[is_rating])))
+    is_odd = census.numeric & (~census.whole | (widths > WIDER * np.median(widths[is_rating])))
     suspects, parts = _undeclared(items, is_odd), np.flatnonzero(is_rating & ~is_odd)
-    if not suspects or len(suspects) > is_rating.sum() or len(parts) < 3:
+    if not suspects or len(suspects) > is_rating.sum() or len(parts) < FEWEST_PARTS:
         return
-    sample = table.floats(np.s_[:: max(table.n_people // (4 * len(parts) + 200), 1)])
+    sample = table.floats(np.s_[:: max(table.n_people // (4 * len(parts) + N_FOR_TOTALS), 1)])
     if (complete := ~np.isnan(sample[:, parts]).any(axis=1)).sum() >= len(parts) + ENOUGH:
         sample = sample[complete]
     ratings = sample[:, parts]
@@ -88,7 +103,7 @@ def totals(items: Items) -> Iterator[Finding]:
         if len(total) < ENOUGH or np.ptp(total) == 0:
             continue
         designs = [sums[:, None], (sums / n_answered.clip(1))[:, None]]
-        if len(parts) <= min(MOST_PARTS, len(total) - ENOUGH / 2):
+        if len(parts) <= min(MOST_PARTS, len(total) - SPARE_PEOPLE):
             designs.append(np.nan_to_num(ratings))
         if any(_is_sum(design[known], total) for design in designs):
             yield not_an_item(table, item, "is a total of other items")
@@ -99,10 +114,10 @@ def _is_sum(design: Floats, target: Floats) -> bool:
     weights = np.linalg.solve(design.T @ design + 1e-8 * np.eye(design.shape[1]), design.T @ target)
     left = np.sum((target - design @ weights) ** 2) / (len(target) - design.shape[1] - 1)
     used = weights[np.abs(weights) > np.abs(weights).max() / 2]
-    if left >= UNEXPLAINED * target.var() or len(used) < min(3, design.shape[1]):
+    if left >= UNEXPLAINED * target.var() or len(used) < min(FEWEST_PARTS, design.shape[1]):
         return False
     # Where points are shared out among options, each is what the others leave, and no total.
-    return bool(used.max() > 0 and np.abs(used).min() > 0.9 * np.abs(used).max())
+    return bool(used.max() > 0 and np.abs(used).min() > LIKE_WEIGHTS * np.abs(used).max())
 
 
 def item_copies(items: Items) -> Iterator[Finding]:
@@ -140,7 +155,7 @@ def ticks(items: Items) -> Iterator[Finding]:
     census, table = items.census, items.table
     is_small = census.numeric & (census.low >= 0) & (census.high < 10)
     for item in _undeclared(items, is_small & (~census.whole | (census.n_others > 0))):
-        values = np.unique(table.floats(np.s_[:500, item]))
+        values = np.unique(table.floats(np.s_[:N_FOR_TICKS, item]))
         fractions = [f"{value:.9g}" for value in values.tolist() if value % 1 > 0]
         lists = [text.replace(".", "") for text in fractions]
         top = values[values % 1 == 0].max(initial=0)

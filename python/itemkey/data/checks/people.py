@@ -21,8 +21,24 @@ if TYPE_CHECKING:
 LEAST_SHARE = 0.02
 """Fewer repeated rows than this change no estimate."""
 LEAST_REPEATED = 5
+"""Different rows that are repeated. Fewer may be patterns that several people like to give."""
+FEWEST_ITEMS = 4
+"""On a shorter test, a few people can give only a few patterns, which are bound to repeat."""
+SHORT_TEST = 12
+"""Items. Ranks and shares cannot differ on one item alone, so on a shorter test, rows that differ
+in two quarters are nearly the same."""
 FIRST_ITEMS = 16
 """Most samples show on these alone that nobody is repeated."""
+LEAST_UNUSUAL = 5
+"""People without an item's commonest value. Fewer can be the highest on it and on y by chance."""
+ENOUGH_FOR_CLASSES = 40
+"""People, for an item of a few values to be a copy. Among fewer, it can part them well by luck."""
+COPY_R = 0.999
+"""The correlation of an item that is the criterion but for rounding."""
+MOSTLY_SAME, EDITED_COPY_R = 0.95, 0.97
+"""Where this share of the values are the criterion's, a few edits may lower it to the second."""
+N_COMPARED = 5000
+"""People on whom an item is compared with the criterion. This bounds the time."""
 
 _FACTORS = np.array([3, 5, 7, 11], np.uint64)
 
@@ -57,19 +73,21 @@ def criterion_copies(data: "Dataset") -> Iterator[Finding]:
 
 def _is_copy(values: Floats, y: Floats) -> bool:
     known = np.flatnonzero(~np.isnan(y + values))
-    rows = known[np.argsort(y[known], kind="stable")][:: len(known) // 5000 + 1]
+    rows = known[np.argsort(y[known], kind="stable")][:: len(known) // N_COMPARED + 1]
     values, y = values[rows], y[rows]
     if len(values) < ENOUGH or np.ptp(y) == 0 or np.ptp(values) == 0:
         return False
-    # A few people can be the highest on both by chance, and a few classes can separate well.
     counts = np.bincount(pd.factorize(values)[0])
-    if len(values) - counts.max() < 5 or (len(counts) <= REACH and len(values) < 2 * ENOUGH):
+    may_be_luck = len(counts) <= REACH and len(values) < ENOUGH_FOR_CLASSES
+    if len(values) - counts.max() < LEAST_UNUSUAL or may_be_luck:
         return False
     steps = np.diff(values)
     follows = ((steps >= 0).all() or (steps <= 0).all()) and not steps[np.diff(y) == 0].any()
     # Scaled to a range of 1, no square overflows or vanishes.
     r = np.corrcoef(values / np.ptp(values), y / np.ptp(y))[0, 1]
-    return bool(follows or abs(r) > (0.97 if np.mean(values == y) >= 0.95 else 0.999))
+    return bool(
+        follows or abs(r) > (EDITED_COPY_R if np.mean(values == y) >= MOSTLY_SAME else COPY_R)
+    )
 
 
 def repeated(data: "Dataset") -> Iterator[Finding]:
@@ -118,13 +136,12 @@ def _entered_twice(
         return None
     _, firsts, groups, sizes = np.unique(rows, True, True, True)
     is_alone = sizes > 1
-    # Ranks and shares cannot differ on one item alone, so two quarters of a short test may differ.
-    for differing in combinations(quarters.T, 2 if n_items < 12 else 1):
+    for differing in combinations(quarters.T, 2 if n_items < SHORT_TEST else 1):
         near = pd.factorize((rows - sum(differing))[firsts])[0]
         is_alone &= np.bincount(near)[near] == 1
     # One pattern that many people give, such as the middle rating throughout, is no mistake.
     are_several = is_alone.sum() >= max(LEAST_REPEATED, (np.count_nonzero(sizes > 1) + 1) / 2)
-    has_room = len(sizes) >= ENOUGH or n_items >= 4
+    has_room = len(sizes) >= ENOUGH or n_items >= FEWEST_ITEMS
     are_enough = _would_matter(int((sizes[is_alone] - 1).sum()), len(rows))
     return groups if are_several and has_room and are_enough else None
 

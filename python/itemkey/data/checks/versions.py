@@ -29,7 +29,14 @@ LUCKIEST = 2.5
 SHORTEST_SECTION, FEWEST_FOR_SECTION, LEAST_SECTION_Z = 5, 30, 6
 """Items, people and standard errors, for one section to be at chance. Many sections are tried."""
 LEAST_Z = 3
-"""Standard errors by which a version must trail the best. It must also have under half its lead."""
+"""Standard errors by which a version must trail the best."""
+LEAST_LOSS, LEAST_SECTION_LOSS = 0.5, 0.75
+"""The share of the best version's lead that it must lack, in all or on one section. A weak group
+keeps more than that."""
+KEEPS_UP = 0.75
+"""The share of that lead that it must have outside the section, or its people are just weaker."""
+HOLDS_ITS_OWN = 0.5
+"""The share of the usual lead on common items that shows a version to be hard, and in order."""
 
 
 class Result(NamedTuple):
@@ -58,7 +65,7 @@ def at_chance(items: Items) -> Iterator[Finding]:
     best_name, best = max(results.items(), key=lambda pair: pair[1].lead)
     for name, result in results.items():
         error = math.hypot(best.standard_error, result.standard_error)
-        trails = best.lead - result.lead > max(LEAST_Z * error, best.lead / 2)
+        trails = best.lead - result.lead > max(LEAST_Z * error, LEAST_LOSS * best.lead)
         is_suspect = result.is_at_chance and trails and best.lead > CLEAR_LEAD
         if is_suspect and not _is_only_hard(result, results.values()):
             where = f": {result.right:.0%} of their answers are right, against {best.right:.0%}"
@@ -81,17 +88,19 @@ def _section_at_chance(result: Result, best: Result) -> list[int]:
     common = result.by_item.index.intersection(best.by_item.index)
     if min(result.n_people, best.n_people) < FEWEST_FOR_SECTION or common.empty:
         return []
-    own, usual = result.by_item[common].to_numpy(), best.by_item[common].to_numpy()
-    shortfall = np.cumsum([0, *(usual / 2 - own)])
+    leads = result.by_item[common].to_numpy()
+    usual = best.by_item[common].to_numpy()
+    shortfall = np.cumsum([0, *(usual / 2 - leads)])
     stop = int(np.argmax(shortfall - np.minimum.accumulate(shortfall)))
     inside = np.zeros(len(common), bool)
     inside[shortfall[: stop + 1].argmin() : stop] = True
     if min(inside.sum(), (~inside).sum()) < SHORTEST_SECTION:
         return []
     error = math.sqrt((1 / result.n_people + 1 / best.n_people) / 4 / inside.sum())
-    lead, usual_lead = own[inside].mean(), usual[inside].mean()
-    trails = lead < usual_lead / 4 and usual_lead - lead > max(LEAST_SECTION_Z * error, CLEAR_LEAD)
-    keeps_up = own[~inside].sum() > 0.75 * usual[~inside].sum()
+    lead, usual_lead = leads[inside].mean(), usual[inside].mean()
+    least_gap = max(LEAST_SECTION_LOSS * usual_lead, LEAST_SECTION_Z * error, CLEAR_LEAD)
+    trails = usual_lead - lead > least_gap
+    keeps_up = leads[~inside].sum() > KEEPS_UP * usual[~inside].sum()
     return common[inside].tolist() if trails and keeps_up else []
 
 
@@ -102,7 +111,8 @@ def _is_only_hard(result: Result, results: Iterable[Result]) -> bool:
         return False
     usual = pd.concat(sound, axis=1).mean(axis=1)
     common = result.by_item.index.intersection(usual.index)
-    return len(common) >= FEWEST_COMMON and result.by_item[common].sum() > usual[common].sum() / 2
+    holds_its_own = result.by_item[common].sum() > HOLDS_ITS_OWN * usual[common].sum()
+    return len(common) >= FEWEST_COMMON and holds_its_own
 
 
 def _versions(items: Items) -> dict[str, NDArray[np.intp]]:
