@@ -19,7 +19,6 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import itemkey as ik
-from itemkey.builders.weighter import FIXED
 from itemkey.builders.weighter import METHODS as WEIGHTS
 from itemkey.estimates.plans import METHODS
 from tests.test_key import lettered, rated
@@ -67,7 +66,7 @@ BUILDERS = [
     ik.ItemSelector(2, weights="whole", include=[0], direction={0: -1}),
     ik.ItemSelector(covariates=[1]),
     ik.OptionWeighter(against="criterion"),
-    *(ik.OptionWeighter(method) for method in WEIGHTS if method not in FIXED),
+    *(ik.OptionWeighter(method) for method in WEIGHTS),
 ]
 CORE_CALL = re.compile(r"core\.\w+")
 
@@ -100,11 +99,13 @@ def sound():
 
 
 @settings(max_examples=3 * settings().max_examples)
-@given(samples(), st.sampled_from(BUILDERS), st.sampled_from(METHODS), st.booleans())
-def test_degenerate_data(sample, builder, method, check):
+@given(samples(), st.sampled_from(BUILDERS), st.sampled_from(METHODS), st.data())
+def test_degenerate_data(sample, builder, method, data):
     X, y = sample
     assume(method not in ("loo", "tukey") or not np.any(X == 1e100))  # See the next test.
-    builder = clone(builder).set_params(check=check)
+    builder = clone(builder).set_params(check=data.draw(st.booleans()))
+    if isinstance(builder, ik.OptionWeighter) and data.draw(st.booleans()):
+        builder.set_params(answers=list(np.asarray(X)[0]))
     with sound() as figures:
         figures.append(np.asarray(ik.correlation_matrix(X)))
     with sound() as figures:

@@ -152,6 +152,18 @@ def test_a_rate_of_0_or_1_lies_in_its_interval():
         assert fifths["success_rate"].between(fifths["low"], fifths["high"]).all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_short_forms_with_no_item_in_common_agree_on_which_end_is_high(seed):
+    rng = np.random.default_rng(seed)
+    trait = rng.normal(size=600)
+    X = (trait[:, None] + rng.normal(size=(600, 40))) * np.resize([1, -1], 40)
+    y = trait + rng.normal(size=600)
+    how = {"sample_sizes": [100], "methods": ["kfold"], "n_replications": 30, "random_state": 0}
+    records = ik.simulate_validity(ik.ItemSelector(4, against="rest"), X, y, **how).records
+    means = records[["true_validity", "estimate"]].mean()
+    assert means.abs().tolist() == pytest.approx([np.sqrt(0.8 / 2)] * 2, abs=0.07)
+
+
 def as_population(case):
     return case.builder, case.X, case.y
 

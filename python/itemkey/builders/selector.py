@@ -31,6 +31,9 @@ from .constraints import (
     spread_over,
 )
 
+MOST_ORIENTED = 500
+"""Items whose signs are fixed for a short form's estimate. This bounds the time and memory."""
+
 
 @dataclass(slots=True)
 class Settings:
@@ -402,10 +405,15 @@ def possible_lengths(core: _core.Builder, settings: Settings, data: Dataset) -> 
 def _oriented(settings: Settings, data: Dataset) -> Settings:
     """Holds every part's short form to the signs of the whole sample's, which owe nothing to
     the criterion. Else parts would differ on which end is high, and validities would cancel."""
-    whole = _core.Builder.selector(data.items.packed, _stand_in(data, settings, []), settings)
-    items, key, _ = whole.select(core_scales(data.items))[0]
+    everyone = _stand_in(data, settings, [])
     directions = np.array(settings.directions or [0] * len(data.codebook))
-    directions[items] = np.sign([rule[0] for rule in key.rules()])
+    # A part may choose none of the same items, so the rest get the signs of a far longer form.
+    longer = replace(settings, n_items=min(len(directions), MOST_ORIENTED), quotas=None)
+    for form in settings, longer:
+        signed = replace(form, directions=directions.tolist()) if directions.any() else form
+        whole = _core.Builder.selector(data.items.packed, everyone, signed)
+        items, key, _ = whole.select(core_scales(data.items))[0]
+        directions[items] = np.sign([rule[0] for rule in key.rules()])
     return replace(settings, directions=directions.tolist())
 
 
