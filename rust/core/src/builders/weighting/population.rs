@@ -54,11 +54,9 @@ impl OptionMoments {
         let mut first = 0;
         for (place, item) in weighter.items.iter().enumerate() {
             let codes = everyone.item(place);
-            option_sums(
-                codes,
-                &deviations,
-                &mut with_criterion[first..][..item.n_options],
-            );
+            let mut sums = vec![0.0; item.n_options + 1];
+            option_sums(&mut [(codes, &mut sums)], &deviations, 0.0);
+            with_criterion[first..][..item.n_options].copy_from_slice(&sums[1..]);
             for option in 0..item.n_options {
                 mark_option(codes, option as u8 + 1, marks.row_mut(first + option));
             }
