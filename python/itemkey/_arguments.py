@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from . import _core
+from .errors import InputError, setting_error
 
 LARGEST = 1e200
 """Times the largest response, it still does not overflow."""
@@ -20,13 +21,13 @@ def count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
     if type(value) is not int and isinstance(value, Integral) and not isinstance(value, bool):
         value = int(value)
     if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+        raise setting_error(name, f"must be a whole number from {least} to {most:,}, not {value!r}")
     return value
 
 
 def share(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < finite(name, value) < 1:
-        raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
+        raise setting_error(name, f"must be a number between 0 and 1, not {value!r}")
     return float(value)
 
 
@@ -37,26 +38,26 @@ def normal_quantile(level: object) -> float:
 
 def finite(name: str, value: object) -> float:
     if not isinstance(value, Real) or not abs(value) <= LARGEST:  # type: ignore[operator]
-        raise ValueError(f"{name} must be a finite number, not {value!r}")
+        raise setting_error(name, f"must be a finite number, not {value!r}")
     return float(value)
 
 
 def checked_scale(name: str, scale: object) -> tuple[float, float]:
     ends = [finite(name, end) for end in several(scale)]
     if len(ends) != 2 or ends[0] >= ends[1]:
-        raise ValueError(f"{name} must be the lowest rating and the highest, not {scale!r}")
+        raise setting_error(name, f"must be the lowest rating and the highest, not {scale!r}")
     return ends[0], ends[1]
 
 
 def flag(name: str, value: object) -> bool:
     if type(value) is not bool and not isinstance(value, np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
+        raise setting_error(name, f"must be True or False, not {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {listing(choices, 20)}, not {value!r}")
+        raise setting_error(name, f"must be one of {listing(choices, 20)}, not {value!r}")
     return value
 
 
@@ -64,12 +65,12 @@ def refuse_unused(method: str, **parameters: object) -> None:
     """Refuse any of `parameters` that was given, since `method` would silently ignore it."""
     for name, value in parameters.items():
         if value is not None:
-            raise ValueError(f"{name} has no meaning for method {method!r}: leave it out")
+            raise setting_error(name, f"has no meaning for method {method!r}: leave it out")
 
 
 def check_unique(values: Iterable[str], what: str) -> None:
     if repeated := [value for value, times in Counter(values).items() if times > 1]:
-        raise ValueError(f"duplicate {what}: {listing(repeated)}")
+        raise InputError("duplicate", f"duplicate {what}: {listing(repeated)}")
 
 
 def seed(random_state: RandomState) -> int:
@@ -87,7 +88,7 @@ def threads(n_jobs: object) -> int | None:
         return None
     number = count("n_jobs", n_jobs, -1024, 1024)
     if number == 0:
-        raise ValueError("n_jobs cannot be 0: give a number of threads, or -1 for every core")
+        raise setting_error("n_jobs", "cannot be 0: give a number of threads, or -1 for every core")
     return number if number > 0 else max(_core.threads(None) + 1 + number, 1)
 
 

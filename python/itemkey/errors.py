@@ -15,6 +15,13 @@ class Argument(NamedTuple):
         return f"{self.name}={'' if self.value is None else repr(self.value)}"
 
 
+class Setting(Argument):
+    """A parameter that a message names as the one at fault."""
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class _Message(Exception):
     def __init__(
         self,
@@ -29,7 +36,7 @@ class _Message(Exception):
 
     @property
     def parameter(self) -> str | None:
-        """The first parameter that the message offers as a remedy, or None."""
+        """The first parameter that the message names, as the fault or a remedy, or None."""
         return next((part.name for part in self.args if isinstance(part, Argument)), None)
 
     def worded(self, spell: Callable[[Argument], str]) -> str:
@@ -77,6 +84,11 @@ class InputError(_Message, ValueError):
     ...     print(error.kind, error.item, error.value, error.parameter)
     stray_code 3 99 blank
     """
+
+
+def setting_error(name: str, problem: str) -> InputError:
+    """A complaint about one parameter, which each interface calls by its own name for it."""
+    return InputError("setting", Setting(name), f" {problem}")
 
 
 class InputWarning(_Message, UserWarning):

@@ -133,7 +133,9 @@ def test_estimates_match_refitting(n, settings):
     scores, parts, folds = np.zeros(n), np.arange(n) % 3, []
     refit = clone(selector)
     if selector.against == "rest":  # Every part takes the same end of the scale for the high one.
-        refit.set_params(direction={i: r.weight for i, r in selector.fit(X).key_.rules.items()})
+        for form in selector, clone(selector).set_params(n_items=X.shape[1]):
+            rules = clone(form).set_params(direction=refit.direction).fit(X).key_.rules
+            refit.set_params(direction={item: rule.weight for item, rule in rules.items()})
     for person in range(n):
         others = np.arange(n) != person
         each = refit.fit(X[others], y[others]).transform(X)[:, 0]

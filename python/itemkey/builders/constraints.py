@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._arguments import count, listing, several, show
 from ..data.dataset import Dataset
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..inputs.convert import MOST_ITEMS
 from ..inputs.labels import is_by_column
 
@@ -123,7 +123,7 @@ def read_directions(direction: Any, data: Dataset, is_short_form: bool) -> list[
 def _bounds(quota: object) -> tuple[int, int]:
     ends = several(quota)
     if len(ends) not in (1, 2):
-        raise ValueError(f"per_content takes a number or (least, most), not {quota!r}")
+        raise setting_error("per_content", f"takes a number or (least, most), not {quota!r}")
     least = count("per_content", ends[0], 0, MOST_ITEMS)
     if ends[-1] is None:
         return least, MOST_ITEMS

@@ -16,6 +16,7 @@ from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
 from ..data.division import declared_testlets, divide
 from ..data.items import Items
 from ..data.roles import Roles
+from ..errors import setting_error
 from ..inputs.convert import MOST_ITEMS
 from ..inputs.variables import Floats
 from ..keys.key import Key
@@ -392,9 +393,10 @@ def possible_lengths(core: _core.Builder, settings: Settings, data: Dataset) -> 
     shortest, longest = len(settings.include), sum(usable)
     if longest < (settings.n_items or fewest):
         vary = "vary and are not excluded" if settings.exclude else "vary"
-        raise ValueError(
-            f"n_items is {settings.n_items or 'auto'}, but only {longest} of X's items "
-            f"(n_features={len(usable)}) {vary}"
+        raise setting_error(
+            "n_items",
+            f"is {settings.n_items or 'auto'}, but only {longest} of X's items "
+            f"(n_features={len(usable)}) {vary}",
         )
     if settings.quotas:
         include = [*settings.include]

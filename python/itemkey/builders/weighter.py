@@ -25,7 +25,7 @@ from ..data.entry import as_text
 from ..data.points import has_points
 from ..data.roles import Roles
 from ..data.testlets import error_ratio, searched_once
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..keys.key import Key
 from ..keys.rules import as_numbers
 from .base import Bound, KeyBuilder
@@ -355,7 +355,7 @@ class OptionWeighter(KeyBuilder):
             )
         n_items = None if self.n_items is None else count("n_items", self.n_items)
         if n_items is not None and n_items > table.n_items:
-            raise ValueError(f"n_items is {n_items}, but X has n_features={table.n_items}")
+            raise setting_error("n_items", f"is {n_items}, but X has n_features={table.n_items}")
         if quotas := asked_quotas(self.per_content, self.content, data):
             _, longest = quota_lengths(quotas, [True] * table.n_items, [], n_items)
             n_items = n_items or longest
@@ -389,7 +389,9 @@ class OptionWeighter(KeyBuilder):
                 problem = f"method {method!r} needs the right answers: give "
                 raise InputError("no_answers", problem, Argument("answers"))
         if external and n_iter not in (1, 3):
-            raise ValueError("n_iter has no meaning against a criterion, which needs one pass")
+            raise setting_error(
+                "n_iter", "has no meaning against a criterion, which needs one pass"
+            )
         if method not in GROUPED:
             refuse_unused(method, upper=self.upper)
         upper: float | None = 0.25

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 
-from ..errors import Argument, InputError, InputWarning
+from ..errors import Argument, InputError, InputWarning, Setting
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FLAGS = {
@@ -21,7 +21,7 @@ _FLAGS = {
     "criterion_reliability": "--criterion-reliability",
     "on_error": "--on-error",
 }
-"""The library's complaint about a setting starts with its name there."""
+"""The flag for each setting that the commands call by another name."""
 
 
 def tolerate_any_text() -> None:
@@ -52,12 +52,13 @@ def worded(problem: object) -> str:
         return f"{problem.worded(_flag)}; {advice}"
     if isinstance(problem, InputError | InputWarning):
         return problem.worded(_flag)
-    first, space, rest = str(problem).partition(" ")
-    return _FLAGS.get(first, first) + space + rest
+    return str(problem)
 
 
 def _flag(argument: Argument) -> str:
     """The library says `blank=9` and `check=False`; here one types `--blank=9` and `--no-check`."""
+    if isinstance(argument, Setting):
+        return _FLAGS.get(argument.name, argument.name)
     flag, value = argument.name.replace("_", "-"), argument.value
     if isinstance(value, dict) and "y" not in value:  # Another column's own blank codes.
         [(column, code)] = (pair for pair in value.items() if pair[0] != "X")

@@ -274,8 +274,8 @@ def plan_sample_size(
     ... )
     >>> plan.table[["sample_size", "validity", "interval_width"]].round(2)
        sample_size  validity  interval_width
-    0          200      0.42            0.26
-    1         2000      0.48            0.07
+    0          200      0.44            0.26
+    1         2000      0.50            0.07
     """
     sizes = sorted(read_sizes(sample_sizes))
     n_replications = count("n_replications", n_replications, most=100_000)

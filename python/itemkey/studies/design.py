@@ -15,7 +15,7 @@ from ..builders.binding import bind, prepare
 from ..data.dataset import Dataset, vouched_for
 from ..data.declarations import NOTHING
 from ..data.roles import Roles
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..synthetic.base import BuiltInModel, check_size
 from .models import LatestCovariances, n_for_truth, new_people, runs_in_core
 from .populations import Judged, Populations, by_name, resolve, with_declarations
@@ -127,9 +127,9 @@ class Design(ABC):
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
         if self.N_SAMPLES * size > n_people:
             samples = "a sample" if self.N_SAMPLES == 1 else "two separate samples"
-            raise ValueError(
-                f"sample_sizes asks for {samples} of {size:,}, "
-                f"but {whose} has {n_people:,} usable people"
+            raise setting_error(
+                "sample_sizes",
+                f"asks for {samples} of {size:,}, but {whose} has {n_people:,} usable people",
             )
 
     def builder(self, cell: Cell) -> Any:
@@ -241,7 +241,9 @@ def name_of(thing: object) -> str:
 def read_sizes(given: object) -> list[int]:
     sizes = [count("each of sample_sizes", size, 3) for size in several(given)]
     if not sizes or len(set(sizes)) < len(sizes):
-        raise ValueError(f"sample_sizes must list one or more sizes, each once, not {given!r}")
+        raise setting_error(
+            "sample_sizes", f"must list one or more sizes, each once, not {given!r}"
+        )
     return sizes
 
 

@@ -9,6 +9,8 @@ use itemkey_core::{Error, Executor, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+pyo3::import_exception!(itemkey.errors, InputError);
+
 pyo3::create_exception!(
     itemkey._core,
     ResponseError,
@@ -70,6 +72,7 @@ pub fn to_python(error: Error) -> PyErr {
             item,
             problem,
         } => ResponseError::new_err((problem.to_string(), person, item)),
+        Error::Input(problem) => InputError::new_err(("unusable", problem)),
         Error::Caller(cause) => cause.downcast().map_or_else(
             |other| PyValueError::new_err(other.to_string()),
             |error| *error,

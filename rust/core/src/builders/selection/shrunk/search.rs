@@ -68,7 +68,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 .clamp(tally.shortest, tally.longest)
         });
         if longest * pool.stats.n_items * n_scales > MOST_KEPT {
-            let problem = "n_items times the number of items is past the limit of 250 million for 'shrunk': use 'staged'";
+            let problem = "the key's length times the number of items is past the limit of 250 million for 'shrunk': use 'staged'";
             return Err(Error::Input(problem.into()));
         }
         Ok((longest > 0).then(|| Self {

@@ -21,7 +21,8 @@ pub fn forward(
         .map(|layer| (layer.n_varying() as f64).powi(2));
     if squares.sum::<f64>() * length as f64 / n_items as f64 > MOST_KEPT as f64 {
         return Err(Error::Input(
-            "n_items is too large for so many items and options: choose fewer, or keep all".into(),
+            "the key is too long for so many items and options: choose fewer items, or keep all"
+                .into(),
         ));
     }
     let mut regressions = [0, 1].map(|layer| {
