@@ -75,7 +75,10 @@ def test_scores_and_weights_follow_their_definitions():
     _, X, answers, _ = sitting(600)
     key = weighter(answers, "number_right").fit(X).key_
     right = X.eq(pd.Series(answers)).astype(float).where(X.notna()).to_numpy()
-    (means, loadings, errors), shown = np.transpose(key._layout.links), X.notna().to_numpy()
+    (means, loadings, errors), shown = (
+        np.transpose(key.scale_set.layout.links),
+        X.notna().to_numpy(),
+    )
     lead, reach = np.nansum(right - means, axis=1), shown @ loadings
     np.testing.assert_allclose(key.score(X), means.sum() + loadings.sum() * lead / reach)
     sem = key.with_norms(X).score_frame(X)["sem"]
@@ -100,7 +103,7 @@ def test_links_match_their_twin(method, equivalent, share_shown):
     answers["q3"] = answers["q3"] % 4 + 1
     key = weighter(answers, method, options=[1, 2, 3, 4], equivalent_groups=equivalent).fit(X).key_
     expected = plain_groups.links(key.item_scores(X).to_numpy(), equivalent)
-    np.testing.assert_allclose(key._layout.links, expected, atol=1e-7)
+    np.testing.assert_allclose(key.scale_set.layout.links, expected, atol=1e-7)
 
 
 def unlike_groups(design, rng):
@@ -156,7 +159,7 @@ def test_every_way_of_marking_and_storing_gives_the_same_scores(tmp_path):
         assert list(data.columns[fitted.get_support()]) == list(X)
         key = fitted.key_.with_norms(data)
         for copy in stored_copies(key, tmp_path):
-            assert copy._layout == key._layout
+            assert copy.scale_set.layout == key.scale_set.layout
             pd.testing.assert_frame_equal(copy.score_frame(data), expected)
         assert key.score(data.iloc[5]).tolist() == [key.score(data)[5]]
     polars = pl.from_pandas(alike)

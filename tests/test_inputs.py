@@ -123,5 +123,5 @@ def test_arrows_text_is_read_as_objects_are(odd):
 def test_a_frame_that_is_one_array_is_scored_where_it_lies():
     frame = pd.DataFrame(X, dtype=float).add_prefix("q")
     key = SELECTOR.fit(frame, Y).key_
-    assert np.shares_memory(key._layout.locate(frame).table.values, frame.to_numpy())
+    assert np.shares_memory(key.scale_set.layout.locate(frame).table.values, frame.to_numpy())
     assert np.array_equal(key.score(frame), key.score(frame.assign(name="any")))

@@ -30,7 +30,7 @@ def test_it_matches_its_twin(bias, has_forms):
         X[::2, 2:7] = X[1::2, 15:] = settings["not_shown"] = np.nan
     key = ik.OptionWeighter("number_right", answers=ANSWERS, **settings).fit(X).key_
     scores = key.item_scores(X).to_numpy()
-    expected = plain_groups.dif(scores, FOCAL, key._layout.links or None)
+    expected = plain_groups.dif(scores, FOCAL, key.scale_set.layout.links or None)
     found = ik.analyze_items(X, ANSWERS, subgroups=FOCAL, **settings).dif
     assert_close(found[["delta", "chi_square"]], [row[:2] for row in expected])
     assert found["ets_class"].tolist() == [row[2] for row in expected]

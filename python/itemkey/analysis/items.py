@@ -205,9 +205,9 @@ def analyze_items(
         weighter = OptionWeighter("number_right", equivalent_groups=equivalent_groups, **flags)
         scorer = weighter.fit(data.judging(None)).key_
     elif key is not None:
-        if key._only.layout.prorated:
-            key = Key({"": key._only.mean_filled(key._layout.locate(data))})
-        if not key._layout.design and (not_shown is not None or form is not None):
+        if key.scale_set.only.layout.prorated:
+            key = Key({"": key.scale_set.only.mean_filled(key.scale_set.layout.locate(data))})
+        if not key.scale_set.layout.design and (not_shown is not None or form is not None):
             raise ValueError("the key knows no forms: build it with not_shown= or form=")
         scorer = key
     else:
@@ -215,9 +215,9 @@ def analyze_items(
     key = key or scorer
     if data.variables["subgroups"]:
         data.judging(None).require(("variables",), vouched_for(check, blanks_are_omits))
-    counted = scorer if scorer._layout.design else key
-    located = counted._layout.locate(data)
-    found = counted._only.score_group(located, check, blanks_are_omits or keyed)
+    counted = scorer if scorer.scale_set.layout.design else key
+    located = counted.scale_set.layout.locate(data)
+    found = counted.scale_set.only.score_group(located, check, blanks_are_omits or keyed)
     used = found.answered > 0
     divisions = divide(data.variables["subgroups"], used, reference) if used.any() else {}
     return _analyze(scorer, key, data, found, keyed, divisions)
@@ -225,9 +225,9 @@ def analyze_items(
 
 def _said_by(key: Key) -> Declarations:
     """What a key knows of the data that it scores."""
-    design = key._layout.design
+    design = key.scale_set.layout.design
     return Declarations.of(
-        blank=key.blank_codes if key._layout.own_blank else key.blank,
+        blank=key.blank_codes if key.scale_set.layout.more_blank else key.blank,
         not_shown=design and (design.not_shown or None),
         form=design and design.column,
     )
@@ -251,15 +251,17 @@ def _analyze(
         raise ValueError("an item analysis needs at least 3 people")
     if found.shown is not None:
         order = pd.Index(scorer.items).get_indexer(pd.Index(key.items))
-        links = [scorer._layout.links[place] for place in order.tolist()]
+        links = [scorer.scale_set.layout.links[place] for place in order.tolist()]
         forms = _core.Forms(found.shown.take(order, axis=1)), links
     listed, numbering = zip(*map(as_options, rules.values()), strict=True)
     counting = [scoring[item] for item in rules]
-    located = key._layout.locate(data)
-    scores = ScaleKey.from_rules(counting, key._layout).align(located, False)
+    located = key.scale_set.layout.locate(data)
+    scores = ScaleKey.from_rules(counting, key.scale_set.layout).align(located, False)
     # The scores' key refuses what it must. Any other number counts with the nearest option.
     ranges = dict.fromkeys(range(len(numbering)), ANY)
-    places = ScaleKey.from_rules(numbering, replace(key._layout, ranges=ranges)).align(located)
+    places = ScaleKey.from_rules(numbering, replace(key.scale_set.layout, ranges=ranges)).align(
+        located
+    )
     sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
     numbered = places.key, [size - 1 for size in sizes]
     alpha, tables = _core.analyze_items(scores.key, scores.sheet, numbered, rows, forms)
@@ -298,7 +300,11 @@ def _analyze(
         items["probable_answer"] = pd.Series(flags, index, object)
     dif = None
     if divisions:
-        matched = scores if keyed or forms else key._only.mean_filled(located).align(located, False)
+        matched = (
+            scores
+            if keyed or forms
+            else key.scale_set.only.mean_filled(located).align(located, False)
+        )
         dif = dif_table(matched, forms, rows, index, divisions, keyed)
     by_item = pd.DataFrame(items, index, copy=False)
     return ItemAnalysis(by_item, options, traces, alpha, n, len(scored) - n, dif)

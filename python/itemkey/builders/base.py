@@ -25,9 +25,10 @@ from ..inputs.labels import split_shared
 from ..inputs.people import People, each_criterion
 from ..inputs.table import Table
 from ..inputs.variables import Variable, ambiguous_blanks, stray_codes
-from ..keys.key import Key, Totals, totals
-from ..keys.layout import Layout
+from ..keys.key import Key
+from ..keys.layout import KeyLayout
 from ..keys.norms import Scored
+from ..keys.scale_set import Totals, totals
 from ..keys.unseen import admitting
 
 Figure = float | NDArray[np.float64]
@@ -234,8 +235,8 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def _admitting(self, X: Any) -> dict[str, Scored]:
         """As the key scores, but a likely response that the sample lacked is no error: whether a
         rare option falls in a test fold must not decide whether a cross-validation runs."""
-        scales = self.key_._scales
-        located = self.key_._located(X)
+        scales = self.key_.scale_set.by_name
+        located = self.key_.scale_set.locate(X)
         try:
             return {name: scales[name].score(located[name], True, self.check) for name in scales}
         except InputError as error:
@@ -266,7 +267,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         ndarray of shape (n_items,) or (n_chosen,)
             A mask over the columns of `X`, or positions among them.
         """
-        columns = np.array(self._fitted_key()._layout.columns)
+        columns = np.array(self._fitted_key().scale_set.layout.columns)
         return columns if indices else np.isin(np.arange(self.n_features_in_), columns)
 
     def get_feature_names_out(
@@ -295,7 +296,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def make_layout(data: Dataset, items: list[int], keyed: bool) -> Layout:
+def make_layout(data: Dataset, items: list[int], keyed: bool) -> KeyLayout:
     """Where a key on some of the dataset's items will find them again."""
     names, positions = data.columns.names, data.columns.positions
     columns = items if len(positions) == len(names) else [positions[item] for item in items]
@@ -303,6 +304,6 @@ def make_layout(data: Dataset, items: list[int], keyed: bool) -> Layout:
     if more:
         shared, more = split_shared([[*shared, *more.get(item, ())] for item in items])
     named = [names[column] for column in columns] if data.columns.is_named else columns
-    layout = Layout(named, columns, len(names), data.columns.is_named, shared, keyed, more)
+    layout = KeyLayout(named, columns, len(names), data.columns.is_named, shared, keyed, more)
     layout.testlets = declared_testlets(data, items)
     return layout

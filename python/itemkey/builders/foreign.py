@@ -52,7 +52,7 @@ class Foreign:
                 raise ValueError(f"a builder must return one scale, such as key[{key.scales[0]!r}]")
             if built is key or built == key.score:
                 # Someone who answered other items, but none of this key's, still needs a score.
-                return lambda X: key._filled(X)[0]
+                return lambda X: key.scale_set.filled(X)[0]
         scorer: Scorer = getattr(built, "predict", built)
         if not callable(scorer):
             raise ValueError(

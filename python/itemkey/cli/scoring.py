@@ -17,6 +17,7 @@ from ..files.formats import reading as naming
 from ..files.weights import read_signs
 from ..keys.key import Key
 from ..keys.norms import decimals
+from ..keys.scale_set import from_parts
 from .loading import not_shown_codes
 from .options import Reading
 
@@ -55,7 +56,7 @@ def with_design(key: Key, form: str | None, not_shown: str | None) -> Key:
     """For a file that marks its forms in another way than the one that the key was built on."""
     if form is None and not_shown is None:
         return key
-    parts = key._parts()
+    parts = key.scale_set.parts()
     for name, (rules, layout) in parts.items():
         if not (design := layout.design) or (form and not design.column):
             flag = "--form" if form else "--not-shown or --form"
@@ -63,14 +64,14 @@ def with_design(key: Key, form: str | None, not_shown: str | None) -> Key:
         codes = tuple(dict.fromkeys([*design.not_shown, *not_shown_codes(not_shown)]))
         design = design._replace(not_shown=codes, column=form or design.column)
         parts[name] = rules, replace(layout, design=design)
-    return Key._from_parts(parts).with_blank(not_shown_codes(not_shown))
+    return Key(from_parts(parts)).with_blank(not_shown_codes(not_shown))
 
 
 def score_file(key: Key, data: Dataset, **cut: Any) -> pd.DataFrame:
     try:
         return key.score_frame(data, **cut)
     except InputError as error:
-        if error.kind != "unknown_response" or not key._options()[str(error.item)]:
+        if error.kind != "unknown_response" or not key.scale_set.options()[str(error.item)]:
             raise
         advice = "; if it is valid, build the key with --options, or add its row to a table"
         raise InputError(*error.args, advice) from None
@@ -105,7 +106,7 @@ def by_scale(flag: str, text: str | None, number: Callable[[str], float]) -> Any
 def rounded(scores: pd.DataFrame, key: Key, raw: bool) -> pd.DataFrame:
     """To the digits that can be issued. The score itself is rounded only if `raw`."""
     scores = scores.copy()
-    for name, (_, layout) in key._parts().items():
+    for name, (_, layout) in key.scale_set.parts().items():
         prefix = f"{name}_" if name else ""
         if raw:
             sums = [f"{prefix}topic_{topic}" for topic in layout.topic_places()]

@@ -161,10 +161,11 @@ def _one_scale(key: "ik.Key", name: str | None, criterion: str) -> "ik.Key":
 
 def _normed_on_everyone(key: "ik.Key") -> "ik.Key":
     """The reader would take the column of any norms by group for subgroups to compare."""
-    parts = key._parts().items()
-    return key._from_parts(
-        {name: (rules, replace(layout, group_norms=None)) for name, (rules, layout) in parts}
-    )
+    scales = {
+        name: replace(scale, layout=replace(scale.layout, group_norms=None))
+        for name, scale in key.scale_set.by_name.items()
+    }
+    return ik.Key(scales)
 
 
 def _applicants(

@@ -141,7 +141,7 @@ class Reader:
             check_same_points(book, {str(i): rule.limits for i, rule in key.rules.items()})
         key = key.with_blank(self.options.get("blank"))
         key = key.with_blank({item: entry.blank for item, entry in book.items()})
-        options, designs = key._options(), [*filter(None, key._designs)]
+        options, designs = key.scale_set.options(), [*filter(None, key.scale_set.designs)]
         not_shown = [code for design in designs for code in design.not_shown]
         forms = list({design.column: None for design in designs if design.column})
         rated = [item for item, listed in options.items() if str not in map(type, listed)]
@@ -152,7 +152,7 @@ class Reader:
 
         def choose_items(names: list[str]) -> list[str]:
             # Only issuing needs the column that norms are by, so a file may lack it.
-            wanted = [] if subgroups else key._norm_columns
+            wanted = [] if subgroups else key.scale_set.norm_columns
             present = [column for column in match_columns(names, wanted) if column]
             kept.extend(present)
             subgroups.extend(present)

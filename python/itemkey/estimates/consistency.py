@@ -225,9 +225,9 @@ def reliability(
     if not isinstance(key, Key):
         raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
     split = choice("split", split, HALVES)
-    found, scores, rows, cuts = {}, {}, [], key._cuts(cut)
-    for name, located in key._located(X).items():
-        scale = key._scales[name]
+    found, scores, rows, cuts = {}, {}, [], key.scale_set.cuts(cut)
+    for name, located in key.scale_set.locate(X).items():
+        scale = key.scale_set.by_name[name]
         scored = scale.score_group(located, True, blanks_are_omits)
         used = scored.has_score & (scored.answered > 0)
         if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:

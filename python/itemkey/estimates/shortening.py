@@ -149,7 +149,7 @@ def shorten(
     """
     long = _as_key(key, scale)
     goal, root = choice("goal", goal, GOALS), seed(random_state)
-    lengths = _lengths(n_items, list(long._scales))
+    lengths = _lengths(n_items, list(long.scale_set.by_name))
     forced, barred = _named("include", include, long), _named("exclude", exclude, long)
     if both := forced & barred:
         raise ValueError(f"items {listing(sorted(both))} are in both include and exclude")
@@ -158,9 +158,11 @@ def shorten(
         data.require(("variables",), vouched_for(check, blanks_are_omits))
     folds = _folds(data, root)
     cuts = {}
-    for name, located in long._located(data).items():
-        scored = long._scales[name].score_group(located, check, blanks_are_omits)
-        search = ScaleSearch(long._scales[name], located, _issued(scored), name or UNNAMED)
+    for name, located in long.scale_set.locate(data).items():
+        scored = long.scale_set.by_name[name].score_group(located, check, blanks_are_omits)
+        search = ScaleSearch(
+            long.scale_set.by_name[name], located, _issued(scored), name or UNNAMED
+        )
         cuts[name] = search.cut(Aims(goal, lengths[name], forced, barred), folds)
     return _account(long, cuts, data, goal, root)
 
@@ -170,7 +172,7 @@ def _as_key(key: Any, scale: PerItem | None) -> Key:
         problem = "give a Key, or else signs and their lowest and highest rating as "
         raise InputError("argument", problem, Argument("scale"))
     long = key if scale is None else Key.from_signs(key, scale=scale)
-    if any(long._designs):
+    if any(long.scale_set.designs):
         raise InputError("argument", "a key with forms cannot be shortened")
     return long
 

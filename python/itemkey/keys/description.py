@@ -26,13 +26,13 @@ class Description(NamedTuple):
 
 
 def describe(key: Key) -> Description:
-    first = next(iter(key._scales.values()))
+    first = next(iter(key.scale_set.by_name.values()))
     return Description(
-        has_answers=key._layout.keyed,
-        has_forms=any(key._designs),
+        has_answers=key.scale_set.layout.keyed,
+        has_forms=any(key.scale_set.designs),
         is_prorated=first.layout.prorated,
         min_answered=first.layout.min_answered,
-        norm_columns=key._norm_columns,
+        norm_columns=key.scale_set.norm_columns,
         marked=[first.layout.items[place] for place in first.marks],
     )
 
@@ -41,20 +41,20 @@ def dataset_for(key: Key, X: Any, roles: Roles) -> Dataset:
     """Of the key's items, with its blank codes, and whatever other columns have `roles`."""
     if isinstance(X, Dataset):
         return Dataset.of(X, roles)
-    blank = key.blank_codes if key._layout.own_blank else key.blank or None
+    blank = key.blank_codes if key.scale_set.layout.more_blank else key.blank or None
     items = key.items if key.named else None
     return Dataset.of(X, roles._replace(items=items), Declarations.of(blank=blank))
 
 
 def answered_scores(key: Key, data: Dataset) -> Floats:
     """Of those who answered anything, on a key of one scale."""
-    scores, answered, _ = key._filled(data, False)
+    scores, answered, _ = key.scale_set.filled(data, False)
     return scores[answered > 0]
 
 
 def topic_table(key: Key, data: Dataset) -> pd.DataFrame:
     """A row for each topic, if the key has any."""
-    scale, located = key._only, key._layout.locate(data)
+    scale, located = key.scale_set.only, key.scale_set.layout.locate(data)
     if not (topics := scale.layout.topic_places()):
         return pd.DataFrame()
     subscores, rows = scale.subscorer(located), {}

@@ -28,7 +28,7 @@ from ..inputs.labels import (
     to_cell,
 )
 from . import storage
-from .layout import Layout, Part, Parts
+from .layout import KeyLayout, Part, Parts
 from .norms import checked_norms
 from .rules import (
     Linear,
@@ -80,13 +80,13 @@ def weights_only(parts: Parts) -> pd.DataFrame:
     return write(parts, False).drop(columns=LAYOUT_COLUMNS, errors="ignore")
 
 
-def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row]:
+def _scale_rows(rules: Sequence[Rule], layout: KeyLayout, expand: bool) -> list[Row]:
     rows, design, norms = [], layout.design, layout.norms
     has_order = layout.named and (layout.n_columns or layout.prorated)
     for place, (item, rule) in enumerate(zip(layout.items, rules, strict=True)):
         shared = {
             "item": item,
-            "blank_codes": to_cell([*layout.blank, *layout.own_blank.get(place, ())]),
+            "blank_codes": to_cell([*layout.blank, *layout.more_blank.get(place, ())]),
             "blank_sheet": SCORED if layout.keyed else UNSCORED,
             "column": layout.columns[place] if has_order else None,
             "n_columns": layout.n_columns,
@@ -119,13 +119,13 @@ def _scale_rows(rules: Sequence[Rule], layout: Layout, expand: bool) -> list[Row
     return rows
 
 
-def _blank_items(layout: Layout) -> str | None:
+def _blank_items(layout: KeyLayout) -> str | None:
     if layout.prorated:
         return BY_RANGE if layout.by_range else PRORATED
     return OMITS if layout.blanks_are_omits else None
 
 
-def _checksum(rules: Sequence[Rule], layout: Layout) -> list[float]:
+def _checksum(rules: Sequence[Rule], layout: KeyLayout) -> list[float]:
     """The number of items, and a sum that moves with any weight, but not with its rounding."""
     terms = []
     for item, rule in zip(layout.items, rules, strict=True):
@@ -192,11 +192,11 @@ def _part(rows: dict[Hashable, list[Row]]) -> Part:
         [code for row in rows[item] for code in from_cell(row.get("blank_codes"))]
         for item in columns
     ]
-    shared, own_blank = split_shared(codes)
+    shared, more_blank = split_shared(codes)
     places = list(columns.values())
     keyed = _is_keyed(rules, _only_value(every, "blank_sheet"))
     items = [*columns] if named else places
-    layout = Layout(items, places, n_columns, named, shared, keyed, own_blank, prorated)
+    layout = KeyLayout(items, places, n_columns, named, shared, keyed, more_blank, prorated)
     layout.blanks_are_omits = blank_items == OMITS
     layout.by_range = blank_items == BY_RANGE
     layout.min_answered = checked_min_answered(_only_value(every, "min_answered") or 0)
@@ -255,7 +255,7 @@ def _range(item: Hashable, rows: list[Row]) -> Range | None:
     return checked_range(item, ends, *are_open)
 
 
-def _read_design(items: list[list[Row]], layout: Layout, is_edited: bool) -> None:
+def _read_design(items: list[list[Row]], layout: KeyLayout, is_edited: bool) -> None:
     if not any(links := [_numbers(rows, "link") for rows in items]):
         return
     if is_edited:

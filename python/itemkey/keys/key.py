@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from .._arguments import listing
 from .._typing import MatrixLike, Names, Sheets
-from ..data.forms import Design
 from ..errors import InputWarning
 from ..inputs.labels import Label
-from ..inputs.table import Table
 from .anchoring import Sitting, equated, named_pairs, unequated
 from .equating import Equating
 from .issuing import column_name, conversion, issue
@@ -21,9 +19,7 @@ from .layout import Located
 from .norms import Norms, Scored
 from .record import KeyRecord
 from .rules import Rules
-
-Totals = tuple[NDArray[np.float64], NDArray[np.uint32], Table]
-"""Each person's score and number of answers, by scale if there are scales, and what was scored."""
+from .scale_set import totals
 
 
 class Key(KeyRecord):
@@ -51,38 +47,38 @@ class Key(KeyRecord):
     @property
     def norms(self) -> Norms | None:
         """The `Norms` that `with_norms` stored, or None. `==` does not compare them."""
-        return self._only.layout.norms
+        return self.scale_set.only.layout.norms
 
     @property
     def group_norms(self) -> dict[str, Norms]:
         """Each group's `Norms`, if `with_norms` was given `by`."""
-        by_group = self._only.layout.group_norms
+        by_group = self.scale_set.only.layout.group_norms
         return {g: norms for g, norms in by_group.groups.items() if norms} if by_group else {}
 
     @property
     def equating(self) -> Equating | None:
         """The `Equating` that `equated_to` found, or None."""
-        return self._only.layout.equating
+        return self.scale_set.only.layout.equating
 
     @property
     def blank(self) -> list[Label]:
         """The codes that mean no answer on every item, beside NaN and None."""
-        return list(self._layout.blank)
+        return list(self.scale_set.layout.blank)
 
     @property
     def blank_codes(self) -> dict[Hashable, list[Label]]:
         """Each item's codes that mean no answer."""
-        return self._layout.blank_codes()
+        return self.scale_set.layout.blank_codes()
 
     @property
     def named(self) -> bool:
         """False if the items are only positions in an array."""
-        return self._layout.named
+        return self.scale_set.layout.named
 
     @property
     def rules(self) -> Rules:
         """How each item is scored: a mapping from items to `Linear` or `Weighted` rules."""
-        return dict(zip(self.items, self._only.rules, strict=True))
+        return dict(zip(self.items, self.scale_set.only.rules, strict=True))
 
     def with_norms(
         self,
@@ -127,8 +123,8 @@ class Key(KeyRecord):
         if not isinstance(by, str | None):
             raise ValueError(f"by must be the name of one column, not {type(by).__name__}")
         normed = {
-            name: self._scales[name].with_norms(located, check, blanks_are_omits, by)
-            for name, located in self._located(X).items()
+            name: self.scale_set.by_name[name].with_norms(located, check, blanks_are_omits, by)
+            for name, located in self.scale_set.locate(X).items()
         }
         return type(self)(normed)
 
@@ -181,15 +177,19 @@ class Key(KeyRecord):
         """
         if not isinstance(base_key, Key):
             raise ValueError(f"base_key must be a Key, not {type(base_key).__name__}")
-        if not self._scales.keys() <= base_key._scales.keys():
+        if not self.scale_set.by_name.keys() <= base_key.scale_set.by_name.keys():
             mine, theirs = (listing(key.scales) or "none" for key in (self, base_key))
             raise ValueError(f"the key has the scales {mine}, but the base key has {theirs}")
-        pairs = named_pairs(common, self._layout.items, base_key._layout.items)
-        base_located = base_key._located(base_X)
+        pairs = named_pairs(common, self.scale_set.layout.items, base_key.scale_set.layout.items)
+        base_located = base_key.scale_set.locate(base_X)
         scales = {}
-        for name, located in self._located(X).items():
-            new = Sitting.of(unequated(self._scales[name]), located, check, blanks_are_omits)
-            base = Sitting.of(base_key._scales[name], base_located[name], check, blanks_are_omits)
+        for name, located in self.scale_set.locate(X).items():
+            new = Sitting.of(
+                unequated(self.scale_set.by_name[name]), located, check, blanks_are_omits
+            )
+            base = Sitting.of(
+                base_key.scale_set.by_name[name], base_located[name], check, blanks_are_omits
+            )
             scales[name] = equated(new, base, pairs)
         return type(self)(scales)
 
@@ -214,7 +214,7 @@ class Key(KeyRecord):
         1      1          50     50.0
         2      2          80     60.9
         """
-        tables = {name: conversion(scale) for name, scale in self._scales.items()}
+        tables = {name: conversion(scale) for name, scale in self.scale_set.by_name.items()}
         if not self.scales:
             return tables[""]
         return pd.concat(tables, names=["scale"]).reset_index("scale").reset_index(drop=True)
@@ -240,7 +240,7 @@ class Key(KeyRecord):
             Someone who answered nothing has all wrong on a test with right answers, and otherwise
             scores NaN, with a warning. So does anyone short of the key's `min_answered`.
         """
-        return totals(self._issued(self._located(X), check, blanks_are_omits))[0]
+        return totals(self._issued(self.scale_set.locate(X), check, blanks_are_omits))[0]
 
     def score_frame(
         self,
@@ -287,10 +287,12 @@ class Key(KeyRecord):
         1    5.0         3     fail
         2   13.5         2     pass
         """
-        cuts, located = self._cuts(cut), self._located(X)
+        cuts, located = self.scale_set.cuts(cut), self.scale_set.locate(X)
         columns: list[tuple[str, Any]] = []
         for name, scored in self._issued(located, check, blanks_are_omits).items():
-            figures = issue(self._scales[name], located[name], scored, cuts.get(name), cut_on)
+            figures = issue(
+                self.scale_set.by_name[name], located[name], scored, cuts.get(name), cut_on
+            )
             columns += [(column_name(name, figure), each) for figure, each in figures.items()]
         if len(dict(columns)) < len(columns):
             raise ValueError("a scale has the name of another's figure, such as a_sem beside a")
@@ -317,62 +319,16 @@ class Key(KeyRecord):
              a    b
         0  4.0  5.0
         """
-        return self._only.item_scores(self._layout.locate(X))
-
-    def _cuts(self, cut: Any) -> Mapping[str, Any]:
-        """By scale."""
-        scales = self.scales
-        cuts = cut if scales and isinstance(cut, Mapping) else dict.fromkeys(self._scales, cut)
-        if unknown := [name for name in cuts if name not in self._scales]:
-            raise ValueError(f"cut names {listing(unknown)}; the scales are {listing(scales)}")
-        return cuts
-
-    def _located(self, X: Any) -> dict[str, Located]:
-        """For each scale, where its items are in `X`, which is converted once for all."""
-        located = self._layout.locate(X)
-        if "" in self._scales:
-            return {"": located}
-        columns = dict(zip(self._layout.items, located.columns, strict=True))
-        return {
-            name: located._replace(columns=[columns[item] for item in scale.layout.items])
-            for name, scale in self._scales.items()
-        }
+        return self.scale_set.only.item_scores(self.scale_set.layout.locate(X))
 
     def _issued(
         self, scales: dict[str, Located], check: bool, blanks_are_omits: bool
     ) -> dict[str, Scored]:
         found = {}
         for name, located in scales.items():
-            scale = self._scales[name]
+            scale = self.scale_set.by_name[name]
             found[name] = scored = scale.score(located, False, check, name)
             if located.data is not None and not blanks_are_omits:
                 for finding in scale.booklets(located, scored):
                     warnings.warn(InputWarning(*finding.args), stacklevel=3)
         return found
-
-    def _filled(self, X: Any, check: bool = True) -> Totals:
-        """With a score even for someone who answered nothing: what the blanks are worth."""
-        scales = self._located(X).items()
-        return totals({name: self._scales[name].score(at, True, check) for name, at in scales})
-
-    def _options(self) -> dict[str, tuple[Label, ...]]:
-        """Each item's options, on any scale that has it. One that is scored by a line has none."""
-        scales = self._scales.values()
-        pairs = (pair for s in scales for pair in zip(s.layout.items, s.rules, strict=True))
-        return {str(item): getattr(rule, "options", ()) for item, rule in pairs}
-
-    @property
-    def _norm_columns(self) -> list[str]:
-        layouts = (scale.layout for scale in self._scales.values())
-        return [*{layout.group_norms.column: None for layout in layouts if layout.group_norms}]
-
-    @property
-    def _designs(self) -> list[Design | None]:
-        return [scale.layout.design for scale in self._scales.values()]
-
-
-def totals(scales: Mapping[str, Scored]) -> Totals:
-    if only := scales.get(""):
-        return only[:3]
-    scores, answered, tables = zip(*(scored[:3] for scored in scales.values()), strict=True)
-    return np.array(scores).T, np.array(answered).T, tables[0]

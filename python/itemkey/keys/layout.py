@@ -61,7 +61,7 @@ class Located(NamedTuple):
 
 
 @dataclass(slots=True)
-class Layout:
+class KeyLayout:
     items: Sequence[Hashable]
     columns: list[int]
     """The items' positions among the `n_columns` that the key was built on."""
@@ -72,7 +72,7 @@ class Layout:
     blank: list[Label]
     keyed: bool
     """Whether a wholly blank sheet has a score: all wrong."""
-    own_blank: dict[int, list[Label]]
+    more_blank: dict[int, list[Label]]
     """Further codes that only some items have, by their places in the key."""
     prorated: bool = False
     """Whether a blank counts as the mean of the person's own answers."""
@@ -99,7 +99,7 @@ class Layout:
     equating: Equating | None = None
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
-        more = self.own_blank
+        more = self.more_blank
         return {item: [*self.blank, *more.get(place, ())] for place, item in enumerate(self.items)}
 
     def topic_places(self) -> dict[str, list[int]]:
@@ -109,7 +109,7 @@ class Layout:
                 places[topic].append(place)
         return places
 
-    def take(self, places: Sequence[int]) -> "Layout":
+    def take(self, places: Sequence[int]) -> "KeyLayout":
         """Of some of the items. Norms, links and equating are for the whole, and are dropped."""
 
         def listed(values: Sequence[Any]) -> list[Any]:
@@ -125,7 +125,7 @@ class Layout:
             items=listed(self.items),
             columns=columns,
             blank=shared,
-            own_blank=more,
+            more_blank=more,
             ranges=by_place(self.ranges),
             known_words=by_place(self.known_words),
             testlets=listed(self.testlets or ()) or None,
@@ -137,7 +137,7 @@ class Layout:
             equating=None,
         )
 
-    def with_blank(self, blank: object) -> "Layout":
+    def with_blank(self, blank: object) -> "KeyLayout":
         """In a mapping, "X" stands for every item, unless one has that name."""
         by_item = {}
         if is_by_column(blank):
@@ -147,7 +147,7 @@ class Layout:
         shared, more = split_shared(
             [[*codes, *for_all, *labels(by_item.get(str(item)))] for item, codes in known]
         )
-        return replace(self, blank=shared, own_blank=more)
+        return replace(self, blank=shared, more_blank=more)
 
     def shown(self, located: Located, table: Table) -> Shown:
         """With a design, who was shown which items. `find_items` gives the table."""
@@ -157,7 +157,7 @@ class Layout:
     def find_items(self, located: Located) -> Table:
         """The responses, with the key's blank codes applied."""
         table, columns = located.table, located.columns
-        more = {columns[place]: list(codes) for place, codes in self.own_blank.items()}
+        more = {columns[place]: list(codes) for place, codes in self.more_blank.items()}
         for place, options in self.known_words.items():
             given = list(table.tally(columns[place]))
             matches = zip(given, places_among(options, given), strict=True)
@@ -177,7 +177,7 @@ class Layout:
             self.check_width(table.n_items)
             return Located(X, table, table, self.columns)
         positions = self._positions(names, X)
-        if not self.own_blank and (numbers := numbers_in_place(X)) is not None:
+        if not self.more_blank and (numbers := numbers_in_place(X)) is not None:
             table = Table(numbers, [], {}, names, X.index)
             return Located(X, table, table, positions)
         places = {at: column for column, at in enumerate(sorted(positions))}
@@ -217,7 +217,7 @@ class Layout:
             )
 
 
-def union(layouts: list[Layout]) -> Layout:
+def union(layouts: list[KeyLayout]) -> KeyLayout:
     """Of several scales' items. They keep their positions only if the scales agree on them."""
     named, width = layouts[0].named, layouts[0].n_columns
     places = {pair for each in layouts for pair in zip(each.columns, each.items, strict=True)}
@@ -233,8 +233,8 @@ def union(layouts: list[Layout]) -> Layout:
         width = None
     else:
         raise ValueError("scales that were built on arrays must all have the same columns")
-    shared, own_blank = split_shared([codes[item] for item in items])
-    return Layout(items, columns, width, named, shared, False, own_blank)
+    shared, more_blank = split_shared([codes[item] for item in items])
+    return KeyLayout(items, columns, width, named, shared, False, more_blank)
 
 
 def as_people(X: Any) -> Any:
@@ -242,6 +242,6 @@ def as_people(X: Any) -> Any:
     return pd.Series(X).to_frame().T if isinstance(X, pd.Series | Mapping) else X
 
 
-Part = tuple[Sequence[Rule], Layout]
+Part = tuple[Sequence[Rule], KeyLayout]
 Parts = dict[str, Part]
 """By scale. The one part of a key without scales has an empty name."""

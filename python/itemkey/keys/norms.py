@@ -56,6 +56,16 @@ class Scored(NamedTuple):
         """Whose score can be ranked or decide anything. Ratings need half the items for that."""
         return self.has_score & (self.keyed | (2 * self.answered >= self.asked))
 
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        """Who counts in a figure about the group. A wholly blank exam is taken as an absence."""
+        return self.issued & (self.answered > 0)
+
+    @property
+    def counted_scores(self) -> NDArray[np.float64]:
+        """With NaN for everyone else."""
+        return np.where(self.counted, self.scores, np.nan)
+
 
 class Norms(NamedTuple):
     """A summary of a reference group's scores, as `Key.norms`. It holds no person's record.

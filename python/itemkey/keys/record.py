@@ -11,8 +11,9 @@ from .._display import Displayed
 from .._output import FilePath, atomic_write
 from .._typing import Array, Codes, PerItem
 from . import frames, storage
-from .layout import Parts, union
+from .layout import Parts
 from .scale import ScaleKey
+from .scale_set import ScaleSet, from_parts
 from .signs import by_scale, read_signs, sign_table
 
 
@@ -20,27 +21,14 @@ class KeyRecord(Displayed):
     """All of `Key` that needs no responses."""
 
     def __init__(self, scales: dict[str, ScaleKey]) -> None:
-        # A key without scales has one all the same, whose name is empty.
-        self._scales = scales
-        self._layout = (
-            scales[""].layout
-            if "" in scales
-            else union([scale.layout for scale in scales.values()])
-        )
+        self.scale_set = ScaleSet(scales)
 
     @classmethod
     def _from_parts(cls, parts: Parts) -> Self:
-        keys = {name: cls({"": ScaleKey.from_rules(*part)}) for name, part in parts.items()}
-        return keys[""] if list(keys) == [""] else cls.from_scales(keys)
-
-    def _parts(self) -> Parts:
-        return {name: (scale.rules, scale.layout) for name, scale in self._scales.items()}
-
-    @property
-    def _only(self) -> ScaleKey:
-        if self.scales:
-            raise ValueError(f"this needs a key of one scale, such as key[{show(self.scales[0])}]")
-        return self._scales[""]
+        scales = from_parts(parts)
+        if list(scales) == [""]:
+            return cls(scales)
+        return cls.from_scales({name: cls({"": scale}) for name, scale in scales.items()})
 
     @classmethod
     def from_scales(cls, scales: Mapping[Any, Self]) -> Self:
@@ -67,7 +55,7 @@ class KeyRecord(Displayed):
         keys = scales.values() if isinstance(scales, Mapping) else ()
         if not keys or any(type(key) is not cls or key.scales for key in keys):
             raise ValueError("the scales must map one or more names to keys of one scale each")
-        named = {str(name).strip(): key._only for name, key in scales.items()}
+        named = {str(name).strip(): key.scale_set.only for name, key in scales.items()}
         if len(named) < len(scales) or "" in named:
             raise ValueError(f"each scale needs a name of its own, unlike {listing(scales)}")
         return cls(named)
@@ -173,24 +161,24 @@ class KeyRecord(Displayed):
         path : str or path
             The file to write.
         """
-        text = storage.dumps(self._parts())
+        text = storage.dumps(self.scale_set.parts())
         with atomic_write(path, suffixes=[".json"]) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
     @property
     def items(self) -> list[Hashable]:
         """The items' names, or their positions if the key was built on an array."""
-        return list(self._layout.items)
+        return list(self.scale_set.layout.items)
 
     @property
     def scales(self) -> list[str]:
         """The names of its scales, if it has any."""
-        return [name for name in self._scales if name]
+        return [name for name in self.scale_set.by_name if name]
 
     def __getitem__(self, scale: Hashable) -> Self:
         if str(scale) not in (scales := self.scales):
             raise KeyError(f"the key has no scale {show(scale)}, but {listing(scales) or 'none'}")
-        return type(self)({"": self._scales[str(scale)]})
+        return type(self)({"": self.scale_set.by_name[str(scale)]})
 
     __iter__ = None
 
@@ -214,7 +202,9 @@ class KeyRecord(Displayed):
         >>> key.with_blank(9).score({"a": 4, "b": 9})
         array([8.])
         """
-        return type(self)({name: scale.with_blank(blank) for name, scale in self._scales.items()})
+        return type(self)(
+            {name: scale.with_blank(blank) for name, scale in self.scale_set.by_name.items()}
+        )
 
     def to_frame(self, *, expand: bool = False) -> pd.DataFrame:
         """Give the whole key as a table, which `from_frame` reads back.
@@ -241,7 +231,7 @@ class KeyRecord(Displayed):
         1    a        2     2.0
         2    a        3     1.0
         """
-        return frames.write(self._parts(), expand)
+        return frames.write(self.scale_set.parts(), expand)
 
     def plain_table(self) -> pd.DataFrame:
         """Give the least that someone needs to score the test without itemkey.
@@ -261,24 +251,24 @@ class KeyRecord(Displayed):
         0    a  calm    -1    1     5
         1    b  calm     1    1     5
         """
-        signs = sign_table(self._parts())
-        return frames.weights_only(self._parts()) if signs is None else signs
+        signs = sign_table(self.scale_set.parts())
+        return frames.weights_only(self.scale_set.parts()) if signs is None else signs
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        title = f"Key of {len(self._layout.items)} items"
+        title = f"Key of {len(self.scale_set.layout.items)} items"
         if self.scales:
             title += f" on the scales {listing(self.scales)}"
-        elif equating := self._layout.equating:
+        elif equating := self.scale_set.layout.equating:
             title += f", equated by {equating.line}"
-        return title, frames.weights_only(self._parts()).dropna(axis=1, how="all")
+        return title, frames.weights_only(self.scale_set.parts()).dropna(axis=1, how="all")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, KeyRecord) and [*self._parts().items()] == [
-            *other._parts().items()
+        return isinstance(other, KeyRecord) and [*self.scale_set.parts().items()] == [
+            *other.scale_set.parts().items()
         ]
 
     def __hash__(self) -> int:
-        return hash(tuple(tuple(scale.rules) for scale in self._scales.values()))
+        return hash(tuple(tuple(scale.rules) for scale in self.scale_set.by_name.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self)._from_parts, (self._parts(),)
+        return type(self)._from_parts, (self.scale_set.parts(),)

@@ -21,7 +21,7 @@ from ..errors import Finding
 from ..inputs.labels import Label
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
-from .layout import Layout, Located
+from .layout import KeyLayout, Located
 from .norms import Scored, complete_sheets_error, find_group_norms, find_norms
 from .prorating import Floats, Prorating
 from .rules import Linear, Rule, Weighted, as_numbers
@@ -69,12 +69,12 @@ def restated(
 @dataclass
 class ScaleKey:
     core: _core.Key
-    layout: Layout
+    layout: KeyLayout
     options: Sequence[Sequence[Label]] | Mapping[int, Sequence[Label]] = ()
     """The core knows options as numbers, so this keeps the labels, by each item's column."""
 
     @classmethod
-    def from_rules(cls, rules: Sequence[Rule], layout: Layout) -> Self:
+    def from_rules(cls, rules: Sequence[Rule], layout: KeyLayout) -> Self:
         plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
         pairs = zip(layout.columns, rules, strict=True)
         options = {column: rule.options for column, rule in pairs if isinstance(rule, Weighted)}
@@ -97,7 +97,7 @@ class ScaleKey:
 
     def with_blank(self, blank: object) -> Self:
         layout = self.layout.with_blank(blank)
-        self._check_marks(layout.blank, layout.own_blank, range(len(layout.items)))
+        self._check_marks(layout.blank, layout.more_blank, range(len(layout.items)))
         return replace(self, layout=layout)
 
     def _check_marks(
@@ -105,7 +105,7 @@ class ScaleKey:
     ) -> None:
         """That no new blank code could be a mark. `more` has codes by the items' `columns`."""
         for place, points in self.marks.items():
-            known = *self.layout.blank, *self.layout.own_blank.get(place, ())
+            known = *self.layout.blank, *self.layout.more_blank.get(place, ())
             codes = [code for code in (*shared, *more.get(columns[place], ())) if code not in known]
             check_no_blank_is_a_mark(self.layout.items[place], points, codes)
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from .._arguments import checked_scale, listing, several, show
 from ..inputs.labels import is_by_column, label
-from .layout import Layout, Parts
+from .layout import KeyLayout, Parts
 from .rules import Linear, Rule, checked_min_answered
 
 
-def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear], Layout]:
+def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear], KeyLayout]:
     """`items` is a list of names, with a minus before the reversed, or a mapping to signs."""
     if isinstance(items, pd.DataFrame):
         items = items.set_index("item")["sign"]
@@ -29,7 +29,7 @@ def read_signs(items: Any, scale: Any, min_answered: float) -> tuple[list[Linear
             f"the scale of item {show(name)}", scale if ends is None else ends.get(name)
         )
         rules.append(Linear(sign, (low + high) * (sign < 0), (low + high) / 2, (low, high)))
-    layout = Layout(names, list(range(len(names))), None, True, [], False, {}, prorated=True)
+    layout = KeyLayout(names, list(range(len(names))), None, True, [], False, {}, prorated=True)
     layout.by_range = len({high - low for low, high in (rule.limits for rule in rules)}) > 1
     layout.min_answered = checked_min_answered(min_answered)
     return rules, layout

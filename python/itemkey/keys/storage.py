@@ -10,7 +10,7 @@ from ..data.forms import Design
 from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS
 from .equating import Drift, Equating
-from .layout import Layout, Part, Parts
+from .layout import KeyLayout, Part, Parts
 from .norms import GroupNorms, Norms, checked_norms
 from .rules import (
     Linear,
@@ -34,12 +34,12 @@ def dumps(parts: Parts) -> str:
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 
 
-def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
+def _body(rules: Sequence[Rule], layout: KeyLayout) -> dict[str, Any]:
     entries = [
         {"item": item if type(item) is int else str(item), "column": column, **rule._asdict()}
         for item, column, rule in zip(layout.items, layout.columns, rules, strict=True)
     ]
-    for place, codes in layout.own_blank.items():
+    for place, codes in layout.more_blank.items():
         entries[place]["blank_codes"] = codes
     for place, accepted in layout.ranges.items():
         entries[place]["range"] = accepted._asdict()
@@ -64,7 +64,7 @@ def _body(rules: Sequence[Rule], layout: Layout) -> dict[str, Any]:
     return body | {"items": entries} | {name: value for name, value in later.items() if value}
 
 
-def records(layout: Layout) -> dict[str, Any]:
+def records(layout: KeyLayout) -> dict[str, Any]:
     """The fields that a table holds as JSON too."""
     found: dict[str, Any] = {}
     if layout.group_norms:
@@ -76,7 +76,7 @@ def records(layout: Layout) -> dict[str, Any]:
     return found
 
 
-def read_records(document: dict[str, Any], layout: Layout) -> None:
+def read_records(document: dict[str, Any], layout: KeyLayout) -> None:
     if "group_norms" in document:
         groups = _field(document["group_norms"], "groups", dict)
         layout.group_norms = GroupNorms(
@@ -120,7 +120,7 @@ def _part(document: dict[str, Any]) -> Part:
         for place, entry in enumerate(entries)
         if "blank_codes" in entry
     }
-    layout = Layout(
+    layout = KeyLayout(
         items, columns, width, named or width is None, checked_labels("blank", blank), keyed, more
     )
     layout.prorated = _flag(document, "prorated")

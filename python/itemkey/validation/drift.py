@@ -33,11 +33,13 @@ def score_drift(norms: Norms, hired: Cohort, applicants: Cohort | None) -> pd.Da
 
 def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame:
     """Each item's mean points, among the people `used`. Its shift is in their SDs."""
-    located = key._layout.locate(data)
+    located = key.scale_set.layout.locate(data)
     points = key.item_scores(data)[used]
-    is_blank = key._layout.find_items(located).blank(np.ix_(used, np.array(located.columns)))
+    is_blank = key.scale_set.layout.find_items(located).blank(
+        np.ix_(used, np.array(located.columns))
+    )
     blank_rate = (points.notna() & is_blank).sum() / points.count()
-    if not key._layout.keyed:  # With right answers, a blank is a wrong one.
+    if not key.scale_set.layout.keyed:  # With right answers, a blank is a wrong one.
         points = points.mask(is_blank)
     earlier = pd.Series(_earlier_means(key), points.columns)
     table = pd.DataFrame({"earlier_mean": earlier, "mean": points.mean(), "blank_rate": blank_rate})
@@ -55,7 +57,7 @@ def _earlier_means(key: Key) -> list[float]:
     blanks = [rule.blank for rule in rules]
     are_ratings = all(isinstance(rule, Linear) for rule in rules)
     add_up = norms is not None and abs(sum(blanks) - norms.mean) < MEANS_AGREE * norms.sd
-    if key._layout.keyed or key._layout.prorated or not (are_ratings or add_up):
+    if key.scale_set.layout.keyed or key.scale_set.layout.prorated or not (are_ratings or add_up):
         return [math.nan] * len(blanks)
     return blanks
 

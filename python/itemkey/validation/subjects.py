@@ -41,7 +41,9 @@ def finished(key: Key, X: Any, roles: Roles, root: int) -> Subject:
     key = _one_scale(key, data)
 
     def score(people: Dataset) -> Floats:
-        return _decided(key._only.score_group(key._layout.locate(people), True, False))
+        return _decided(
+            key.scale_set.only.score_group(key.scale_set.layout.locate(people), True, False)
+        )
 
     scores = score(data)
     data.require(("variables", "criterion"))
