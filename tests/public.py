@@ -20,8 +20,11 @@ INTERNAL = {
     "Equating": "common convert line",
     "InputError": "within worded",
     "InputWarning": "within worded",
+    "ItemSelector": "bind dataset_of declarations needs_criterion settings_for totals_of "
+    "undeclared",
     "Linear": "spelled_out",
     "Norms": "standing",
+    "OptionWeighter": "bind dataset_of declarations needs_criterion totals_of undeclared",
     "Report": "of",
     "Source": "above check_readable decimal is_typed labels leave_out nominal record "
     "rows_left_out unreadable warn wording",

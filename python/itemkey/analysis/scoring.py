@@ -127,11 +127,11 @@ def compare_scoring(
     data.require_one_criterion()
     if methods is None:
         fixed = FIXED if data.items.answers else ()
-        names = [*fixed, *LEARNED, *(BIODATA if weighter._needs_criterion() else ())]
+        names = [*fixed, *LEARNED, *(BIODATA if weighter.needs_criterion() else ())]
     else:
         names = [choice("methods", name, METHODS) for name in several(methods)]
     root, rows, skipped = seed(random_state), {}, {}
-    split = None if weighter._needs_criterion() else usual_split(weighter)
+    split = None if weighter.needs_criterion() else usual_split(weighter)
     baseline = None
     if split and data.items.answers:  # like with like: both figures from the whole sample
         number_right = _like(weighter, "number_right")
@@ -153,7 +153,7 @@ def _like(weighter: OptionWeighter, method: str) -> OptionWeighter:
     shared = {name: getattr(weighter, name) for name in (*SHARED, "testlets")}
     if method in FIXED:
         return OptionWeighter(method, **shared)
-    against = "criterion" if weighter._needs_criterion() else "rest"
+    against = "criterion" if weighter.needs_criterion() else "rest"
     return OptionWeighter(method, **shared, against=against, omit=weighter.omit)
 
 

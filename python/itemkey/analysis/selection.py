@@ -157,7 +157,7 @@ def validity_by_length(
     selector, data = _fitted(selector, X, Roles(y, groups=estimating.pop("groups", None)))
     own = len(selector.key_.items)
     if lengths is None:
-        settings, target = selector._settings_for(data)
+        settings, target = selector.settings_for(data)
         core = _core.Builder.selector(data.items.packed, target, settings)
         least, most = possible_lengths(core, settings, data)
         spread = np.geomspace(least, min(max(3 * own, N_LENGTHS), most), N_LENGTHS)
@@ -216,7 +216,7 @@ def selection_frequency(
     """
     fitted, data = _fitted(selector, X, Roles(y))
     builder = clone(fitted).set_params(n_items=len(fitted.key_.items))
-    settings, criterion = builder._settings_for(data)
+    settings, criterion = builder.settings_for(data)
     table, packed, scales = data.items.table, data.items.packed, core_scales(data.items)
     # One of each pair of neighbours on the criterion, so that a rare outcome is in every half.
     ranked = np.argsort(criterion, kind="stable")[: np.count_nonzero(~np.isnan(criterion))]
@@ -240,12 +240,12 @@ def selection_frequency(
 def r_with_long(selector: ItemSelector, data: Dataset) -> float:
     """A fitted short form's correlation with the sum of all the items that it could have had."""
     data = data.judging(None)
-    bound = selector._bind(data, None, "odd-even")
+    bound = selector.bind(data, None, "odd-even")
     excluded = data.columns.places("exclude", several(selector.exclude))
     n_items = sum(np.delete(bound.core.varying(), [at for at in excluded if at is not None]))
     settings: dict[str, Any] = {"n_items": n_items, "content": None, "per_content": None}
     long = clone(selector).set_params(**settings).fit(data)
-    short_scores, long_scores = (each._totals(data)[0][bound.used] for each in (selector, long))
+    short_scores, long_scores = (each.totals_of(data)[0][bound.used] for each in (selector, long))
     return abs(_core.validity(short_scores, long_scores))
 
 

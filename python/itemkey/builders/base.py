@@ -70,7 +70,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     apparent_validity_: Figure | None
 
     @abstractmethod
-    def _bind(
+    def bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
         """Check the settings against all of the data, for an estimate or a study.
@@ -79,17 +79,17 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """
 
     @abstractmethod
-    def _needs_criterion(self) -> bool: ...
+    def needs_criterion(self) -> bool: ...
 
-    def _declarations(self) -> Declarations:
+    def declarations(self) -> Declarations:
         return Declarations.of(**{name: getattr(self, name) for name in self.DECLARATIONS})
 
-    def _dataset(
+    def dataset_of(
         self, X: Any, roles: Roles, borrow: bool = False, n_jobs: int | None = None
     ) -> Dataset:
-        return Dataset.of(X, roles, self._declarations(), borrow, n_jobs)
+        return Dataset.of(X, roles, self.declarations(), borrow, n_jobs)
 
-    def _undeclared(self) -> Self:
+    def undeclared(self) -> Self:
         """For a dataset that holds its declarations already."""
         bare = copy(self)
         for name in self.DECLARATIONS:
@@ -135,7 +135,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
             The test scores. A key has one scale, unless it was built for several criteria. Someone
             who answered none of its items scores what the blanks are worth.
         """
-        scores = self._totals(X)[0]
+        scores = self.totals_of(X)[0]
         return scores if scores.ndim == 2 else scores[:, None]
 
     def predict(self, X: MatrixLike) -> NDArray[np.float64]:
@@ -151,7 +151,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         ndarray of shape (n_people,) or (n_people, n_criteria)
             Predictions, in the criterion's own units. They need a `y` in `fit`.
         """
-        scores = self._totals(X)[0]
+        scores = self.totals_of(X)[0]
         if self.slope_ is None or self.intercept_ is None:
             raise ValueError(
                 "predict needs a criterion: pass y to fit, or call transform for scores"
@@ -182,7 +182,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """
         if sample_weight is not None:
             raise ValueError("a validity weights everyone alike: leave out sample_weight")
-        scores, answered, table = self._totals(X)
+        scores, answered, table = self.totals_of(X)
         criteria, scales = self._criteria(X, y, table), self.key_.scales
         if scales:
             answered = answered.max(axis=1)
@@ -224,7 +224,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         ]
         return np.asarray((~blanks[:, is_item]).sum(axis=1, dtype=np.uint32))
 
-    def _totals(self, X: Any) -> Totals:
+    def totals_of(self, X: Any) -> Totals:
         self._fitted_key()
         # As in fit, scikit-learn is asked only if it may have something to say.
         fitted = self.n_features_in_, list(getattr(self, "feature_names_in_", ()))
@@ -292,7 +292,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        tags.target_tags.required = self._needs_criterion()
+        tags.target_tags.required = self.needs_criterion()
         return tags
 
 

@@ -30,7 +30,7 @@ def prepare(
     """
     if isinstance(builder, KeyBuilder):
         is_large = isinstance(X, np.ndarray) and X.nbytes >= MOST_COPIED
-        return builder._undeclared(), builder._dataset(X, roles, borrow and is_large, n_jobs)
+        return builder.undeclared(), builder.dataset_of(X, roles, borrow and is_large, n_jobs)
     check_builder(builder)
     return builder, Dataset.of(X, roles) if isinstance(X, Dataset) else _opaque(X, roles)
 
@@ -40,7 +40,7 @@ def bind(
 ) -> Bound:
     """One of our builders, a scikit-learn regressor or a function. A reliability has a `split`."""
     if isinstance(builder, KeyBuilder):
-        return builder._bind(data, n_jobs, split, content)
+        return builder.bind(data, n_jobs, split, content)
     X = responses_of(data)
     foreign = Foreign(builder, X, is_divided=split is not None)
     division = _division(foreign, data, split, content) if split else None

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 
 from ..inputs.convert import column_names
 from ..keys.key import Key
-from .source import Rows, Source
+from .source import Rows, RowSource
 
 Floats = NDArray[np.float64]
 Scorer = Callable[[Any], ArrayLike]
@@ -30,9 +30,9 @@ class Foreign:
             settings = builder.get_params()
             unseeded = [n for n, v in settings.items() if n.endswith("random_state") and v is None]
             self._build = partial(_fit, builder, unseeded)
-            self.source = Source.for_regressor(builder, X)
+            self.source = RowSource.for_regressor(builder, X)
         else:
-            self._build, self.source = lambda X, y, rows: builder(X, y), Source(X)
+            self._build, self.source = lambda X, y, rows: builder(X, y), RowSource(X)
         self.n_items: int = self.source.X.shape[-1]
         self.items: Sequence[Hashable] = column_names(X) or range(self.n_items)
 

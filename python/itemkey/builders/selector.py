@@ -37,7 +37,7 @@ MOST_ORIENTED = 500
 
 
 @dataclass(slots=True)
-class Settings:
+class SelectorSettings:
     """As the core reads them."""
 
     method: str
@@ -195,8 +195,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         ItemSelector
             Itself, now with a `key_`.
         """
-        data = self._dataset(X, Roles(y), borrow=True)
-        settings, target = self._settings_for(data)
+        data = self.dataset_of(X, Roles(y), borrow=True)
+        settings, target = self.settings_for(data)
         core = _core.Builder.selector(data.items.packed, target, settings)
         found = core.select(core_scales(data.items))
         # The core builds what it can, so a key of full length shows that the length was possible.
@@ -227,27 +227,27 @@ class ItemSelector(RegressorMixin, KeyBuilder):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = self._needs_criterion() and self.method == "shrunk"
+        tags.target_tags.multi_output = self.needs_criterion() and self.method == "shrunk"
         return tags
 
-    def _needs_criterion(self) -> bool:
+    def needs_criterion(self) -> bool:
         return self.against != "rest"
 
-    def _dataset(
+    def dataset_of(
         self, X: Any, roles: Roles, borrow: bool = False, n_jobs: int | None = None
     ) -> Dataset:
         if held := several(self.covariates):
             roles = roles._replace(held=held)
-        return Dataset.of(X, roles, self._declarations(), borrow, n_jobs)
+        return Dataset.of(X, roles, self.declarations(), borrow, n_jobs)
 
-    def _bind(
+    def bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
-        if split and not self._needs_criterion():
+        if split and not self.needs_criterion():
             data = data.judging(None)
         elif data.criterion is None:
             raise ValueError("this requires y to be passed, but the target y is None")
-        settings, target = self._settings_for(data, True, split)
+        settings, target = self.settings_for(data, True, split)
         core = _core.Builder.selector(data.items.packed, target, settings)
         longest = possible_lengths(core, settings, data)[1]
         if split and (settings.n_items or longest) < 2:
@@ -260,9 +260,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             division = divide(data.codebook.names, split, areas, declared_testlets(data))
         return Bound(core, data, ~np.isnan(target), target if data.criterion else None, division)
 
-    def _settings_for(
+    def settings_for(
         self, data: Dataset, is_judged: bool = False, split: str | None = None
-    ) -> tuple[Settings, Floats]:
+    ) -> tuple[SelectorSettings, Floats]:
         """With what the core is bound to: NaN for anyone who does not help to build the key.
 
         A key that `is_judged` against a criterion is built only on people who have that one.
@@ -285,7 +285,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
             settings.covariates = _covariates(data, several(self.covariates))
         return settings, target
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> SelectorSettings:
         """Those that do not depend on the data."""
         rest = choice("against", self.against, ("criterion", "rest")) == "rest"
         method = choice("method", self.method, ("shrunk", "staged"))
@@ -302,9 +302,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         )
         if not (isinstance(self.standardize, (bool, np.bool_)) or _is_auto(self.standardize)):
             raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
-        return Settings(method, n_stages, n_items, weights, rest, bool(self.standardize))
+        return SelectorSettings(method, n_stages, n_items, weights, rest, bool(self.standardize))
 
-    def _place_items(self, data: Dataset, settings: Settings) -> None:
+    def _place_items(self, data: Dataset, settings: SelectorSettings) -> None:
         include = data.columns.places("include", several(self.include))
         exclude = data.columns.places("exclude", several(self.exclude))
         if None in include:
@@ -321,7 +321,7 @@ class ItemSelector(RegressorMixin, KeyBuilder):
 
 
 def _require_ratings(
-    data: Dataset, settings: Settings, for_reliability: bool, vouched: Collection[str]
+    data: Dataset, settings: SelectorSettings, for_reliability: bool, vouched: Collection[str]
 ) -> None:
     """Refuse items that have no order, and whatever the checks found that bears on this key."""
     table = data.items.table
@@ -333,7 +333,7 @@ def _require_ratings(
     return data.require(topics, vouched, excluded, included)
 
 
-def _set_criteria(data: Dataset, settings: Settings, is_judged: bool) -> Floats:
+def _set_criteria(data: Dataset, settings: SelectorSettings, is_judged: bool) -> Floats:
     """Sets all that the key is built for, and returns what the core is to be bound to."""
     criteria, is_short_form = data.variables["criterion"], settings.against_rest
     if len(criteria) <= 1 and not is_short_form:
@@ -354,7 +354,7 @@ def _set_criteria(data: Dataset, settings: Settings, is_judged: bool) -> Floats:
     return _stand_in(data, settings, [] if is_short_form else values)
 
 
-def _stand_in(data: Dataset, settings: Settings, criteria: list[Floats]) -> Floats:
+def _stand_in(data: Dataset, settings: SelectorSettings, criteria: list[Floats]) -> Floats:
     """In place of one criterion, the row numbers of those who have any, or else answered."""
     answered = data.items.answering(settings.exclude)
     absent = np.isnan(criteria).all(axis=0) if criteria else answered == 0
@@ -383,7 +383,9 @@ def _covariates(data: Dataset, names: list[object]) -> list[Floats] | None:
     return list(filter(_varies, columns)) if held else None
 
 
-def possible_lengths(core: _core.Builder, settings: Settings, data: Dataset) -> tuple[int, int]:
+def possible_lengths(
+    core: _core.Builder, settings: SelectorSettings, data: Dataset
+) -> tuple[int, int]:
     """The shortest and the longest key that the settings allow. It is an error if none."""
     usable, fewest = core.varying(), 1 + settings.against_rest
     if constant := [item for item in settings.include if not usable[item]]:
@@ -404,7 +406,7 @@ def possible_lengths(core: _core.Builder, settings: Settings, data: Dataset) -> 
     return max(shortest, fewest), longest
 
 
-def _oriented(settings: Settings, data: Dataset) -> Settings:
+def _oriented(settings: SelectorSettings, data: Dataset) -> SelectorSettings:
     """Holds every part's short form to the signs of the whole sample's, which owe nothing to
     the criterion. Else parts would differ on which end is high, and validities would cancel."""
     everyone = _stand_in(data, settings, [])

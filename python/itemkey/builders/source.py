@@ -15,7 +15,7 @@ from .base import KeyBuilder
 Rows = NDArray[np.uint32]
 
 
-class Source:
+class RowSource:
     """An array or frame, kept so that its rows are quick to take.
 
     A frame from a file holds each column apart, and taking rows then costs as much as a small fit.

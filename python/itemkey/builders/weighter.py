@@ -34,8 +34,8 @@ from .points import FixedKey, check_points, with_points
 from .weighting import (
     FIXED,
     Joint,
-    Settings,
     Weighed,
+    WeighterSettings,
     as_weighed,
     check_enough,
     check_not_personal,
@@ -233,7 +233,7 @@ class OptionWeighter(KeyBuilder):
         OptionWeighter
             Itself, now with a `key_`.
         """
-        data = self._dataset(X, Roles(y), borrow=True)
+        data = self.dataset_of(X, Roles(y), borrow=True)
         core, settings, choices = self._prepare(data)
         scale, turned, history, line, self.testlets_ = self._weigh(data, core, choices)
         self._remember(data, line)
@@ -254,7 +254,7 @@ class OptionWeighter(KeyBuilder):
         scale = scale_key(key, chosen, data, choices)
         scale.layout.blanks_are_omits = self.blanks_are_omits or "blanks_are_omits" in data.vouched
         content = data.codebook.columns.get("content")
-        if content and not self._needs_criterion():
+        if content and not self.needs_criterion():
             scale.layout.topics = content
         declared = self._testlets(data, content)
         testlets = by_item(data.codebook.names, declared, found)
@@ -269,7 +269,7 @@ class OptionWeighter(KeyBuilder):
             line, history = line and FixedKey(scale, data).line(data.target()), []
         return Weighed(scale, turned, history, line, testlets)
 
-    def _bind(
+    def bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
         core, settings, choices = self._prepare(data, split, is_judged=True)
@@ -288,17 +288,17 @@ class OptionWeighter(KeyBuilder):
 
     def _prepare(
         self, data: Dataset, split: str | None = None, is_judged: bool = False
-    ) -> tuple[_core.Builder, Settings, Choices]:
+    ) -> tuple[_core.Builder, WeighterSettings, Choices]:
         items, table = data.items, data.items.table
         if not is_judged:
             data.require_one_criterion()
-        is_joint = str(self.method) == "shrunk" and self._needs_criterion()
+        is_joint = str(self.method) == "shrunk" and self.needs_criterion()
         choosing = self.n_items, self.content, self.per_content
         if not is_joint and any(setting is not None for setting in choosing):
             problem = "only the method 'shrunk' chooses items, and only with "
             raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
         check_points(data, str(self.method) in FIXED)
-        is_by_rest = not self._needs_criterion() and str(self.method) not in FIXED
+        is_by_rest = not self.needs_criterion() and str(self.method) not in FIXED
         topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
         data.require(topics, vouched_for(self.check, self.blanks_are_omits))
         choices = pack_options(items, is_joint)
@@ -346,7 +346,7 @@ class OptionWeighter(KeyBuilder):
             return labels
         return searched_once(data.items, divide(data.codebook.names, BY_ITEMS, content, None).areas)
 
-    def _joint(self, settings: Settings, data: Dataset, choices: Choices) -> Joint:
+    def _joint(self, settings: WeighterSettings, data: Dataset, choices: Choices) -> Joint:
         items, table, measures = data.items, data.items.table, choices.measures
         if measures and settings.find_directions:
             raise ValueError(
@@ -367,11 +367,13 @@ class OptionWeighter(KeyBuilder):
         numbers = [(item, table.floats(np.s_[:, item])) for item in measures]
         return Joint(n_items, quotas, unordered, numbers)
 
-    def _settings(self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool) -> Settings:
+    def _settings(
+        self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool
+    ) -> WeighterSettings:
         method = choice("method", self.method, METHODS)
         if self.against is not None:
             choice("against", self.against, ("rest", "criterion"))
-        if (external := self._needs_criterion()) and y is None:
+        if (external := self.needs_criterion()) and y is None:
             raise ValueError(
                 "against='criterion' requires y to be passed, but the target y is None"
             )
@@ -403,11 +405,11 @@ class OptionWeighter(KeyBuilder):
         if self.monotone and not keyed:
             raise ValueError("monotone has no meaning without right answers: leave it out")
         find_directions = not keyed and (has_baseline or not external)
-        return Settings(
+        return WeighterSettings(
             method, external, n_iter, own_blank, monotone and keyed, find_directions, upper
         )
 
-    def _needs_criterion(self) -> bool:
+    def needs_criterion(self) -> bool:
         if self.against is None:
             return str(self.method) in BIODATA
         return str(self.against) == "criterion"

@@ -39,7 +39,7 @@ class Joint(NamedTuple):
 
 
 @dataclass(slots=True)
-class Settings:
+class WeighterSettings:
     """As the core reads them."""
 
     method: str
@@ -96,7 +96,9 @@ def _are_counts(options: list[Any]) -> bool:
     return str not in map(type, options) and any(b - a == 1 for a, b in pairwise(options))
 
 
-def as_weighed(items: Items, settings: Settings, choices: Choices, turned: list[int]) -> Codebook:
+def as_weighed(
+    items: Items, settings: WeighterSettings, choices: Choices, turned: list[int]
+) -> Codebook:
     """The codebook, with the items that had no order, and the directions that were found."""
     kinds, scales, options = map(items.codebook.each, ("kind", "scale", "options"))
     for item in settings.joint.unordered if settings.joint else unordered_items(items, choices):
@@ -136,7 +138,9 @@ def marker_direction(choices: Choices) -> list[int]:
     return [*map(int, np.sign(loadings) * (is_clearest & is_clear))]
 
 
-def checked_forms(settings: Settings, table: Table, shown: NDArray[np.bool_] | None) -> _core.Forms:
+def checked_forms(
+    settings: WeighterSettings, table: Table, shown: NDArray[np.bool_] | None
+) -> _core.Forms:
     if shown is None:
         problem = Argument("equivalent_groups", True), " has no meaning without "
         raise InputError("argument", *problem, Argument("not_shown"), " or ", Argument("form"))
@@ -157,7 +161,7 @@ def has_two_values(y: NDArray[np.float64] | None) -> bool:
     return y is not None and len(np.unique(y[~np.isnan(y)])) == 2
 
 
-def check_enough(settings: Settings, table: Table, n_people: int) -> None:
+def check_enough(settings: WeighterSettings, table: Table, n_people: int) -> None:
     if settings.method in FIXED:
         return
     if n_people < 3:
@@ -187,7 +191,7 @@ def _incomplete(items: Items, choices: Choices) -> list[int]:
     ]
 
 
-def check_options(settings: Settings, items: Items, choices: Choices) -> None:
+def check_options(settings: WeighterSettings, items: Items, choices: Choices) -> None:
     table = items.table
     # A guess is worth 1 in so many options, and an option that nobody chose cannot be counted.
     if settings.method == "formula" and (short := _incomplete(items, choices)):

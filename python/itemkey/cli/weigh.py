@@ -113,7 +113,7 @@ def weigh(
     settings |= given(testlets={} if no_testlets else None)
     settings |= {"equivalent_groups": forms.equivalent_groups}
     weighter = ik.OptionWeighter(**settings)
-    if criterion is None and weighter._needs_criterion():
+    if criterion is None and weighter.needs_criterion():
         raise ValueError("weighting against a criterion needs --criterion")
     more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
     dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)

@@ -22,7 +22,7 @@ from ..inputs.variables import Floats, Variable
 from .checks import ITEM_TOPICS, RULES, Rule, Topic
 from .checks.people import identical_rows
 from .codebook import Codebook
-from .declarations import NOTHING, Columns, Declarations, declare
+from .declarations import NOTHING, ColumnNames, Declarations, declare
 from .items import Cells, Items, Trait
 from .roles import ROLES, Roles, set_aside, variable_of
 
@@ -192,7 +192,7 @@ class Dataset(Displayed):
         every = range(X.shape[1]) if names is None else names
         given, positions = set_aside(X, every, names is not None, roles, said.form)
         raw = as_table(X, positions)
-        self.columns = Columns(every, positions or range(len(every)), names is not None)
+        self.columns = ColumnNames(every, positions or range(len(every)), names is not None)
         others = [name for variables in given.values() for name in variables]
         declared = declare(said, self.columns, raw.names or every, others)
         table = raw

@@ -13,12 +13,12 @@ from .._arguments import checked_scale, listing, several, show
 from ..inputs.labels import Label, in_order, is_by_column, labels, split_shared
 from .codebook import Codebook
 from .entry import Entry
-from .forms import Design, declare_design
+from .forms import FormDesign, declare_design
 from .points import has_points, need_no_answer, with_marks
 
 
 @dataclass
-class Columns:
+class ColumnNames:
     """The columns of `X`, which arguments may name or give a value for."""
 
     names: Sequence[Hashable]
@@ -128,13 +128,13 @@ class Declared:
     """Those of them that `blank` names, which the items' codes therefore leave alone."""
     are_answers_in_order: bool = False
     """Whether the right answers were only listed, and not given by item."""
-    design: Design | None = None
+    design: FormDesign | None = None
     """With any forms, how the data mark them."""
 
 
 def declare(
     said: Declarations,
-    columns: Columns,
+    columns: ColumnNames,
     names: Sequence[Hashable],
     others: Collection[Hashable],
 ) -> Declared:
@@ -202,7 +202,7 @@ def _take_codebook(codebook: object, roles: set[str], declared: Declared) -> Non
 
 def _take_blanks(
     blank: Mapping[Any, Any],
-    columns: Columns,
+    columns: ColumnNames,
     roles: set[str],
     lists: list[list[Label]],
     others: dict[str, Entry],
@@ -219,14 +219,16 @@ def _take_blanks(
             lists[place] += labels(codes)
 
 
-def _scales(scale: Any, columns: Columns) -> dict[int, tuple[float, float]]:
+def _scales(scale: Any, columns: ColumnNames) -> dict[int, tuple[float, float]]:
     if not is_by_column(scale):
         return dict.fromkeys(range(len(columns.positions)), checked_scale("scale", scale))
     ends = {i: checked_scale(f"the scale of item {show(i)}", each) for i, each in scale.items()}
     return columns.by_item("scale", ends)
 
 
-def _answers(answers: Any, columns: Columns, optional: set[int]) -> list[int | list[Label]] | None:
+def _answers(
+    answers: Any, columns: ColumnNames, optional: set[int]
+) -> list[int | list[Label]] | None:
     """Each item's right answers, but for the `optional`. A lone number is kept bare, for speed."""
     if optional and is_by_column(answers):
         found = columns.by_item("answers", answers)
@@ -250,7 +252,7 @@ def _answers(answers: Any, columns: Columns, optional: set[int]) -> list[int | l
     return given
 
 
-def _options(options: Any, columns: Columns) -> list[list[Label]]:
+def _options(options: Any, columns: ColumnNames) -> list[list[Label]]:
     if not isinstance(options, Iterable):
         raise ValueError(
             f"options must list the options, such as [1, 2, 3, 4], not {show(options)}"

@@ -27,7 +27,7 @@ TIED_AT_ONCE = 128
 """Items whose ties are followed together. All of them at once would need items by items."""
 
 
-class Design(NamedTuple):
+class FormDesign(NamedTuple):
     """How the data tell an item that was not shown from one that was omitted."""
 
     not_shown: tuple[Label | None, ...]
@@ -58,7 +58,7 @@ class Design(NamedTuple):
         codes, values = pd.factorize(column.to_numpy(), use_na_sentinel=False)
         return codes, [as_text(value) for value in values]
 
-    def learn(self, X: Any, table: Table) -> "Design":
+    def learn(self, X: Any, table: Table) -> "FormDesign":
         """With each named form's items, found from who answered what."""
         if self.column is None:
             return self
@@ -102,13 +102,13 @@ class Design(NamedTuple):
         return shown
 
 
-def declare_design(not_shown: object, form: Hashable) -> Design | None:
+def declare_design(not_shown: object, form: Hashable) -> FormDesign | None:
     if not_shown is None and form is None:
         return None
     if not isinstance(form, str | int | None):
         raise ValueError(f"form must be the name of a column of X, not {type(form).__name__}")
     codes = tuple(dict.fromkeys(map(label, several(not_shown))))
-    return Design(codes, None if form is None else str(form), {})
+    return FormDesign(codes, None if form is None else str(form), {})
 
 
 def check_linked(table: Table, shown: Shown, forms: _core.Forms) -> None:

@@ -18,7 +18,7 @@ from .census import Census
 from .codebook import Codebook
 from .declarations import Declared
 from .entry import Scale
-from .forms import Design, Shown
+from .forms import FormDesign, Shown
 from .options import Answers, as_scale, is_double, pool_options, with_all_sets
 from .points import hand_marked
 from .scales import Pool, Range, find_pools, measure_range, scale_range, slips
@@ -94,7 +94,7 @@ class Items:
         return self.packed.choices(self.n_jobs)
 
     @cached_property
-    def forms(self) -> tuple[Design, Shown] | None:
+    def forms(self) -> tuple[FormDesign, Shown] | None:
         """With forms: the items of each, and who was shown which items."""
         X, raw, table, declared = self.cells
         if declared.design is None:

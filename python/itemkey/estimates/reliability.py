@@ -213,7 +213,7 @@ def estimate_reliability(
     n_jobs, root = threads(n_jobs), seed(random_state)
     split = choice("split", split, ("auto", *PATTERNS))
     split = usual_split(weighter) if split == "auto" else split
-    ignores_y = isinstance(weighter, KeyBuilder) and not weighter._needs_criterion()
+    ignores_y = isinstance(weighter, KeyBuilder) and not weighter.needs_criterion()
     roles = Roles(None if ignores_y else y, groups=groups)
     weighter, data = prepare(weighter, X, roles, n_jobs, borrow=True)
 

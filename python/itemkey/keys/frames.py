@@ -14,7 +14,7 @@ import pandas as pd
 
 from .._arguments import count, listing, show
 from ..data.entry import as_text
-from ..data.forms import Design
+from ..data.forms import FormDesign
 from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS, column_names
 from ..inputs.labels import (
@@ -272,7 +272,9 @@ def _read_design(items: list[list[Row]], layout: KeyLayout, is_edited: bool) -> 
     codes = [code for row in items[0] for code in from_cell(row.get("not_shown"))]
     column = next((str(r["form_column"]) for r in items[0] if label(r.get("form_column"))), None)
     not_shown = tuple(None if code == EMPTY else code for code in codes)
-    layout.design = Design(not_shown, column, {str(name): forms[name] for name in in_order(forms)})
+    layout.design = FormDesign(
+        not_shown, column, {str(name): forms[name] for name in in_order(forms)}
+    )
 
 
 def _numbers(rows: list[Row], column: str) -> list[float]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._arguments import check_unique, listing, show
 from ..data.dataset import Dataset
-from ..data.forms import Design, Shown
+from ..data.forms import FormDesign, Shown
 from ..data.options import may_identify
 from ..data.scales import Range
 from ..errors import InputError
@@ -76,7 +76,7 @@ class KeyLayout:
     """Further codes that only some items have, by their places in the key."""
     prorated: bool = False
     """Whether a blank counts as the mean of the person's own answers."""
-    design: Design | None = None
+    design: FormDesign | None = None
     links: Sequence[Link] = ()
     """With a design, what ties each item to the scale that the forms share."""
     norms: Norms | None = field(default=None, compare=False)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import listing, show
-from ..data.forms import Design
+from ..data.forms import FormDesign
 from ..errors import InputError, setting_error
 from ..inputs.labels import Label
 from ..inputs.table import Table
@@ -39,7 +39,7 @@ class ScaleSet:
         return self.by_name[""]
 
     @property
-    def designs(self) -> list[Design | None]:
+    def designs(self) -> list[FormDesign | None]:
         return [scale.layout.design for scale in self.by_name.values()]
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from .._arguments import count, finite
-from ..data.forms import Design
+from ..data.forms import FormDesign
 from ..data.scales import Range
 from ..inputs.convert import MOST_ITEMS
 from .equating import Drift, Equating
@@ -185,9 +185,9 @@ def _range(entry: dict[str, Any]) -> Range:
     )
 
 
-def _design(record: object, n_items: int) -> Design:
+def _design(record: object, n_items: int) -> FormDesign:
     codes, forms = _field(record, "not_shown", list), _field(record, "forms", dict)
-    return Design(
+    return FormDesign(
         tuple(c if c is None else checked_labels("not_shown", [c])[0] for c in codes),
         _field(record, "column", str, type(None)),
         {f: [count("a place", p, 0, n_items - 1) for p in _field(forms, f, list)] for f in forms},

@@ -152,7 +152,7 @@ class Design(ABC):
             # Builders of one class that say nothing of the data share a dataset.
             is_ours = isinstance(builder, KeyBuilder)
             says_more = is_ours and (
-                builder._declarations() is not NOTHING
+                builder.declarations() is not NOTHING
                 or getattr(builder, "covariates", None) is not None
             )
             kind = type(builder).__name__ if is_ours else ""

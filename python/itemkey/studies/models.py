@@ -14,7 +14,7 @@ import pandas as pd
 
 from .. import _core
 from ..builders.base import KeyBuilder
-from ..builders.source import Source
+from ..builders.source import RowSource
 from ..builders.weighter import OptionWeighter
 from ..inputs.convert import column_names
 from ..inputs.people import each_criterion
@@ -79,7 +79,7 @@ def _users_sample(model: Model, n_people: int, seed: np.random.SeedSequence) -> 
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
         raise ValueError("the model gave X and y different indexes")
     order = rng.permutation(n_people).astype(np.uint32)
-    shuffled = Source(X, keeps_types=True).take(order)
+    shuffled = RowSource(X, keeps_types=True).take(order)
     return replace(people, X=shuffled, y=None if y is None else np.asarray(y)[order])
 
 

@@ -48,7 +48,7 @@ def definitions(builder: object) -> Iterator[str]:
             yield "covariates"
     elif isinstance(builder, OptionWeighter):
         yield f"{builder.method} weights"
-        against = "a criterion" if builder._needs_criterion() else "rest scores"
+        against = "a criterion" if builder.needs_criterion() else "rest scores"
         yield f"{builder.method} weights against {against}"
         if builder.answers is None:
             yield "weights without right answers"

@@ -12,7 +12,7 @@ from .._output import FilePath
 from .._typing import Builder, MatrixLike, VectorLike
 from ..builders.binding import Bound, responses_of
 from ..builders.selector import ItemSelector
-from ..builders.source import Rows, Source
+from ..builders.source import Rows, RowSource
 from ..data.dataset import Dataset
 from ..errors import Argument
 from ..estimates.plans import Plan, make_plan
@@ -100,8 +100,8 @@ class ValidityDesign(Design):
         X, y = self.populations[cell.population].X, self.bound(cell).y
         assert y is not None
 
-        def source() -> Source:
-            return Source(responses_of(X) if isinstance(X, Dataset) else X)
+        def source() -> RowSource:
+            return RowSource(responses_of(X) if isinstance(X, Dataset) else X)
 
         return self._cached(("source", cell.population), source).take(rows), y[rows]
 

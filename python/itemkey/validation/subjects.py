@@ -60,7 +60,7 @@ def built(
     trial = cross_validated(bound, root, n_jobs)
     if isinstance(builder, KeyBuilder):
         fitted = clone(builder).fit(data)
-        scores = fitted._totals(data)[0][trial.used].round(TIE_DIGITS)
+        scores = fitted.totals_of(data)[0][trial.used].round(TIE_DIGITS)
         return Subject(
             trial,
             fitted,

@@ -60,7 +60,7 @@ _HARM = "as in a booklet design, where people would be marked wrong on items tha
 _HARM += "showed: "
 
 
-class Block(NamedTuple):
+class UnshownBlock(NamedTuple):
     """Items that a form left out."""
 
     items: NDArray[np.bool_]
@@ -121,7 +121,7 @@ def find_booklets(
         yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
 
 
-def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
+def _blocks(blanks: Shown, least: int) -> Iterator[UnshownBlock]:
     """A form is what a person's blanks share with those of the people most like them. It has sharp
     edges, whereas people who run out of time stop anywhere, and those who omit do so all over."""
     cells = blanks.astype(np.float32)
@@ -146,7 +146,7 @@ def _blocks(blanks: Shown, least: int) -> Iterator[Block]:
         beside = blanks[had_form][:, ~block].mean(axis=0)
         answer_the_rest = beside.max() < MOST_BLANK_BESIDE and beside.mean() < USUAL_BLANK_BESIDE
         if n_nearly <= MOST_NEARLY * had_form.sum() and answer_the_rest:
-            yield Block(block, had_form)
+            yield UnshownBlock(block, had_form)
 
 
 def unseen(data: "Dataset") -> Iterator[Finding]:

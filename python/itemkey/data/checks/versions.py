@@ -39,7 +39,7 @@ HOLDS_ITS_OWN = 0.5
 """The share of the usual lead on common items that shows a version to be hard, and in order."""
 
 
-class Result(NamedTuple):
+class Performance(NamedTuple):
     """How a version's people did, as shares of the answers that they gave."""
 
     right: float
@@ -83,7 +83,7 @@ def at_chance(items: Items) -> Iterator[Finding]:
         )
 
 
-def _section_at_chance(result: Result, best: Result) -> list[int]:
+def _section_at_chance(result: Performance, best: Performance) -> list[int]:
     """Common items in a row on which its people have no lead, though they keep up on the rest."""
     common = result.by_item.index.intersection(best.by_item.index)
     if min(result.n_people, best.n_people) < FEWEST_FOR_SECTION or common.empty:
@@ -104,7 +104,7 @@ def _section_at_chance(result: Result, best: Result) -> list[int]:
     return common[inside].tolist() if trails and keeps_up else []
 
 
-def _is_only_hard(result: Result, results: Iterable[Result]) -> bool:
+def _is_only_hard(result: Performance, results: Iterable[Performance]) -> bool:
     """Whether its people hold their own on the items that it shares with the sound versions."""
     sound = [other.by_item for other in results if not other.is_at_chance]
     if not sound:
@@ -132,7 +132,7 @@ def _versions(items: Items) -> dict[str, NDArray[np.intp]]:
     return versions
 
 
-def _result(items: Items, rows: NDArray[np.intp]) -> Result:
+def _result(items: Items, rows: NDArray[np.intp]) -> Performance:
     values = items.table.floats(rows)
     tried = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist()
     given, is_right = _numbered(items, values, tried)
@@ -150,7 +150,9 @@ def _result(items: Items, rows: NDArray[np.intp]) -> Result:
     squares = np.sum((by_share.T @ by_share) * (by_answer.T @ by_answer))
     luck = math.sqrt(max(squares, 0) / max(n_items - 1, 1)) / n_items
     by_item = pd.Series((shares * is_right).sum(axis=1) - chances, tried)
-    return Result(right[answered].mean(), leads.mean(), standard_error, luck, by_item, len(rows))
+    return Performance(
+        right[answered].mean(), leads.mean(), standard_error, luck, by_item, len(rows)
+    )
 
 
 def _numbered(
