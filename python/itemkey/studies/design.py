@@ -157,7 +157,7 @@ class Design(ABC):
             )
             kind = type(builder).__name__ if is_ours else ""
             data = dataset() if says_more else self._cached(("data", population, kind), dataset)
-            return self._bind(builder._undeclared() if is_ours else builder, data, n_jobs)
+            return self._bind(builder.undeclared() if is_ours else builder, data, n_jobs)
 
         return self._cached(("bound", population, name), bound)
 
