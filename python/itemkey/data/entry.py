@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from .._arguments import checked_scale, choice, show
+from .._key_tables import SIGNS
 from ..inputs.labels import Label, fold, from_cell, label, to_cell
 from ..inputs.spelling import places_among
 from ..inputs.text import option
@@ -26,7 +27,6 @@ COLUMNS = (
     "points",
     "withdrawn",
 )
-SIGNS: dict[Label | None, int] = {1: 1, "+": 1, -1: -1, "-": -1}
 YES = ("yes", "y", "true", "x", 1)
 NO = ("no", "n", "false", 0, None)
 TOTALS = ("total", "totals", "sum")

@@ -8,14 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from .._arguments import listing
+from .._key_tables import COLUMNS, LINEAR_COLUMNS, SCALE, SIGNS, signed
 from .._output import FilePath
-from ..data.entry import SIGNS
 from ..errors import Argument, InputError
 from ..inputs.labels import Label
 from ..inputs.spelling import spell
 from ..inputs.text import option
-from ..keys.frames import COLUMNS, LINEAR_COLUMNS, SCALE
-from ..keys.signs import signed
 from .cells import Floats
 from .columns import find_columns
 from .formats import Format, read_texts, reading

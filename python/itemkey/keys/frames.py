@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, show
+from .._key_tables import COLUMNS, LINEAR_COLUMNS, SCALE
 from ..data.entry import as_text
 from ..data.forms import FormDesign
 from ..data.scales import Range
@@ -41,15 +42,12 @@ from .rules import (
     checked_weighted,
 )
 
-COLUMNS = ["item", "response", "weight"]
-LINEAR_COLUMNS = ["constant", "fill", "low", "high", "slope"]
 LAYOUT_COLUMNS = ["blank_codes", "blank_sheet", "column", "n_columns", "scale_number"]
 LAYOUT_COLUMNS += ["blank_items", "min_answered"]
 LAYOUT_COLUMNS += ["link", "not_shown", "form_column", "forms", "norms", "checksum"]
 LAYOUT_COLUMNS += ["range", "other_words", "testlet", "topic"]
 RECORD_COLUMNS = ["group_norms", "equating"]
 LAYOUT_COLUMNS += RECORD_COLUMNS
-SCALE = "scale_name"
 SCORED, UNSCORED, PRORATED, OMITS = "scored", "unscored", "prorated", "omits"
 BY_RANGE = "prorated by range"
 OPEN, CLOSED, BLANK = "open", "closed", "blank"

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .._arguments import checked_scale, listing, several, show
+from .._key_tables import signed
 from ..inputs.labels import is_by_column, label
 from .layout import KeyLayout, Parts
 from .rules import Linear, Rule, checked_min_answered
@@ -64,9 +65,3 @@ def by_scale(signs: Any) -> dict[Hashable, Any] | None:
         return {name: column.fillna(0).to_dict() for name, column in signs.items()}
     is_nested = isinstance(signs, Mapping) and not any(map(pd.api.types.is_number, signs.values()))
     return dict(signs) if is_nested else None
-
-
-def signed(item: object) -> tuple[str, int]:
-    """An item's name without any minus before it, and its sign."""
-    name = str(item).strip()
-    return (name[1:].strip(), -1) if name.startswith(("-", "\N{MINUS SIGN}")) else (name, 1)
