@@ -16,7 +16,7 @@ OUTSIDE = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "CITATION.cf
 MENU = {
     "Tutorials": "selecting shortening weighting planning simulating",
     "Guides": "building validating scoring analysis files codebook large-studies choosing psych",
-    "Reference": "command-line methods formats performance architecture",
+    "Reference": "command-line methods evidence formats performance architecture",
 }
 
 DOCSTRINGS = {
@@ -73,7 +73,8 @@ def write_reference(pages):
     """Returns its menu, which has the sections of docs/api.md."""
     sections = {}
     for public in public_names():
-        name, thing = public.name, public.thing
+        name = public.name
+        thing = public.thing
         options = {"heading": name, "members": list(public.members)}
         options["merge_init_into_class"] = public.is_called
         text = f"::: {thing.__module__}.{thing.__name__}\n    options: {json.dumps(options)}\n"
@@ -87,14 +88,15 @@ def write_reference(pages):
 def main(command="build"):
     manual = {title: [f"{name}.md" for name in names.split()] for title, names in MENU.items()}
     listed = {"api.md", *(page for names in manual.values() for page in names)}
-    if astray := listed ^ {page.name for page in ROOT.glob("docs/*.md")}:
+    astray = listed ^ {page.name for page in ROOT.glob("docs/*.md")}
+    if astray:
         sys.exit(f"MENU in docs/build.py and the pages in docs/ differ by {sorted(astray)}")
     shutil.rmtree(SITE, ignore_errors=True)
     gather(SITE / "pages")
     menu = {"Home": "index.md", **manual, "API": write_reference(SITE / "pages")}
     nav = [{title: pages} for title, pages in (menu | {"Changelog": "CHANGELOG.md"}).items()]
     (SITE / "mkdocs.yml").write_text(json.dumps(SETTINGS | {"nav": nav}), encoding="utf-8")
-    strict = ["--strict"] * (command == "build")
+    strict = ["--strict"] if command == "build" else []
     return subprocess.call([sys.executable, "-m", "zensical", command, *strict], cwd=SITE)
 
 

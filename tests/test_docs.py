@@ -23,7 +23,8 @@ def test_examples_print_what_the_page_shows(page):
 
 @pytest.mark.skipif("ITEMKEY_DATA" not in os.environ, reason="needs ITEMKEY_DATA/sat12.csv")
 def test_the_exam_tutorial_shows_what_its_commands_print_on_the_real_data():
-    page, data = ROOT / "docs" / "weighting.md", Path(os.environ["ITEMKEY_DATA"], "sat12.csv")
+    page = ROOT / "docs" / "weighting.md"
+    data = Path(os.environ["ITEMKEY_DATA"], "sat12.csv")
     assert run(page, {data.name: data.read_text()}).split() == PAGES[page].split()
 
 
