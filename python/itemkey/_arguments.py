@@ -14,6 +14,11 @@ from .errors import InputError, setting_error
 LARGEST = 1e200
 """Times the largest response, it still does not overflow."""
 
+LARGEST_SEED = 2**64 - 1
+MOST_THREADS = 1024
+LONGEST_SHOWN = 60
+"""The characters of a user's text that a message quotes."""
+
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
 
@@ -69,7 +74,8 @@ def refuse_unused(method: str, **parameters: object) -> None:
 
 
 def check_unique(values: Iterable[str], what: str) -> None:
-    if repeated := [value for value, times in Counter(values).items() if times > 1]:
+    repeated = [value for value, times in Counter(values).items() if times > 1]
+    if repeated:
         raise InputError("duplicate", f"duplicate {what}: {listing(repeated)}")
 
 
@@ -79,14 +85,14 @@ def seed(random_state: RandomState) -> int:
         return secrets.randbits(63)
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(random_state.bytes(8))
-    return count("random_state", random_state, 0, 2**64 - 1)
+    return count("random_state", random_state, 0, LARGEST_SEED)
 
 
 def threads(n_jobs: object) -> int | None:
     """As in scikit-learn, -1 means every core and -2 all but one."""
     if n_jobs is None:
         return None
-    number = count("n_jobs", n_jobs, -1024, 1024)
+    number = count("n_jobs", n_jobs, -MOST_THREADS, MOST_THREADS)
     if number == 0:
         raise setting_error("n_jobs", "cannot be 0: give a number of threads, or -1 for every core")
     return number if number > 0 else max(_core.threads(None) + 1 + number, 1)
@@ -107,7 +113,7 @@ def show(value: object) -> str:
     if isinstance(value, Real):
         return str(value) if isinstance(value, Integral) else f"{float(value):.15g}"
     text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(text if len(text) <= LONGEST_SHOWN else text[: LONGEST_SHOWN - 3] + "...")
 
 
 def counted(n: int, one: str = "person", many: str = "people") -> str:

@@ -1,5 +1,6 @@
 """Starting a matplotlib figure, without pyplot and its global state."""
 
+import math
 from typing import TYPE_CHECKING
 
 from ._extras import require
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
 
 def subplots(width: float, height: float, n: int, across: int = 3) -> "tuple[Figure, list[Axes]]":
     """`n` panels, each of this size in inches, in rows of at most `across`."""
-    across, down = min(n, across), -(-n // across)
+    down = math.ceil(n / across)
+    across = min(n, across)
     size = width * across, height * down
     figure = require("matplotlib.figure", "report").Figure(size, layout="constrained")
     return figure, [figure.add_subplot(down, across, place + 1) for place in range(n)]

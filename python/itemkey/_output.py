@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import InputError
+
 FilePath = str | os.PathLike[str]
 
 _FORMATS = """.csv .tsv .json .html .htm .xml .md .parquet .pq .feather .arrow .xlsx .xlsm .xlsb
@@ -21,16 +23,21 @@ def check_output(
 
     `suffixes` are those of the format to be written, so that a name cannot promise another.
     """
-    target, suffix = Path(path).resolve(), Path(path).suffix.lower()
+    target = Path(path).resolve()
+    suffix = Path(path).suffix.lower()
     if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {target.parent}")
+        raise _cannot_write(path, f"there is no folder {target.parent}")
     if target.exists() and not target.is_file():
-        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+        raise _cannot_write(path, "it is a folder or a device, not a file")
     if target.exists() and any(os.path.exists(each) and target.samefile(each) for each in inputs):
-        raise ValueError(f"cannot write {path}: it is one of the inputs; choose another name")
+        raise _cannot_write(path, "it is one of the inputs; choose another name")
     if suffixes and suffix not in suffixes and suffix in _FORMATS.split():
         proper = " or ".join(suffixes)
-        raise ValueError(f"cannot write {path}: this is not saved as {suffix}, but as {proper}")
+        raise _cannot_write(path, f"this is not saved as {suffix}, but as {proper}")
+
+
+def _cannot_write(path: FilePath, reason: str) -> InputError:
+    return InputError("output", f"cannot write {path}: {reason}")
 
 
 @contextmanager
@@ -51,10 +58,10 @@ def atomic_write(
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror or error}") from error
+        raise _cannot_write(path, error.strerror or str(error)) from error
     except ValueError as error:
         if str(scratch) in str(error):  # A writer that was given this path has named it.
-            raise ValueError(str(error).replace(str(scratch), str(path))) from error
+            raise InputError("output", str(error).replace(str(scratch), str(path))) from error
         raise
     finally:
         scratch.unlink(missing_ok=True)

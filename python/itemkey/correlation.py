@@ -11,8 +11,10 @@ from .data.codebook import Codebook
 from .data.dataset import Dataset, vouched_for
 from .data.declarations import Declarations
 from .data.roles import Roles
+from .errors import InputError
 
 MOST_ITEMS = 30_000
+"""Their matrix takes 7.2 GB."""
 
 
 def correlation_matrix(
@@ -54,8 +56,9 @@ def correlation_matrix(
     data = Dataset.of(X, Roles(), Declarations.of(codebook=codebook, blank=blank), borrow=True)
     table = data.cells.table
     if table.n_items > MOST_ITEMS:
-        raise ValueError(
-            f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix"
+        raise InputError(
+            "too_large",
+            f"X has {table.n_items:,} items, past the limit of {MOST_ITEMS:,} for a matrix",
         )
     data.items.require_order()
     data.require(("items",), vouched_for(check))

@@ -32,7 +32,10 @@ class _Message(Exception):
         value: object = None,
     ) -> None:
         super().__init__(kind, *parts)
-        self.kind, self.item, self.person, self.value = kind, item, person, value
+        self.kind = kind
+        self.item = item
+        self.person = person
+        self.value = value
 
     @property
     def parameter(self) -> str | None:
@@ -55,7 +58,8 @@ class _Message(Exception):
 
 def remedies(code: object) -> list[str | Argument]:
     """The end of a message about a value that may be a code for no answer."""
-    declare, accept = Argument("blank", code), Argument("check", False)
+    declare = Argument("blank", code)
+    accept = Argument("check", False)
     return ["; if it means no answer, declare it with ", declare, "; if it is valid, give ", accept]
 
 

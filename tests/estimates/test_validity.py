@@ -113,7 +113,17 @@ def test_the_six_correlations_give_formula_1():
     r = result.correlations
     assert result.n_repeats == 100
     assert_close(result.estimate, r.iloc[:3].sum() / np.sqrt(3 + 2 * r.iloc[3:].sum()))
-    assert "r_y1" in repr(result)
+
+
+def test_a_printed_estimate_says_what_its_columns_are():
+    X, y = ratings()
+    for criteria in y, np.column_stack([y, -y]):
+        result = ik.estimate_validity(ik.ItemSelector(6), X, criteria, random_state=0)
+        for shown in repr(result), result._repr_html_():
+            assert "estimate: among new people" in shown
+            assert "r_y1 is key 1 with the criterion" in shown
+    assert "r_y1" not in repr(ik.estimate_validity(STAGED, X, y, "kfold"))
+    assert "new people" not in repr(ik.estimate_validity(STAGED, X, y, "apparent"))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -29,7 +29,8 @@ class Folds:
         """
         left = np.empty(len(covariates))
         for scores, held in self._folds:
-            scores, unseen = scores[people], np.flatnonzero(held[people])
+            scores = scores[people]
+            unseen = np.flatnonzero(held[people])
             # A model that memorises its builders shows more lean among them than it has elsewhere.
             # The root is empirical: it suited linear keys and exact interpolation alike.
             slopes = math.sqrt(min(self.shrinkage, 1)) * (scores @ covariates)

@@ -8,8 +8,17 @@ import pandas as pd
 
 from .._arguments import share
 from .._display import Displayed, figures
+from ..errors import InputError
 from .sample import Sample, around, basis, fisher, residuals, standardised
 from .trial import Trial
+
+SPARE_PEOPLE = 10
+"""How many more people than predictors a gain needs."""
+
+_ROUNDING = 1e-12
+"""A share of the criterion's variance that is only rounding error."""
+_LEAST_SD = 1e-9
+"""Of standard scores that the covariates do not wholly explain."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +72,9 @@ class Incremental(Displayed):
         """
         margin = self._partialled.correlation_margin(self._df - 2, share("level", level))
         _, low, high = around(self.partial_r if self._is_valid else max(self.partial_r, 0), margin)
-        least, most = max(low, -high, 0), max(high, -low)
+        # The least and greatest sizes of a correlation within those limits.
+        least = max(low, -high, 0)
+        most = max(high, -low)
         return min((1 - self.baseline) * least**2, self.estimate), (1 - self.baseline) * most**2
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -74,28 +85,37 @@ class Incremental(Displayed):
 
 
 def incremental(trial: Trial) -> Incremental:
-    sample, validity = trial.sample, trial.limits
     variables = trial.data.variables["covariates"]
     covariates = {str(each.name): each.predictors(trial.used) for each in variables}
     coded = np.column_stack([*covariates.values()])
     complete = ~np.isnan(coded.sum(axis=1))
-    known, coded = sample.take(complete), coded[complete]
-    n = len(coded)
-    if n < coded.shape[1] + 10 or not np.ptp(known.y):
-        raise ValueError(
-            f"only {n} people have every covariate, too few for {coded.shape[1]} predictors "
-            "(each category of a covariate in words is one)"
+    known = trial.sample.take(complete)
+    coded = coded[complete]
+    n_people, n_predictors = coded.shape
+    if n_people < n_predictors + SPARE_PEOPLE or not np.ptp(known.y):
+        raise InputError(
+            "too_few",
+            f"only {n_people} people have every covariate, too few for {n_predictors} predictors "
+            "(each category of a covariate in words is one)",
         )
-    design = basis(np.column_stack([np.ones(n), *map(standardised, coded.T)]))
-    y, df = residuals(known.y - known.y.mean(), design), n - design.shape[1]
-    left = min(float(y @ y / df / known.y.var(ddof=1)), 1.0)
-    if left < 1e-12:
-        raise ValueError("the covariates predict the criterion perfectly: is it among them?")
+
+    design = basis(np.column_stack([np.ones(n_people), *map(standardised, coded.T)]))
+    y = residuals(known.y - known.y.mean(), design)
+    df = n_people - design.shape[1]
+    unexplained = min(float(y @ y / df / known.y.var(ddof=1)), 1.0)
+    if unexplained < _ROUNDING:
+        problem = "the covariates predict the criterion perfectly: is it among them?"
+        raise InputError("covariates", problem)
+
     partialled = replace(known, scores=trial.folds().partialled(complete, design), y=y)
-    # The validity estimate is steadier than the folds' own, and is for a key built on everyone.
-    r = math.tanh(fisher(partialled.correlation) + fisher(validity[0]) - fisher(sample.correlation))
-    r *= bool(partialled.scores.std() > 1e-9)
+    validity, lowest_validity, _ = trial.limits
+    r = 0.0
+    if partialled.scores.std() > _LEAST_SD:
+        # The validity estimate is steadier than the folds' own, and is for a key built on everyone.
+        z = fisher(partialled.correlation) + fisher(validity) - fisher(trial.sample.correlation)
+        r = math.tanh(z)
     # Keys built on noise often run backwards in their folds. Only a real key can be a suppressor.
-    is_valid = validity[1] > 0
-    gain = left * max(1 - (1 - r * r) * df / (df - 1), 0) * (is_valid or r > 0)
-    return Incremental(gain, 1 - left, r, [*covariates], n, partialled, df, is_valid)
+    is_valid = lowest_validity > 0
+    adjusted_r2 = max(1 - (1 - r * r) * df / (df - 1), 0)
+    gain = unexplained * adjusted_r2 if is_valid or r > 0 else 0.0
+    return Incremental(gain, 1 - unexplained, r, [*covariates], n_people, partialled, df, is_valid)

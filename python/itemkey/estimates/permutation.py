@@ -16,6 +16,12 @@ from ..data.roles import Roles
 from .plans import UNSPLIT, plan_estimate
 from .several import by_criterion
 
+MOST_PERMUTATIONS = 10**7
+USUAL_REPEATS = 3
+"""The test is exact with any number. More add a little power, at a cost in proportion."""
+_TIE = 1e-12
+"""Estimates this close differ only by rounding."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermutationTest(Displayed):
@@ -110,10 +116,11 @@ def permutation_test(
     >>> ik.permutation_test(selector, people.X, people.y, n_permutations=99, random_state=0).p_value
     0.01
     """
-    n_jobs, n_permutations = threads(n_jobs), count("n_permutations", n_permutations, most=10**7)
+    n_jobs = threads(n_jobs)
+    n_permutations = count("n_permutations", n_permutations, most=MOST_PERMUTATIONS)
     builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs, borrow=True)
     if n_repeats is None and method not in UNSPLIT:
-        n_repeats = 3
+        n_repeats = USUAL_REPEATS
     root = seed(random_state)
 
     def test(data: Dataset) -> PermutationTest:
@@ -121,7 +128,7 @@ def permutation_test(
         plan, splitting = plan_estimate(bound, method, n_repeats, None, None, None, root)
         statistic = _core.estimate(bound.core, plan, splitting, n_jobs)[0] or 0.0
         null = _core.permuted_estimates(bound.core, plan, splitting, n_permutations, n_jobs)
-        as_high = int(np.count_nonzero(null >= statistic - 1e-12))
+        as_high = int(np.count_nonzero(null >= statistic - _TIE))
         p_value = (1 + as_high) / (1 + n_permutations)
         return PermutationTest(statistic, p_value, null, plan.method, root)
 

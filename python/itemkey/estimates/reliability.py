@@ -18,8 +18,12 @@ from ..builders.weighter import CLAUDYS_METHODS, OptionWeighter
 from ..data.dataset import Dataset
 from ..data.division import BY_ITEMS, CLAUDYS, PATTERNS, by_item, spelled_out
 from ..data.roles import Roles
-from .plans import declared_groups, plan_estimate
+from ..errors import InputError
+from .plans import USUAL_FOLDS, declared_groups, plan_estimate
 from .several import by_criterion
+
+LEAST_FOLD = 3
+"""People in each of the default folds."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,15 +133,16 @@ def effective_length(reliability: float, baseline: float) -> float:
         finite("reliability", reliability), finite("baseline", baseline)
     )
     if math.isnan(length):
-        raise ValueError(
+        raise InputError(
+            "argument",
             "an effective length needs a reliability from 0 to below 1 and a baseline between "
-            f"0 and 1, not {reliability} and {baseline}"
+            f"0 and 1, not {reliability} and {baseline}",
         )
     return length
 
 
 def default_folds(n_people: int) -> int:
-    return max(min(10, n_people // 3), 2)
+    return max(min(USUAL_FOLDS, n_people // LEAST_FOLD), 2)
 
 
 def usual_split(builder: object) -> str:
@@ -210,7 +215,8 @@ def estimate_reliability(
     >>> round(result.baseline, 2), round(result.estimate, 2), round(result.apparent, 2)
     (0.63, 0.69, 0.72)
     """
-    n_jobs, root = threads(n_jobs), seed(random_state)
+    n_jobs = threads(n_jobs)
+    root = seed(random_state)
     split = choice("split", split, ("auto", *PATTERNS))
     split = usual_split(weighter) if split == "auto" else split
     ignores_y = isinstance(weighter, KeyBuilder) and not weighter.needs_criterion()
@@ -234,7 +240,8 @@ def _estimate_bound(
 ) -> ReliabilityEstimate:
     if n_folds is None and parts is None:
         n_folds = default_folds(bound.n_people)
-        if (groups := declared_groups(bound.data, bound.used)) is not None:
+        groups = declared_groups(bound.data, bound.used)
+        if groups is not None:
             n_folds = max(min(n_folds, int(groups.max()) + 1), 2)
     plan, splitting = plan_estimate(bound, "kfold", n_repeats, n_folds, None, parts, root)
     division = bound.division
@@ -246,16 +253,16 @@ def _estimate_bound(
     if math.isnan(length) and not math.isnan(baseline):
         message = f"reliabilities of {estimate:.3f} and {baseline:.3f} give a NaN length"
         warnings.warn(message, stacklevel=5)
-    counts = bound.n_people, len(bound.used) - bound.n_people, plan.n_folds
-    testlets = by_item(bound.data.codebook.names, division.labels, found)
     return ReliabilityEstimate(
-        estimate,
-        apparent,
-        baseline,
-        length,
-        *counts,
-        splitting.seed,
-        bool(division.pattern),
-        testlets,
-        uncertainty,
+        estimate=estimate,
+        apparent=apparent,
+        baseline=baseline,
+        effective_length=length,
+        n_people=bound.n_people,
+        n_left_out=len(bound.used) - bound.n_people,
+        n_folds=plan.n_folds,
+        seed=splitting.seed,
+        is_split_half=bool(division.pattern),
+        testlets=by_item(bound.data.codebook.names, division.labels, found),
+        _uncertainty=uncertainty,
     )

@@ -18,6 +18,8 @@ Figure = tuple[float, float, float]
 UNDEFINED = (math.nan, math.nan, math.nan)
 TIE_DIGITS = 10
 """Scores are rounded to so many decimals, so that rounding error breaks no ties."""
+_ROUNDING = 1e-12
+"""A difference of this relative size is only rounding error."""
 
 
 class Cut(NamedTuple):
@@ -46,8 +48,10 @@ class Sample:
 
     def top(self, share: float) -> Floats:
         """1 for the best `share` of people, and 0 for the rest. A tie divides the last places."""
-        places, cut = share * len(self.scores), Cut.of_top(self.ranked, share).score
-        above, tied = self.scores > cut, self.scores == cut
+        places = share * len(self.scores)
+        cut = Cut.of_top(self.ranked, share).score
+        above = self.scores > cut
+        tied = self.scores == cut
         return np.asarray(above + tied * ((places - above.sum()) / tied.sum()))
 
     @cached_property
@@ -62,7 +66,8 @@ class Sample:
         """How many times clusters raise a figure's variance, given each person's influence."""
         if self.clusters is None or not influence.any():
             return 1.0
-        totals, n = np.bincount(self.clusters, influence), self.n_independent
+        totals = np.bincount(self.clusters, influence)
+        n = self.n_independent
         return max(float(totals @ totals / (influence @ influence)) * n / max(n - 1, 1), 1.0)
 
     def critical_value(self, influence: Floats, df: float, level: float = 0.95) -> float:
@@ -72,20 +77,23 @@ class Sample:
 
     def rate(self, happened: Floats, among: Floats, level: float = 0.95) -> Figure:
         """With Wilson's limits."""
-        if not (n := float(among.sum())):
+        n = float(among.sum())
+        if not n:
             return UNDEFINED
         rate = min(float(happened @ among) / n, 1.0)
         k = self.critical_value(among * (happened - rate), math.inf, level) ** 2 / n
         half = math.sqrt(max(k * (rate * (1 - rate) + k / 4), 0))
-        low, high = ((rate + k / 2 + side) / (1 + k) for side in (-half, half))
+        low = (rate + k / 2 - half) / (1 + k)
+        high = (rate + k / 2 + half) / (1 + k)
         # At a rate of 0 or 1, rounding error could leave a limit on the wrong side.
         return rate, min(max(low, 0.0), rate), max(min(high, 1.0), rate)
 
     def correlation_margin(self, df: int, level: float = 0.95) -> float:
         """Half the interval of the scores' correlation with y, on the scale of Fisher's z."""
-        a, b = standardised(self.scores), standardised(self.y)
-        r = float(a @ b) / len(a)
-        influence = (a * b - r * (a * a + b * b) / 2) / max(1 - r * r, 1e-12) / len(a)
+        x = standardised(self.scores)
+        y = standardised(self.y)
+        r = float(x @ y) / len(x)
+        influence = (x * y - r * (x * x + y * y) / 2) / max(1 - r * r, _ROUNDING) / len(x)
         # Fisher's variance is too small for skewed scores.
         variance = max(float(influence @ influence), 1 / df)
         return self.critical_value(influence, df, level) * math.sqrt(variance)
@@ -99,11 +107,11 @@ def standardised(values: Floats) -> Floats:
     """Zeros, if they are constant."""
     centred = values - values.mean()
     sd = math.sqrt(centred @ centred / len(values))
-    return centred / sd if sd > 1e-12 * abs(values[0]) else np.zeros(len(values))
+    return centred / sd if sd > _ROUNDING * abs(values[0]) else np.zeros(len(values))
 
 
 def fisher(r: float) -> float:
-    return math.atanh(min(max(r, -1 + 1e-12), 1 - 1e-12))
+    return math.atanh(min(max(r, -1 + _ROUNDING), 1 - _ROUNDING))
 
 
 def around(r: float, margin: float) -> Figure:
@@ -113,7 +121,7 @@ def around(r: float, margin: float) -> Figure:
 def basis(predictors: Floats) -> Floats:
     """Orthonormal columns with the same span. Quicker than an SVD, for a few of like scale."""
     sizes, axes = np.linalg.eigh(predictors.T @ predictors)
-    kept = sizes > 1e-12 * sizes[-1]
+    kept = sizes > _ROUNDING * sizes[-1]
     return np.asarray(predictors @ (axes[:, kept] / np.sqrt(sizes[kept])))
 
 

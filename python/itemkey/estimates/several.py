@@ -1,12 +1,13 @@
 """Estimates for several criteria."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from .._display import Displayed
+from .._display import Displayed, parts_of
 from ..data.dataset import Dataset
 
 Result = TypeVar("Result", bound=Displayed)
@@ -34,23 +35,35 @@ class ByCriterion(Displayed, dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _gathered({key: getattr(own, name) for key, own in self.items()}, name)
+        return _gathered({key: getattr(result, name) for key, result in self.items()}, name)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        titles, rows = zip(*(own._display() for own in self.values()), strict=True)
+        titles, rows, _ = zip(*map(parts_of, self.values()), strict=True)
         table = pd.concat(rows).set_axis(pd.Index(list(self), name="criterion"))
-        return titles[0].split(":")[0].split(",")[0], table.reset_index()
+        # The rest of a title counts people and splits, which differ by criterion.
+        return re.split("[:,]", titles[0])[0], table.reset_index()
+
+    def _legend(self) -> str:
+        _, _, legend = parts_of(next(iter(self.values())))
+        return legend
 
 
 def _gathered(values: dict[str, Any], name: str) -> Any:
-    if callable(first := next(iter(values.values()))):
-        return lambda *a, **k: _gathered({key: own(*a, **k) for key, own in values.items()}, name)
+    """One attribute of every criterion's result."""
+
+    def call_each(*args: Any, **kwargs: Any) -> Any:
+        return _gathered({key: method(*args, **kwargs) for key, method in values.items()}, name)
+
+    first = next(iter(values.values()))
+    if callable(first):
+        return call_each
     return pd.DataFrame(values) if np.ndim(first) else pd.Series(values, name=name)
 
 
 def by_criterion(data: Dataset, estimate: Callable[[Dataset], Result]) -> Result:
     """Judge each of a dataset's criteria in turn, if it has several."""
-    if len(criteria := data.variables["criterion"]) < 2:
+    criteria = data.variables["criterion"]
+    if len(criteria) < 2:
         return estimate(data)
     results = ((str(y.name), estimate(data.judging(place))) for place, y in enumerate(criteria))
     return cast(Result, ByCriterion(results))

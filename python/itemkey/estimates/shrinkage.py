@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from .._arguments import count, finite
+from ..errors import setting_error
 
 
 def regression_shrinkage(r: float, n_people: int, n_predictors: int) -> pd.Series:
@@ -35,7 +36,7 @@ def regression_shrinkage(r: float, n_people: int, n_predictors: int) -> pd.Serie
     {'wherry': 0.54, 'lord_nicholson': 0.46, 'stein_darlington': 0.45, 'browne': 0.48}
     """
     if not 0 <= finite("r", r) <= 1:
-        raise ValueError(f"r must be a multiple correlation, from 0 to 1, not {r!r}")
+        raise setting_error("r", f"must be a multiple correlation, from 0 to 1, not {r!r}")
     p = count("n_predictors", n_predictors)
     n = count("n_people", n_people, least=p + 4)
     error = (1 - r**2) * (n - 1) / (n - p - 1)

@@ -16,7 +16,7 @@ from ..errors import InputError
 from .folds import Folds
 from .plans import declared_groups, plan_estimate
 from .sample import TIE_DIGITS, Figure, Floats, Sample, around, standardised
-from .validity import HeldOut, ValidityEstimate, estimate_bound
+from .validity import HeldOut, ValidityEstimate, estimate_bound, mean_intercorrelation
 
 LEAST_PEOPLE = 10
 """For a finished key. Fewer could not fill an expectancy table's five bands twice over."""
@@ -42,7 +42,7 @@ def cross_validated(bound: Bound, root: int, n_jobs: int | None) -> Trial:
     validity = estimate_bound(bound, plan, splitting, n_jobs)
     # Each person's criterion also moves everyone else's key. That doubles a figure's variance if
     # keys from different people are unrelated, and adds nothing if they agree.
-    overlap = float(np.clip(np.mean((validity._six or ())[3:]), 0, 1))
+    overlap = min(max(mean_intercorrelation(validity), 0), 1)
     scores = validity.scores[bound.used].round(TIE_DIGITS)
     sample = Sample(scores, bound.y[bound.used], splitting.groups, 2 - overlap)
     folds = cache(lambda: Folds(_core.fold_scores(bound.core, splitting, n_jobs)))
@@ -73,7 +73,7 @@ def external(data: Dataset, scores: Floats, root: int) -> Trial:
         n_left_out=len(used) - len(y),
         n_repeats=1,
         seed=root,
-        _six=None,
+        _correlations=None,
         _held_out=HeldOut([], everyone),
         _sample=sample,
     )

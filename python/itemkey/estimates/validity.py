@@ -15,10 +15,12 @@ from .._typing import Builder, MatrixLike, VectorLike
 from ..builders.binding import Bound, bind, prepare
 from ..data.dataset import Dataset
 from ..data.roles import Roles
+from ..errors import InputError
 from .plans import Plan, Splitting, check_groups, make_plan, plan_estimate
 from .several import by_criterion
 
-CORRELATIONS = ("r_y1", "r_y2", "r_y3", "r_23", "r_13", "r_12")
+VALIDITIES = ("r_y1", "r_y2", "r_y3")
+CORRELATIONS = (*VALIDITIES, "r_23", "r_13", "r_12")
 
 
 class HeldOut(NamedTuple):
@@ -68,7 +70,7 @@ class ValidityEstimate(Displayed):
     n_left_out: int
     n_repeats: int
     seed: int
-    _six: list[float] | None
+    _correlations: list[float] | None
     _held_out: HeldOut | Callable[[], HeldOut] = field(compare=False)
 
     @property
@@ -79,7 +81,7 @@ class ValidityEstimate(Displayed):
         `r_13` and `r_12` are their intercorrelations. It is None for a method that does not use the
         formula.
         """
-        return None if self._six is None else pd.Series(self._six, CORRELATIONS)
+        return None if self._correlations is None else pd.Series(self._correlations, CORRELATIONS)
 
     @property
     def scores(self) -> NDArray[np.float64]:
@@ -114,12 +116,29 @@ class ValidityEstimate(Displayed):
         return _core.validity_limits(self._known().uncertainty, quantile, held)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        splits = f", {self.n_repeats} splits" * (self.n_repeats > 1)
+        splits = f", {self.n_repeats} splits" if self.n_repeats > 1 else ""
         title = f"Validity by {self.method}{splits}: {self.n_people:,} people"
         if self.n_left_out:
             title += f" ({self.n_left_out:,} more had no criterion or answers)"
-        six = dict(zip(CORRELATIONS, self._six or (), strict=False))
+        six = dict(zip(CORRELATIONS, self._correlations or (), strict=False))
         return title, figures(estimate=self.estimate, apparent=self.apparent, **six)
+
+    def _legend(self) -> str:
+        lines = []
+        if self.method not in ("apparent", "external"):
+            lines.append("estimate: among new people. apparent: among those who built the key.")
+        if self._correlations:
+            lines.append(
+                "Keys 1 to 3 are built on thirds: r_y1 is key 1 with the criterion, "
+                "r_12 with key 2, and so on."
+            )
+        return "\n".join(lines)
+
+
+def mean_intercorrelation(validity: ValidityEstimate) -> float:
+    """How far the keys from thirds of the sample agree, by a method that builds them."""
+    assert validity._correlations is not None
+    return float(np.mean(validity._correlations[len(VALIDITIES) :]))
 
 
 def estimate_validity(
@@ -210,13 +229,13 @@ def estimate_validity(
     >>> round(ik.estimate_validity(signs, people.X, people.y, random_state=0).estimate, 2)
     0.42
     """
-    n_jobs, root = threads(n_jobs), seed(random_state)
+    n_jobs = threads(n_jobs)
+    root = seed(random_state)
     if isinstance(method, str) and method == "apparent":
         refuse_unused(method, groups=groups)
     # Any other method puts off its interval, and so needs a copy that cannot change.
-    builder, data = prepare(
-        builder, X, Roles(y, groups=groups), n_jobs, borrow=str(method) == "auto"
-    )
+    borrow = str(method) == "auto"
+    builder, data = prepare(builder, X, Roles(y, groups=groups), n_jobs, borrow=borrow)
 
     def estimate(data: Dataset) -> ValidityEstimate:
         bound = bind(builder, data, n_jobs)
@@ -231,10 +250,11 @@ def estimate_bound(
 ) -> ValidityEstimate:
     estimate, apparent, six, details = _core.estimate(bound.core, plan, splitting, n_jobs)
     if estimate is None:
-        raise ValueError(
-            "the criterion is constant in every held-out part: use fewer, larger parts"
+        raise InputError(
+            "too_few", "the criterion is constant in every held-out part: use fewer, larger parts"
         )
-    method, n_repeats, n_people = plan.method, plan.n_repeats, bound.n_people
+    method = plan.method
+    n_repeats = plan.n_repeats
     held_out: HeldOut | _Deferred
     if details is None:
         held_out = _Deferred(bound, splitting, n_jobs)
@@ -243,9 +263,16 @@ def estimate_bound(
         method = "posterior" if is_posterior else "blend"
         held_out = HeldOut(uncertainty, np.full(len(bound.used), np.nan))
         held_out.scores[bound.used] = scores
-    n_left_out = len(bound.used) - n_people
     return ValidityEstimate(
-        estimate, apparent, method, n_people, n_left_out, n_repeats, splitting.seed, six, held_out
+        estimate=estimate,
+        apparent=apparent,
+        method=method,
+        n_people=bound.n_people,
+        n_left_out=len(bound.used) - bound.n_people,
+        n_repeats=n_repeats,
+        seed=splitting.seed,
+        _correlations=six,
+        _held_out=held_out,
     )
 
 
@@ -254,20 +281,24 @@ class _Deferred:
 
     def __init__(self, bound: Bound, splitting: Splitting, n_jobs: int | None) -> None:
         self.bound: Bound | None = bound
-        self.splitting, self.n_jobs = Splitting(splitting.seed, splitting.groups), n_jobs
+        self.splitting = Splitting(splitting.seed, splitting.groups)
+        self.n_jobs = n_jobs
         self.known: HeldOut | None = None
 
     def __call__(self) -> HeldOut:
         if self.known is not None:
             return self.known
         if self.bound is None:
-            raise ValueError("a pickle holds no data: ask for the interval first, or use 'auto'")
+            raise InputError(
+                "no_data", "a pickle holds no data: ask for the interval first, or use 'auto'"
+            )
         plan = make_plan("auto", None, None, None)
         plan.check_size(self.bound.n_people, ", to give an interval")
         if self.splitting.groups is not None:
             check_groups(plan, self.splitting.groups)
         found = estimate_bound(self.bound, plan, self.splitting, self.n_jobs)
-        self.known, self.bound = found._known(), None
+        self.known = found._known()
+        self.bound = None
         return self.known
 
     def __getstate__(self) -> dict[str, object]:
