@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# Loaded on first use, so that importing `files.output` does not import pandas.
+# Each reader loads on first use, so that importing one of them does not load the rest.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -25,9 +25,20 @@ Answer = Label | set[Label]
 Typed = dict[str, str] | list[str]
 """The answers as they were typed: by item, or else in the columns' order."""
 
-_ITEM = ["item", "question", "item id", "item name", "column", "variable", "name"]
-_ANSWER = ["key", "answer", "correct", "correct answer", "right answer", "answer key", "answers"]
-_ANSWER += ["correct option", "correct response", "right option", "solution"]
+_ITEM_HEADINGS = ["item", "question", "item id", "item name", "column", "variable", "name"]
+_ANSWER_HEADINGS = [
+    "key",
+    "answer",
+    "correct",
+    "correct answer",
+    "right answer",
+    "answer key",
+    "answers",
+    "correct option",
+    "correct response",
+    "right option",
+    "solution",
+]
 _FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z]\w+$")
 
 
@@ -89,7 +100,8 @@ def read_answers(
         typed = _typed(source, file, columns, id, key_row, split, format)
         if items is not None and isinstance(typed, dict):
             typed = {name: typed[name] for name in pick_items(typed, items)}
-        named, seen = _by_item(typed, columns), {}
+        named = _by_item(typed, columns)
+        seen = {}
         if responses is not None:
             valid = list(options or [])
             seen = {name: valid or responses[name].dropna().unique().tolist() for name in named}
@@ -190,15 +202,19 @@ def _row(names: list[str], cells: list[str], id: str | None) -> dict[str, str]:
 
 
 def _table(table: pd.DataFrame, id: str | None, columns: list[str] | None) -> Typed:
-    header, cells = list(table.columns), table.to_numpy().T.tolist()
-    places = {name.casefold().replace("_", " "): at for at, name in enumerate(header)}
-    item, answer = (next((places[h] for h in hs if h in places), None) for hs in (_ITEM, _ANSWER))
+    header = list(table.columns)
+    cells = table.to_numpy().T.tolist()
+    item = _place_of(_ITEM_HEADINGS, header)
+    answer = _place_of(_ANSWER_HEADINGS, header)
     if item is not None and answer is not None:
-        names, texts = cells[item], cells[answer]
+        names = cells[item]
+        texts = cells[answer]
     elif not len(table):
         return _parts(header[0]) if len(header) == 1 else header
     elif item is not None and len(header) == 1:
-        raise ValueError(f"it names the items, but has no column 'key' beside {header[0]!r}")
+        raise InputError(
+            "answers", f"it names the items, but has no column 'key' beside {header[0]!r}"
+        )
     elif len(header) == 1 and len(table) > 1:
         return list(cells[0] if answer is not None else header + cells[0])
     elif len(table) == 1:
@@ -206,7 +222,8 @@ def _table(table: pd.DataFrame, id: str | None, columns: list[str] | None) -> Ty
     elif len(header) == 2 and columns is not None:
         names, texts = cells
         if header[0].casefold() in map(str.casefold, columns):  # there is no header
-            names, texts = [header[0], *names], [header[1], *texts]
+            names.insert(0, header[0])
+            texts.insert(0, header[1])
     else:
         layouts = (
             "expected the columns 'item' and 'key', or one row of answers below the items' names"
@@ -217,6 +234,12 @@ def _table(table: pd.DataFrame, id: str | None, columns: list[str] | None) -> Ty
     return dict(zip(names, texts, strict=True))
 
 
+def _place_of(headings: list[str], header: list[str]) -> int | None:
+    """The column that has the earliest of these headings."""
+    places = {name.casefold().replace("_", " "): at for at, name in enumerate(header)}
+    return next((places[heading] for heading in headings if heading in places), None)
+
+
 def _spelled(
     named: dict[str, str], seen: dict[str, list[Label]], letter_sets: bool | None, decimal: str
 ) -> dict[str, set[Label]]:
@@ -225,8 +248,9 @@ def _spelled(
         name: dict.fromkeys({option(part, decimal) for part in text.split("|")} - {""}, 1)
         for name, text in named.items()
     }
-    if absent := [name for name in right if not right[name]]:
-        raise ValueError(f"no answer is given for items {listing(absent)}")
+    absent = [name for name in right if not right[name]]
+    if absent:
+        raise InputError("answers", f"no answer is given for items {listing(absent)}")
     # An answer is never a blank, so "NA" is an option here.
     return {
         name: {new if new != "" else old for old, new in spelling.items()}
@@ -236,7 +260,7 @@ def _spelled(
 
 def _by_item(typed: Typed, columns: list[str] | None) -> dict[str, str]:
     if not typed:
-        raise ValueError("there are no answers")
+        raise InputError("answers", "there are no answers")
     if columns is None:
         columns = list(typed if isinstance(typed, dict) else map(str, range(1, len(typed) + 1)))
     if isinstance(typed, list):
@@ -248,8 +272,11 @@ def _by_item(typed: Typed, columns: list[str] | None) -> dict[str, str]:
             raise InputError("answers", problem, Argument("items"), advice)
         return dict(zip(columns, typed, strict=True))
     names = [name or "" for name in match_columns(columns, typed)]
-    if absent := [name for name, found in zip(typed, names, strict=True) if not found]:
-        raise ValueError(f"the answers name items that the responses lack: {listing(absent)}")
+    absent = [name for name, found in zip(typed, names, strict=True) if not found]
+    if absent:
+        raise InputError(
+            "answers", f"the answers name items that the responses lack: {listing(absent)}"
+        )
     check_unique(names, "items")
     return dict(zip(names, typed.values(), strict=True))
 
@@ -259,13 +286,14 @@ def _check_coding(right: Mapping[str, Iterable[Label]], seen: Mapping[str, list[
     pool = {value for values in seen.values() for value in values}
     sets = list(filter(None, map(letter_set, pool)))
     letters = set("".join(sets)) if any(len(each) > 1 for each in sets) else set()
-    foreign = [
-        (name, answer)
-        for name, answers in right.items()
-        for answer in answers
-        if not (answer in pool or set(letter_set(answer) or "?") <= letters)
-        or (seen[name] and all(isinstance(v, str) != isinstance(answer, str) for v in seen[name]))
-    ]
+    foreign = []
+    for name, answers in right.items():
+        for answer in answers:
+            is_known = answer in pool or set(letter_set(answer) or "?") <= letters
+            # A word is not the answer to an item on which everyone gave a number, nor the reverse.
+            are_words = {isinstance(value, str) for value in seen[name]}
+            if not is_known or (are_words and isinstance(answer, str) not in are_words):
+                foreign.append((name, answer))
     if foreign:
         name, answer = foreign[0]
         alike = any(isinstance(value, str) == isinstance(answer, str) for value in pool)

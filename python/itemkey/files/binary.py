@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from .._arguments import listing
 from .._extras import require
+from ..errors import InputError
 from ..inputs.labels import Label
 from ..inputs.text import option, tidy
 from .cells import check_shape
@@ -22,8 +23,15 @@ from .header import HEAD, find_header, under
 from .source import Source
 
 MAX_WORKBOOK_CELLS = 50_000_000  # each becomes a Python object
-READSTAT = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta"}
-READSTAT |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
+READSTAT = {
+    ".sav": "sav",
+    ".zsav": "sav",
+    ".por": "por",
+    ".dta": "dta",
+    ".sas7bdat": "sas7bdat",
+    ".xpt": "xport",
+}
+"""By a file's suffix, pyreadstat's name for its format."""
 _SAS = ".sas7bdat", ".xpt"
 _SIGN_AND_EXPONENT = 12  # bits of a double
 
@@ -53,24 +61,33 @@ def read_workbook(
     try:
         book = calamine.load_workbook(_marking_unsaved_formulas(data))
         if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"there is no sheet {sheet!r}, only {listing(book.sheet_names)}")
+            problem = f"there is no sheet {sheet!r}, only {listing(book.sheet_names)}"
+            raise InputError("sheet", problem)
         shown = calamine.SheetVisibleEnum.Visible
         names = [sheet] if sheet else [s.name for s in book.sheets_metadata if s.visible == shown]
-        load = partial(book.get_sheet_by_name, load_merged_cells=False)
-        # A cover sheet with a few lines of text often comes before the table.
-        page = next((p for p in map(load, names) if p.height > 1 < p.width), None) or load(names[0])
+        page = _first_table(book, names)
         check_shape(page.total_height, page.total_width, MAX_WORKBOOK_CELLS)
         cells = page.to_python(skip_empty_area=False, preserve_errors=True)
     except (calamine.CalamineError, OverflowError) as error:
-        raise ValueError(f"it is not a readable workbook ({error})") from error
+        raise InputError("file", f"it is not a readable workbook ({error})") from error
     source.sheet = page.name
     source.other_sheets = [name for name in names if name != page.name]
     rows = [
-        [c.value if isinstance(c, calamine.CellError) else _stored(c) for c in r] for r in cells
+        [cell.value if isinstance(cell, calamine.CellError) else _stored(cell) for cell in row]
+        for row in cells
     ]
     top = find_header(rows[: HEAD + (header or 0)], header)
     columns = [pa.array(column[top:], pa.string()) for column in zip(*rows, strict=True)]
     return under(rows[:top], columns, source)
+
+
+def _first_table(book: Any, names: list[str]) -> Any:
+    """A cover sheet with a few lines of text often comes before the table."""
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    for page in map(load, names):
+        if page.height > 1 and page.width > 1:
+            return page
+    return load(names[0])
 
 
 def _stored(cell: object) -> str:
@@ -93,7 +110,8 @@ def _marking_unsaved_formulas(data: bytes) -> io.BytesIO:
     """calamine would return a formula that was never worked out as an empty cell."""
     if not data.startswith(b"PK"):
         return io.BytesIO(data)
-    book, marked = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    book = zipfile.ZipFile(io.BytesIO(data))
+    marked = io.BytesIO()
     with zipfile.ZipFile(marked, "w") as copy:
         for name in dict.fromkeys(book.namelist()):
             part = book.read(name)
@@ -110,7 +128,7 @@ def read_statistical(data: bytes, source: Source, suffix: str, **encoding: str) 
         check_shape(about.number_rows or 0, about.number_columns)
         frame = _readable(read, data, about.column_names, source)
     except (readstat.ReadstatError, readstat.PyreadstatError) as error:
-        raise ValueError(f"it is not a readable {suffix} file ({error})") from error
+        raise InputError("file", f"it is not a readable {suffix} file ({error})") from error
     source.encoding = about.file_encoding
     source.wording = {name: text for name, text in about.column_names_to_labels.items() if text}
     for name, labels in about.variable_value_labels.items():
@@ -183,7 +201,8 @@ def _as_text(values: pa.Array) -> pa.Array:
             numbers = np.where(
                 numbers == np.floor(numbers), numbers, numbers.astype(str).astype(float)
             )
-        return pa.array([*map(_typed, numbers.tolist()), ""]).take(codes % (len(numbers) + 1))
+        texts = pa.array([*map(_typed, numbers.tolist()), ""])
+        return texts.take(codes % len(texts))  # A blank's code of -1 takes the last.
     try:
         return values.cast(pa.string()).fill_null("")
     except pa.ArrowException:  # an error cell, so that it matters only if the column is used

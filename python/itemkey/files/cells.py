@@ -8,13 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..inputs.text import NUMBER, tidy
 
 Rows = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 20_000, 50_000_000, 500_000_000
+MAX_COLUMNS = 20_000
+MAX_ROWS = 50_000_000
+MAX_CELLS = 500_000_000
+
+_N_PROBED = 1000
+"""The first cells of a long column, which show whether its texts repeat."""
+_N_ASCII = 128
 
 
 def stacked(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
@@ -52,7 +59,9 @@ def empty_rows(cells: pa.Table, first: int = 0) -> Rows:
     rows = np.arange(len(cells))
     for at in range(first, cells.num_columns):
         texts = cells[at] if at == first else cells[at].take(rows)
-        if not (rows := rows[np.asarray(pc.utf8_length(pc.utf8_trim_whitespace(texts))) == 0]).size:
+        lengths = np.asarray(pc.utf8_length(pc.utf8_trim_whitespace(texts)))
+        rows = rows[lengths == 0]
+        if not rows.size:
             break
     return rows
 
@@ -60,16 +69,22 @@ def empty_rows(cells: pa.Table, first: int = 0) -> Rows:
 def distinct(*columns: pa.ChunkedArray) -> tuple[pa.Array, Rows]:
     """Texts, and each cell's place among them, so that a text is interpreted once."""
     cells = stacked(columns)
-    is_long = len(cells) > 2000
-    if is_long and len(cells[:1000].unique()) > 500:  # ids or measures, which seldom repeat
-        return cells, np.arange(len(cells))
-    if not is_long or (lengths := pc.binary_length(cells).to_numpy()).max() != 1:
-        return (found := cells.dictionary_encode()).dictionary, found.indices.to_numpy()
-    # Most answers are one digit or letter, and bytes are told apart three times as fast as texts.
-    typed, filled = np.zeros(len(cells), np.uint8), lengths > 0
+    if len(cells) > 2 * _N_PROBED:
+        if 2 * len(cells[:_N_PROBED].unique()) > _N_PROBED:  # ids or measures, which seldom repeat
+            return cells, np.arange(len(cells))
+        lengths = pc.binary_length(cells).to_numpy()
+        if lengths.max() == 1:
+            return _distinct_bytes(cells, lengths > 0)
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _distinct_bytes(cells: pa.Array, filled: Mask) -> tuple[pa.Array, Rows]:
+    """Most answers are one digit or letter. Bytes are told apart three times as fast as texts."""
+    typed = np.zeros(len(cells), np.uint8)
     typed[filled] = np.frombuffer(cells.buffers()[2], np.uint8, np.count_nonzero(filled))
     data = typed.tobytes()
-    used = bytes(byte for byte in range(128) if byte in data)
+    used = bytes(byte for byte in range(_N_ASCII) if byte in data)
     codes = data.translate(bytes.maketrans(used, bytes(range(len(used)))))
     return pa.array([chr(byte).strip("\0") for byte in used]), np.frombuffer(codes, np.uint8)
 
@@ -83,11 +98,15 @@ def to_numbers(texts: pa.Array, decimal: str = ".") -> Floats:
         texts = pc.ascii_trim_whitespace(texts)
         numbers = pc.if_else(matches(texts, f"^{NUMBER.pattern}$"), texts, None).cast("double")
     numbers = np.asarray(numbers, float)
-    return np.where(huge, np.nan, numbers) if (huge := np.isinf(numbers)).any() else numbers
+    is_huge = np.isinf(numbers)
+    return np.where(is_huge, np.nan, numbers) if is_huge.any() else numbers
 
 
 def check_shape(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
-    sizes = ("columns", columns, MAX_COLUMNS), ("rows", rows, MAX_ROWS)
-    for what, count, limit in *sizes, ("cells", rows * columns, max_cells):
+    for what, count, limit in (
+        ("columns", columns, MAX_COLUMNS),
+        ("rows", rows, MAX_ROWS),
+        ("cells", rows * columns, max_cells),
+    ):
         if count > limit:
-            raise ValueError(f"it spans {count:,} {what}, and the limit is {limit:,}")
+            raise InputError("too_large", f"it spans {count:,} {what}, and the limit is {limit:,}")

@@ -28,6 +28,9 @@ ALIKE = 0.5
 CLOSE = 0.75
 """The overlap that a missed end of the scale explains: 1 to 3 with 1 to 4."""
 
+LONGEST_RUN = 5
+"""More whole numbers in a row than this, each used once, are the rows' own numbers."""
+
 Kind = Literal["ratings", "measures", "letters", "words"]
 Tally = Counter[Label]
 
@@ -146,4 +149,4 @@ def _is_bookkeeping(answers: Tally, kind: Kind, n_people: int) -> bool:
         return len(out_of) == 1 or is_free or len(answers) > MOST_WORDS
     numbers = sorted(value for value in answers if not isinstance(value, str))
     counts_up = bool(numbers) and numbers[-1] - numbers[0] + 1 == len(numbers) == answers.total()
-    return counts_up and len(numbers) > 5
+    return counts_up and len(numbers) > LONGEST_RUN

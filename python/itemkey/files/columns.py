@@ -19,7 +19,8 @@ ItemChooser = Callable[[list[str]], Items | None]
 
 def match_columns(columns: Sequence[str], names: Iterable[str]) -> list[str | None]:
     """The column called each of `names`, in another case or with stray spaces if need be."""
-    known, uses = set(columns), Counter(map(str.casefold, columns))
+    known = set(columns)
+    uses = Counter(map(str.casefold, columns))
     folded = {column.casefold(): column for column in columns if uses[column.casefold()] == 1}
     return [name if name in known else folded.get(tidy(str(name)).casefold()) for name in names]
 
@@ -28,7 +29,8 @@ def find_columns(columns: Sequence[str], names: Iterable[str]) -> list[str]:
     """The one column of each of `names`, none of which is taken for a pattern."""
     names = list(dict.fromkeys(names))
     pairs = list(zip(names, match_columns(columns, names), strict=True))
-    if absent := [name for name, column in pairs if column is None]:
+    absent = [name for name, column in pairs if column is None]
+    if absent:
         raise _absent(columns, absent)
     found = {column: name for name, column in pairs if column is not None}
     if len(found) < len(pairs):
@@ -70,8 +72,9 @@ def pick_items(columns: Iterable[str], items: Items) -> list[str]:
         if isinstance(items, str) and "," in items and not matches[items]:
             return pick_items(columns, comma_list(items))
     if not matches:
-        raise ValueError("no items are named")
-    if absent := [part for part, names in matches.items() if not names]:
+        raise InputError("no_items", "no items are named")
+    absent = [part for part, names in matches.items() if not names]
+    if absent:
         raise _absent(columns, absent)
     return list(dict.fromkeys(name for names in matches.values() for name in names))
 
@@ -81,7 +84,7 @@ def pattern_for(columns: list[str], items: Sequence[str]) -> str:
     chosen = set(items)
     runs = [list(run) for inside, run in groupby(columns, chosen.__contains__) if inside]
     ranges = [run[0] if len(run) == 1 else f"{run[0]}:{run[-1]}" for run in runs]
-    spelled = ",".join('"' + r.replace('"', '""') + '"' if "," in r else r for r in ranges)
+    spelled = ",".join(map(_quoted, ranges))
     start = _shared_start(items)
     end = _shared_start([item[::-1] for item in items])[::-1]
     stem = start.rstrip("0123456789")
@@ -89,6 +92,11 @@ def pattern_for(columns: list[str], items: Sequence[str]) -> str:
         if len(pattern) <= len(spelled) and _expand(columns, pattern) == list(items):
             return pattern
     return spelled
+
+
+def _quoted(part: str) -> str:
+    """As `comma_list` needs it."""
+    return '"' + part.replace('"', '""') + '"' if "," in part else part
 
 
 def _shared_start(names: Sequence[str]) -> str:
@@ -108,8 +116,10 @@ def one_column(name: str) -> InputError:
 
 
 def _expand(columns: list[str], part: str) -> list[str]:
-    if named := [name for name in match_columns(columns, [part, part.strip('"')]) if name]:
-        return named[:1]
+    """The columns that a name, a range or a pattern stands for."""
+    for name in match_columns(columns, [part, part.strip('"')]):
+        if name:
+            return [name]
     # Names may hold dashes and colons themselves, so try each as the range's middle.
     for middle in re.finditer(r":|\.\.|-", part):
         first, last = match_columns(columns, [part[: middle.start()], part[middle.end() :]])
@@ -119,14 +129,15 @@ def _expand(columns: list[str], part: str) -> list[str]:
     # Brackets may be part of the names, as in LimeSurvey's `G1[SQ001]`, or a set of characters.
     for case in str, str.casefold:
         for pattern in part.strip().replace("[", "[[]"), part.strip():
-            if names := [name for name in columns if fnmatchcase(case(name), case(pattern))]:
+            names = [name for name in columns if fnmatchcase(case(name), case(pattern))]
+            if names:
                 return names
     return []
 
 
-def _absent(columns: Sequence[str], names: list[str]) -> ValueError:
+def _absent(columns: Sequence[str], names: list[str]) -> InputError:
     if len(columns) == 1 and not columns[0].isidentifier():
         return one_column(columns[0]).within(f"no column matches {listing(names)}")
     close = get_close_matches(str(names[0]), columns, n=1, cutoff=0.8) if len(names) == 1 else []
     hint = f"did you mean {show(close[0])}?" if close else f"the columns are {listing(columns)}"
-    return ValueError(f"no column matches {listing(names)}; {hint}")
+    return InputError("no_column", f"no column matches {listing(names)}; {hint}")

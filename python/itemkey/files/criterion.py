@@ -82,7 +82,8 @@ def as_numbers(
     typed = frame[name]
     if positive is not None or typed.dtype.kind == "O":
         skipped = {*map(fold, blank), *NOT_AVAILABLE}
-        outcomes = [v for v in typed.dropna().unique() if fold(option(v)) not in skipped]
+        values = typed.dropna().unique()
+        outcomes = [value for value in values if fold(option(value)) not in skipped]
         if positive is None and {fold(value) for value in outcomes} == {"true", "false"}:
             positive = True
         if positive is not None:
@@ -90,7 +91,7 @@ def as_numbers(
             return _dichotomy(typed, outcomes, option(positive), meanings)
         typed = _numbers(typed, outcomes)
     if not typed.count():
-        raise ValueError(f"the criterion {column!r} is blank for everyone")
+        raise InputError("criterion", f"the criterion {column!r} is blank for everyone")
     return typed
 
 
@@ -98,12 +99,14 @@ def _numbers(typed: pd.Series, outcomes: list[Label]) -> pd.Series:
     """A percentage is a number, if all the outcomes are in them. Any other word is a blank code."""
     is_percent = all(str(value).endswith("%") for value in outcomes)
     read = {v: option(str(v)[:-1], ",") if is_percent else option(v) for v in outcomes}
-    if bad := [value for value in outcomes if isinstance(read[value], str)]:
+    words = [value for value in outcomes if isinstance(read[value], str)]
+    if words:
+        row = int((typed == words[0]).argmax())
         advice = "; if it has two outcomes, name the higher with ", Argument("positive")
         raise InputError(
             "criterion",
             f"the criterion {typed.name!r} must be a number, "
-            f"but {person(typed.index, int((typed == bad[0]).argmax()))} has {show(bad[0])}",
+            f"but {person(typed.index, row)} has {show(words[0])}",
             *(advice if len(outcomes) == 2 else ()),
         )
     return pd.to_numeric(typed.astype(object).map(lambda v: read.get(v, v)), errors="coerce")
@@ -187,11 +190,11 @@ def joined(
         path, id=id or str(responses.index.name), items=(), keep=column, check=False, **options
     )
     with reading(path):
-        ours, theirs = responses.index, other.index
         unmatched = {
-            "only in the responses": ours.difference(theirs, sort=False),
-            "only in this file": theirs.difference(ours, sort=False),
+            "only in the responses": responses.index.difference(other.index, sort=False),
+            "only in this file": other.index.difference(responses.index, sort=False),
         }
-        if lone := [f"{where}: {listing(ids)}" for where, ids in unmatched.items() if len(ids)]:
-            raise ValueError(f"the ids do not match; {'; '.join(lone)}")
-    return other.reindex(ours)
+        problems = [f"{where}: {listing(ids)}" for where, ids in unmatched.items() if len(ids)]
+        if problems:
+            raise InputError("ids", f"the ids do not match; {'; '.join(problems)}")
+    return other.reindex(responses.index)

@@ -25,8 +25,18 @@ from .source import Source
 
 MAX_BYTES = 2_000_000_000
 
-_SIGNATURES = {b"PK\3\4": ".zip", b"\xd0\xcf\x11\xe0": ".xls", b"PAR1": ".parquet"}
-_SIGNATURES |= {b"$FL2": ".sav", b"$FL3": ".sav", b"<sta": ".dta"}
+_SIGNATURES = {
+    b"PK\3\4": ".zip",
+    b"\xd0\xcf\x11\xe0": ".xls",
+    b"PAR1": ".parquet",
+    b"$FL2": ".sav",
+    b"$FL3": ".sav",
+    b"<sta": ".dta",
+}
+"""The first four bytes of each format."""
+_GZIP = b"\x1f\x8b"
+_ENCRYPTED = 1
+"""Among the flags of a file in a zip archive."""
 _DAMAGE = csv.Error, zipfile.BadZipFile, zlib.error, pa.ArrowException
 
 
@@ -50,17 +60,22 @@ def reading(path: FilePath) -> Iterator[Source]:
         if hasattr(error, "file"):  # another file was opened inside this one
             raise
         place = f"{path}, sheet {source.sheet!r}" if source.sheet else path
-        text = " ".join(str(getattr(error, "strerror", None) or error).splitlines())
-        placed = (
-            error.within(place) if isinstance(error, InputError) else ValueError(f"{place}: {text}")
-        )
+        placed = _as_input_error(error).within(place)
         if source.other_sheets:  # The table may be on one of them.
-            if not isinstance(placed, InputError):
-                placed = InputError("sheet", str(placed).removesuffix("."))
             advice = f"; to read another sheet ({listing(source.other_sheets)}), give "
-            placed.args = (*placed.args, advice, Argument("sheet"))
+            *parts, last = placed.args
+            last = last.removesuffix(".") if isinstance(last, str) else last
+            placed.args = (*parts, last, advice, Argument("sheet"))
         vars(placed)["file"] = path
         raise placed from error
+
+
+def _as_input_error(error: Exception) -> InputError:
+    """The system's or a library's complaint, on one line."""
+    if isinstance(error, InputError):
+        return error
+    text = str(getattr(error, "strerror", None) or error)
+    return InputError("file", " ".join(text.splitlines()))
 
 
 def read_cells(path: FilePath, source: Source, format: Format) -> pa.Table:
@@ -80,21 +95,23 @@ def read_texts(path: FilePath, source: Source, **format: Unpack[Format]) -> pd.D
 
 def _read(data: bytes, name: str, source: Source, options: dict[str, Any]) -> pa.Table:
     def only(kind: str, *allowed: str) -> dict[str, Any]:
-        for option in sorted(options.keys() - allowed):
-            raise InputError("argument", Argument(option), f" has no meaning for {kind}")
+        unused = options.keys() - allowed
+        if unused:
+            raise InputError("argument", Argument(min(unused)), f" has no meaning for {kind}")
         return options
 
     # Downloads are often misnamed, so a file's first bytes overrule its name.
     suffix = _SIGNATURES.get(data[:4], Path(name).suffix.lower())
-    if data.startswith(b"\x1f\x8b"):
-        raise ValueError("it is compressed with gzip: unpack it first")
+    if data.startswith(_GZIP):
+        raise InputError("file", "it is compressed with gzip: unpack it first")
     if suffix == ".zip":
         archive = zipfile.ZipFile(io.BytesIO(data))
         _check_size(sum(part.file_size for part in archive.infolist()))
         parts = [part for part in archive.namelist() if not re.search(r"/$|(^|/)\.", part)]
         if not {"[Content_Types].xml", "mimetype"} & set(parts):  # one is in every workbook
-            if len(parts) != 1 or archive.getinfo(parts[0]).flag_bits & 1 or name != source.file:
-                raise ValueError(f"it is an archive of {listing(parts, 5)}: unzip it first")
+            is_nested = name != source.file
+            if len(parts) != 1 or is_nested or archive.getinfo(parts[0]).flag_bits & _ENCRYPTED:
+                raise InputError("file", f"it is an archive of {listing(parts, 5)}: unzip it first")
             return _read(archive.read(parts[0]), f"{name}/{parts[0]}", source, options)
     if suffix in (".zip", ".xls") and data[:4] in _SIGNATURES:
         return read_workbook(data, source, **only("a workbook", "sheet", "header"))
@@ -110,4 +127,4 @@ def _read(data: bytes, name: str, source: Source, options: dict[str, Any]) -> pa
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise ValueError(f"it holds {size:,} bytes, and the limit is {MAX_BYTES:,}")
+        raise InputError("too_large", f"it holds {size:,} bytes, and the limit is {MAX_BYTES:,}")

@@ -131,11 +131,20 @@ def find_block(
     if len(header) == 1 and not header[0].isidentifier():
         raise one_column(header[0])
     # Canvas heads the column after each question with its points, such as 1.0.
-    points = {b for a, b in pairwise(header) if re.match(r"\d+: ", a) and NUMBER.fullmatch(b)}
+    points = {
+        name
+        for question, name in pairwise(header)
+        if re.match(r"\d+: ", question) and NUMBER.fullmatch(name)
+    }
     columns = zip(header, zip(*rows, strict=True), strict=False)
     cells = {name: column for name, column in columns if name in candidates and name not in points}
-    tallies = {n: count_answers(cells[n], blank.get(n, []), order.get(n, [])) for n in cells}
-    codings = {name: coding for name in cells if (coding := coding_of(tallies[name], len(rows)))}
+    tallies = {}
+    codings = {}
+    for name, column in cells.items():
+        tallies[name] = count_answers(column, blank.get(name, []), order.get(name, []))
+        coding = coding_of(tallies[name], len(rows))
+        if coding:
+            codings[name] = coding
     if not codings:
         raise InputError("items", "no column holds answers; name them with ", Argument("items"))
 
@@ -153,7 +162,8 @@ def find_block(
     )
     if len(readings) > 1:
         raise _question(header, readings, codings)
-    return list(*readings)
+    [items] = readings
+    return list(items)
 
 
 def _readings(sets: list[ColumnSet], codings: Mapping[str, Coding]) -> list[list[str]]:
@@ -269,7 +279,7 @@ def _inventories(
 
 
 def _blocks(left: dict[str, Coding], is_small: bool) -> Iterator[ColumnSet]:
-    """Columns without numbers, by their coding. Those whose words are all their own come last."""
+    """Columns without numbers, by their coding. Those whose words no other has come last."""
     unshared: dict[str, Coding] = {}
     while left:
         [(commonest, _)] = Counter(left.values()).most_common(1)
@@ -306,7 +316,10 @@ def _unnumbered_readings(best: ColumnSet, codings: Mapping[str, Coding]) -> list
     """With no numbers to go by, items must stand together, and end in columns like the rest."""
     members = [name for name in codings if name in best.codings]
     usual = best.usual
-    together = {n for pair in pairwise(codings) if best.codings.keys() >= set(pair) for n in pair}
+    together: set[str] = set()
+    for pair in pairwise(codings):
+        if all(name in best.codings for name in pair):
+            together.update(pair)
     ends = [name for name in members if name in together and codings[name].is_close(usual)]
     core = _between(members, ends) if ends and best.shares_options else members
     # A neighbour may be an item that used only one end of the scale.

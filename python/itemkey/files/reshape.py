@@ -26,35 +26,41 @@ def split_strings(cells: pa.Table, name: str) -> pa.Table:
     """Replace a column `q` of strings such as `AC DB` by `q1`, `q2`, ..., one a character."""
     filled = cells[name].filter(matches(cells[name], r"\S")).to_pandas()
     if filled.empty:
-        raise ValueError(f"the column {name!r} is empty")
+        raise InputError("split", f"the column {name!r} is empty")
     width = int(filled.str.len().mode()[0])
     check_shape(len(cells), width)
     # A lost character would shift every later answer onto the wrong item.
-    if len(uneven := filled[filled.str.len() != width]):
-        raise ValueError(f"most strings in {name!r} have {width} answers, unlike {listing(uneven)}")
-    answers = [pc.utf8_slice_codeunits(cells[name], i, i + 1) for i in range(width)]
-    columns, names = cells.columns, cells.column_names
-    place = slice(at := names.index(name), at + 1)
-    columns[place], names[place] = answers, [f"{name}{i + 1}" for i in range(width)]
+    uneven = filled[filled.str.len() != width]
+    if len(uneven):
+        problem = f"most strings in {name!r} have {width} answers, unlike {listing(uneven)}"
+        raise InputError("split", problem)
+    columns = cells.columns
+    names = cells.column_names
+    at = names.index(name)
+    columns[at : at + 1] = [pc.utf8_slice_codeunits(cells[name], i, i + 1) for i in range(width)]
+    names[at : at + 1] = [f"{name}{i + 1}" for i in range(width)]
     return pa.table(columns, names)
 
 
 def widen(cells: pa.Table, source: Source, id: str, item: str, response: str) -> pa.Table:
     """Spread a row for each answer. Columns that are constant within each person are kept."""
     cells = without(cells, empty_rows(cells))
-    (who, people), (what, items) = _factorize(cells[id]), _factorize(cells[item])
+    who, people = _factorize(cells[id])
+    what, items = _factorize(cells[item])
     if "" in items:
-        raise ValueError(f"row {np.argmax(items[what] == '') + 1} has no {item!r}")
+        raise InputError("long", f"row {np.argmax(items[what] == '') + 1} has no {item!r}")
     check_shape(len(people), len(items))
-    if (again := pd.Index(who * len(items) + what).duplicated()).any():
+    again = pd.Index(who * len(items) + what).duplicated()
+    if again.any():
         pairs = people[who[again]] + " on " + items[what[again]]
-        raise ValueError(f"more than one {show(response)} for {listing(pairs)}")
+        raise InputError("long", f"more than one {show(response)} for {listing(pairs)}")
     first = np.unique(who, return_index=True)[1]
     wide = []
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         codes = _factorize(column)[0]
         if name not in (item, response) and np.array_equal(codes, codes[first][who]):
             wide.append((name, column.take(first)))
+    # An answer that has no row takes the empty text that is put after the last.
     rows = np.full((len(items), len(people)), len(cells), np.int32)
     rows[what, who] = np.arange(len(cells))
     answers = pa.concat_arrays([*cells[response].chunks, pa.array([""])])
@@ -71,7 +77,8 @@ def check_not_long(cells: pa.Table) -> None:
     if cells.num_columns > _WIDEST_LONG or len(cells) < _SHORTEST_LONG:
         return
     values = [column.unique() for column in cells.columns]
-    if (crossed := _crossed(cells, list(map(len, values)))) is None:
+    crossed = _crossed(cells, list(map(len, values)))
+    if crossed is None:
         return
     item, id = crossed
     # The rest of the columns describe the item, or the person.

@@ -1,7 +1,7 @@
 """Read people's responses from a file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow as pa
 from .._arguments import check_unique, several
 from .._output import FilePath
 from .._typing import Codes
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..inputs.labels import Label, is_by_column, label
 from ..inputs.text import option
 from .cells import as_rows, to_numbers
@@ -40,6 +40,19 @@ class _Notes(dict[str, Any]):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+class _Declared(NamedTuple):
+    """What the caller said of the cells. The mappings are by column."""
+
+    blanks: dict[str, list[Label]]
+    orders: dict[str, list[Label]]
+    options: dict[str, list[Label]]
+    decimal: str | None
+    letter_sets: bool | None
+    knows_items: bool
+    """Whether the items were named or found. If not, some of them may be other columns."""
+    is_blank_by_column: bool
 
 
 def read_responses(
@@ -133,57 +146,91 @@ def read_responses(
             cells = source.leave_out(cells, [find_row(cells, id, key_row)], KEY)
         if check:
             check_no_key_row(cells, id)
-        cells = without_gaps(cells if all_rows else only_people(cells, id, source), id, source)
-        index, header = read_ids(cells, id), cells.column_names
+        if not all_rows:
+            cells = only_people(cells, id, source)
+        cells = without_gaps(cells, id, source)
+        index = read_ids(cells, id)
 
+        header = cells.column_names
         items = items(header) if callable(items) else items
         names, kept = _chosen(header, id, items, keep)
-        blanks, orders, known = (_by_column(c, names, header) for c in (blank, order, options))
+        declared = _Declared(
+            blanks=_by_column(blank, names, header),
+            orders=_by_column(order, names, header),
+            options=_by_column(options, names, header),
+            decimal=decimal,
+            letter_sets=letter_sets,
+            knows_items=find or items is not None,
+            is_blank_by_column=is_by_column(blank),
+        )
         if items is None and find:
             check_not_long(cells)
             sample = cells.filter(np.arange(len(cells)) % (len(cells) // SAMPLE + 1) == 0)
-            names = find_block(header, as_rows(sample), set(names), blanks, orders)
-        used = dict.fromkeys([*names, *kept])
+            names = find_block(
+                header, as_rows(sample), set(names), declared.blanks, declared.orders
+            )
         copied = [name for name in pick_items(header, verbatim) if name != id] if verbatim else []
-        wanted = {*used, *copied}
-        source.check_readable([*used, *copied])
+        wanted = dict.fromkeys([*names, *kept, *copied])
+        source.check_readable(wanted)
         check_unique((name for name in header if name in wanted), "column names")
-        block, typed = tabulate(cells.select(list(used)))
+        frame = _values(cells, names, kept, declared, index, source)
 
-        of_items = decimal or ("." if is_qualtrics(cells, source) else None)
-        decimals = _decimals(typed, kept, source.separator, decimal, of_items, known)
-        for name in used if "," in [decimal, *decimals.values()] else ():
-            check_no_thousands(cells[name])
-        typed_items = {name: typed[name] for name in names if name in typed}
-        for name, texts in typed_items.items():
-            check_no_errors(name, texts, [*blanks.get(name, ()), *known.get(name, ())], index)
-        columns: dict[str, Column] = dict(zip(used, block, strict=True))
-        # Apart, so that a criterion never sways how items are read.
-        for some in typed_items, {name: typed[name] for name in kept if name in typed}:
-            columns |= interpret(some, decimals, blanks, known | orders, letter_sets)
-        for name, column in columns.items():
-            if blanks.get(name) and items is None and not find and not is_by_column(blank):
-                numbers = to_numbers(typed[name][0], decimals[name]) if name in typed else column
-                check_blank_is_no_score(name, np.asarray(numbers), blanks[name])
-            for code in blanks.get(name, ()):
-                if isinstance(column, np.ndarray) and not isinstance(code, str):
-                    column[column == code] = np.nan
-            if words := orders.get(name):
-                ranks = rate(name, column, words, index, named=find or items is not None)
-                if ranks is not None:
-                    columns[name] = ranks
-                    source.labels[name] = {rank: str(word) for rank, word in enumerate(words, 1)}
-
-    source.n_people, source.items = len(index), names
+    source.n_people = len(index)
+    source.items = names
     source.unused = [name for name in header if name not in wanted and name != id]
     source.warn()
-    frame = as_frame(block, columns, index)
     frame.attrs["source"] = _Notes(source.record())
     as_typed = {name: [text.strip() for text in cells[name].to_pylist()] for name in copied}
     frame.attrs["verbatim"] = _Notes(as_typed)
+    used = {*names, *kept}
     for kind in "wording", "labels", "nominal":
-        frame.attrs[kind] = _Notes({k: v for k, v in getattr(source, kind).items() if k in columns})
+        by_column = getattr(source, kind)
+        frame.attrs[kind] = _Notes({name: by_column[name] for name in by_column if name in used})
     return frame
+
+
+def _values(
+    cells: pa.Table,
+    items: list[str],
+    kept: list[str],
+    declared: _Declared,
+    index: pd.Index,
+    source: Source,
+) -> pd.DataFrame:
+    """The items and the kept columns, as numbers and options."""
+    blanks = declared.blanks
+    used = list(dict.fromkeys([*items, *kept]))
+    block, typed = tabulate(cells.select(used))
+    decimals = _decimals(typed, kept, declared, source.separator, is_qualtrics(cells, source))
+    if "," in [declared.decimal, *decimals.values()]:
+        for name in used:
+            check_no_thousands(cells[name])
+    typed_items = {name: typed[name] for name in items if name in typed}
+    typed_kept = {name: typed[name] for name in kept if name in typed}
+    for name, texts in typed_items.items():
+        expected = [*blanks.get(name, ()), *declared.options.get(name, ())]
+        check_no_errors(name, texts, expected, index)
+
+    columns: dict[str, Column] = dict(zip(used, block, strict=True))
+    spellings = declared.options | declared.orders
+    # Apart, so that a criterion never sways how items are read.
+    for some in typed_items, typed_kept:
+        columns |= interpret(some, decimals, blanks, spellings, declared.letter_sets)
+
+    for name, column in columns.items():
+        if blanks.get(name) and not (declared.knows_items or declared.is_blank_by_column):
+            numbers = to_numbers(typed[name][0], decimals[name]) if name in typed else column
+            check_blank_is_no_score(name, np.asarray(numbers), blanks[name])
+        for code in blanks.get(name, ()):
+            if isinstance(column, np.ndarray) and not isinstance(code, str):
+                column[column == code] = np.nan
+        words = declared.orders.get(name)
+        if words:
+            ranks = rate(name, column, words, index, named=declared.knows_items)
+            if ranks is not None:
+                columns[name] = ranks
+                source.labels[name] = {rank: str(word) for rank, word in enumerate(words, 1)}
+    return as_frame(block, columns, index)
 
 
 def _chosen(
@@ -192,12 +239,13 @@ def _chosen(
     """The columns that may be items, and those to keep beside them."""
     kept = find_columns(header, [keep] if isinstance(keep, str) else keep)
     if id in kept:
-        raise ValueError(f"the column {id!r} holds the ids, so it has no values to use")
+        raise InputError("ids", f"the column {id!r} holds the ids, so it has no values to use")
     if kept and isinstance(items, tuple) and not items:
         return [], kept
     names = header if items is None else pick_items(header, items)
-    if not (names := [name for name in names if name != id and name not in kept]):
-        raise ValueError("no column is left to be an item")
+    names = [name for name in names if name != id and name not in kept]
+    if not names:
+        raise InputError("no_items", "no column is left to be an item")
     return names, kept
 
 
@@ -228,20 +276,22 @@ def arrange(
 def _decimals(
     typed: Mapping[str, Typed],
     kept: list[str],
+    declared: _Declared,
     separator: str | None,
-    declared: str | None,
-    of_items: str | None,
-    known: Mapping[str, list[Label]],
+    is_from_qualtrics: bool,
 ) -> dict[str, str]:
     """Each column's decimal mark. Only an item can hold a list of ticked boxes, such as `1,3`."""
-    if declared not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {declared!r}")
+    given = declared.decimal
+    if given not in (None, ".", ","):
+        raise setting_error("decimal", f"must be '.' or ',', not {given!r}")
     marks = {}
     for name, (texts, _) in typed.items():
         if name in kept:
-            mark = declared if separator == "," or declared == "," else None
-        else:
-            mark = "." if any("," in str(value) for value in known.get(name, ())) else of_items
+            mark = given if separator == "," or given == "," else None
+        elif any("," in str(value) for value in declared.options.get(name, ())):
+            mark = "."
+        else:  # Qualtrics joins ticked boxes with commas.
+            mark = given or ("." if is_from_qualtrics else None)
         marks[name] = mark or decimal_mark(name, texts, separator, is_item=name not in kept)
     return marks
 
@@ -250,7 +300,7 @@ def _by_column(codes: Codes | None, items: list[str], header: list[str]) -> dict
     if not is_by_column(codes):
         return {} if codes is None else dict.fromkeys(items, _listed(codes))
     names = find_columns(header, codes.keys())
-    return {name: _listed(own) for name, (_, own) in zip(names, codes.items(), strict=True)}
+    return {name: _listed(each) for name, (_, each) in zip(names, codes.items(), strict=True)}
 
 
 def _listed(codes: Codes) -> list[Label]:

@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import pyarrow as pa
 
 from .._arguments import counted, listing, show
-from ..errors import InputWarning
+from ..errors import InputError, InputWarning
 from ..inputs.labels import Label
 from .cells import Rows, tidy_row, without
 
-FURTHER, KEY = "further headings", "right answers"
+# The kinds of row that are left out without a warning.
+FURTHER = "further headings"
+KEY = "right answers"
 
 
 @dataclass
@@ -84,11 +86,14 @@ class Source:
         """A column that could not be read is empty, which matters only if it is used."""
         for name in names:
             if name in self.unreadable:
-                raise ValueError(f"the column {name!r} cannot be read ({self.unreadable[name]})")
+                raise InputError(
+                    "file", f"the column {name!r} cannot be read ({self.unreadable[name]})"
+                )
 
     def leave_out(self, cells: pa.Table, rows: Rows | list[int], kind: str) -> pa.Table:
         for at in rows:
-            self.left_out.setdefault(kind, []).append(next(filter(None, tidy_row(cells, at)), ""))
+            first_text = next(filter(None, tidy_row(cells, at)), "")
+            self.left_out.setdefault(kind, []).append(first_text)
         return without(cells, rows)
 
     def rows_left_out(self) -> dict[str, str]:
@@ -119,14 +124,16 @@ class Source:
         file = f"{self.file} ({', '.join(layout)})" if layout else self.file
         items = self.items
         named = listing(items) if len(items) < 7 else f"{listing(items[:3])} ... {show(items[-1])}"
-        return [
+        lines = [
             f"Read {counted(self.n_people)} from {file}.",
             f"Found {counted(len(items), 'item', 'items')}: {named}.",
-            *([f"Columns not used: {listing(self.unused, 8)}."] if self.unused else []),
-            *([f"Sheets not read: {listing(self.other_sheets, 8)}."] if self.other_sheets else []),
-            *self.rows_left_out().values(),
         ]
+        if self.unused:
+            lines.append(f"Columns not used: {listing(self.unused, 8)}.")
+        if self.other_sheets:
+            lines.append(f"Sheets not read: {listing(self.other_sheets, 8)}.")
+        return [*lines, *self.rows_left_out().values()]
 
     def record(self) -> dict[str, Any]:
         """The account as plain values, for JSON."""
-        return {name: vars(self)[name] for name, f in self.__dataclass_fields__.items() if f.repr}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}

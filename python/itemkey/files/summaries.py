@@ -42,37 +42,50 @@ MOST_DECIMALS = 4
 
 _NO_NAME = r"(grand )?totals?|median|average|points possible"
 _SUMMARY = rf"^\s*({_NO_NAME}|mean|sum|min|max)\W*$"
-_CODE = 2
+_EMPTY, _NAME, _CODE, _OTHER = range(4)
+"""The shapes of a label. The others are dates, phrases and measures."""
+
+_N_PROBED = 200
+"""The first rows of a column, which show whether it labels them."""
+_FEW_ODD = 8
+"""A label stands out among at most so many odd ones, or in a long file one in so many."""
 
 Likeness = NDArray[np.int8]
-LIKE, UNLIKE = 1, -1
+LIKE = 1
+UNLIKE = -1
 
 
 def likeness_of(cells: pa.Table, id: str | None) -> Likeness:
     """Whether each row is labelled `LIKE` the others, as `p07` is, or `UNLIKE` them; else 0."""
     likeness = np.zeros(len(cells), np.int8)
     names = cells.column_names
-    for at in dict.fromkeys([*([names.index(id)] if id else []), *range(len(names))[:2]]):
+    places = [names.index(id)] if id else []
+    places += range(min(len(names), 2))
+    most_odd = max(min(_FEW_ODD, len(cells) / 3), len(cells) / _FEW_ODD)
+    for at in dict.fromkeys(places):
         column = cells[at]
-        sample = column[:200]
+        sample = column[:_N_PROBED]
         if not likeness.all() and 2 * len(sample.unique()) > len(sample) > 4:
             shapes = _shapes(column)
             usual = np.bincount(shapes).argmax()
             odd = shapes != usual
             is_id = usual == _CODE and (names[at] == id or not str(column[0]).strip().isdigit())
-            if odd.sum() <= max(min(8, len(cells) / 3), len(cells) / 8):
+            if odd.sum() <= most_odd:
                 likeness[(likeness == 0) & odd] = UNLIKE
                 likeness[likeness == 0] = LIKE if is_id else 0
     return likeness
 
 
 def _shapes(column: pa.ChunkedArray) -> NDArray[np.int8]:
-    """0 for nothing, 1 for a name, 2 for a code, and 3 for a date, a phrase or a measure."""
     shapes = np.full(len(column), _CODE, np.int8)
+    # Plain codes are the commonest, and are known without a pattern.
     rest = np.asarray(pc.or_(pc.invert(pc.ascii_is_alnum(column)), pc.ascii_is_alpha(column)))
     texts = column.filter(rest)
-    filled, digits, broken = (matches(texts, p) for p in (r"\S", r"\d", r"\S \S|\d[.,]\d+$"))
-    shapes[rest] = filled + digits * (1 + broken)
+    has_digit = matches(texts, r"\d")
+    is_broken = matches(texts, r"\S \S|\d[.,]\d+$")
+    shapes[rest] = np.select(
+        [has_digit & is_broken, has_digit, matches(texts, r"\S")], [_OTHER, _CODE, _NAME], _EMPTY
+    )
     return shapes
 
 
@@ -94,12 +107,7 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
     start = _start_of_footer(figures, is_fractions, likeness)
     found = (position == start) | (is_fractions & (is_odd | (position > start)))
 
-    is_at_an_end = (position < TOP) | (position >= len(cells) - FOOTER)
-    # Among names no label stands out, so a row is suspected for its meaning, figures or place.
-    has_name = _has_unique_word(labels) & (likeness != LIKE)
-    is_suspect = has_name & (is_fractions | (position == len(cells) - 1))
-    is_suspect[has_name] |= matches(labels.filter(has_name), _SUMMARY)
-    is_suspect |= (is_at_an_end & is_odd) | (position > start)
+    is_suspect = _is_suspect(labels, likeness, is_odd, is_fractions) | (position > start)
     suspects = np.flatnonzero(is_suspect & ~found).tolist()
     if not suspects or (found | is_suspect).all():
         return np.flatnonzero(found)
@@ -129,6 +137,19 @@ def find_summaries(cells: pa.Table, likeness: Likeness) -> Rows:
     return np.flatnonzero(found)
 
 
+def _is_suspect(
+    labels: pa.ChunkedArray, likeness: Likeness, is_odd: Mask, is_fractions: Mask
+) -> Mask:
+    """Whether each row is worth comparing with the statistics of the others."""
+    position = np.arange(len(labels))
+    is_at_an_end = (position < TOP) | (position >= len(labels) - FOOTER)
+    # Among names no label stands out, so a row is suspected for its meaning, figures or place.
+    has_name = _has_unique_word(labels) & (likeness != LIKE)
+    is_suspect: Mask = has_name & (is_fractions | (position == len(labels) - 1))
+    is_suspect[has_name] |= matches(labels.filter(has_name), _SUMMARY)
+    return is_suspect | (is_at_an_end & is_odd)
+
+
 def _is_summary(label: str, row: Floats, people: Floats, matched: dict[str, Floats]) -> bool:
     """Whether a row's match with a statistic can be no coincidence."""
     word = _word(label)
@@ -153,7 +174,8 @@ def _is_in_doubt(
     is_figure = ~np.isnan(row)
     if is_figure.sum() < 2 or (people == row)[:, is_figure].all(1).any():
         return False
-    if (word := _word(label)) in matched:
+    word = _word(label)
+    if word in matched:
         return _equals(row, matched[word], _rounding(row))
     if "mean" in matched:
         return _chance(row, matched["mean"], people) < CHANCE
@@ -168,10 +190,12 @@ def _start_of_footer(figures: Floats, is_fractions: Mask, likeness: Likeness) ->
     counts = np.cumsum(~np.isnan(figures), 0)[first - 1 : -1]
     means = sums / np.where(counts, counts, np.nan)
     for at in range(first, len(figures)):
+        if likeness[at] == LIKE:
+            continue
         row = figures[at]
         # Whole numbers near the means are just what an average person gives.
         tolerance = min(_rounding(row), 10 * EXACT)
-        for running in (means, sums, counts) if likeness[at] != LIKE else ():
+        for running in means, sums, counts:
             # Other statistics may stand between the people and this row. In a tie, none does.
             n_hits = (np.abs(running[: at - first + 1] - row) <= tolerance).sum(1)
             start = at - int(n_hits[::-1].argmax())

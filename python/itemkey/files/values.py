@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._arguments import listing, show
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..inputs.labels import NOT_AVAILABLE, Label, fold, in_order
 from ..inputs.spelling import spell
 from ..inputs.text import option, tidy
@@ -32,11 +32,22 @@ Column: TypeAlias = "Floats | pd.Categorical"
 
 _BATCH = 100_000
 """Cells that are worth a call to Arrow."""
+_MANY_TEXTS = 1000
+"""Too many of a column's to be looked at one by one."""
+_MOST_TICKS = 20
+"""The boxes of a question on which people may tick several."""
+
+_MOST_RATINGS = 11
+_HIGHEST_RATING = 10
+_LOWEST_FAR_CODE = 66
+"""A column of ratings may have codes from here up. A score would have values below it."""
 
 
 def tabulate(cells: pa.Table) -> tuple[Floats, dict[str, Typed]]:
     """Columns by people, filled in for the columns of plain numbers; and the texts of the rest."""
-    names, columns, block = cells.column_names, cells.columns, np.empty(cells.shape[::-1])
+    names = cells.column_names
+    columns = cells.columns
+    block = np.empty((cells.num_columns, cells.num_rows))
 
     def read(start: int, size: int) -> dict[str, Typed]:
         texts, codes = distinct(*columns[start : start + size])
@@ -47,12 +58,17 @@ def tabulate(cells: pa.Table) -> tuple[Floats, dict[str, Typed]]:
             return {}
         if size == 1:
             return {names[start]: (texts, codes)}
-        return dict(pair for at in range(len(names))[start:][:size] for pair in read(at, 1).items())
+        typed: dict[str, Typed] = {}
+        for at in range(start, min(start + size, len(names))):
+            typed |= read(at, 1)
+        return typed
 
     size = _BATCH // len(cells) + 1
+    typed: dict[str, Typed] = {}
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        parts = pool.map(read, range(0, len(names), size), repeat(size))
-        return block, dict(pair for part in parts for pair in part.items())
+        for batch in pool.map(read, range(0, len(names), size), repeat(size)):
+            typed |= batch
+    return block, typed
 
 
 def decimal_mark(name: str, texts: pa.Array, separator: str | None, *, is_item: bool) -> str:
@@ -62,8 +78,10 @@ def decimal_mark(name: str, texts: pa.Array, separator: str | None, *, is_item: 
         return "."
     if np.isnan(to_numbers(texts, ",")).sum() > max(3, len(commas)):  # a number among comments
         return "."
-    pairs = [re.fullmatch(r"([1-9]\d?),([1-9]\d?)", text.strip()) for text in commas[:1000]]
-    are_ticks = is_item and all(pair and int(pair[1]) < int(pair[2]) < 21 for pair in pairs)
+    pairs = [re.fullmatch(r"([1-9]\d?),([1-9]\d?)", text.strip()) for text in commas[:_MANY_TEXTS]]
+    are_ticks = is_item and all(
+        pair and int(pair[1]) < int(pair[2]) <= _MOST_TICKS for pair in pairs
+    )
     are_halves = separator in (";", "\t") and all(pair and pair[2] == "5" for pair in pairs)
     are_thousands = separator != ";" and _matching(texts, ",", _THOUSANDS % ",") == commas
     if are_thousands or (are_ticks and not are_halves):
@@ -76,10 +94,12 @@ def decimal_mark(name: str, texts: pa.Array, separator: str | None, *, is_item: 
 
 
 def check_no_thousands(column: pa.ChunkedArray) -> None:
-    for text in _matching(stacked([column]), ".", _THOUSANDS % "."):
-        raise ValueError(
-            f"{show(text)} is ambiguous beside decimal commas; "
-            "save the file without thousands separators"
+    ambiguous = _matching(stacked([column]), ".", _THOUSANDS % ".")
+    if ambiguous:
+        raise InputError(
+            "decimal",
+            f"{show(ambiguous[0])} is ambiguous beside decimal commas; "
+            "save the file without thousands separators",
         )
 
 
@@ -98,14 +118,17 @@ def check_no_errors(name: str, typed: Typed, declared: list[Label], index: pd.In
 
 def check_blank_is_no_score(name: str, numbers: Floats, blank: list[Label]) -> None:
     """With no items named, a blank code such as 0 must not erase a criterion's real zeros."""
-    codes = [c for c in blank if not isinstance(c, str)]
+    codes = [code for code in blank if not isinstance(code, str)]
     rest = np.setdiff1d(numbers[~np.isnan(numbers)], codes)
     # Ratings lie side by side, though a code or two may stand far from them.
-    if len(rest) > 11 or (len(rest) > 2 and 10 < rest[-1] < 66):
-        step = np.diff(rest).max()
-        if real := [c for c in codes if c in numbers and rest[0] - step <= c <= rest[-1] + step]:
-            problem = f"the blank code {listing(real)} looks like a real value in column {name!r}"
-            raise InputError("items", problem, "; name the items with ", Argument("items"))
+    is_high = len(rest) > 2 and _HIGHEST_RATING < rest[-1] < _LOWEST_FAR_CODE
+    if len(rest) <= _MOST_RATINGS and not is_high:
+        return
+    step = np.diff(rest).max()
+    real = [code for code in codes if code in numbers and rest[0] - step <= code <= rest[-1] + step]
+    if real:
+        problem = f"the blank code {listing(real)} looks like a real value in column {name!r}"
+        raise InputError("items", problem, "; name the items with ", Argument("items"))
 
 
 def _matching(texts: pa.Array, mark: str, pattern: str) -> list[str]:
@@ -123,11 +146,13 @@ def interpret(
 ) -> dict[str, Column]:
     """Numbers for a column of numbers, else options with one spelling each."""
     result: dict[str, Column] = {}
-    values, tallies = {}, defaultdict[str, Counter[Label]](Counter)
+    values = {}
+    tallies: dict[str, Counter[Label]] = defaultdict(Counter)
     for name, (texts, codes) in columns.items():
-        blanks, numbers = set(map(fold, blank.get(name, ()))), to_numbers(texts, decimals[name])
+        blanks = set(map(fold, blank.get(name, ())))
         # Measures beside a few NA have too many texts to be spelled one by one.
-        if len(texts) > 1000 and not options.get(name):
+        if len(texts) > _MANY_TEXTS and not options.get(name):
+            numbers = to_numbers(texts, decimals[name])
             words = {fold(tidy(t)) for t in texts.filter(np.isnan(numbers)).unique().to_pylist()}
             if words <= {"", *NOT_AVAILABLE, *blanks}:
                 result[name] = numbers[codes]
@@ -160,7 +185,7 @@ def rate(
     """Number ratings from 1, in an item with words or a column that is half within the order."""
     rank = {fold(word): position for position, word in enumerate(order, 1)}
     if len(rank) < len(order):
-        raise ValueError(f"the order names an option twice: {listing(order)}")
+        raise setting_error("order", f"names an option twice: {listing(order)}")
     codes, values = pd.factorize(column)
     ranks = np.array([*(rank.get(fold(option(value)), 0) for value in values), np.nan])
     has_words = named and isinstance(column, pd.Categorical)

@@ -65,11 +65,12 @@ def read_weights(
             if "item" in table:
                 advice = "; for a table of signs, give the lowest and highest rating with "
                 raise InputError("signs", problem, advice, Argument("scale"))
-            raise ValueError(problem)
+            raise InputError("weights", problem)
         numeric = [name for name in ("weight", *LINEAR_COLUMNS) if name in table]
         find_columns(list(table.columns), [*COLUMNS, *numeric])
-        if "" in (items := table["item"].tolist()):
-            raise ValueError(f"row {items.index('') + 1} names no item")
+        items = table["item"].tolist()
+        if "" in items:
+            raise InputError("weights", f"row {items.index('') + 1} names no item")
         figures = pa.array(table[numeric].to_numpy().ravel(), pa.string())
         mark = decimal or decimal_mark("weight", figures, source.separator, is_item=False)
         for name in numeric:
@@ -90,19 +91,22 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
         find_columns(list(table.columns), ["item"])
         # A misspelt heading would otherwise leave every item unreversed.
         if "sign" not in table and all(signed(item)[1] > 0 for item in table["item"]):
-            raise ValueError(
-                "it needs a column 'sign' of 1 or -1, or a minus before reversed items"
+            raise InputError(
+                "signs", "it needs a column 'sign' of 1 or -1, or a minus before reversed items"
             )
         if "scale" in table:
             table["scale"] = _one_spelling(table["scale"], table["item"])
         scales: dict[str, dict[str, int]] = defaultdict(dict)
         for row in table.to_dict("records"):
-            item, scale = row["item"], row.get("scale", "")
-            item, sign = (item, option(row["sign"])) if "sign" in row else signed(item)
+            scale = row.get("scale", "")
             if "scale" in row and not scale:
                 continue
+            item, sign = (
+                (row["item"], option(row["sign"])) if "sign" in row else signed(row["item"])
+            )
             if sign not in SIGNS or item in scales[scale]:
-                raise ValueError(f"item {item!r} needs one sign, 1 or -1, not {row.get('sign')!r}")
+                problem = f"item {item!r} needs one sign, 1 or -1, not {row.get('sign')!r}"
+                raise InputError("signs", problem)
             scales[scale][item] = SIGNS[sign]
     return dict(scales) if "scale" in table else scales[""]
 
@@ -128,8 +132,10 @@ def _responses(
 def _numbers(items: list[str], column: str, values: list[Label]) -> Floats:
     allowed = [] if column == "weight" else [""]
     pairs = zip(items, values, strict=True)
-    if bad := {item: v for item, v in pairs if isinstance(v, str) and v not in allowed}:
-        raise ValueError(
-            f"a {column} must be a number, but items {listing(bad)} have {listing(bad.values())}"
+    bad = {item: value for item, value in pairs if isinstance(value, str) and value not in allowed}
+    if bad:
+        raise InputError(
+            "weights",
+            f"a {column} must be a number, but items {listing(bad)} have {listing(bad.values())}",
         )
     return np.array([np.nan if value == "" else value for value in values], float)

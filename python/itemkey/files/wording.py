@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from .._arguments import listing
 from .._output import FilePath
+from ..errors import InputError
 from .formats import read_texts, reading
 
 
@@ -40,9 +41,11 @@ def read_wording(path: FilePath, items: Iterable[str]) -> dict[str, str]:
         names = max(columns, key=lambda column: len(wanted.keys() & column), default=[])
         others = [column for column in columns if column[1:] != names[1:]]
         texts = max(others, key=lambda column: sum(map(len, column)), default=[])
-        found = {n: text for n, text in zip(names, texts, strict=False) if n in wanted and text}
+        pairs = zip(names, texts, strict=False)
+        found = {name: text for name, text in pairs if name in wanted and text}
         if not found:
-            raise ValueError(
-                f"expected a column of item names ({listing(wanted, 3)}) and one of their wording"
+            raise InputError(
+                "file",
+                f"expected a column of item names ({listing(wanted, 3)}) and one of their wording",
             )
     return found

@@ -33,10 +33,14 @@ def csv_text(frame: pd.DataFrame, *, index: bool | None = None) -> str:
     name,score
     '=A1,-2.5
     """
-    if any(frame.index.names) if index is None else index:
+    if index is None:
+        index = any(frame.index.names)
+    if index:
         frame = frame.reset_index(allow_duplicates=True)
-    columns = [c if c.dtype.kind in "fiub" else _guarded(c) for _, c in frame.items()]
-    safe = pd.DataFrame({position: c.array for position, c in enumerate(columns)})
+    # By position, since names may repeat.
+    safe = pd.DataFrame(
+        {at: _guarded(column).array for at, (_, column) in enumerate(frame.items())}
+    )
     header = [str(_guard(name)) for name in frame.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n")
 
@@ -76,6 +80,8 @@ def write_csv(
 
 
 def _guarded(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "fiub":
+        return column
     values = column.to_numpy(object, copy=True)
     risky = column.astype(str).str.contains(r"^[^0-9A-Za-z]|\r", na=False).to_numpy(bool)
     values[risky] = [_guard(value) for value in values[risky]]
