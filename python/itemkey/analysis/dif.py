@@ -33,21 +33,26 @@ def dif_table(
         figures = _core.compare_groups(test.key, test.sheet, forms, keyed, pairs)
         found = figures.reshape(len(focal), len(items), -1)
         by_group = [
-            pd.DataFrame(
-                {"group": groups.labels[code], "reference": groups.labels[reference]}
-                | _columns(of_group, keyed),
-                items,
-                copy=False,
-            )
+            _table(groups.labels[code], groups.labels[reference], of_group, items, keyed)
             for code, of_group in zip(focal, found, strict=True)
         ]
         tables[name] = pd.concat(by_group) if len(by_group) > 1 else by_group[0]
     return stacked(tables)
 
 
-def _columns(figures: NDArray[np.float64], keyed: bool) -> dict[str, object]:
+def _table(
+    group: object, reference: object, figures: NDArray[np.float64], items: pd.Index, keyed: bool
+) -> pd.DataFrame:
     n, odds_ratio, effect, error, chi_square, grade = figures.T
     effects = {"odds_ratio": odds_ratio, "delta": effect} if keyed else {"smd": effect}
-    classes = _CLASSES.take(np.fmax(grade, -1).astype(int), allow_fill=True)
-    tests = {"se": error, "chi_square": chi_square, "p": chdtrc(1, chi_square)}
-    return {"n": n.astype(int), **effects, **tests, "ets_class": classes}
+    columns = {
+        "group": group,
+        "reference": reference,
+        "n": n.astype(int),
+        **effects,
+        "se": error,
+        "chi_square": chi_square,
+        "p": chdtrc(1, chi_square),
+        "ets_class": _CLASSES.take(np.fmax(grade, -1).astype(int), allow_fill=True),
+    }
+    return pd.DataFrame(columns, items, copy=False)

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import listing, several
@@ -18,14 +20,16 @@ from ..data.declarations import Declarations
 from ..data.points import has_points
 from ..data.roles import Roles
 from ..data.scales import ANY
+from ..errors import Argument, InputError, setting_error
 from ..estimates.consistency import reliability
 from ..inputs.subgroups import Subgroups, divide
 from ..keys.key import Key
-from ..keys.norms import Scored
+from ..keys.layout import Located
+from ..keys.rules import Rule, Weighted
 from ..keys.scale import ScaleKey
 from . import plots
 from .dif import dif_table
-from .options import as_options, probable_answers
+from .options import OptionFigures, numbering, with_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,12 +77,20 @@ class ItemAnalysis(Displayed):
     """
 
     items: pd.DataFrame
-    options: pd.DataFrame
-    traces: pd.DataFrame
     alpha: float
     n_people: int
     n_left_out: int
-    dif: pd.DataFrame | None = None
+    dif: pd.DataFrame | None
+    _by_option: OptionFigures
+
+    # Pandas takes longer to make these tables than the core does to fill them.
+    @cached_property
+    def options(self) -> pd.DataFrame:
+        return self._by_option.options()
+
+    @cached_property
+    def traces(self) -> pd.DataFrame:
+        return self._by_option.traces()
 
     @property
     def flags(self) -> pd.Series:
@@ -101,7 +113,7 @@ class ItemAnalysis(Displayed):
         known = {str(item): item for item in self.items.index}
         wanted = list(known) if items is None else [str(item) for item in several(items)]
         if not wanted or not known.keys() >= set(wanted):
-            raise ValueError(f"items must be some of {listing(known)}, not {listing(wanted)}")
+            raise setting_error("items", f"must be some of {listing(known)}, not {listing(wanted)}")
         return plots.traces(self.traces, [known[item] for item in wanted])
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -187,40 +199,65 @@ def analyze_items(
     ['A', 'A', 'A']
     """
     if key is not None and not isinstance(key, Key):
-        raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
+        problem = f"must be a Key, such as a builder's key_, not {type(key).__name__}"
+        raise setting_error("key", problem)
     said = Declarations.of(
         codebook=codebook, blank=blank, answers=answers, not_shown=not_shown, form=form
     )
-    is_keyed = answers is not None or (isinstance(codebook, Codebook) and codebook.known("answers"))
     roles = Roles(subgroups=subgroups)
     if key is not None and not isinstance(X, Dataset):
-        said = _said_by(key).amended(said) if is_keyed else said
-        roles = roles._replace(items=None if is_keyed else key.items)
-    data = Dataset.of(X, roles, said, vouched=vouched_for(check, blanks_are_omits))
-    data = data.compact()
-    flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
-    if keyed := "answers" in data.cells.declared.codebook.columns:
-        from ..builders.weighter import OptionWeighter  # scikit-learn is slow to import.
-
-        weighter = OptionWeighter("number_right", equivalent_groups=equivalent_groups, **flags)
-        scorer = weighter.fit(data.judging(None)).key_
-    elif key is not None:
-        if key.scale_set.only.layout.prorated:
-            key = Key({"": key.scale_set.only.mean_filled(key.scale_set.layout.locate(data))})
-        if not key.scale_set.layout.design and (not_shown is not None or form is not None):
-            raise ValueError("the key knows no forms: build it with not_shown= or form=")
-        scorer = key
+        if answers is not None or (isinstance(codebook, Codebook) and codebook.known("answers")):
+            said = _said_by(key).amended(said)
+        else:
+            roles = roles._replace(items=key.items)
+    vouched = vouched_for(check, blanks_are_omits)
+    data = Dataset.of(X, roles, said, vouched=vouched).compact()
+    keyed = "answers" in data.cells.declared.codebook.columns
+    if keyed:
+        scorer = _number_right(data, equivalent_groups, check, blanks_are_omits)
     else:
-        raise ValueError("items are scored by right answers or by a key: give answers= or key=")
-    key = key or scorer
+        key = scorer = _for_ratings(key, data, has_forms=not_shown is not None or form is not None)
     if data.variables["subgroups"]:
-        data.judging(None).require(("variables",), vouched_for(check, blanks_are_omits))
-    counted = scorer if scorer.scale_set.layout.design else key
-    located = counted.scale_set.layout.locate(data)
-    found = counted.scale_set.only.score_group(located, check, blanks_are_omits or keyed)
-    used = found.answered > 0
+        data.judging(None).require(("variables",), vouched)
+    if key is None and not scorer.scale_set.layout.design:
+        used = data.judging(None).used
+        shown = None
+    else:
+        counted = scorer if key is None or scorer.scale_set.layout.design else key
+        located = counted.scale_set.layout.locate(data)
+        scored = counted.scale_set.only.score_group(located, check, blanks_are_omits or keyed)
+        used = scored.answered > 0
+        shown = scored.shown
     divisions = divide(data.variables["subgroups"], used, reference) if used.any() else {}
-    return _analyze(scorer, key, data, found, keyed, divisions)
+    return _analyze(scorer, key or scorer, data, used, shown, keyed, divisions)
+
+
+def _number_right(
+    data: Dataset, equivalent_groups: bool, check: bool, blanks_are_omits: bool
+) -> Key:
+    from ..builders.weighter import OptionWeighter  # scikit-learn is slow to import.
+
+    weighter = OptionWeighter(
+        "number_right",
+        equivalent_groups=equivalent_groups,
+        check=check,
+        blanks_are_omits=blanks_are_omits,
+    )
+    return weighter.fit(data.judging(None)).key_
+
+
+def _for_ratings(key: Key | None, data: Dataset, has_forms: bool) -> Key:
+    """The key that scores items without right answers. A prorated blank is no item's own score."""
+    if key is None:
+        problem = "items are scored by right answers or by a key: give "
+        raise InputError("no_answers", problem, Argument("answers"), " or ", Argument("key"))
+    scale = key.scale_set.only
+    if has_forms and not scale.layout.design:
+        problem = "the key knows no forms: build it with "
+        raise InputError("argument", problem, Argument("not_shown"), " or ", Argument("form"))
+    if scale.layout.prorated:
+        return Key({"": scale.mean_filled(scale.layout.locate(data))})
+    return key
 
 
 def _said_by(key: Key) -> Declarations:
@@ -237,74 +274,72 @@ def _analyze(
     scorer: Key,
     key: Key,
     data: Dataset,
-    found: Scored,
+    used: NDArray[np.bool_],
+    shown: NDArray[np.bool_] | None,
     keyed: bool,
     divisions: dict[Hashable, Subgroups],
 ) -> ItemAnalysis:
     """`key` gives the items, their options and those options' weights."""
-    scored, forms = found.answered > 0, None
-    rules, n = key.rules, int(np.count_nonzero(scored))
-    scoring = rules if scorer is key else scorer.rules
-    if absent := [item for item in rules if item not in scoring]:
-        raise ValueError(f"the answers have nothing for the key's items {listing(absent)}")
-    if n < 3:
-        raise ValueError("an item analysis needs at least 3 people")
-    if found.shown is not None:
+    scale = key.scale_set.only
+    scoring = scale if scorer is key else _on_items_of(scorer, scale)
+    rows = np.flatnonzero(used).astype(np.uint32)
+    if len(rows) < 3:
+        raise InputError("few_people", "an item analysis needs at least 3 people")
+    forms = None
+    if shown is not None:
         order = pd.Index(scorer.items).get_indexer(pd.Index(key.items))
         links = [scorer.scale_set.layout.links[place] for place in order.tolist()]
-        forms = _core.Forms(found.shown.take(order, axis=1)), links
-    listed, numbering = zip(*map(as_options, rules.values()), strict=True)
-    counting = [scoring[item] for item in rules]
-    located = key.scale_set.layout.locate(data)
-    scores = ScaleKey.from_rules(counting, key.scale_set.layout).align(located, False)
-    # The scores' key refuses what it must. Any other number counts with the nearest option.
-    ranges = dict.fromkeys(range(len(numbering)), ANY)
-    places = ScaleKey.from_rules(numbering, replace(key.scale_set.layout, ranges=ranges)).align(
-        located
-    )
-    sizes, rows = [len(rule.options) + 1 for rule in listed], np.flatnonzero(scored).astype("u4")
-    numbered = places.key, [size - 1 for size in sizes]
-    alpha, tables = _core.analyze_items(scores.key, scores.sheet, numbered, rows, forms)
+        forms = _core.Forms(shown.take(order, axis=1)), links
+    located = scale.layout.locate(data)
+    scores = scoring.align(located, False)
+    rules = scale.rules
+    listed = [with_options(rule) for rule in rules]
+    options = _numbering_key(scale, rules, listed, located), [len(rule.options) for rule in listed]
+    alpha, tables = _core.analyze_items(scores.key, scores.sheet, options, rows, forms)
+    by_option = OptionFigures(scale.layout.items, listed, keyed, tables[1], tables[2])
 
-    # Each table is made in one call, since pandas is slow to add a column.
-    index, ends = pd.Index(list(rules), name="item"), np.cumsum(sizes)
-    count, mean_rest, rest_r, right = tables[1].reshape(-1, 4).T
-    viewers = np.add.reduceat(count, ends - sizes).astype(int)
-    share = count / np.where(viewers, viewers, np.nan).repeat(sizes)
-    responses = np.array([each for rule in listed for each in (*rule.options, None)], object)
-    weights = np.array([each for rule in listed for each in (*rule.weights, rule.blank)], float)
-    owners = np.arange(len(sizes)).repeat(sizes)
-
-    def table(rows: Any, **figures: Any) -> pd.DataFrame:
-        response = pd.Series(responses[rows], dtype=object, copy=False)
-        named: dict[str, Any] = {"item": index.array.take(owners[rows]), "response": response}
-        marked = {"right": right[rows] > 0} if keyed else {}
-        return pd.DataFrame(named | marked | figures, copy=False)
-
-    figures = {"share": share, "mean_rest": mean_rest, "rest_r": rest_r, "weight": weights}
-    options = table(slice(None), count=count.astype(int), **figures)
-    row, n_people, rest, within = tables[2].reshape(-1, 4).T
-    traces = table(row.astype(int), n_people=n_people.astype(int), mean_rest=rest, share=within)
-    names = ["difficulty" if keyed else "mean", "item_rest_r", "alpha_if_deleted"]
-    items = dict(zip(names, tables[0].reshape(-1, 3).T, strict=True), blank_rate=share[ends - 1])
-    if keyed and has_points(data.cells.declared.codebook):
-        spans = np.ptp([rule.limits for rule in counting], axis=1)
-        items["difficulty"] = items["difficulty"] / np.where(spans > 0, spans, np.nan)
-        rest_r = np.where(spans.repeat(sizes) > 0, rest_r, np.nan)  # It has no key to doubt.
+    index = pd.Index(list(scale.layout.items), name="item")
+    means, rest_r, alpha_if_deleted = tables[0].reshape(-1, 3).T
+    columns: dict[str, Any] = {
+        "difficulty" if keyed else "mean": means,
+        "item_rest_r": rest_r,
+        "alpha_if_deleted": alpha_if_deleted,
+        "blank_rate": by_option.blank_rates,
+    }
     if forms is not None:
-        del items["alpha_if_deleted"]
-        items["n_people"] = viewers
+        del columns["alpha_if_deleted"]
+        columns["n_people"] = by_option.n_people
         alpha = cast(float, reliability(scorer, data, blanks_are_omits=True).alpha)
     if keyed:
-        flags = probable_answers(responses, right > 0, rest_r, viewers, sizes)
-        items["probable_answer"] = pd.Series(flags, index, object)
+        answers = np.array(by_option.probable_answers(), object)
+        if has_points(data.cells.declared.codebook):
+            points = np.ptp([rule.limits for rule in scoring.rules], axis=1)
+            columns["difficulty"] = means / np.where(points > 0, points, np.nan)
+            answers[points == 0] = None  # Such an item has no key to doubt.
+        columns["probable_answer"] = pd.Series(answers, index, answers.dtype, copy=False)
     dif = None
     if divisions:
-        matched = (
-            scores
-            if keyed or forms
-            else key.scale_set.only.mean_filled(located).align(located, False)
-        )
+        matched = scores if keyed or forms else scale.mean_filled(located).align(located, False)
         dif = dif_table(matched, forms, rows, index, divisions, keyed)
-    by_item = pd.DataFrame(items, index, copy=False)
-    return ItemAnalysis(by_item, options, traces, alpha, n, len(scored) - n, dif)
+    by_item = pd.DataFrame(columns, index, copy=False)
+    return ItemAnalysis(by_item, alpha, len(rows), len(used) - len(rows), dif, by_option)
+
+
+def _on_items_of(scorer: Key, scale: ScaleKey) -> ScaleKey:
+    """The scorer's rules, for another key's items."""
+    rules = scorer.rules
+    if absent := [item for item in scale.layout.items if item not in rules]:
+        problem = f"the answers have nothing for the key's items {listing(absent)}"
+        raise InputError("answers", problem)
+    return ScaleKey.from_rules([rules[item] for item in scale.layout.items], scale.layout)
+
+
+def _numbering_key(
+    scale: ScaleKey, rules: list[Rule], listed: list[Weighted], located: Located
+) -> _core.Key:
+    """A key that scores each answer by its place among its item's options.
+
+    The scores' key refuses what it must, so here any other number counts with the nearest option.
+    """
+    layout = replace(scale.layout, keyed=False, ranges=dict.fromkeys(range(len(rules)), ANY))
+    return ScaleKey.from_rules(list(map(numbering, rules, listed)), layout).align(located).key

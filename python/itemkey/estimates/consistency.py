@@ -1,12 +1,14 @@
 """A fixed key's internal consistency: split-half, alpha, omega and the standard error."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import fdtri
 
 from .. import _core
@@ -14,15 +16,17 @@ from .._arguments import choice, share, show
 from .._display import Displayed, figures
 from .._typing import MatrixLike, PerItem
 from ..data.division import HALVES, Division, by_item, divide, spelled_out
+from ..errors import InputError, setting_error
 from ..keys.key import Key
 from ..keys.layout import Located
 from ..keys.norms import Scored
 from ..keys.scale import ScaleKey
+from .by_form import reliability_by_form
 from .decisions import Decisions, decisions_at
 
 FIGURES = ("split_half", "alpha", "omega", "sem")
-LEAST_FOR_FORM = 10
-"""People, for a form to have a reliability of its own."""
+LEAST_COMPACTED = 50_000
+"""Responses. Fewer stay in the processor's cache as they are."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,10 +92,6 @@ class Reliability(Displayed):
     decision_consistency: float | None = None
     decision_accuracy: float | None = None
 
-    @property
-    def _decisions(self) -> Decisions:
-        return Decisions(*(getattr(self, name) for name in Decisions._fields))
-
     def confidence_interval(self, level: float = 0.95) -> tuple[float, float]:
         """Give Feldt's limits for alpha, as R's psych does. They are narrow for very skewed items.
 
@@ -108,8 +108,9 @@ class Reliability(Displayed):
         tail = (1 - share("level", level)) / 2
         if self.forms is not None:
             return math.nan, math.nan
-        people, items = self.n_people - 1, self.n_items - 1
-        low, high = 1 - (1 - self.alpha) * fdtri(people, people * items, [1 - tail, tail])
+        df_people = self.n_people - 1
+        df_error = df_people * (self.n_items - 1)
+        low, high = 1 - (1 - self.alpha) * fdtri(df_people, df_error, [1 - tail, tail])
         return float(low), float(high)
 
     def _display(self) -> tuple[str, pd.DataFrame]:
@@ -120,6 +121,18 @@ class Reliability(Displayed):
             title += f"\nTestlets, each kept whole in sem: {spelled_out(self.testlets)}"
         names = FIGURES if self.cut is None else (*FIGURES, *Decisions._fields)
         return title, figures(**{name: getattr(self, name) for name in names})
+
+
+class _ScaleFigures(NamedTuple):
+    reliability: Reliability
+    mean: float
+    sd: float
+
+    def row(self, has_cut: bool) -> dict[str, object]:
+        found = self.reliability
+        counts = {"n_people": found.n_people, "n_items": found.n_items}
+        names = (*FIGURES, *Decisions._fields) if has_cut else FIGURES
+        return counts | {"mean": self.mean, "sd": self.sd} | {n: getattr(found, n) for n in names}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -146,22 +159,41 @@ class ScaleReliabilities(Displayed):
     {'one': 0.87, 'two': 0.87}
     """
 
-    table: pd.DataFrame
-    correlations: pd.DataFrame
-    _scales: dict[str, Reliability]
+    _scales: dict[str, _ScaleFigures]
+    _correlations: NDArray[np.float64]
+    _has_cut: bool
 
     def __getitem__(self, scale: str) -> Reliability:
-        return self._scales[scale]
+        return self._scales[scale].reliability
+
+    # Pandas takes longer to make a table than the core does to fill it, so each waits for its use.
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = [scale.row(self._has_cut) for scale in self._scales.values()]
+        columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        return pd.DataFrame(columns, self._index(), copy=False)
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        index = self._index()
+        return pd.DataFrame(self._correlations, index, index.rename(None))
 
     @property
     def alpha(self) -> pd.Series:
         """Each scale's alpha."""
-        return self.table["alpha"]
+        return self._column("alpha")
 
     @property
     def omega(self) -> pd.Series:
         """Each scale's omega."""
-        return self.table["omega"]
+        return self._column("omega")
+
+    def _index(self) -> pd.Index:
+        return pd.Index(list(self._scales), name="scale")
+
+    def _column(self, figure: str) -> pd.Series:
+        values = np.array([getattr(self[name], figure) for name in self._scales])
+        return pd.Series(values, self._index(), name=figure, copy=False)
 
     @property
     def corrected(self) -> pd.DataFrame:
@@ -223,93 +255,75 @@ def reliability(
     0.93
     """
     if not isinstance(key, Key):
-        raise ValueError(f"key must be a Key, such as a builder's key_, not {type(key).__name__}")
+        problem = f"must be a Key, such as a builder's key_, not {type(key).__name__}"
+        raise setting_error("key", problem)
     split = choice("split", split, HALVES)
-    found, scores, rows, cuts = {}, {}, [], key.scale_set.cuts(cut)
-    for name, located in key.scale_set.locate(X).items():
+    cuts = key.scale_set.cuts(cut)
+    scales = {}
+    scores = []
+    for name, located in _compacted(key.scale_set.locate(X)).items():
         scale = key.scale_set.by_name[name]
         scored = scale.score_group(located, True, blanks_are_omits)
-        used = scored.has_score & (scored.answered > 0)
-        if (n_people := int(np.count_nonzero(used))) < 3 or len(key.items) < 2:
+        used = _used(scored)
+        if np.count_nonzero(used) < 3 or len(key.scale_set.layout.items) < 2:
             where = f" on the scale {show(name)}" if name else ""
-            raise ValueError(f"a reliability needs at least 2 items and 3 people{where}")
-        items, labels = scale.layout.items, scale.testlets(located)
-        division = divide(items, split, content, labels)
-        forms, omega, testlets = None, math.nan, {}
-        if scored.sem is None:
-            split_half, alpha, sem, omega, places = scale.reliability(located, used, division)
-            testlets = by_item(items, labels, places)
-        else:
-            split_half, alpha, sem, forms = _by_form(scale, located, scored, division)
-            testlets = by_item(items, labels, None)
-        if math.isnan(alpha):
-            if not name:
-                raise ValueError("everyone has the same score, so the test has no reliability")
-            split_half = math.nan
-        counts = n_people, len(items), len(used) - n_people
-        decisions = Decisions()
-        if (lowest := cuts.get(name)) is not None:
-            share_true = 1 - sem**2 / scored.scores[used].var(ddof=1)
-            decided = scored.scores[used & scored.issued]
-            decisions = decisions_at(lowest, decided, share_true, scale.layout.norms)
-        found[name] = Reliability(
-            split_half, alpha, sem, *counts, forms, omega, testlets, *decisions
-        )
+            raise InputError("too_few", f"a reliability needs at least 2 items and 3 people{where}")
+        division = divide(scale.layout.items, split, content, scale.testlets(located))
+        found = _of_scale(scale, located, scored, used, division, cuts.get(name), name)
         if not name:
-            return found[name]
-        scores[name] = np.where(used, scored.scores, np.nan)
-        mean, sd = _core.mean_and_sd(scored.scores[used])
-        rows.append((n_people, len(items), mean, sd, split_half, alpha, omega, sem, *decisions))
-    index = pd.Index(list(found), name="scale")
-    columns = map(np.array, zip(*rows, strict=True))
-    names = ["n_people", "n_items", "mean", "sd", *FIGURES, *Decisions._fields]
-    table = pd.DataFrame(dict(zip(names, columns, strict=True)), index, copy=False)
-    if cut is None:
-        table = table.drop(columns=list(Decisions._fields))
-    correlations = np.empty((len(index), len(index)))
-    _core.Packed(np.array([*scores.values()]).T, [], False, None).correlations(correlations)
-    return ScaleReliabilities(table, pd.DataFrame(correlations, index, index.rename(None)), found)
+            return found
+        of_used = scored.scores[used] if found.n_left_out else scored.scores
+        scales[name] = _ScaleFigures(found, *_core.mean_and_sd(of_used))
+        scores.append(np.where(used, scored.scores, np.nan) if found.n_left_out else of_used)
+    correlations = np.empty((len(scales), len(scales)))
+    _core.Packed(np.array(scores).T, [], False, None).correlations(correlations)
+    return ScaleReliabilities(scales, correlations, cut is not None)
 
 
-def _by_form(
-    scale: ScaleKey, located: Located, scored: Scored, division: Division
-) -> tuple[float, float, float, pd.DataFrame]:
-    """Split-half, alpha and the standard error over all forms, and a table of each one's."""
-    core, _, (values, blanks, columns) = scale.align(located)
-    design, shown, used = scale.layout.design, scored.shown, scored.answered > 0
-    assert design is not None and shown is not None and scored.sem is not None  # noqa: PT018
-    divided = division.halves(len(columns))
-    forms, rules, pair = _core.Forms(shown), core.rules(), []
+def _compacted(scales: dict[str, Located]) -> dict[str, Located]:
+    """A reliability reads each response several times, and bytes are quicker to read."""
+    table = next(iter(scales.values())).table
+    n_read = sum(len(located.columns) for located in scales.values())
+    if n_read < table.n_items or table.values.size < LEAST_COMPACTED:
+        return scales
+    table = table.compact()
+    return {name: located._replace(table=table) for name, located in scales.items()}
 
-    def part(places: Any) -> tuple[_core.Key, list[int]]:
-        return _core.Key([rules[place] for place in places]), [columns[place] for place in places]
 
-    for half in np.equal.outer([0, 1], divided):
-        part_key, found = part(np.flatnonzero(half))
-        totals = part_key.totals(values, blanks, found)[0]
-        pair.append(forms.equate(core, scale.layout.links, half.tolist(), totals)[0][used])
-    r, error = _core.validity(*pair), np.mean(scored.sem[used] ** 2)
+def _used(scored: Scored) -> NDArray[np.bool_]:
+    """Who answered anything, and as much as the key asks for."""
+    used = scored.answered > 0
+    return used & scored.has_score if scored.min_answered else used
 
-    taken = pd.Series(forms.taken + 1)
-    if design.column:
-        codes, names = design.taken(located.X)
-        taken = pd.Series(pd.Categorical(names, list(design.forms))[codes])
-    rows = {}
-    for name, people in taken.where(used).groupby(taken.where(used), observed=True).indices.items():
-        if len(people) >= LEAST_FOR_FORM:
-            places = np.flatnonzero(shown[people].mean(axis=0) > 0.5)
-            part_key, found = part(places)
-            labels = [division.labels[at] for at in places.tolist()] if division.labels else []
-            halved = Division([divided[place] for place in places], (), ())
-            sheet = values[people], blanks, found, used[people]
-            split_half, alpha, apart, *_ = part_key.reliability(*sheet, halved)
-            scores = scored.scores[people]
-            sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
-            if apart and any(labels):
-                sem *= part_key.reliability(*sheet, Division((), (), labels))[2] / apart
-            label = name if design.column else int(name)  # type: ignore[call-overload]
-            rows[label] = len(people), len(places), scores.mean(), split_half, alpha, sem
-    figures = ["n_people", "n_items", "mean", "split_half", "alpha", "sem"]
-    table = pd.DataFrame(rows.values(), pd.Index(rows, name="form"), figures)
-    variance = scored.scores[used].var(ddof=1) or math.nan
-    return 2 * r / (1 + abs(r)), float(1 - error / variance), math.sqrt(error), table
+
+def _of_scale(
+    scale: ScaleKey,
+    located: Located,
+    scored: Scored,
+    used: NDArray[np.bool_],
+    division: Division,
+    cut: float | None,
+    name: str,
+) -> Reliability:
+    items = scale.layout.items
+    forms = None
+    found: Sequence[Sequence[int]] = ()
+    if scale.layout.design:
+        split_half, alpha, sem, forms = reliability_by_form(scale, located, scored, division)
+        omega = math.nan
+    else:
+        split_half, alpha, sem, omega, found = scale.reliability(located, used, division)
+    if math.isnan(alpha):
+        if not name:
+            problem = "everyone has the same score, so the test has no reliability"
+            raise InputError("constant", problem)
+        split_half = math.nan
+    decisions = Decisions()
+    if cut is not None:
+        share_true = 1 - sem**2 / scored.scores[used].var(ddof=1)
+        decided = scored.scores[used & scored.issued]
+        decisions = decisions_at(cut, decided, share_true, scale.layout.norms)
+    n_people = int(np.count_nonzero(used))
+    counts = n_people, len(items), len(used) - n_people
+    testlets = by_item(items, division.labels, found)
+    return Reliability(split_half, alpha, sem, *counts, forms, omega, testlets, *decisions)
