@@ -23,6 +23,8 @@ def decisions_at(cut: float, scores: Floats, reliability: float, norms: Norms | 
     reliability = min(max(reliability, 0), 1)
 
     def agreement(r: float) -> float:
+        """The chance that two normal scores which correlate `r` fall on one side of the cut."""
         return float(1 - 4 * owens_t(ndtri(pass_rate), math.sqrt((1 - r) / (1 + r))))
 
+    # A score correlates with a parallel one by the reliability, and with the true one by its root.
     return Decisions(float(cut), pass_rate, agreement(reliability), agreement(reliability**0.5))

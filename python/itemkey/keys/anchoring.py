@@ -1,9 +1,7 @@
 """Equating a test to an earlier one through their common items, which are its anchor."""
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,10 +9,10 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from .._arguments import listing, several
-from ..data.division import Division
-from ..errors import Argument, InputError, InputWarning
+from ..errors import Argument, InputError, Setting
 from ..inputs.labels import is_by_column
-from .equating import Drift, Equating
+from .drift import check_drifts, find_drifts
+from .equating import Equating
 from .layout import Located
 from .norms import Norms
 from .prorating import Floats
@@ -25,12 +23,6 @@ LEAST_PEOPLE = 20
 """In each group. With fewer, the line's error is as large as the error of measurement."""
 LEAST_COMMON = 3
 """With fewer, no item's drift can be told from the others'."""
-FALSE_ALARMS = 0.05
-"""The chance, at most, of flagging any item of a test on which none has drifted."""
-LEAST_DRIFT = 0.15
-"""In the item's SDs: at most .075 in the share who are right. Large groups show slighter ones."""
-MOST_TYPICAL_DRIFT = 0.2
-"""A median. Unrelated questions mostly pass it, and very unlike groups on the same ones do not."""
 LEAST_OVERLAP = 0.2
 """A correlation of the anchor with the total, below which it cannot carry a line."""
 
@@ -49,7 +41,7 @@ class Sitting(NamedTuple):
         if scale.layout.design:
             raise InputError("equating", "a key with forms cannot be equated to another test")
         scored = scale.score_group(located, check, blanks_are_omits)
-        used = scored.issued & (scored.answered > 0)
+        used = scored.counted
         if used.sum() < LEAST_PEOPLE:
             problem = f"equating needs {LEAST_PEOPLE} people in each group, not {used.sum()}"
             raise InputError("equating", problem)
@@ -78,14 +70,17 @@ def named_pairs(
     """By each item that was said to be common, its name in the base test."""
     if common is None:
         return None
-    names, base_names = {*map(str, items)}, {*map(str, base_items)}
+    names = set(map(str, items))
+    base_names = set(map(str, base_items))
     given = common.items() if is_by_column(common) else ((each, each) for each in several(common))
     pairs = {str(item): str(base_item) for item, base_item in given}
-    if absent := sorted((pairs.keys() - names) | ({*pairs.values()} - base_names)):
-        problem = f" names {listing(absent)}, but each common item must be in both keys"
-        raise InputError("equating", Argument("common"), problem)
-    if len({*pairs.values()}) < len(pairs):
-        raise InputError("equating", Argument("common"), " names an item of the base key twice")
+    paired = set(pairs.values())
+    absent = (pairs.keys() - names) | (paired - base_names)
+    if absent:
+        problem = f" names {listing(sorted(absent))}, but each common item must be in both keys"
+        raise InputError("equating", Setting("common"), problem)
+    if len(paired) < len(pairs):
+        raise InputError("equating", Setting("common"), " names an item of the base key twice")
     return pairs
 
 
@@ -99,17 +94,24 @@ def equated(new: Sitting, base: Sitting, pairs: Mapping[str, str] | None) -> Sca
     loadings = len(scores) * new.rest_covariances(scores, places)
     loadings += len(base_scores) * base.rest_covariances(base_scores, base_places)
     items = [new.scale.layout.items[place] for place in places]
-    common = _drifts(items, scores, base_scores, loadings.clip(0))
-    is_kept = _check_drifts(common)
+    common = find_drifts(items, scores, base_scores, loadings.clip(0))
+    is_kept = check_drifts(common)
     moments = _moments(new.totals, scores[:, is_kept].sum(axis=1))
     base_moments = _moments(base.totals, base_scores[:, is_kept].sum(axis=1))
     slope, intercept = map(float, _levine(moments[:, 0], base_moments[:, 0]))
     variance = _jackknife(moments, base_moments, slope, intercept)
     if earlier := base.scale.layout.equating:
         variance += earlier.variance
-    error = float(np.sqrt(max(polyval(intercept + slope * new.totals, variance).mean(), 0)))
-    sizes = len(scores), len(base_scores)
-    equating = Equating(slope, intercept, error, *sizes, tuple(variance.tolist()), tuple(common))
+    mean_variance = polyval(intercept + slope * new.totals, variance).mean()
+    equating = Equating(
+        slope,
+        intercept,
+        error=float(np.sqrt(max(mean_variance, 0))),
+        n_people=len(scores),
+        n_base_people=len(base_scores),
+        variance=tuple(variance.tolist()),
+        common=tuple(common),
+    )
     scale = replace(new.scale, layout=replace(new.scale.layout, equating=equating))
     return _with_norms_of(base.scale, new._replace(scale=scale))
 
@@ -123,11 +125,11 @@ def _anchor_places(
         rules = enumerate(zip(scale.layout.items, scale.rules, strict=True))
         return {str(item): place for place, (item, rule) in rules if np.ptp(rule.limits) > 0}
 
-    places, base_places = counted(scale), counted(base)
+    places = counted(scale)
+    base_places = counted(base)
     if pairs is None:
         # An essay is seldom the same question, or marked alike, from one year to the next.
-        marked = scale.marks
-        pairs = {item: item for item, place in places.items() if place not in marked}
+        pairs = {item: item for item, place in places.items() if place not in scale.marks}
     common = [item for item in places if pairs.get(item) in base_places]
     if len(common) < LEAST_COMMON:
         raise InputError(
@@ -139,67 +141,20 @@ def _anchor_places(
     return [places[item] for item in common], [base_places[pairs[item]] for item in common]
 
 
-def _drifts(
-    items: Sequence[Hashable], scores: Floats, base_scores: Floats, loadings: Floats
-) -> list[Drift]:
-    """Each item's mean should move by its share of the other common items' move. The item that
-    most plainly does not is set aside, and the rest are judged again."""
-    move = scores.mean(axis=0) - base_scores.mean(axis=0)
-    covariances = [np.cov(each, rowvar=False) for each in (scores, base_scores)]
-    sampling = covariances[0] / len(scores) + covariances[1] / len(base_scores)
-    within = np.mean(covariances, axis=0)
-    sds = np.sqrt(within.diagonal())
-    # As in an analysis of covariance, the loadings' error counts as the groups lie further apart.
-    share = len(scores) / (len(scores) + len(base_scores))
-    sampling *= 1 + share * (1 - share) * move.sum() ** 2 / (within.sum() or 1)
-    critical = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / len(items))
-    is_kept = np.ones(len(items), bool)
-    while True:
-        others = is_kept & ~np.eye(len(items), dtype=bool)
-        contrasts = np.eye(len(items)) - _ratio(loadings, others @ loadings)[:, None] * others
-        errors = np.sqrt(np.sum(contrasts @ sampling * contrasts, axis=1).clip(0))
-        drift = _ratio(contrasts @ move, sds)
-        z = _ratio(contrasts @ move, errors)
-        is_suspect = is_kept & (np.abs(z) > critical) & (np.abs(drift) > LEAST_DRIFT)
-        if not is_suspect.any():
-            break
-        is_kept[np.argmax(np.abs(z) * is_suspect)] = False
-    names = [item if type(item) is int else str(item) for item in items]
-    return list(map(Drift, names, drift.tolist(), z.tolist(), (~is_kept).tolist()))
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return np.asarray(np.divide(above, below, out=np.zeros_like(above), where=below > 0))
-
-
-def _check_drifts(common: Sequence[Drift]) -> list[bool]:
-    """Returns which items stay in the anchor."""
-    drifted = [each.item for each in common if each.drifted]
-    is_general = np.median([abs(each.drift) for each in common]) > MOST_TYPICAL_DRIFT
-    if 2 * len(drifted) > len(common) or (len(drifted) > 1 and is_general):
-        raise InputError(
-            "drift",
-            f"the {len(common)} common items work differently in the two tests, above all "
-            f"{listing(drifted)}; if different questions share a name, list those that really "
-            "are common with ",
-            Argument("common"),
-        )
-    if drifted:
-        message = f"common items {listing(drifted)} have drifted, and were left out of the link"
-        warnings.warn(InputWarning("drift", message, item=drifted[0]), stacklevel=4)
-    return [not each.drifted for each in common]
-
-
 def _moments(totals: Floats, anchor: Floats) -> Floats:
     """A row each for the mean total, the mean anchor score, and Levine's gamma. The first column
     is for everyone, and each other is without one person."""
     n = len(totals)
-    x, v = totals - totals.mean(), anchor - anchor.mean()
-    if not x @ v > LEAST_OVERLAP * np.sqrt((x @ x) * (v @ v)):
+    x = totals - totals.mean()
+    v = anchor - anchor.mean()
+    squares = x @ x
+    products = x @ v
+    if not products > LEAST_OVERLAP * np.sqrt(squares * (v @ v)):
         problem = "the common items hardly go with the whole test's score, so they cannot link it"
         raise InputError("equating", problem)
-    squares, products = x @ x, x @ v
-    x, v = np.append(0, x), np.append(0, v)
+    # Leaving out someone who is at both means changes nothing, and so gives the first column.
+    x = np.append(0, x)
+    v = np.append(0, v)
     gamma = (squares - x * x * n / (n - 1)) / (products - x * v * n / (n - 1))
     return np.array([totals.mean() - x / (n - 1), anchor.mean() - v / (n - 1), gamma])
 
@@ -215,8 +170,9 @@ def _levine(moments: Floats, base_moments: Floats) -> tuple[Floats, Floats]:
 def _jackknife(moments: Floats, base_moments: Floats, slope: float, intercept: float) -> Floats:
     """The variance of an equated score, as a polynomial in that score."""
     variance = np.zeros(3)
-    for pair in (moments[:, 1:], base_moments[:, 0]), (moments[:, 0], base_moments[:, 1:]):
-        slopes, intercepts = _levine(*pair)
+    without_new = _levine(moments[:, 1:], base_moments[:, 0])
+    without_base = _levine(moments[:, 0], base_moments[:, 1:])
+    for slopes, intercepts in without_new, without_base:
         # Each line, as a function of the equated score in place of the raw one.
         lines = np.array([intercepts - slopes * intercept / slope, slopes / slope])
         (level, shared), (_, tilt) = np.cov(lines, bias=True) * (len(slopes) - 1)
@@ -227,8 +183,7 @@ def _jackknife(moments: Floats, base_moments: Floats, slope: float, intercept: f
 def _with_norms_of(base: ScaleKey, new: Sitting) -> ScaleKey:
     """The base's reference group stays, but the standard error is the new test's."""
     scale = new.scale
-    division = Division((), (), scale.testlets(new.located))
-    sem = scale.reliability(new.located, new.used, division)[2]
+    sem = scale.sem(new.located, new.used)
 
     def with_sem(norms: Norms | None) -> Norms | None:
         return norms and norms._replace(sem=sem if np.isfinite(sem) else None)

@@ -14,7 +14,7 @@ from .prorating import Floats
 
 
 class Description(NamedTuple):
-    """Of a key with scales, the rules for blanks are the first scale's."""
+    """For a key with scales, the rules for blanks and marks are its first scale's."""
 
     has_answers: bool
     has_forms: bool
@@ -54,15 +54,18 @@ def answered_scores(key: Key, data: Dataset) -> Floats:
 
 def topic_table(key: Key, data: Dataset) -> pd.DataFrame:
     """A row for each topic, if the key has any."""
-    scale, located = key.scale_set.only, key.scale_set.layout.locate(data)
-    if not (topics := scale.layout.topic_places()):
+    scale = key.scale_set.only
+    topics = scale.layout.topic_places()
+    if not topics:
         return pd.DataFrame()
-    subscores, rows = scale.subscorer(located), {}
+    located = scale.layout.locate(data)
+    subscores = scale.subscorer(located)
     used = scale.score(located, True, False).answered > 0
+    rows = {}
     for topic, places in topics.items():
         scores = pd.Series(subscores(places)[used])
         rows[topic] = {"n_items": len(places), "mean": scores.mean(), "sd": scores.std()}
         if not scale.layout.design:
             part = scale.take(places).reliability(located.take(places), used, Division((), (), ()))
-            rows[topic]["alpha"] = part[1]
+            rows[topic]["alpha"] = part.alpha
     return pd.DataFrame(rows.values(), pd.Index(rows, name="topic"))

@@ -96,7 +96,8 @@ class Equating(Displayed):
         float or ndarray
             In points of the base scale.
         """
-        return np.sqrt(np.maximum(polyval(np.asarray(score, float), self.variance), 0))  # type: ignore[no-any-return]
+        variance = polyval(np.asarray(score, float), self.variance)
+        return np.sqrt(np.maximum(variance, 0))  # type: ignore[no-any-return]
 
     def convert(self, raw: NDArray[np.float64]) -> NDArray[np.float64]:
         return self.intercept + self.slope * raw

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._arguments import listing
 from .._typing import MatrixLike, Names, Sheets
-from ..errors import InputWarning
+from ..errors import InputError, InputWarning, setting_error
 from ..inputs.labels import Label
 from .anchoring import Sitting, equated, named_pairs, unequated
 from .equating import Equating
@@ -53,7 +53,7 @@ class Key(KeyRecord):
     def group_norms(self) -> dict[str, Norms]:
         """Each group's `Norms`, if `with_norms` was given `by`."""
         by_group = self.scale_set.only.layout.group_norms
-        return {g: norms for g, norms in by_group.groups.items() if norms} if by_group else {}
+        return by_group.normed if by_group else {}
 
     @property
     def equating(self) -> Equating | None:
@@ -90,6 +90,10 @@ class Key(KeyRecord):
     ) -> Self:
         """Copy the key, with norms from a reference group.
 
+        The group needs ten people, and stable percentiles need hundreds. The standard error comes
+        from alpha. That understates the reliability of items that measure different things, as
+        those chosen against a criterion often do, and their standard error is then too large.
+
         Parameters
         ----------
         X : Dataset, array or data frame of shape (n_people, n_items)
@@ -98,7 +102,7 @@ class Key(KeyRecord):
         by : str, optional
             A column of `X`, or a dataset's subgroups, each of whose groups gets norms of its own.
             `score_frame` then needs that column too. A person whose group is blank, or had under
-            ten people, is set against everyone.
+            ten people, is set against everyone. A group that the key never saw is refused.
         check : bool
             Whether to refuse a usual blank code, such as 999, far out on a count or a measure.
         blanks_are_omits : bool
@@ -121,7 +125,7 @@ class Key(KeyRecord):
         0    9.0         2        80.0     60.9  0.9
         """
         if not isinstance(by, str | None):
-            raise ValueError(f"by must be the name of one column, not {type(by).__name__}")
+            raise setting_error("by", f"must be the name of one column, not {type(by).__name__}")
         normed = {
             name: self.scale_set.by_name[name].with_norms(located, check, blanks_are_omits, by)
             for name, located in self.scale_set.locate(X).items()
@@ -142,6 +146,10 @@ class Key(KeyRecord):
 
         The base scale is held fixed, so its cut scores and its norms still hold. Common items that
         have drifted are left out of the link, with a warning. docs/methods.md gives the method.
+
+        The common items should be a fifth of the test or more, cover its topics, and keep their
+        places in it. The equating error leaves out whatever moves them all together, as a change of
+        place can.
 
         Parameters
         ----------
@@ -176,10 +184,13 @@ class Key(KeyRecord):
         ['score', 'answered', 'raw']
         """
         if not isinstance(base_key, Key):
-            raise ValueError(f"base_key must be a Key, not {type(base_key).__name__}")
+            raise setting_error("base_key", f"must be a Key, not {type(base_key).__name__}")
         if not self.scale_set.by_name.keys() <= base_key.scale_set.by_name.keys():
-            mine, theirs = (listing(key.scales) or "none" for key in (self, base_key))
-            raise ValueError(f"the key has the scales {mine}, but the base key has {theirs}")
+            mine = listing(self.scales) or "none"
+            theirs = listing(base_key.scales) or "none"
+            raise InputError(
+                "scales", f"the key has the scales {mine}, but the base key has {theirs}"
+            )
         pairs = named_pairs(common, self.scale_set.layout.items, base_key.scale_set.layout.items)
         base_located = base_key.scale_set.locate(base_X)
         scales = {}
@@ -240,7 +251,8 @@ class Key(KeyRecord):
             Someone who answered nothing has all wrong on a test with right answers, and otherwise
             scores NaN, with a warning. So does anyone short of the key's `min_answered`.
         """
-        return totals(self._issued(self.scale_set.locate(X), check, blanks_are_omits))[0]
+        scores, _, _ = totals(self._scored(self.scale_set.locate(X), check, blanks_are_omits))
+        return scores
 
     def score_frame(
         self,
@@ -258,7 +270,8 @@ class Key(KeyRecord):
         X : Dataset, array or data frame of shape (n_people, n_items), mapping or Series
             The responses. A mapping or Series is one person's.
         cut : float, or mapping of those by scale, optional
-            The lowest figure that passes.
+            The lowest figure that passes. A score that is printed as the cut passes, and a T score
+            is taken to one decimal.
         cut_on : {"score", "percentile", "t_score"}
             The figure that `cut` is in. The last two need norms.
         check : bool
@@ -287,15 +300,18 @@ class Key(KeyRecord):
         1    5.0         3     fail
         2   13.5         2     pass
         """
-        cuts, located = self.scale_set.cuts(cut), self.scale_set.locate(X)
+        cuts = self.scale_set.cuts(cut)
+        located = self.scale_set.locate(X)
         columns: list[tuple[str, Any]] = []
-        for name, scored in self._issued(located, check, blanks_are_omits).items():
+        for name, scored in self._scored(located, check, blanks_are_omits).items():
             figures = issue(
                 self.scale_set.by_name[name], located[name], scored, cuts.get(name), cut_on
             )
             columns += [(column_name(name, figure), each) for figure, each in figures.items()]
         if len(dict(columns)) < len(columns):
-            raise ValueError("a scale has the name of another's figure, such as a_sem beside a")
+            raise InputError(
+                "scales", "a scale has the name of another's figure, such as a_sem beside a"
+            )
         return pd.DataFrame(dict(columns), scored.table.index)
 
     def item_scores(self, X: Sheets) -> pd.DataFrame:
@@ -321,13 +337,14 @@ class Key(KeyRecord):
         """
         return self.scale_set.only.item_scores(self.scale_set.layout.locate(X))
 
-    def _issued(
+    def _scored(
         self, scales: dict[str, Located], check: bool, blanks_are_omits: bool
     ) -> dict[str, Scored]:
         found = {}
         for name, located in scales.items():
             scale = self.scale_set.by_name[name]
-            found[name] = scored = scale.score(located, False, check, name)
+            scored = scale.score(located, False, check, name)
+            found[name] = scored
             if located.data is not None and not blanks_are_omits:
                 for finding in scale.booklets(located, scored):
                     warnings.warn(InputWarning(*finding.args), stacklevel=3)

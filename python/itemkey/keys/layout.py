@@ -45,7 +45,7 @@ class Located(NamedTuple):
         return self._replace(columns=[self.columns[place] for place in places])
 
     def groups(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
-        """By a column that is no item: each person's place among its groups or -1, and those."""
+        """Each person's place among a column's groups, or -1 for a blank, and the groups."""
         everyone = np.ones(self.table.n_people, bool)
         declared = self.data.variables[SUBGROUPS] if self.data else []
         variable = next((each for each in declared if fold(str(each.name)) == fold(column)), None)
@@ -143,10 +143,12 @@ class KeyLayout:
         if is_by_column(blank):
             by_item = {str(item): codes for item, codes in blank.items()}
             blank = None if "X" in map(str, self.items) else by_item.get("X")
-        for_all, known = labels(blank), self.blank_codes().items()
-        shared, more = split_shared(
-            [[*codes, *for_all, *labels(by_item.get(str(item)))] for item, codes in known]
-        )
+        for_all = labels(blank)
+        codes = [
+            [*known, *for_all, *labels(by_item.get(str(item)))]
+            for item, known in self.blank_codes().items()
+        ]
+        shared, more = split_shared(codes)
         return replace(self, blank=shared, more_blank=more)
 
     def shown(self, located: Located, table: Table) -> Shown:
@@ -156,28 +158,38 @@ class KeyLayout:
 
     def find_items(self, located: Located) -> Table:
         """The responses, with the key's blank codes applied."""
-        table, columns = located.table, located.columns
+        table = located.table
+        columns = located.columns
         more = {columns[place]: list(codes) for place, codes in self.more_blank.items()}
         for place, options in self.known_words.items():
             given = list(table.tally(columns[place]))
-            matches = zip(given, places_among(options, given), strict=True)
-            others = [r for r, match in matches if match is None and may_identify(r)]
+            others = filter(may_identify, unlisted(options, given))
             more.setdefault(columns[place], []).extend(others)
         return table.without(self.blank, more) if self.blank or more else table
 
     def locate(self, X: Any) -> Located:
         """Only the items' columns of a frame are read, so the others may hold anything."""
         if isinstance(X, Dataset):
-            positions = self._positions(X.columns.names if X.columns.is_named else None, X.cells.X)
-            places = {at: item for item, at in enumerate(X.columns.positions)}
-            self._check_present([at in places for at in positions])
-            return Located(*X.cells[:3], [places[at] for at in positions], X)
-        if type(X) is np.ndarray or (names := column_names(X := as_people(X))) is None:
-            table = as_table(X)
-            self.check_width(table.n_items)
-            return Located(X, table, table, self.columns)
+            return self._locate_in_dataset(X)
+        if type(X) is not np.ndarray:
+            X = as_people(X)
+            if (names := column_names(X)) is not None:
+                return self._locate_in_frame(X, names)
+        table = as_table(X)
+        self.check_width(table.n_items)
+        return Located(X, table, table, self.columns)
+
+    def _locate_in_dataset(self, data: Dataset) -> Located:
+        cells = data.cells
+        positions = self._positions(data.columns.names if data.columns.is_named else None, cells.X)
+        places = {at: item for item, at in enumerate(data.columns.positions)}
+        self._check_present([at in places for at in positions])
+        return Located(cells.X, cells.raw, cells.table, [places[at] for at in positions], data)
+
+    def _locate_in_frame(self, X: Any, names: list[Hashable]) -> Located:
         positions = self._positions(names, X)
-        if not self.more_blank and (numbers := numbers_in_place(X)) is not None:
+        numbers = None if self.more_blank else numbers_in_place(X)
+        if numbers is not None:
             table = Table(numbers, [], {}, names, X.index)
             return Located(X, table, table, positions)
         places = {at: column for column, at in enumerate(sorted(positions))}
@@ -200,41 +212,52 @@ class KeyLayout:
     def _check_present(self, are_present: list[bool]) -> None:
         if not all(are_present):
             pairs = zip(self.items, are_present, strict=True)
-            raise ValueError(
-                f"X lacks the key's items {listing(i for i, found in pairs if not found)}"
-            )
+            absent = [item for item, is_present in pairs if not is_present]
+            raise InputError("items", f"X lacks the key's items {listing(absent)}")
 
     def check_width(self, n_columns: int) -> None:
         if self.n_columns is None:
-            raise ValueError(
+            raise InputError(
+                "items",
                 "the key gives its items no positions, so it finds them only by name: "
-                "pass a data frame"
+                "pass a data frame",
             )
         if n_columns != self.n_columns:
-            raise ValueError(
+            raise InputError(
+                "items",
                 f"X has {n_columns} columns, but the key was built on {self.n_columns} "
-                "and must find its items by position"
+                "and must find its items by position",
             )
 
 
 def union(layouts: list[KeyLayout]) -> KeyLayout:
     """Of several scales' items. They keep their positions only if the scales agree on them."""
-    named, width = layouts[0].named, layouts[0].n_columns
+    named = layouts[0].named
+    width = layouts[0].n_columns
     places = {pair for each in layouts for pair in zip(each.columns, each.items, strict=True)}
     codes: dict[Hashable, list[Label]] = {}
     for layout in layouts:
         for item, of_item in layout.blank_codes().items():
             codes.setdefault(item, []).extend(of_item)
-    items, columns = list(codes), list(range(len(codes)))
-    agree = len(places) == len(codes) == len(dict(places))
-    if agree and {(each.named, each.n_columns) for each in layouts} == {(named, width)}:
+    items = list(codes)
+    columns = list(range(len(codes)))
+    is_one_to_one = len(places) == len(codes) == len(dict(places))
+    if is_one_to_one and all((each.named, each.n_columns) == (named, width) for each in layouts):
         columns, items = map(list, zip(*sorted(places), strict=True))
     elif all(each.named for each in layouts):
         width = None
     else:
-        raise ValueError("scales that were built on arrays must all have the same columns")
+        raise InputError(
+            "scales", "scales that were built on arrays must all have the same columns"
+        )
     shared, more_blank = split_shared([codes[item] for item in items])
     return KeyLayout(items, columns, width, named, shared, False, more_blank)
+
+
+def unlisted(options: Sequence[Label], responses: list[Label]) -> list[Label]:
+    """Those of the responses that are no spelling of any option."""
+    matches = zip(responses, places_among(options, responses), strict=True)
+    return [response for response, match in matches if match is None]
 
 
 def as_people(X: Any) -> Any:

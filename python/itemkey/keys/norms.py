@@ -16,13 +16,18 @@ from ..inputs.table import Table
 from ..inputs.variables import MOST_CATEGORIES
 
 LEAST_PEOPLE = 10
+"""With fewer, one person would be worth over ten points of a percentile."""
 N_STEPS = 98
 """Percentiles run from 1 to 99."""
 ROUNDING = 1e-9
 """Figures of order 1 that differ by less are taken to be equal."""
+LEAST_SPREAD = 1e-12
+"""An SD, over the scores' size. Anything less is rounding error in a constant."""
 
 
 class Scored(NamedTuple):
+    """Some people's scores on one scale, and how much of it they answered."""
+
     scores: NDArray[np.float64]
     answered: NDArray[np.uint32]
     table: Table
@@ -115,6 +120,10 @@ class GroupNorms(NamedTuple):
     groups: dict[str, Norms | None]
     """None for a group that was too small to have its own."""
 
+    @property
+    def normed(self) -> dict[str, Norms]:
+        return {group: norms for group, norms in self.groups.items() if norms}
+
 
 def find_group_norms(
     scores: NDArray[np.float64], sem: float, column: str, places: NDArray[np.intp], names: list[str]
@@ -136,11 +145,18 @@ def find_group_norms(
 
 def find_norms(scores: NDArray[np.float64], sem: float) -> Norms:
     """A score's percentile is the share below it and half of those who tie with it."""
-    if len(scores) < LEAST_PEOPLE or (sd := float(scores.std(ddof=1))) <= 1e-12 * abs(scores[0]):
+    sd = float(scores.std(ddof=1)) if len(scores) >= LEAST_PEOPLE else 0.0
+    if not sd or sd <= LEAST_SPREAD * abs(scores[0]):
         raise InputError(
             "no_norms",
             f"norms need {LEAST_PEOPLE} people with scores that can be issued, and that vary",
         )
+    steps = _percentile_steps(scores, sd)
+    return checked_norms(len(scores), scores.mean(), sd, min(sem, sd), steps.tolist())
+
+
+def _percentile_steps(scores: NDArray[np.float64], sd: float) -> NDArray[np.float64]:
+    """The scores at which the rounded percentile becomes 2, 3 and so on."""
     ordered = np.sort(scores)
     # Scores that differ only by rounding error are tied.
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > ROUNDING * sd)
@@ -150,8 +166,8 @@ def find_norms(scores: NDArray[np.float64], sem: float) -> Norms:
     passed = np.nextafter(ordered[ends - 1] + ROUNDING * sd / 2, np.inf)
     rises = np.column_stack([reached, passed]).ravel()
     ranks = 100 * np.column_stack([(starts + ends) / 2, ends]).ravel() / len(scores)
-    steps = np.sort(rises[np.searchsorted(ranks, np.arange(N_STEPS) + 1.5 - ROUNDING)])
-    return checked_norms(len(scores), scores.mean(), sd, min(sem, sd), steps.tolist())
+    halfway_ranks = np.arange(N_STEPS) + 1.5
+    return np.sort(rises[np.searchsorted(ranks, halfway_ranks - ROUNDING)])
 
 
 def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: list[Any]) -> Norms:
@@ -163,7 +179,7 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
         tuple(finite("a step of the norms", step) for step in steps),
     )
     if norms.sd <= 0 or len(steps) != N_STEPS or steps != sorted(steps):
-        raise ValueError(f"the norms need an sd above 0, and {N_STEPS} rising steps")
+        raise InputError("key", f"the norms need an sd above 0, and {N_STEPS} rising steps")
     return norms
 
 

@@ -39,7 +39,7 @@ class Prorating(NamedTuple):
         return cls(centre, sizes, sizes.sum(), common_size, lows.sum(), highs.sum())
 
     def apply(self, sums: Floats, blanks: Floats, answered: NDArray[np.uint32]) -> Floats:
-        """Turns `sums` into totals, in place. It does the same to `blanks`, the size of each
-        person's, which it returns as ratios to the size of their answers."""
+        """Turns `sums` into totals, in place. `blanks` holds the size of each person's blanks, and
+        is overwritten and returned as that size over the size of their answers."""
         _core.prorate((self.centre, self.size, self.lowest, self.highest), answered, sums, blanks)
         return blanks

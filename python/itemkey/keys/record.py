@@ -10,11 +10,12 @@ from .._arguments import listing, show
 from .._display import Displayed
 from .._output import FilePath, atomic_write
 from .._typing import Array, Codes, PerItem
-from . import frames, storage
+from ..errors import InputError
+from . import frame_reading, frames, storage
 from .layout import Parts
 from .scale import ScaleKey
 from .scale_set import ScaleSet, from_parts
-from .signs import by_scale, read_signs, sign_table
+from .signs import by_scale, read_signs, sign_table, tidied
 
 
 class KeyRecord(Displayed):
@@ -54,10 +55,14 @@ class KeyRecord(Displayed):
         """
         keys = scales.values() if isinstance(scales, Mapping) else ()
         if not keys or any(type(key) is not cls or key.scales for key in keys):
-            raise ValueError("the scales must map one or more names to keys of one scale each")
+            raise InputError(
+                "scales", "the scales must map one or more names to keys of one scale each"
+            )
         named = {str(name).strip(): key.scale_set.only for name, key in scales.items()}
         if len(named) < len(scales) or "" in named:
-            raise ValueError(f"each scale needs a name of its own, unlike {listing(scales)}")
+            raise InputError(
+                "scales", f"each scale needs a name of its own, unlike {listing(scales)}"
+            )
         return cls(named)
 
     @classmethod
@@ -65,14 +70,15 @@ class KeyRecord(Displayed):
         cls,
         signs: PerItem,
         *,
-        scale: PerItem,
+        scale: PerItem | None = None,
         blank: Codes | None = None,
         min_answered: float = 0.5,
     ) -> Self:
         """Make a published key: a sum of ratings, with some items reversed.
 
         A reversed rating scores `low + high - rating`. A blank counts as the mean of the person's
-        own answers on that scale, each taken as a share of its item's range.
+        own answers on that scale. Where the items' ranges differ, the person gets the same share of
+        a blank item's range as they had of the ranges that they answered.
 
         Parameters
         ----------
@@ -80,8 +86,8 @@ class KeyRecord(Displayed):
             A minus before an item's name reverses it. A mapping of items to 1 or -1 can stand for a
             list. For the whole, so can a data frame of such signs, items by scales, or one with the
             columns `item`, `scale` and `sign`.
-        scale : (low, high), or mapping of those by item
-            The valid ratings.
+        scale : (low, high), or mapping of those by item, optional
+            The valid ratings. It is needed unless a table has them, as `low` and `high`.
         blank : code, list of codes, or mapping of those by item, optional
             What means no answer, beside NaN, None and empty text.
         min_answered : float
@@ -99,7 +105,9 @@ class KeyRecord(Displayed):
         >>> key.scales, key.score({"A1": 2, "A2": 6, "N1": 3, "N2": None}).tolist()
         (['agree', 'calm'], [[11.0, 8.0]])
         """
-        if (scales := by_scale(signs)) is None:
+        signs = tidied(signs)
+        scales = by_scale(signs)
+        if scales is None:
             return cls._from_parts({"": read_signs(signs, scale, min_answered)}).with_blank(blank)
         keys = {
             name: cls._from_parts({"": read_signs(items, scale, min_answered)})
@@ -132,7 +140,7 @@ class KeyRecord(Displayed):
         >>> ik.Key.from_frame(weights).score(pd.DataFrame({"q1": ["B", None]})).tolist()
         [-0.25, 0.0]
         """
-        return cls._from_parts(frames.read(frame)).with_blank(blank)
+        return cls._from_parts(frame_reading.read(frame)).with_blank(blank)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
@@ -151,7 +159,7 @@ class KeyRecord(Displayed):
         try:
             return cls._from_parts(storage.loads(Path(path).read_bytes()))
         except ValueError as error:
-            raise ValueError(f"cannot open {path} as a key: {error}") from None
+            raise InputError("key", f"cannot open {path} as a key: {error}") from None
 
     def save(self, path: FilePath) -> None:
         """Write the key as JSON, whole or not at all. docs/formats.md describes the file.
@@ -176,7 +184,8 @@ class KeyRecord(Displayed):
         return [name for name in self.scale_set.by_name if name]
 
     def __getitem__(self, scale: Hashable) -> Self:
-        if str(scale) not in (scales := self.scales):
+        scales = self.scales
+        if str(scale) not in scales:
             raise KeyError(f"the key has no scale {show(scale)}, but {listing(scales) or 'none'}")
         return type(self)({"": self.scale_set.by_name[str(scale)]})
 
@@ -263,9 +272,10 @@ class KeyRecord(Displayed):
         return title, frames.weights_only(self.scale_set.parts()).dropna(axis=1, how="all")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, KeyRecord) and [*self.scale_set.parts().items()] == [
-            *other.scale_set.parts().items()
-        ]
+        if not isinstance(other, KeyRecord):
+            return False
+        # As lists, since the scales' order is that of the scores' columns.
+        return list(self.scale_set.parts().items()) == list(other.scale_set.parts().items())
 
     def __hash__(self) -> int:
         return hash(tuple(tuple(scale.rules) for scale in self.scale_set.by_name.values()))

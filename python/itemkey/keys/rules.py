@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from .._arguments import checked_scale, finite, show
 from ..data.scales import Range
+from ..errors import InputError, setting_error
 from ..inputs.labels import TRUTH, Label, fold, identity, labels
+
+MOST_LISTED = 1000
+"""Steps of a scale, for it to be spelled out. One with more is a measure, and no rating."""
 
 
 class Linear(NamedTuple):
@@ -51,12 +55,14 @@ class Linear(NamedTuple):
 
     def spelled_out(self) -> "Weighted | None":
         """A weight for each rating, if the scale has whole ones that can be listed."""
-        low, high = self.scale or (0.5, 0.5)
-        if low % 1 or high % 1 or high - low > 1000:
+        if self.scale is None:
+            return None
+        low, high = self.scale
+        if low % 1 or high % 1 or high - low > MOST_LISTED:
             return None
         ratings = tuple(range(int(low), int(high) + 1))
-        *weights, blank = (self.constant + self.weight * rating for rating in (*ratings, self.fill))
-        return Weighted(ratings, tuple(weights), blank)
+        weights = tuple(self.constant + self.weight * rating for rating in ratings)
+        return Weighted(ratings, weights, self.blank)
 
 
 class Weighted(NamedTuple):
@@ -107,11 +113,13 @@ def as_numbers(options: Sequence[Label]) -> list[float]:
     return [math.nan if isinstance(option, str) else option for option in options]
 
 
-def checked_linear(item: Hashable, *numbers: object, scale: Sequence[object] | None) -> Linear:
-    """A rule from a file or a table: its weight, constant and fill, and its scale."""
-    weight, constant, fill = (
-        _number(item, name, value) for name, value in zip(Linear._fields, numbers, strict=False)
-    )
+def checked_linear(
+    item: Hashable, weight: object, constant: object, fill: object, scale: Sequence[object] | None
+) -> Linear:
+    """A rule from a file or a table."""
+    weight = _number(item, "weight", weight)
+    constant = _number(item, "constant", constant)
+    fill = _number(item, "fill", fill)
     ends = None if scale is None else checked_scale(f"the scale of item {show(item)}", scale)
     return Linear(weight, constant, fill, ends)
 
@@ -122,9 +130,9 @@ def checked_weighted(
     """A rule from a file or a table."""
     responses = checked_labels(f"the options of item {show(item)}", options)
     if len({identity(r) if isinstance(r, str) else r for r in responses}) < len(responses):
-        raise ValueError(f"item {show(item)} has an option more than once")
+        raise InputError("key", f"item {show(item)} has an option more than once")
     if len(weights) != len(responses):
-        raise ValueError(f"item {show(item)} needs one weight for each option")
+        raise InputError("key", f"item {show(item)} needs one weight for each option")
     numbers = tuple(_number(item, "weight", weight) for weight in weights)
     return Weighted(tuple(responses), numbers, _number(item, "blank's weight", blank))
 
@@ -132,7 +140,9 @@ def checked_weighted(
 def checked_link(item: Hashable, numbers: Sequence[object]) -> Link:
     link = [_number(item, "link", number) for number in numbers]
     if len(link) != 3 or link[1] <= 0 or link[2] < 0:
-        raise ValueError(f"the link of item {show(item)} needs a mean, a loading and a variance")
+        raise InputError(
+            "key", f"the link of item {show(item)} needs a mean, a loading and a variance"
+        )
     return link[0], link[1], link[2]
 
 
@@ -143,15 +153,17 @@ def checked_range(
 
 
 def checked_min_answered(share: object) -> float:
-    if not 0 <= (number := finite("min_answered", share)) <= 1:
-        raise ValueError(f"min_answered is a share of the items, from 0 to 1, not {show(share)}")
+    number = finite("min_answered", share)
+    if not 0 <= number <= 1:
+        problem = f"is a share of the items, from 0 to 1, not {show(share)}"
+        raise setting_error("min_answered", problem)
     return number
 
 
 def checked_labels(name: str, values: Sequence[object]) -> list[Label]:
     responses = labels(values)
     if len(responses) < len(values):
-        raise ValueError(f"{name} must be numbers or words")
+        raise InputError("key", f"{name} must be numbers or words")
     return responses
 
 

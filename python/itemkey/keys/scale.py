@@ -17,7 +17,7 @@ from ..data.checks.blanks import find_booklets
 from ..data.division import Congeneric, Division, Labels, declared_testlets
 from ..data.points import check_no_blank_is_a_mark
 from ..data.scales import Range
-from ..errors import Finding
+from ..errors import Finding, InputWarning
 from ..inputs.labels import Label
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
@@ -46,12 +46,22 @@ class Aligned(NamedTuple):
             raise self.table.explained(error) from None
 
 
+class ScaleFigures(NamedTuple):
+    split_half: float
+    alpha: float
+    sem: float
+    omega: float
+    testlets: list[list[int]]
+    """The places of each one's items."""
+
+
 def restated(
     table: Table, columns: list[int], rules: Sequence[Rule], ranges: Mapping[int, Range]
 ) -> Aligned:
     """Rules in the coding of a table, whose columns of words hold places among their labels."""
     pairs = list(zip(columns, rules, strict=True))
-    table = table.as_numbers(c for c, r in pairs if isinstance(r, Linear) or r.takes_numbers)
+    numeric = (column for column, rule in pairs if isinstance(rule, Linear) or rule.takes_numbers)
+    table = table.as_numbers(numeric)
 
     def plain(column: int, rule: Rule) -> Any:
         if isinstance(rule, Linear):
@@ -68,6 +78,8 @@ def restated(
 
 @dataclass
 class ScaleKey:
+    """One scale of a key: its rules, which the core holds, and its layout."""
+
     core: _core.Key
     layout: KeyLayout
     options: Sequence[Sequence[Label]] | Mapping[int, Sequence[Label]] = ()
@@ -75,19 +87,26 @@ class ScaleKey:
 
     @classmethod
     def from_rules(cls, rules: Sequence[Rule], layout: KeyLayout) -> Self:
-        plain = [r if isinstance(r, Linear) else (as_numbers(r.options), *r[1:]) for r in rules]
-        pairs = zip(layout.columns, rules, strict=True)
-        options = {column: rule.options for column, rule in pairs if isinstance(rule, Weighted)}
+        plain: list[Any] = []
+        options = {}
+        for column, rule in zip(layout.columns, rules, strict=True):
+            if isinstance(rule, Weighted):
+                plain.append((as_numbers(rule.options), rule.weights, rule.blank))
+                options[column] = rule.options
+            else:
+                plain.append(rule)
         return cls(_core.Key(plain), layout, options)
 
     @property
     def rules(self) -> list[Rule]:
-        return [
-            Linear(*rule)
-            if len(rule) == 4
-            else Weighted(tuple(self.options[column]), tuple(rule[1]), rule[2])
-            for column, rule in zip(self.layout.columns, self.core.rules(), strict=True)
-        ]
+        rules: list[Rule] = []
+        for column, plain in zip(self.layout.columns, self.core.rules(), strict=True):
+            if len(plain) == 4:
+                rules.append(Linear(*plain))
+            else:
+                _, weights, blank = plain
+                rules.append(Weighted(tuple(self.options[column]), tuple(weights), blank))
+        return rules
 
     @cached_property
     def marks(self) -> dict[int, float]:
@@ -119,7 +138,8 @@ class ScaleKey:
         if located.data is not None:
             declared = located.data.cells.declared
             self._check_marks(declared.blank, declared.more_blank, located.columns)
-        table, ranges = self.layout.find_items(located), self.layout.ranges
+        table = self.layout.find_items(located)
+        ranges = self.layout.ranges
         if ranges and (not check or "check" in located.vouched):
             ranges = {place: accepted.unchecked() for place, accepted in ranges.items()}
         if table.labels:
@@ -129,29 +149,29 @@ class ScaleKey:
 
     def score(self, located: Located, fill: bool, check: bool = True, name: str = "") -> Scored:
         """With `fill`, everyone has a score, however few items they answered."""
-        aligned, layout = self.align(located, check), self.layout
-        key, table, (_, _, columns) = aligned
+        layout = self.layout
+        aligned = self.align(located, check)
+        n_items = len(located.columns)
         scores, answered, n_silent = aligned.run(_core.Key.totals)
         shown = sem = missed = None
         if layout.design:
-            shown = layout.shown(located, table)
-            scores, sem = _core.Forms(shown).equate(
-                key, layout.links, [True] * len(columns), scores
-            )
+            shown = layout.shown(located, aligned.table)
+            forms = _core.Forms(shown)
+            scores, sem = forms.equate(aligned.key, layout.links, [True] * n_items, scores)
         elif layout.prorated:
             missed = self._prorating.apply(scores, self._blank_sizes(aligned, answered), answered)
         scored = Scored(
             scores,
             answered,
-            table,
-            len(columns),
+            aligned.table,
+            n_items,
             layout.keyed,
             shown,
             sem,
             missed,
             layout.min_answered,
         )
-        least = layout.min_answered * len(columns)
+        least = layout.min_answered * n_items
         if not fill and (n_silent or (least and answered.min() < least)):
             _withhold(scored, name)
         if layout.equating:
@@ -167,22 +187,21 @@ class ScaleKey:
     def score_group(self, located: Located, check: bool, blanks_are_omits: bool) -> Scored:
         """For a figure about all of these people, which booklets would spoil."""
         scored = self.score(located, True, check)
-        for finding in () if blanks_are_omits else self.booklets(located, scored):
-            raise finding
+        if not blanks_are_omits:
+            for finding in self.booklets(located, scored):
+                raise finding
         return scored
 
     def item_scores(self, located: Located, check: bool = True) -> pd.DataFrame:
         aligned = self.align(located, check)
-        _, table, (_, _, columns) = aligned
-        extra, sizes = None, []
+        table = aligned.table
+        per_blank = None
+        sizes = []
         if self.layout.prorated:
-            sums, answered, _ = aligned.run(_core.Key.totals)
-            totals, blanks = sums.copy(), self._blank_sizes(aligned, answered)
-            self._prorating.apply(totals, blanks.copy(), answered)
-            extra = (totals - sums) / np.where(blanks > 0, blanks, 1)
+            per_blank = self._prorated_share(aligned)
             sizes = self._prorating.sizes.tolist()
-        scores = np.empty((table.n_people, len(columns)), order="F")
-        aligned.run(_core.Key.item_scores, extra, sizes, scores.T)
+        scores = np.empty((table.n_people, len(located.columns)), order="F")
+        aligned.run(_core.Key.item_scores, per_blank, sizes, scores.T)
         if self.layout.design:
             scores[~self.layout.shown(located, table)] = np.nan
         return pd.DataFrame(scores, table.index, pd.Index([*self.layout.items]), copy=False)
@@ -209,9 +228,8 @@ class ScaleKey:
         self, located: Located, check: bool, blanks_are_omits: bool, by: str | None
     ) -> Self:
         scored = self.score_group(located, check, blanks_are_omits)
-        used, sem = scored.issued & (scored.answered > 0), math.nan
-        if scored.sem is None and used.any():
-            sem = self.reliability(located, used, Division((), (), self.testlets(located)))[2]
+        used = scored.counted
+        sem = self.sem(located, used) if scored.sem is None and used.any() else math.nan
         norms = find_norms(scored.scores[used], sem)
         by_group = None
         if by is not None:
@@ -222,30 +240,36 @@ class ScaleKey:
     def mean_filled(self, located: Located) -> Self:
         """With each blank counting as its item's mean among these people, as item figures need."""
         found = self.align(located, False).run(_core.Key.mean_filled).rules()
-        filled = [
-            rule._replace(fill=plain[2])
-            if isinstance(rule, Linear)
-            else rule._replace(blank=plain[2])
-            for rule, plain in zip(self.rules, found, strict=True)
-        ]
+        filled: list[Rule] = []
+        for rule, plain in zip(self.rules, found, strict=True):
+            mean = plain[2]  # A line's fill, or the weight of a blank among options.
+            filled.append(
+                rule._replace(fill=mean) if isinstance(rule, Linear) else rule._replace(blank=mean)
+            )
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
     def reliability(
         self, located: Located, used: NDArray[np.bool_], division: Division
-    ) -> tuple[float, float, float, float, list[list[int]]]:
-        """Split-half, alpha, the standard error, omega and the testlets, among those `used`."""
+    ) -> ScaleFigures:
+        """Among those `used`."""
         aligned = self.align(located, False)
         if self.layout.prorated:
             aligned = aligned._replace(key=aligned.run(_core.Key.mean_filled))
         split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
         if not found and self.marks:
-            sem = aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))[2]
+            sem = ScaleFigures(
+                *aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))
+            ).sem
         if not self.layout.keyed and sem > 0:
             totals, answered, _ = aligned.run(_core.Key.totals)
             sem = complete_sheets_error(sem, totals[used], answered[used], len(located.columns))
         if self.layout.equating:
             sem *= self.layout.equating.slope
-        return split_half, alpha, sem, omega, found
+        return ScaleFigures(split_half, alpha, sem, omega, found)
+
+    def sem(self, located: Located, used: NDArray[np.bool_]) -> float:
+        """The standard error of measurement, which keeps any testlets whole."""
+        return self.reliability(located, used, Division((), (), self.testlets(located))).sem
 
     def testlets(self, located: Located) -> Labels | None:
         """The key's, or else a dataset's. None leaves them to be found, as only an exam's are."""
@@ -259,9 +283,18 @@ class ScaleKey:
     def _prorating(self) -> Prorating:
         return Prorating.of(self.rules, self.layout.by_range)
 
+    def _prorated_share(self, aligned: Aligned) -> Floats:
+        """What prorating adds to each person's total, for each unit of their blanks' size."""
+        sums, answered, _ = aligned.run(_core.Key.totals)
+        blanks = self._blank_sizes(aligned, answered)
+        totals = sums.copy()
+        self._prorating.apply(totals, blanks.copy(), answered)
+        return (totals - sums) / np.where(blanks > 0, blanks, 1)
+
     def _blank_sizes(self, aligned: Aligned, answered: NDArray[np.uint32]) -> Floats:
         """How much of a prorated scale each person left blank."""
-        if (size := self._prorating.common_size) is None:
+        size = self._prorating.common_size
+        if size is None:
             return aligned.run(_core.Key.blank_sizes, self._prorating.sizes.tolist())
         blanks: Floats = (len(self.layout.items) - answered).astype(float)
         blanks *= size
@@ -270,12 +303,12 @@ class ScaleKey:
 
 def _withhold(scored: Scored, name: str) -> None:
     """Makes NaN the score of anyone who answered too little, and says so."""
-    if (unscored := ~scored.has_score).any():
-        scored.scores[unscored] = np.nan
-        how_many = "none"
-        if scored.answered[unscored].any():
-            how_many = f"under {scored.min_answered:.0%}"
-        items = f"the items of {show(name)}" if name else "the key's items"
-        first = scored.table.person(int(unscored.argmax()))
-        message = f"{unscored.sum()} answered {how_many} of {items}, and score NaN"
-        warnings.warn(f"{message}; the first is {first}", stacklevel=5)
+    unscored = ~scored.has_score
+    if not unscored.any():
+        return
+    scored.scores[unscored] = np.nan
+    how_many = f"under {scored.min_answered:.0%}" if scored.answered[unscored].any() else "none"
+    items = f"the items of {show(name)}" if name else "the key's items"
+    first = scored.table.person(int(unscored.argmax()))
+    message = f"{unscored.sum()} answered {how_many} of {items}, and score NaN"
+    warnings.warn(InputWarning("unscored", f"{message}; the first is {first}"), stacklevel=5)

@@ -8,6 +8,7 @@ from typing import Any
 from .._arguments import count, finite
 from ..data.forms import FormDesign
 from ..data.scales import Range
+from ..errors import InputError
 from ..inputs.convert import MOST_ITEMS
 from .equating import Drift, Equating
 from .layout import KeyLayout, Part, Parts
@@ -24,17 +25,20 @@ from .rules import (
     checked_weighted,
 )
 
-FORMAT, VERSION = "itemkey key", 5
+FORMAT = "itemkey key"
+VERSION = 5
 
 
 def dumps(parts: Parts) -> str:
     """Floats are written with all their digits, so scores keep their bits."""
     scales = {name: _body(*part) for name, part in parts.items()}
-    document = {"format": FORMAT, "version": VERSION, **scales.get("", {"scales": scales})}
+    body = scales.get("", {"scales": scales})
+    document = {"format": FORMAT, "version": VERSION, **body}
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
 
 
-def _body(rules: Sequence[Rule], layout: KeyLayout) -> dict[str, Any]:
+def _entries(rules: Sequence[Rule], layout: KeyLayout) -> list[dict[str, Any]]:
+    """One for each item."""
     entries = [
         {"item": item if type(item) is int else str(item), "column": column, **rule._asdict()}
         for item, column, rule in zip(layout.items, layout.columns, rules, strict=True)
@@ -51,8 +55,13 @@ def _body(rules: Sequence[Rule], layout: KeyLayout) -> dict[str, Any]:
         entry["link"] = link
     for entry, topic in zip(entries, layout.topics, strict=False):
         entry["topic"] = topic
+    return entries
+
+
+def _body(rules: Sequence[Rule], layout: KeyLayout) -> dict[str, Any]:
     body = {name: getattr(layout, name) for name in ("n_columns", "named", "keyed", "blank")}
-    later = {
+    body["items"] = _entries(rules, layout)
+    optional = {
         "prorated": layout.prorated,
         "by_range": layout.by_range,
         "min_answered": layout.min_answered,
@@ -61,7 +70,7 @@ def _body(rules: Sequence[Rule], layout: KeyLayout) -> dict[str, Any]:
         "norms": layout.norms and layout.norms._asdict(),
         **records(layout),
     }
-    return body | {"items": entries} | {name: value for name, value in later.items() if value}
+    return body | {name: value for name, value in optional.items() if value}
 
 
 def records(layout: KeyLayout) -> dict[str, Any]:
@@ -84,10 +93,10 @@ def read_records(document: dict[str, Any], layout: KeyLayout) -> None:
             {name: None if norms is None else _norms(norms) for name, norms in groups.items()},
         )
         if layout.norms is None:
-            raise ValueError("norms by group need the norms of everyone too")
+            raise InputError("key", "norms by group need the norms of everyone too")
     if "equating" in document:
         if layout.design:
-            raise ValueError("a key with forms cannot be equated too")
+            raise InputError("key", "a key with forms cannot be equated too")
         layout.equating = _equating(document["equating"])
 
 
@@ -95,34 +104,22 @@ def loads(text: bytes) -> Parts:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not JSON ({error})") from None
+        raise InputError("key", f"it is not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError("it is not a key file")
-    if not 1 <= (version := _field(document, "version", int)) <= VERSION:
-        raise ValueError(
-            f"its format version is {version}, and this itemkey reads up to {VERSION}: upgrade"
+        raise InputError("key", "it is not a key file")
+    version = _field(document, "version", int)
+    if not 1 <= version <= VERSION:
+        raise InputError(
+            "key",
+            f"its format version is {version}, and this itemkey reads up to {VERSION}: upgrade",
         )
     scales = _field(document, "scales", dict) if "scales" in document else {"": document}
     return {name: _part(body) for name, body in scales.items()}
 
 
 def _part(document: dict[str, Any]) -> Part:
-    entries, blank = _field(document, "items", list), _field(document, "blank", list)
-    width = _field(document, "n_columns", int, type(None))
-    n_columns = count("n_columns", len(entries) if width is None else width, most=MOST_ITEMS)
-    items = [_field(entry, "item", str, int) for entry in entries]
-    columns = [count("column", entry.get("column"), 0, n_columns - 1) for entry in entries]
-    if not items or len(set(map(str, items))) < len(items) or len(set(columns)) < len(items):
-        raise ValueError("it must list one or more items, each once")
-    named, keyed = _field(document, "named", bool), _field(document, "keyed", bool)
-    more = {
-        place: checked_labels("blank_codes", _field(entry, "blank_codes", list))
-        for place, entry in enumerate(entries)
-        if "blank_codes" in entry
-    }
-    layout = KeyLayout(
-        items, columns, width, named or width is None, checked_labels("blank", blank), keyed, more
-    )
+    entries = _field(document, "items", list)
+    layout = _layout(document, entries)
     layout.prorated = _flag(document, "prorated")
     layout.by_range = _flag(document, "by_range")
     layout.min_answered = checked_min_answered(document.get("min_answered", 0))
@@ -134,17 +131,36 @@ def _part(document: dict[str, Any]) -> Part:
     if "norms" in document:
         layout.norms = _norms(_field(document, "norms", dict))
     if "design" in document:
-        layout.design = _design(document["design"], len(items))
+        layout.design = _design(document["design"], len(entries))
         layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in entries]
     read_records(document, layout)
     rules = [_rule(entry) for entry in entries]
-    layout.ranges = {p: _range(entry) for p, entry in enumerate(entries) if "range" in entry}
+    layout.ranges = {at: _range(entry) for at, entry in enumerate(entries) if "range" in entry}
     layout.known_words = {
         place: rule.options
         for place, (entry, rule) in enumerate(zip(entries, rules, strict=True))
         if _flag(entry, "other_words_are_blank") and isinstance(rule, Weighted)
     }
     return rules, layout
+
+
+def _layout(document: dict[str, Any], entries: list[Any]) -> KeyLayout:
+    """Its required part: the items, their positions and their blank codes."""
+    blank = checked_labels("blank", _field(document, "blank", list))
+    width = _field(document, "n_columns", int, type(None))
+    n_columns = count("n_columns", len(entries) if width is None else width, most=MOST_ITEMS)
+    items = [_field(entry, "item", str, int) for entry in entries]
+    columns = [count("column", entry.get("column"), 0, n_columns - 1) for entry in entries]
+    if not items or len(set(map(str, items))) < len(items) or len(set(columns)) < len(items):
+        raise InputError("key", "it must list one or more items, each once")
+    named = _field(document, "named", bool) or width is None
+    keyed = _field(document, "keyed", bool)
+    more_blank = {
+        place: checked_labels("blank_codes", _field(entry, "blank_codes", list))
+        for place, entry in enumerate(entries)
+        if "blank_codes" in entry
+    }
+    return KeyLayout(items, columns, width, named, blank, keyed, more_blank)
 
 
 def _norms(record: Any) -> Norms:
@@ -173,7 +189,9 @@ def _equating(record: object) -> Equating:
         tuple(common),
     )
     if equating.slope <= 0 or len(equating.variance) != 3:
-        raise ValueError("the equating needs a slope above 0, and three terms of its variance")
+        raise InputError(
+            "key", "the equating needs a slope above 0, and three terms of its variance"
+        )
     return equating
 
 
@@ -186,21 +204,22 @@ def _range(entry: dict[str, Any]) -> Range:
 
 
 def _design(record: object, n_items: int) -> FormDesign:
-    codes, forms = _field(record, "not_shown", list), _field(record, "forms", dict)
-    return FormDesign(
-        tuple(c if c is None else checked_labels("not_shown", [c])[0] for c in codes),
-        _field(record, "column", str, type(None)),
-        {f: [count("a place", p, 0, n_items - 1) for p in _field(forms, f, list)] for f in forms},
-    )
+    codes = _field(record, "not_shown", list)
+    not_shown = [None if code is None else checked_labels("not_shown", [code])[0] for code in codes]
+    stored = _field(record, "forms", dict)
+    forms = {}
+    for name in stored:
+        forms[name] = [count("a place", at, 0, n_items - 1) for at in _field(stored, name, list)]
+    return FormDesign(tuple(not_shown), _field(record, "column", str, type(None)), forms)
 
 
 def _rule(entry: dict[str, Any]) -> Rule:
     if "options" not in entry:
         scale = _field(entry, "scale", list, type(None))
-        return checked_linear(
-            entry["item"], *(entry.get(f) for f in Linear._fields[:3]), scale=scale
-        )
-    options, weights = _field(entry, "options", list), _field(entry, "weights", list)
+        weight, constant, fill = map(entry.get, ["weight", "constant", "fill"])
+        return checked_linear(entry["item"], weight, constant, fill, scale)
+    options = _field(entry, "options", list)
+    weights = _field(entry, "weights", list)
     return checked_weighted(entry["item"], options, weights, entry.get("blank"))
 
 
@@ -214,5 +233,5 @@ def _flag(record: dict[str, Any], name: str) -> bool:
 
 def _field(record: object, name: str, *kinds: type) -> Any:
     if not isinstance(record, dict) or name not in record or type(record[name]) not in kinds:
-        raise ValueError(f"its field {name!r} is missing or of the wrong type")
+        raise InputError("key", f"its field {name!r} is missing or of the wrong type")
     return record[name]

@@ -10,8 +10,7 @@ from ..data.options import is_double, is_mark
 from ..data.scales import Range
 from ..inputs.codes import CODES
 from ..inputs.labels import Label, identity
-from ..inputs.spelling import places_among
-from .layout import Located
+from .layout import Located, unlisted
 from .rules import Linear, Rule, Weighted
 from .scale import ScaleKey
 
@@ -21,19 +20,22 @@ MARGIN = 2
 
 def admitting(scale: ScaleKey, located: Located, fixed: Collection[int]) -> ScaleKey:
     """The key with a place for likely responses, except in the columns that are `fixed`."""
-    layout, rules, ranges = scale.layout, scale.rules, dict(scale.layout.ranges)
+    layout = scale.layout
+    rules = scale.rules
+    ranges = dict(layout.ranges)
     table = layout.find_items(located)
     for place, rule in enumerate(rules):
         if layout.columns[place] in fixed:
             continue
         if isinstance(rule, Weighted) and (layout.keyed or not rule.takes_numbers):
             given = list(table.tally(located.columns[place]))
-            matches = zip(given, places_among(rule.options, given), strict=True)
-            new = [r for r, match in matches if match is None and _is_likely(r, rule)]
+            new = [each for each in unlisted(rule.options, given) if _is_likely(each, rule)]
             weights = [_typical_weight(rule, layout.keyed)] * len(new)
             rules[place] = Weighted((*rule.options, *new), (*rule.weights, *weights), rule.blank)
-        elif accepted := ranges.get(place) or _closed_range(rule):
-            ranges[place] = _widened(accepted)
+        else:
+            accepted = ranges.get(place) or _closed_range(rule)
+            if accepted:
+                ranges[place] = _widened(accepted)
     return ScaleKey.from_rules(rules, replace(layout, ranges=ranges))
 
 
@@ -46,21 +48,27 @@ def _closed_range(rule: Rule) -> Range | None:
 
 def _widened(accepted: Range) -> Range:
     """Its closed ends are moved out, though not as far as a code."""
-    low, high = accepted.low - MARGIN, accepted.high + MARGIN
-    return accepted._replace(
-        low=accepted.low if accepted.open_below else low + (low in CODES),
-        high=accepted.high if accepted.open_above else high - (high in CODES),
-    )
+    low = accepted.low
+    high = accepted.high
+    if not accepted.open_below:
+        low -= MARGIN - 1 if low - MARGIN in CODES else MARGIN
+    if not accepted.open_above:
+        high += MARGIN - 1 if high + MARGIN in CODES else MARGIN
+    return accepted._replace(low=low, high=high)
 
 
 def _is_likely(response: Label, rule: Weighted) -> bool:
     if not isinstance(response, str):
-        near = (closed := _closed_range(rule)) and _widened(closed)
-        return bool(near and near.low <= response <= near.high)
+        closed = _closed_range(rule)
+        if closed is None:
+            return False
+        near = _widened(closed)
+        return near.low <= response <= near.high
     words = [str(identity(option)) for option in rule.options if isinstance(option, str)]
     if not words or is_mark(response):
         return False
-    if any(len(word) > 1 and not is_double(word) for word in words) or is_double(response):
+    are_letters = all(len(word) <= 1 or is_double(word) for word in words)
+    if not are_letters or is_double(response):
         return True
     return len(response) == 1 and ord(response.upper()[0]) <= ord(max(words)[0]) + MARGIN
 
