@@ -201,6 +201,8 @@ class Items:
         kinds = said.each("kind")
         numeric = {*said.known("scale"), *(i for i, kind in enumerate(kinds) if kind == "number")}
         table = table.spelled(self.orders).as_numbers(sorted(numeric - self.orders.keys()))
+        if not self.answers:  # On an exam, a blank is a wrong answer, so it must be declared.
+            table = table.without_missing(self.orders)
         ranked = {}
         for item, order in self.orders.items():
             if len({*map(identity, order)}) < len(order):

@@ -117,6 +117,16 @@ class Table:
                 changed[item] = np.where(is_code, np.nan, self.floats(np.s_[:, item]))
         return self.with_columns(changed)
 
+    def without_missing(self, options: Mapping[int, Sequence[Label]]) -> "Table":
+        """With NA and its like made blanks, in each of these items whose options lack them."""
+        codes = {}
+        for item, listed in options.items():
+            missing = [r for r in self.labels.get(item, ()) if fold(r) in NOT_AVAILABLE]
+            places = places_among(listed, missing) if missing else []
+            if None in places:
+                codes[item] = [r for r, place in zip(missing, places, strict=True) if place is None]
+        return self.without([], codes) if codes else self
+
     def compact(self) -> "Table":
         """With wide numbers as bytes, if that loses nothing, for a job that reads them often."""
         if self.labels or self.values.itemsize == 1:
