@@ -130,4 +130,4 @@ def test_a_biodata_key_takes_quotas(run, command):
     biodata = f"{command} survey.csv --id id --criterion y --against criterion"
     run(f"{biodata} {quotas} -o key.json --report page.html")
     assert [int(item[1:]) > 5 for item in ik.Key.load("key.json").items] == [0, 1, 1, 1]
-    assert "It had to take 1 from 'early', 3 from 'late'." in unescape(read("page.html"))
+    assert "The key had to take 1 from 'early', 3 from 'late'." in unescape(read("page.html"))

@@ -11,7 +11,7 @@ from scipy.stats import pearsonr
 from sklearn.linear_model import Ridge
 
 import itemkey as ik
-from itemkey.validation.drift import has_drifted
+from itemkey.validation.drift import has_drifted, lacks_low_scores
 
 CUT = 19
 
@@ -214,3 +214,48 @@ def test_a_key_with_scales_gives_the_criterions_own():
 def test_bad_input_is_named(given, message):
     with pytest.raises(ValueError, match=message):
         validate(**given)
+
+
+def test_hires_are_recognised_from_the_norms_without_a_cut():
+    alike = HIRES.assign(group=np.resize(["a", "b"], len(HIRES)))
+    text = repr(validate(alike, cut=None).report())
+    assert "None of these people scores as low" in text
+    assert all(claim not in text for claim in ("the norms may not suit", "have moved by over"))
+    assert "lowest impact ratio" not in text
+    assert "give everyone who applied" in repr(validate(applicants=HIRES).report())
+
+
+@pytest.mark.parametrize("n_people", [15, 60, 400])
+def test_like_people_are_not_taken_for_hires(n_people):
+    for seed in range(2, 12):
+        assert not lacks_low_scores(validate(cohort(n_people, seed), cut=None)._background.pool)
+
+
+def test_people_who_all_score_higher_have_drifted_and_were_not_selected():
+    coached = POOL.assign(q2=(POOL["q2"] + 2).clip(1, 5))
+    text = repr(validate(coached, cut=None).report())
+    assert "the norms may not suit" in text
+    assert "give the applicants" not in text
+
+
+def test_a_typed_fill_is_not_taken_for_an_earlier_mean():
+    table = ik.ItemSelector(6).fit(FIRST[ITEMS], FIRST["y"]).key_.to_frame()
+    assert validate(POOL, ik.Key.from_frame(table)).item_drift["shift"].notna().all()
+    assert validate(POOL, ik.Key.from_frame(table.assign(fill=3))).item_drift["shift"].isna().all()
+
+
+@pytest.mark.parametrize("subgroups", ["group", ["group", "q0"]])
+def test_groups_that_need_different_lines_are_among_the_findings(subgroups):
+    underrated = POOL.assign(y=POOL["y"] + (POOL["group"] == "b"))
+    note = "every group in 'group': their intercepts differ"
+    assert note in repr(validate(underrated, subgroups=subgroups).report())
+    shuffled = POOL.assign(group=POOL["group"].to_numpy()[::-1])
+    assert "every group in 'group'" not in repr(validate(shuffled, subgroups=subgroups).report())
+
+
+def test_the_correction_for_range_is_thorndikes():
+    r = SCORES[SCORES >= CUT].corr(HIRES["y"])
+    widening = SCORES.std() / SCORES[SCORES >= CUT].std()
+    expected = r * widening / np.sqrt(1 + r**2 * (widening**2 - 1))
+    found = validate(applicants=POOL).corrected
+    assert found.loc["range restriction", "estimate"] == approx(expected)

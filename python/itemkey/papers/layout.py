@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..report.findings import side_by_side
+from ..report.tables import side_by_side
 
 WIDTH = 96
 

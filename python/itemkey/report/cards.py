@@ -9,34 +9,34 @@ import pandas as pd
 from ..analysis.items import ItemAnalysis
 from ..analysis.plots import MOST_TRACES
 from ..data.dataset import Dataset
-from .findings import Card, Section, Trace, grid, wording_of
+from .findings import Card, Section, Trace, wording_of
+from .tables import TextTable, text_table
 
 
 def cards(analysis: ItemAnalysis, data: Dataset, alerts: Mapping[Hashable, str]) -> Section:
     """All the options are formatted as one table, since pandas is slow to make many small ones."""
     options = analysis.options[analysis.options["count"] > 0]
     pairs = list(zip(options["item"].tolist(), options["response"], strict=True))
-    rights = options["right"].tolist() if "right" in options else [False] * len(options)
-    names = [_name(response, right) for (_, response), right in zip(pairs, rights, strict=True)]
-    table = options.drop(columns=["item", "right", "response"], errors="ignore")
-    labels = getattr(data.cells.X, "attrs", {}).get("labels", {})
-    meanings = [labels.get(str(item), {}).get(response) or "" for item, response in pairs]
-    if any(meanings):
-        table.insert(0, "label", meanings)
-    whole = grid(table.set_axis(pd.Index(names, name="response")))
+    are_right = options["right"].tolist() if "right" in options else [False] * len(options)
+    names = list(map(_name, options["response"], are_right))
+    shares = options["share"].to_numpy()
+    table = _options_table(options, names, data)
+    points = _points(analysis.traces)
+    wording = wording_of(data)
 
-    points, places = _points(analysis.traces), defaultdict(list)
-    for place, (item, _) in enumerate(pairs):
-        places[item].append(place)
-    wording, shares, found = wording_of(data), options["share"].to_numpy(), []
-    for item, rows in places.items():
-        drawn = sorted(rows, key=lambda row: (not rights[row], -shares[row]))[:MOST_TRACES]
-        traces = [Trace(names[row], points[pairs[row]], rights[row]) for row in sorted(drawn)]
+    rows_by_item = defaultdict(list)
+    for row, (item, _) in enumerate(pairs):
+        rows_by_item[item].append(row)
+    found = []
+    for item, rows in rows_by_item.items():
+        # Right answers are always drawn, and then the commonest of the others.
+        drawn = sorted(rows, key=lambda row: (not are_right[row], -shares[row]))[:MOST_TRACES]
+        traces = [Trace(names[row], points[pairs[row]], are_right[row]) for row in sorted(drawn)]
         found.append(
             Card(
                 title=str(item),
                 caption=wording.get(str(item), ""),
-                table=whole._replace(rows=[whole.rows[row] for row in rows]),
+                table=table._replace(rows=[table.rows[row] for row in rows]),
                 traces=traces,
                 alert=alerts.get(item, ""),
             )
@@ -50,6 +50,17 @@ def cards(analysis: ItemAnalysis, data: Dataset, alerts: Mapping[Hashable, str])
     )
 
 
+def _options_table(options: pd.DataFrame, names: list[str], data: Dataset) -> TextTable:
+    """With any value labels that the file had."""
+    table = options.drop(columns=["item", "right", "response"], errors="ignore")
+    labels = getattr(data.cells.X, "attrs", {}).get("labels", {})
+    pairs = zip(options["item"].tolist(), options["response"], strict=True)
+    meanings = [labels.get(str(item), {}).get(response) or "" for item, response in pairs]
+    if any(meanings):
+        table.insert(0, "label", meanings)
+    return text_table(table.set_axis(pd.Index(names, name="response")))
+
+
 def _name(response: object, is_right: bool) -> str:
     if response is None:
         return "(blank)"
@@ -59,7 +70,8 @@ def _name(response: object, is_right: bool) -> str:
 def _points(traces: pd.DataFrame) -> dict[tuple[Hashable, object], list[tuple[float, float]]]:
     """By item and response, with each item's rest scores running from 0 to 1."""
     rest = traces.groupby("item", sort=False)["mean_rest"]
-    low, high = rest.transform("min"), rest.transform("max")
+    low = rest.transform("min")
+    high = rest.transform("max")
     across = np.nan_to_num((traces["mean_rest"] - low) / (high - low), nan=0.5)
     columns = traces["item"].tolist(), traces["response"], across, traces["share"]
     points = defaultdict(list)

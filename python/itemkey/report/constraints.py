@@ -10,9 +10,7 @@ from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
 from ..inputs.labels import is_by_column
-
-MOST_NAMED = 50
-"""Items, in a sentence."""
+from .findings import MOST_NAMED
 
 
 def constraints(builder: object) -> str:
@@ -20,7 +18,7 @@ def constraints(builder: object) -> str:
         return ""
     sentences = []
     if builder.per_content is not None:
-        sentences.append(f"It had to take {_quotas(builder.per_content)}.")
+        sentences.append(f"The key had to take {_quotas(builder.per_content)}.")
     if isinstance(builder, ItemSelector):
         for names, how in (builder.include, "forced in"), (builder.exclude, "kept out"):
             if several(names):
@@ -40,15 +38,18 @@ def areas_of(builder: object, data: Dataset) -> pd.DataFrame | None:
 
 
 def _quotas(per_content: Any) -> str:
-    def span(quota: object) -> str:
-        least, most = several(quota)[0], several(quota)[-1]
-        if most is None:
-            return f"{least} or more"
-        return str(least) if least == most else f"{least} to {most}"
-
     if not is_by_column(per_content):
-        return f"{span(per_content)} of its items from each content area"
-    return ", ".join(f"{span(quota)} from {show(area)}" for area, quota in per_content.items())
+        return f"{_span(per_content)} of its items from each content area"
+    return ", ".join(f"{_span(quota)} from {show(area)}" for area, quota in per_content.items())
+
+
+def _span(quota: object) -> str:
+    """A quota is one number, or the least and the most."""
+    least = several(quota)[0]
+    most = several(quota)[-1]
+    if most is None:
+        return f"{least} or more"
+    return str(least) if least == most else f"{least} to {most}"
 
 
 def _signs(direction: Any) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from .._arguments import listing, show
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset
+from .tables import TextTable, aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
     from ..estimates.validity import ValidityEstimate
 
 LEVEL = 0.95
-MOST_WORDING = 60
-"""Characters, in a terminal."""
+LINE_WIDTH = 100
+"""Characters of prose, in a terminal."""
+MOST_NAMED = 50
+"""Items, in a sentence that should name them all."""
 
 
 class Headline:
-    """An estimate, with the names of any further figures of its own that programs are given."""
+    """An estimate, with the names of any further attributes that programs are given."""
 
     def __init__(
         self,
@@ -35,13 +38,29 @@ class Headline:
         remark: str = "What to expect among new people.",
     ) -> None:
         self.remark = remark
-        self.estimate, self.apparent = result.estimate, result.apparent
+        self.estimate = result.estimate
+        self.apparent = result.apparent
         # A key that learned nothing from the sample has one figure, and nothing to flatter it.
         self.is_learned = is_learned
         low, high = result.confidence_interval(LEVEL)
         self.bounds = f"{LEVEL:.0%} interval {low:.3f} to {high:.3f}"
         more = {name: getattr(result, name) for name in ("apparent", "n_people", *details)}
         self.record = {"estimate": result.estimate, "interval": (low, high), **more}
+
+    @property
+    def flatters(self) -> bool:
+        return self.apparent > self.estimate
+
+    def label(self, measure: str) -> str:
+        return f"Cross-validated {measure}" if self.is_learned else measure.capitalize()
+
+    def lines(self, measure: str) -> list[str]:
+        """For the terminal."""
+        rows = [(self.label(measure), self.estimate, self.bounds)]
+        if self.is_learned:
+            remark = "in this sample; it flatters" if self.flatters else "in this sample"
+            rows.append((f"Apparent {measure}", self.apparent, remark))
+        return [f"{label:<29}{figure:6.3f}  ({remark})" for label, figure, remark in rows]
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,10 @@ class Section:
     references: list[str] = field(default_factory=list)
     cards: Sequence["Card"] = ()
 
+    def for_terminal(self) -> str:
+        table = "" if self.table is None else aligned(self.table)
+        return "\n".join(filter(None, [self.title, fill(self.text, LINE_WIDTH), table]))
+
 
 @dataclass(frozen=True)
 class Card:
@@ -62,7 +85,7 @@ class Card:
 
     title: str
     caption: str
-    table: "Grid"
+    table: TextTable
     traces: Sequence["Trace"] = ()
     alert: str = ""
 
@@ -73,14 +96,6 @@ class Trace(NamedTuple):
     name: str
     points: list[tuple[float, float]]
     is_right: bool
-
-
-class Grid(NamedTuple):
-    """A table as the page prints it."""
-
-    headings: list[str]
-    are_figures: list[bool]
-    rows: list[tuple[str, ...]]
 
 
 @dataclass
@@ -103,20 +118,15 @@ class Findings:
     """What was read, who was left out, and what the responses were taken for."""
 
     def text(self) -> str:
-        lines = []
-        for name, figure in self.headlines.items():
-            honest = f"Cross-validated {name}" if figure.is_learned else name.capitalize()
-            apparent = f"Apparent {name}"
-            lines.append(f"{honest:<29}{figure.estimate:6.3f}  ({figure.bounds})")
-            if figure.is_learned:
-                flatters = figure.apparent > figure.estimate
-                remark = "in this sample; it flatters" if flatters else "in this sample"
-                lines.append(f"{apparent:<29}{figure.apparent:6.3f}  ({remark})")
-        blocks = [self.title, "\n".join(lines), "\n".join([*self.account, *self.notes])]
-        for part in self.tables:
-            table = "" if part.table is None else aligned(part.table)
-            blocks.append("\n".join(filter(None, [part.title, fill(part.text, 100), table])))
-        return "\n\n".join(filter(None, [*blocks, "\n".join(self.alerts)]))
+        figures = [line for name, each in self.headlines.items() for line in each.lines(name)]
+        blocks = [
+            self.title,
+            "\n".join(figures),
+            "\n".join([*self.account, *self.notes]),
+            *(section.for_terminal() for section in self.tables),
+            "\n".join(self.alerts),
+        ]
+        return "\n\n".join(filter(None, blocks))
 
     def record(self) -> Any:
         return _plain(self.facts | {name: each.record for name, each in self.headlines.items()})
@@ -124,15 +134,15 @@ class Findings:
 
 def coding_notes(codebook: Codebook, items: Iterable[Hashable]) -> list[str]:
     """The scales that the items were taken to have."""
-    scales = defaultdict(list)
+    by_scale = defaultdict(list)
     for item in items:
-        scales[codebook[item].scale].append(item)
-    return [
-        f"Ratings were taken to run from {scale[0]:g} to {scale[1]:g}"
-        + (f" on {listing(members, 5)}." if len(scales) > 1 else ".")
-        for scale, members in scales.items()
-        if scale
-    ]
+        by_scale[codebook[item].scale].append(item)
+    notes = []
+    for scale, members in by_scale.items():
+        if scale:
+            where = f" on {listing(members, 5)}" if len(by_scale) > 1 else ""
+            notes.append(f"Ratings were taken to run from {scale[0]:g} to {scale[1]:g}{where}.")
+    return notes
 
 
 def criterion_name(name: Hashable) -> str:
@@ -148,69 +158,6 @@ def wording_of(data: Dataset) -> dict[str, str]:
 def with_wording(items: pd.DataFrame, wording: Mapping[str, str]) -> pd.DataFrame:
     texts = [wording.get(str(item), "") for item in items.index]
     return items.assign(wording=texts) if any(texts) else items
-
-
-def shown(table: pd.DataFrame) -> pd.DataFrame:
-    """With its index as columns, whole weights and scores as such, and limits in one cell."""
-    table = table.reset_index()
-    for name in {"weight", "cut", "lowest_score", "df", "residual_df"} & {*table}:
-        if table[name].dtype.kind == "f" and (table[name].round(9) % 1 == 0).all():
-            table[name] = table[name].round().astype(int)
-    for low in [name for name in table.columns if name == "low" or name.endswith("_low")]:
-        figure, high = table.columns[list(table).index(low) - 1], low.removesuffix("low") + "high"
-        table[figure] = [
-            cell(value) if math.isnan(least) else f"{cell(value)} ({cell(least)} to {cell(most)})"
-            for value, least, most in zip(
-                table[figure], table.pop(low), table.pop(high), strict=True
-            )
-        ]
-    if "note" in table and not table["note"].any():
-        del table["note"]
-    if "p" in table:
-        table["p"] = ["<0.001" if p < 0.0005 else cell(p) for p in table["p"]]
-    return table
-
-
-def grid(table: pd.DataFrame) -> Grid:
-    """With any wording beside the items' names."""
-    table = shown(table[sorted(table, key=lambda column: column != "wording")])
-    columns = [map(cell, values.tolist()) for _, values in table.items()]
-    are_figures = [dtype.kind in "fiu" for dtype in table.dtypes]
-    return Grid(list(map(heading, table)), are_figures, list(zip(*columns, strict=True)))
-
-
-def cell(value: object) -> str:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:z.3f}"
-    if isinstance(value, list):
-        return " or ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
-def heading(column: object) -> str:
-    """Quoted text is a user's own, and stays as it is."""
-    if str(column).endswith(("'", '"')):
-        return str(column)
-    return str(column).replace("item_rest", "item-rest").replace("ets_", "ETS_").replace("_", " ")
-
-
-def aligned(items: pd.DataFrame) -> str:
-    table, columns = shown(items), []
-    for name, values in table.items():
-        cells = [heading(name), *map(cell, values.tolist())]
-        if name == "wording":
-            cells = [t if len(t) <= MOST_WORDING else f"{t[: MOST_WORDING - 3]}..." for t in cells]
-        columns.append(cells)
-    return side_by_side(columns, [dtype.kind in "fi" for dtype in table.dtypes])
-
-
-def side_by_side(columns: Iterable[Sequence[str]], are_figures: Iterable[bool]) -> str:
-    """Figures are set to the right, and words to the left."""
-    padded = []
-    for cells, is_figure in zip(columns, are_figures, strict=True):
-        pad, width = str.rjust if is_figure else str.ljust, max(map(len, cells))
-        padded.append([pad(text, width) for text in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _plain(value: Any) -> Any:

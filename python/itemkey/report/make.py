@@ -8,6 +8,7 @@ from ..builders.binding import prepare
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..data.roles import Roles
+from ..errors import InputError, setting_error
 from ..estimates.shortening import Shortening
 from ..keys.description import dataset_for
 from ..keys.key import Key
@@ -58,19 +59,24 @@ def make_report(
     """
     if isinstance(builder, Key | Shortening):
         if y is not None or subgroups is not None:
-            raise ValueError("a finished key takes no y or subgroups here: give them to validate")
-        key: Key = builder.key if isinstance(builder, Shortening) else builder
-        data = dataset_for(key, X, Roles())
-        if isinstance(builder, Shortening):
-            return Report(shortening_findings(builder, key, data))
-        return Report(ScalesRun(key, data).findings())
+            problem = "a finished key takes no y or subgroups here: give them to validate"
+            raise InputError("argument", problem)
+        return _of_finished(builder, X)
     if not isinstance(builder, ItemSelector | OptionWeighter):
-        raise ValueError(
-            f"builder must be an ItemSelector or an OptionWeighter, not {type(builder).__name__}; "
-            "validate(...).report() takes any other"
+        raise setting_error(
+            "builder",
+            f"must be an ItemSelector or an OptionWeighter, not {type(builder).__name__}; "
+            "validate(...).report() takes any other",
         )
     if isinstance(builder, ItemSelector) and subgroups is not None:
-        raise ValueError("for an ItemSelector, give subgroups to validate instead")
+        raise InputError("argument", "for an ItemSelector, give subgroups to validate instead")
     builder, data = prepare(builder, X, Roles(y, subgroups=subgroups))
     run = SelectorRun if isinstance(builder, ItemSelector) else WeighterRun
     return Report(run(clone(builder), data, estimate, seed(random_state)).findings())
+
+
+def _of_finished(finished: Key | Shortening, X: MatrixLike) -> Report:
+    if isinstance(finished, Key):
+        return Report(ScalesRun(finished, dataset_for(finished, X, Roles())).findings())
+    data = dataset_for(finished.key, X, Roles())
+    return Report(shortening_findings(finished, finished.key, data))

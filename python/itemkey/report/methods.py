@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from sklearn.utils import get_tags
-
 from .._arguments import listing, several
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
 from ..builders.weighting import FIXED
 from ..estimates.reliability import ReliabilityEstimate
 from ..estimates.validity import ValidityEstimate
-from .findings import heading
+from .tables import heading
 
 WEIGHTS = {
     "number_right": "A right answer scored 1, and any other 0.",
@@ -55,10 +53,6 @@ def is_learned(builder: object) -> bool:
     return not (isinstance(builder, OptionWeighter) and builder.method in FIXED)
 
 
-def needs_criterion(builder: ItemSelector | OptionWeighter) -> bool:
-    return bool(get_tags(builder).target_tags.required)
-
-
 def building(builder: object) -> str:
     if isinstance(builder, OptionWeighter):
         return " ".join(_weighting(builder))
@@ -70,7 +64,7 @@ def building(builder: object) -> str:
 def _weighting(weighter: OptionWeighter) -> Iterator[str]:
     """It has been fitted."""
     method = weighter.method
-    if method == "shrunk" and needs_criterion(weighter):
+    if method == "shrunk" and weighter.needs_criterion():
         yield JOINT
         if weighter.n_items is not None or weighter.per_content is not None:
             yield "Items were added one at a time."
@@ -78,7 +72,7 @@ def _weighting(weighter: OptionWeighter) -> Iterator[str]:
     yield WEIGHTS.get(method, f"Options were weighted by the {heading(method)} method.")
     if not is_learned(weighter):
         return
-    if needs_criterion(weighter):
+    if weighter.needs_criterion():
         yield "People were ranked by the criterion."
     else:
         yield f"People were ranked by the other {'questions' if weighter.testlets_ else 'items'}."
@@ -122,7 +116,7 @@ def estimating(validity: ValidityEstimate | None) -> str:
     )
 
 
-def judging_reliability(fit: ReliabilityEstimate | None, learned: bool = True) -> str:
+def judging_reliability(fit: ReliabilityEstimate | None, is_held_out: bool = True) -> str:
     if fit is None:
         return ""
     if fit.is_split_half:
@@ -131,4 +125,4 @@ def judging_reliability(fit: ReliabilityEstimate | None, learned: bool = True) -
         text = "Reliability was estimated for congeneric items (Gilmer & Feldt, 1983)"
     if fit.testlets:
         text += ", with each testlet as one item"
-    return f"{text}, among people held out by cross-validation." if learned else f"{text}."
+    return f"{text}, among people held out by cross-validation." if is_held_out else f"{text}."

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 from .._core import __version__
 from .._extras import require
 from .._output import FilePath, atomic_write
-from .findings import Findings, cell, grid
+from .findings import Findings
+from .tables import cell, text_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ROWS = 50
-"""A longer table scrolls in a box of its own, except on paper."""
+"""A longer table scrolls in a box, except on paper."""
 
 
 class Report:
@@ -45,7 +46,7 @@ class Report:
         environment = jinja.Environment(
             autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        environment.filters.update(cell=cell, grid=grid, image=_image)
+        environment.filters.update(cell=cell, text_table=text_table, image=_image)
         template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
         self.html: str = template.render(
             findings=findings,
@@ -72,7 +73,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, the page's styles cannot touch the notebook's.
-        style, page = "width: 100%; height: 50rem; border: 0", escape(self.html)
+        style = "width: 100%; height: 50rem; border: 0"
+        page = escape(self.html)
         return f'<iframe sandbox title="Report" style="{style}" srcdoc="{page}"></iframe>'
 
 

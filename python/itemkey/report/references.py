@@ -29,4 +29,5 @@ REFERENCES = {
 
 def methods(*sentences: str) -> Section:
     text = " ".join(filter(None, [*sentences, f"The analyses used itemkey {__version__}."]))
-    return Section("Methods", text, references=[v for k, v in REFERENCES.items() if k in text])
+    cited = [reference for citation, reference in REFERENCES.items() if citation in text]
+    return Section("Methods", text, references=cited)

@@ -1,5 +1,7 @@
 """The key's scores and items, as several pages describe them."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -19,13 +21,13 @@ UNLIKE_ITEMS = (
 
 
 def distribution(
-    scores: NDArray[np.float64], sem: float | None = None, caveat: str = ""
+    scores: NDArray[np.float64], sem: float | None = None, caveat: str = "", whom: str = "people"
 ) -> Section:
     quartiles = np.percentile(scores, [0, 25, 50, 75, 100])
     names = ["lowest", "lower quartile", "median", "upper quartile", "highest"]
     figures = {"mean": scores.mean(), "SD": scores.std(ddof=1)}
     figures |= dict(zip(names, quartiles, strict=True))
-    text = f"The key's scores for these {len(scores):,} people."
+    text = f"The key's scores for these {len(scores):,} {whom}."
     if sem is not None:
         figures["standard error of measurement"] = sem
         text += (
@@ -54,8 +56,14 @@ def testlet_note(fit: ReliabilityEstimate) -> list[str]:
 
 
 def criterion_correlations(item_scores: pd.DataFrame, y: NDArray[np.float64]) -> pd.Series:
+    """NaN for an item on which everyone scores alike."""
     varying = item_scores.loc[:, np.ptp(item_scores.to_numpy(), axis=0) > 0]
     return pd.Series(varying.reset_index(drop=True).corrwith(pd.Series(y)), item_scores.columns)
+
+
+def chance_r(n_people: int) -> float:
+    """Two standard errors of a correlation that is truly zero."""
+    return 2 / math.sqrt(n_people)
 
 
 def weak(correlations: pd.Series, least: float) -> pd.Series:

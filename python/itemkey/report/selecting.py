@@ -1,6 +1,6 @@
 """What `itemkey select` found."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import Any, cast
 
@@ -16,7 +16,7 @@ from ..builders.selector import ItemSelector
 from ..data.dataset import Dataset
 from ..estimates.consistency import Reliability, reliability
 from ..estimates.gain import incremental
-from ..estimates.reliability import estimate_reliability
+from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
 from ..estimates.trial import cross_validated
 from ..estimates.validity import estimate_validity
 from ..keys.key import Key
@@ -32,11 +32,12 @@ from .findings import (
     with_wording,
     wording_of,
 )
-from .key import UNDERSTATES, key_section
+from .key import alpha_note, key_section
 from .methods import building, estimating, judging_reliability
 from .references import methods
 from .scores import (
     UNLIKE_ITEMS,
+    chance_r,
     criterion_correlations,
     distribution,
     standard_error,
@@ -49,8 +50,12 @@ class SelectorRun:
     """Fits a selector, and estimates how well its key will do."""
 
     def __init__(self, selector: ItemSelector, data: Dataset, estimate: str, seed: int) -> None:
-        self.selector, self.data, self.seed = selector.fit(data), data, seed
-        self.wording, self.reliability = wording_of(data), None
+        self.selector = selector.fit(data)
+        self.key: Key = selector.key_
+        self.data = data
+        self.seed = seed
+        self.wording = wording_of(data)
+        self.reliability: ReliabilityEstimate | None = None
         self.validity: Any = None  # With several criteria, it has an estimate for each.
         if data.criterion is not None:
             self.validity = estimate_validity(selector, data, method=estimate, random_state=seed)
@@ -58,61 +63,91 @@ class SelectorRun:
             self.reliability = estimate_reliability(selector, data, random_state=seed)
 
     def findings(self) -> Findings:
-        selector, key, validity = self.selector, self.selector.key_, self.validity
-        criterion = self.data.criterion and self.data.criterion.name
-        items = self._weights()
-        n_people = len(self.data) - selector.n_left_out_
-        covariates = several(selector.covariates)
-        notes: list[str] = []
-        account = [f"The key was built and cross-validated on {n_people:,} people."]
-        account += coding_notes(selector.codebook_, key.items)
-        if n_left_out := selector.n_left_out_:
-            lacking = "no answers" if self.reliability else "no criterion or no answers"
-            account.append(f"Left out for having {lacking}: {counted(n_left_out)}.")
-        headlines, tables = {}, [Section("", table=with_wording(items, self.wording))]
+        items = with_wording(self._weights(), self.wording)
         facts = {
-            "method": selector.method,
-            "criterion": key.scales or criterion,
-            "n_people": n_people,
+            "method": self.selector.method,
+            "criterion": self.key.scales or self._criterion,
+            "n_people": self._n_people,
             "n_items": len(items),
             "seed": self.seed,
-            "items": tables[0].table,
+            "items": items,
         }
+        findings = Findings(
+            title=f"A key of {len(items)} of {len(self.data.codebook)} items, {self._aim()}",
+            headlines={},
+            notes=[],
+            facts=facts,
+            tables=[Section("", table=items)],
+            sections=self._sections,
+            account=list(self._account()),
+        )
         if self.reliability:
-            headlines["reliability"] = Headline(self.reliability, "n_left_out", "testlets")
-            facts["alpha"] = cast(Reliability, reliability(key, self.data)).alpha
-            notes.append(
-                f"Alpha is {facts['alpha']:.3f} in this sample, which the items were chosen for."
-            )
-            facts["r_with_long"] = r_with_long(selector, self.data)
-            notes.append(
-                f"It correlates {facts['r_with_long']:.3f} with the long scale, taken as one sum "
-                "of all the items. To keep more of that, or to cut several scales, use shorten."
-            )
-            notes += testlet_note(self.reliability)
-        if key.scales:
-            facts["validities"] = table = self._validities()
-            tables.insert(0, Section("Cross-validated validity", table=table))
-        elif validity:
-            headlines["validity"] = Headline(validity, "n_left_out", "method")
-        if covariates:
-            notes.append(f"Items were chosen for what they add to {listing(covariates)}.")
-        if covariates and not key.scales:
-            bound = bind(selector, self.data.holding(covariates), None)
-            facts["gain"] = incremental(cross_validated(bound, self.seed, None)).estimate
-            notes[-1] += f" Among new people, the key adds {facts['gain']:.3f} to R squared."
-        aim = f"to predict {listing(key.scales) if key.scales else criterion_name(criterion)}"
-        aim = "for the most reliable short form" if self.reliability else aim
-        title = f"A key of {len(items)} of {len(self.data.codebook)} items, {aim}"
-        return Findings(title, headlines, notes, facts, tables, [], self._sections, account)
+            self._add_reliability(findings, self.reliability)
+        if self.validity is not None:
+            self._add_validity(findings)
+        if several(self.selector.covariates):
+            self._add_covariates(findings)
+        return findings
+
+    @property
+    def _criterion(self) -> Hashable:
+        return self.data.criterion.name if self.data.criterion else None
+
+    @property
+    def _n_people(self) -> int:
+        return int(len(self.data) - self.selector.n_left_out_)
+
+    def _aim(self) -> str:
+        if self.reliability:
+            return "for the most reliable short form"
+        return f"to predict {listing(self.key.scales) or criterion_name(self._criterion)}"
+
+    def _account(self) -> Iterator[str]:
+        yield f"The key was built and cross-validated on {self._n_people:,} people."
+        yield from coding_notes(self.selector.codebook_, self.key.items)
+        if self.selector.n_left_out_:
+            lacking = "no answers" if self.reliability else "no criterion or no answers"
+            yield f"Left out for having {lacking}: {counted(self.selector.n_left_out_)}."
+
+    def _add_reliability(self, findings: Findings, estimate: ReliabilityEstimate) -> None:
+        alpha = cast(Reliability, reliability(self.key, self.data)).alpha
+        with_long = r_with_long(self.selector, self.data)
+        findings.headlines["reliability"] = Headline(estimate, "n_left_out", "testlets")
+        findings.facts |= {"alpha": alpha, "r_with_long": with_long}
+        findings.notes += [
+            f"Alpha is {alpha:.3f} in this sample, which the items were chosen for.",
+            f"It correlates {with_long:.3f} with the long scale, taken as one sum of all the "
+            "items. To keep more of that, or to cut several scales, use shorten.",
+            *testlet_note(estimate),
+        ]
+
+    def _add_validity(self, findings: Findings) -> None:
+        if not self.key.scales:
+            findings.headlines["validity"] = Headline(self.validity, "n_left_out", "method")
+            return
+        table = self._validities()
+        findings.facts["validities"] = table
+        findings.tables.insert(0, Section("Cross-validated validity", table=table))
+
+    def _add_covariates(self, findings: Findings) -> None:
+        covariates = several(self.selector.covariates)
+        note = f"Items were chosen for what they add to {listing(covariates)}."
+        if not self.key.scales:
+            bound = bind(self.selector, self.data.holding(covariates), None)
+            gain = incremental(cross_validated(bound, self.seed, None)).estimate
+            findings.facts["gain"] = gain
+            note += f" Among new people, the key adds {gain:.3f} to R squared."
+        findings.notes.append(note)
 
     def _sections(self) -> Iterator[Section]:
-        selector, key, validity = self.selector, self.selector.key_, self.validity
+        selector = self.selector
+        key = self.key
+        validity = self.validity
         frequency = selection_frequency(selector, self.data, random_state=self.seed)
         if key.scales:
             validity = validity[key.scales[0]]
             yield Section("Cross-validated validity", "Of each scale.", self._validities())
-        yield self._key(frequency.table["frequency"])
+        yield self._key_section(frequency.table["frequency"])
         if not key.scales:
             scores = key.item_scores(self._sample).sum(axis=1).to_numpy()
             caveat = "" if self.reliability else UNLIKE_ITEMS
@@ -133,7 +168,7 @@ class SelectorRun:
 
     @property
     def _is_for_one_criterion(self) -> bool:
-        return not (self.selector.key_.scales or self.reliability)
+        return not (self.key.scales or self.reliability)
 
     @cached_property
     def _used(self) -> NDArray[np.bool_]:
@@ -148,26 +183,27 @@ class SelectorRun:
 
     @cached_property
     def _analysis(self) -> ItemAnalysis | None:
-        key = self.selector.key_
+        key = self.key
         if key.scales or len(key.items) < 2:
             return None
         return analyze_items(self._sample, key=key, check=False)
 
-    def _key(self, frequencies: pd.Series) -> Section:
-        key = self.selector.key_
+    def _key_section(self, frequencies: pd.Series) -> Section:
+        key = self.key
         figures = pd.DataFrame({"selected": frequencies}).loc[key.items]
-        if (areas := areas_of(self.selector, self.data)) is not None:
+        areas = areas_of(self.selector, self.data)
+        if areas is not None:
             figures = areas.join(figures, how="right")
         sentences = ["A blank counts as the item's mean.", constraints(self.selector)]
         if self._analysis:
             figures["blank_rate"] = self._analysis.items["blank_rate"]
             if self._is_for_one_criterion:
-                sentences.append(f"The key's alpha is {self._analysis.alpha:.3f}{UNDERSTATES}")
+                sentences.append(alpha_note(self._analysis.alpha))
         sentences.append('"Selected" is the share of half-samples that chose an item.')
         if self._is_for_one_criterion:
             y = self.data.target()[self._used]
             keyed_r = criterion_correlations(key.item_scores(self._sample), y)
-            chance = 2 / len(y) ** 0.5
+            chance = chance_r(len(y))
             figures["criterion_r"] = keyed_r * np.sign(self._weights()["weight"])
             figures["note"] = weak(keyed_r, chance)
             sentences.append(
@@ -196,13 +232,13 @@ class SelectorRun:
         return pd.DataFrame(figures).assign(n_people=found.n_people).rename_axis("criterion")
 
     def _weights(self) -> pd.DataFrame:
-        key = self.selector.key_
-        columns = {name: _steps(key[name]) for name in key.scales} or {"weight": _steps(key)}
+        key = self.key
+        columns = {name: _slopes(key[name]) for name in key.scales} or {"weight": _slopes(key)}
         return pd.DataFrame(columns, pd.Index(key.items, name="item"))
 
 
-def _steps(key: Key) -> dict[object, float]:
-    """A rating in words has a weight for each, a step apart."""
+def _slopes(key: Key) -> dict[object, float]:
+    """A rating in words has a weight for each word, and those are evenly spaced."""
     return {
         item: rule.weight if isinstance(rule, Linear) else rule.weights[1] - rule.weights[0]
         for item, rule in key.rules.items()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -16,46 +16,48 @@ from ..builders.weighter import OptionWeighter
 from ..data.dataset import Dataset
 from ..data.division import BY_ITEMS, spelled_out
 from ..data.points import has_points
+from ..errors import InputError, Setting
 from ..estimates.consistency import Reliability
 from ..estimates.consistency import reliability as fixed_reliability
 from ..estimates.decisions import Decisions, decisions_at
 from ..estimates.reliability import ReliabilityEstimate, estimate_reliability
-from ..estimates.validity import estimate_validity
+from ..estimates.validity import ValidityEstimate, estimate_validity
 from ..inputs.labels import in_order
 from .cards import cards
 from .constraints import areas_of, constraints
 from .exams import DECISIONS, POINTS, decision_note, points_notes, topic_sections
 from .findings import (
+    MOST_NAMED,
     Findings,
     Headline,
     Section,
     coding_notes,
     criterion_name,
-    heading,
     with_wording,
     wording_of,
 )
-from .key import UNDERSTATES, key_section
+from .key import alpha_note, key_section
 from .methods import (
     building,
     equating,
     estimating,
     is_learned,
     judging_reliability,
-    needs_criterion,
 )
 from .references import methods
 from .scores import (
     UNLIKE_ITEMS,
+    chance_r,
     criterion_correlations,
     distribution,
     standard_error,
     testlet_note,
     weak,
 )
+from .tables import heading
 
 WEAK = 0.15
-"""An item-rest correlation."""
+"""An item-rest correlation under which an item is marked as weak."""
 LEAST_GAIN = 1.01
 """An effective length. Weights that are worth less do not beat the baseline."""
 MANTEL_HAENSZEL = "the Mantel-Haenszel procedure (Holland & Thayer, 1988)"
@@ -74,110 +76,148 @@ class WeighterRun:
         cut: float | None = None,
     ) -> None:
         data.require_one_criterion()
-        self.weighter, self.data, self.seed = weighter, data, seed
-        by_rest = not needs_criterion(weighter)
+        by_rest = not weighter.needs_criterion()
+        if cut is not None and not by_rest:
+            problem = " gives a consistency, which needs a reliability; for a criterion, validate"
+            raise InputError("argument", Setting("cut"), problem)
         # People without a criterion still show what each option is worth.
-        book = weighter.fit(data.judging(None) if by_rest else data).codebook_
-        self.reliability = self.validity = None
+        self.weighter = weighter.fit(data.judging(None) if by_rest else data)
+        self.data = data
+        self.seed = seed
+        self.reliability: ReliabilityEstimate | None = None
+        self.validity: ValidityEstimate | None = None
+        self.decisions = Decisions()
         if by_rest:
             self.reliability = estimate_reliability(weighter, data, random_state=seed)
+            if cut is not None:
+                self.decisions = decisions_at(cut, self._scores(), self.reliability.estimate, None)
         if data.criterion is not None:
             self.validity = estimate_validity(weighter, data, method=estimate, random_state=seed)
-        self.decisions = Decisions()
-        if cut is not None:
-            if self.reliability is None:
-                raise ValueError(
-                    "a cut's consistency needs a reliability; for a criterion, validate"
-                )
-            self.decisions = decisions_at(cut, self._scores(), self.reliability.estimate, None)
-        self.has_points = has_points(book)
-        keyed = book.items() if data.items.answers else ()
+        self.has_points = has_points(weighter.codebook_)
+        keyed = weighter.codebook_.items() if data.items.answers else ()
         self.answers = {item: in_order(entry.answers) for item, entry in keyed}
-        flags = {name: getattr(weighter, name) for name in SHARED}
-        self.analysis = analyze_items(data, key=weighter.key_, **flags)
+        self.analysis = analyze_items(data, key=weighter.key_, **self._shared_settings())
+        self.wording = wording_of(data)
+        self.items = self._item_table()
+
+    def _shared_settings(self) -> dict[str, Any]:
+        """Those that say how to read the responses, which any other analysis needs too."""
+        return {name: getattr(self.weighter, name) for name in SHARED}
+
+    def _item_table(self) -> pd.DataFrame:
         items = self.analysis.items.drop(columns="probable_answer", errors="ignore")
         if self.answers:
             items.insert(0, "key", [self.answers[item] for item in items.index])
-        if not by_rest:
-            scores = weighter.key_.item_scores(data)[data.used]
-            items["criterion_r"] = criterion_correlations(scores, data.target()[data.used])
-        self.wording = wording_of(data)
-        self.items = with_wording(items, self.wording)
+        if not self.reliability:
+            used = self.data.used
+            scores = self.weighter.key_.item_scores(self.data)[used]
+            items["criterion_r"] = criterion_correlations(scores, self.data.target()[used])
+        return with_wording(items, self.wording)
 
     def findings(self) -> Findings:
-        n_people, n_items = self.analysis.n_people, len(self.analysis.items)
-        name, learned = self.data.criterion and self.data.criterion.name, is_learned(self.weighter)
+        topics = list(topic_sections(self.weighter.key_, self.data))
+        return Findings(
+            title=self._title(),
+            headlines=self._headlines(),
+            notes=list(self._notes()),
+            facts=self._facts(topics),
+            tables=[*self._forms, *topics, Section("", table=self._shown_items()), *self._dif()],
+            alerts=list(self._alerts().values()),
+            sections=self._sections,
+            account=list(self._account()),
+        )
+
+    @property
+    def _criterion(self) -> Hashable:
+        return self.data.criterion.name if self.data.criterion else None
+
+    def _title(self) -> str:
+        what = f"{heading(self.weighter.method).capitalize()} weights"
+        if self.has_points:
+            what = "Points"
+        items = counted(len(self.items), "item", "items")
+        n_people = (self.reliability or self.validity or self.analysis).n_people
+        title = f"{what} for {items}, from {n_people:,} people"
+        if is_learned(self.weighter) and self._is_no_better():
+            title += f", do not beat {self._baseline()}"
+        return title
+
+    def _headlines(self) -> dict[str, Headline]:
+        learned = is_learned(self.weighter)
         headlines = {}
-        notes: list[str] = []
-        account: list[str] = []
-        if fit := self.reliability:
-            details = "baseline", "effective_length", "testlets"
-            headlines["reliability"] = Headline(fit, *details, is_learned=learned)
-            notes += self._reliability_notes(fit)
-        notes += decision_note(self.decisions)
+        if self.reliability:
+            details = ["baseline", "effective_length", "testlets"]
+            headlines["reliability"] = Headline(self.reliability, *details, is_learned=learned)
+        if self.validity:
+            details = ["n_left_out", "method"]
+            headlines["validity"] = Headline(self.validity, *details, is_learned=learned)
+        return headlines
+
+    def _notes(self) -> Iterator[str]:
+        if self.reliability:
+            yield from self._reliability_notes(self.reliability)
+        yield from decision_note(self.decisions)
         if self.has_points:
             most = sum(rule.limits[1] for rule in self.weighter.key_.rules.values())
-            notes += [f"The exam is out of {most:g} points.", *points_notes(self.weighter.key_)]
+            yield f"The exam is out of {most:g} points."
+            yield from points_notes(self.weighter.key_)
+        if self.weighter.reversed_:
+            items = listing(self.weighter.reversed_, MOST_NAMED)
+            yield f"Turned round, as running against the others: {items}."
+        if self.validity:
+            among = f"among the {self.validity.n_people:,} people who have it"
+            yield f"Validity is against {criterion_name(self._criterion)}, {among}."
+
+    def _account(self) -> Iterator[str]:
         if not self.answers and self.reliability:
-            account.append("No right answers were given, so the responses were taken as ratings.")
-            account += coding_notes(self.weighter.codebook_, self.weighter.key_.items)
-        if turned := self.weighter.reversed_:
-            notes.append(f"Turned round, as running against the others: {listing(turned, 50)}.")
-        if n_left_out := self.analysis.n_left_out:
-            # Whoever answered other items still helped to choose these.
-            why = "of the table for answering none of its items"
-            why = why if self.weighter.n_items else "for answering nothing"
-            account.append(f"Left out {why}: {counted(n_left_out)}.")
-        if found := self.validity:
-            headlines["validity"] = Headline(found, "n_left_out", "method", is_learned=learned)
-            among = f"among the {found.n_people:,} people who have it"
-            notes.append(f"Validity is against {criterion_name(name)}, {among}.")
+            yield "No right answers were given, so the responses were taken as ratings."
+            yield from coding_notes(self.weighter.codebook_, self.weighter.key_.items)
+        if self.analysis.n_left_out:
+            why = "for answering nothing"
+            if self.weighter.n_items:  # Whoever answered other items still helped to choose these.
+                why = "of the table for answering none of its items"
+            yield f"Left out {why}: {counted(self.analysis.n_left_out)}."
+
+    def _facts(self, topics: list[Section]) -> dict[str, Any]:
         facts = {
             "method": self.weighter.method,
-            "criterion": name,
-            "n_people": n_people,
+            "criterion": self._criterion,
+            "n_people": self.analysis.n_people,
             "n_left_out": self.analysis.n_left_out,
-            "n_items": n_items,
-            "reversed": turned,
+            "n_items": len(self.items),
+            "reversed": self.weighter.reversed_,
             "seed": self.seed,
             "alpha": self.analysis.alpha,
             "flags": self.analysis.flags.to_dict(),
             "items": self.items,
             "dif": self.analysis.dif,
         }
-        what = f"{heading(self.weighter.method).capitalize()} weights"
-        title = (
-            f"{'Points' if self.has_points else what} for {counted(n_items, 'item', 'items')}, "
-            f"from {(self.reliability or self.validity or self.analysis).n_people:,} people"
-        )
-        if learned and self._is_no_better():
-            title += f", do not beat {self._baseline()}"
-        if forms := self._forms:
-            facts["forms"] = forms[0].table
+        if self._forms:
+            facts["forms"] = self._forms[0].table
         if self.decisions.cut is not None:
             facts["decisions"] = self.decisions._asdict()
-        if topics := [*topic_sections(self.weighter.key_, self.data)]:
+        if topics:
             facts["topics"] = topics[0].table
-        tables = [*forms, *topics, Section("", table=self._shown_items()), *self._dif()]
-        alerts = [*self._alerts().values()]
-        return Findings(title, headlines, notes, facts, tables, alerts, self._sections, account)
+        return facts
 
     def _reliability_notes(self, fit: ReliabilityEstimate) -> Iterator[str]:
         if fit.is_split_half:
             yield "Reliability is split-half."
         if self.weighter.method != "number_right" and not self.has_points:
             note = f"{self._baseline().capitalize()} gives {fit.baseline:.3f}"
-            if math.isfinite(length := fit.effective_length):
-                note += f", so these weights are worth a test {length:.2f} times as long"
+            if math.isfinite(fit.effective_length):
+                length = f"{fit.effective_length:.2f} times as long"
+                note += f", so these weights are worth a test {length}"
             yield f"{note}."
         if self.answers and fit.estimate < fit.baseline:
             yield "The method number_right may do better here."
         yield from testlet_note(fit)
-        if whole := self._over_found_testlets:
+        undivided = self._over_found_testlets
+        if undivided:
             yield (
-                f"The halves may divide these testlets: {spelled_out(whole.testlets)}. With each "
-                f"kept whole, the reliability is {whole.estimate:.3f}, and number right's "
-                f"{whole.baseline:.3f}."
+                f"The halves may divide these testlets: {spelled_out(undivided.testlets)}. With "
+                f"each kept whole, the reliability is {undivided.estimate:.3f}, and number right's "
+                f"{undivided.baseline:.3f}."
             )
 
     @cached_property
@@ -186,27 +226,27 @@ class WeighterRun:
         fit = self.reliability
         if fit is None or not fit.is_split_half or fit.testlets or self.data.items.forms:
             return None
-        whole = estimate_reliability(
+        undivided = estimate_reliability(
             self.weighter, self.data, split=BY_ITEMS, random_state=self.seed
         )
-        return whole if whole.testlets else None
+        return undivided if undivided.testlets else None
 
     def _is_no_better(self) -> bool:
         """Than the baseline, at what the weights aim for."""
-        if fit := self._over_found_testlets or self.reliability:
+        fit = self._over_found_testlets or self.reliability
+        if fit:
             return fit.estimate <= fit.baseline or fit.effective_length < LEAST_GAIN
         if not (self.answers and self.validity):
             return False
-        flags = {name: getattr(self.weighter, name) for name in SHARED}
-        usual = OptionWeighter("number_right", **flags).fit(self.data).apparent_validity_
-        return self.validity.estimate <= cast(float, usual)
+        number_right = OptionWeighter("number_right", **self._shared_settings()).fit(self.data)
+        return self.validity.estimate <= cast(float, number_right.apparent_validity_)
 
     def _sections(self) -> Iterator[Section]:
-        key, areas = self.weighter.key_, areas_of(self.weighter, self.data)
+        key = self.weighter.key_
         text = constraints(self.weighter)
         if not (self.reliability or self.answers) and len(key.items) > 1:
-            text += f" The key's alpha is {self.analysis.alpha:.3f}{UNDERSTATES}"
-        yield key_section(key, self.wording, text.strip(), areas)
+            text += f" {alpha_note(self.analysis.alpha)}"
+        yield key_section(key, self.wording, text.strip(), areas_of(self.weighter, self.data))
         yield self._items_section()
         sem = standard_error(key, self.data)
         yield distribution(self._scores(), sem, "" if self.reliability else UNLIKE_ITEMS)
@@ -263,7 +303,7 @@ class WeighterRun:
             note = weak(items["item_rest_r"], WEAK)
         else:
             assert self.validity is not None
-            chance = 2 / self.validity.n_people**0.5
+            chance = chance_r(self.validity.n_people)
             text = (
                 "Criterion r is the weighted item's correlation with the criterion in this sample, "
                 f"which flatters it. A weak item's is under two standard errors ({chance:.2f})."
@@ -290,7 +330,8 @@ class WeighterRun:
         return [Section("Forms", text, None if table is None or table.empty else table)]
 
     def _dif(self) -> Iterator[Section]:
-        if (table := self.analysis.dif) is not None:
+        table = self.analysis.dif
+        if table is not None:
             names = [each.name for each in self.data.variables["subgroups"]]
             yield Section(
                 f"Differential item functioning by {' and by '.join(map(show, names))}",
@@ -304,14 +345,17 @@ class WeighterRun:
     def _baseline(self) -> str:
         if self.answers:
             return "number right"
-        is_turned = self.weighter.reversed_
-        return "the sum with reversed items turned" if is_turned else "the options' order"
+        if self.weighter.reversed_:
+            return "the sum with reversed items turned"
+        return "the options' order"
 
     def _shown_items(self) -> pd.DataFrame:
-        # Items that are keyed to a criterion need not agree with each other.
-        idle = [] if self.reliability else ["mean", "item_rest_r", "alpha_if_deleted"]
-        idle += ["blank_rate"] * (len(self.items) == 1)  # Its blanks are the people left out.
-        return self.items.drop(columns=idle, errors="ignore")
+        hidden = []
+        if not self.reliability:  # Items that are keyed to a criterion need not agree.
+            hidden += ["mean", "item_rest_r", "alpha_if_deleted"]
+        if len(self.items) == 1:  # Its blanks are the people who were left out.
+            hidden.append("blank_rate")
+        return self.items.drop(columns=hidden, errors="ignore")
 
     def _alerts(self) -> dict[Hashable, str]:
         return {

@@ -34,12 +34,22 @@ class Background(NamedTuple):
     alpha: float
     """Among the applicants, if there are any."""
 
+    @property
+    def pool(self) -> Cohort:
+        """Those whose pass rates, impact and drift are given."""
+        return self.applicants or self.hired
+
+    @property
+    def pool_name(self) -> str:
+        return "the applicants" if self.applicants else "these people"
+
 
 def background(
     subject: Subject, hired: Cohort, applicants: Cohort | None, pool: Dataset
 ) -> Background:
     """`pool` holds the applicants or, without any, the trial's people."""
-    data, builder = subject.trial.data, subject.builder
+    data = subject.trial.data
+    builder = subject.builder
     alpha = math.nan
     if subject.key:
         with suppress(ValueError):  # One item has none.
@@ -61,9 +71,11 @@ def background(
 
 
 def _is_norm_group(subject: Subject) -> bool:
+    """No other group would match both the norms' size and their SD."""
     assert subject.key is not None
     assert subject.score is not None
-    if (norms := subject.key.norms) is None:
+    norms = subject.key.norms
+    if norms is None:
         return False
     scores = subject.score(subject.trial.data)
     scores = scores[~np.isnan(scores)]

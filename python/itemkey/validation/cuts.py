@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..estimates.sample import TIE_DIGITS, Floats
+from ..estimates.sample import TIE_DIGITS, UNDEFINED, Floats
 from .people import Cohort
 from .subgroups import lowest_ratio
 
@@ -13,6 +13,8 @@ STEPS_IN_AN_SD = 10
 """At least, where scores are not whole. Finer cuts would pass nearly the same people."""
 WIDEST_WHOLE = 100
 """An SD. Whole scores that spread further, such as sums of money, are cut like fractions."""
+STEP_DIGITS = 6
+"""A score within a millionth of a step of a cut falls short of it only by rounding error."""
 
 
 def cuts_table(
@@ -22,11 +24,12 @@ def cuts_table(
     pool = applicants or hired
     step = _step(pool.scores)
     lowest_hired = _steps_below(hired.scores, step).min()
+    round_cuts = _steps_below(np.concatenate([pool.scores, hired.scores]), step)
     rows = []
-    for cut in np.unique([in_use, *_steps_below(np.r_[pool.scores, hired.scores], step)]):
+    for cut in np.unique([in_use, *round_cuts]):
         success = hired.sample.rate(succeeded, hired.passed(cut))
         if applicants and cut < min(lowest_hired, in_use):
-            success = math.nan, math.nan, math.nan  # Nobody so low was ever seen at work.
+            success = UNDEFINED  # Nobody so low was ever seen at work.
         row = {"cut": cut, "pass_rate": pool.pass_rate(cut), "n": hired.n_passing(cut)}
         row |= dict(zip(("success_rate", "low", "high"), success, strict=True))
         rows.append(row | _impact(pool, cut))
@@ -51,9 +54,10 @@ def _step(scores: Floats) -> float:
         return 1.0
     widest = sd / STEPS_IN_AN_SD
     power = 10.0 ** math.floor(math.log10(widest))
-    return power * (5 if widest >= 5 * power else 2 if widest >= 2 * power else 1)
+    return max((n * power for n in (2, 5) if n * power <= widest), default=power)
 
 
 def _steps_below(scores: Floats, step: float) -> Floats:
     """The highest round cut that each score passes."""
-    return np.unique((np.floor((scores / step).round(6)) * step).round(TIE_DIGITS))
+    n_steps = np.floor((scores / step).round(STEP_DIGITS))
+    return np.unique((n_steps * step).round(TIE_DIGITS))

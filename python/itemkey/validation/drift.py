@@ -17,6 +17,12 @@ SMALL_SHIFT = 0.2
 """In SDs. Something has drifted if its whole interval lies further than this from zero."""
 MEANS_AGREE = 0.05
 """In SDs. Items' means add up to the norms' mean, but for people who lacked a criterion."""
+LEAST_MISSING = 0.1
+"""The share of the norm group who score under everyone here, if these people were selected."""
+JUST_UNDER = 1e-6
+"""In SDs. It leaves out those of the norm group who tie with the lowest score."""
+BY_CHANCE = 0.001
+"""The most often that like people may be taken to have been selected."""
 
 
 def score_drift(norms: Norms, hired: Cohort, applicants: Cohort | None) -> pd.DataFrame:
@@ -33,13 +39,12 @@ def score_drift(norms: Norms, hired: Cohort, applicants: Cohort | None) -> pd.Da
 
 def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame:
     """Each item's mean points, among the people `used`. Its shift is in their SDs."""
-    located = key.scale_set.layout.locate(data)
+    layout = key.scale_set.layout
+    located = layout.locate(data)
     points = key.item_scores(data)[used]
-    is_blank = key.scale_set.layout.find_items(located).blank(
-        np.ix_(used, np.array(located.columns))
-    )
+    is_blank = layout.find_items(located).blank(np.ix_(used, np.array(located.columns)))
     blank_rate = (points.notna() & is_blank).sum() / points.count()
-    if not key.scale_set.layout.keyed:  # With right answers, a blank is a wrong one.
+    if not layout.keyed:  # With right answers, a blank is a wrong one.
         points = points.mask(is_blank)
     earlier = pd.Series(_earlier_means(key), points.columns)
     table = pd.DataFrame({"earlier_mean": earlier, "mean": points.mean(), "blank_rate": blank_rate})
@@ -49,17 +54,23 @@ def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame
 
 
 def _earlier_means(key: Key) -> list[float]:
-    """A builder makes a blank worth its item's mean, and so the key remembers that mean.
+    """A builder makes a blank worth its item's mean, and so the key remembers that mean."""
+    worths = [rule.blank for rule in key.rules.values()]
+    return worths if _are_means(worths, key) else [math.nan] * len(worths)
 
-    Weights for options may give a blank any worth, so those must agree with the norms.
-    """
-    rules, norms = key.rules.values(), key.norms
-    blanks = [rule.blank for rule in rules]
-    are_ratings = all(isinstance(rule, Linear) for rule in rules)
-    add_up = norms is not None and abs(sum(blanks) - norms.mean) < MEANS_AGREE * norms.sd
-    if key.scale_set.layout.keyed or key.scale_set.layout.prorated or not (are_ratings or add_up):
-        return [math.nan] * len(blanks)
-    return blanks
+
+def _are_means(worths: list[float], key: Key) -> bool:
+    """Whether what the key's blanks are worth can be taken for its items' means."""
+    layout = key.scale_set.layout
+    if layout.keyed or layout.prorated:
+        return False
+    fills = [rule.fill for rule in key.rules.values() if isinstance(rule, Linear)]
+    if len(fills) == len(worths):
+        # Someone who types a table fills a blank with a rating, or with the middle of the scale.
+        return any(fill % 0.5 for fill in fills)
+    # Weights for options may give a blank any worth, so those must agree with the norms.
+    norms = key.norms
+    return norms is not None and abs(sum(worths) - norms.mean) < MEANS_AGREE * norms.sd
 
 
 def _shifts(shift: pd.Series, variance: pd.Series) -> pd.DataFrame:
@@ -69,3 +80,16 @@ def _shifts(shift: pd.Series, variance: pd.Series) -> pd.DataFrame:
 
 def has_drifted(table: pd.DataFrame) -> pd.Series:
     return (table["low"] > SMALL_SHIFT) | (table["high"] < -SMALL_SHIFT)
+
+
+def lacks_low_scores(cohort: Cohort) -> bool:
+    """Whether the bottom of the norm group is missing from it, as it is after selection."""
+    norms = cohort.norms
+    if norms is None:
+        return False
+    under_everyone = cohort.scores.min() - JUST_UNDER * norms.sd
+    share_missing = int(np.searchsorted(norms.steps, under_everyone)) / 100
+    # Among like people, each of the lowest scores is the norm group's with about this chance.
+    chance = norms.n_people / (norms.n_people + len(cohort.scores))
+    n_missing = share_missing * norms.n_people
+    return bool(share_missing >= LEAST_MISSING and chance**n_missing < BY_CHANCE)

@@ -24,10 +24,13 @@ from ..keys.norms import Norms
 from .subjects import Subject
 
 LEAST_APPLICANTS = 10
+"""As many as norms need. The SD of fewer says too little to correct by."""
 
 
 @dataclass(frozen=True)
 class Cohort:
+    used: NDArray[np.bool_]
+    """Which rows of their dataset these people are."""
     sample: Sample
     """Scores from keys that these people did not build."""
     scores: Floats
@@ -46,15 +49,16 @@ class Cohort:
         return self.sample.top(self.pass_rate(cut))
 
 
-def trials_cohort(subject: Subject, reference: object, has_applicants: bool) -> Cohort:
-    trial, variables = subject.trial, subject.trial.data.variables["subgroups"]
+def hired_cohort(subject: Subject, reference: object, has_applicants: bool) -> Cohort:
+    """Those who have a criterion. With applicants, `reference` is one of the applicants' groups."""
+    trial = subject.trial
+    variables = trial.data.variables["subgroups"]
     if has_applicants and variables:
         subgroups = {each.name: _among_hires(each, trial.used) for each in variables}
     else:
         subgroups = divide(variables, trial.used, reference)
-    return Cohort(
-        trial.sample, subject.scores, subgroups, subject.key.norms if subject.key else None
-    )
+    norms = subject.key.norms if subject.key else None
+    return Cohort(trial.used, trial.sample, subject.scores, subgroups, norms)
 
 
 def _among_hires(variable: Variable, used: NDArray[np.bool_]) -> Subgroups:
@@ -67,21 +71,25 @@ def _among_hires(variable: Variable, used: NDArray[np.bool_]) -> Subgroups:
 
 def applicants_dataset(applicants: Any, subject: Subject) -> Dataset:
     """Their subgroups are a dataset's own, or else the columns that have the same names."""
-    data, is_dataset = subject.trial.data, isinstance(applicants, Dataset)
+    data = subject.trial.data
+    is_dataset = isinstance(applicants, Dataset)
     if is_dataset and applicants.variables["subgroups"]:
         return cast(Dataset, applicants).judging(None)
     frame = applicants.cells.X if is_dataset else applicants
-    names = {each.name for each in data.variables["subgroups"]} & {*(column_names(frame) or ())}
+    columns = column_names(frame) or ()
+    names = [each.name for each in data.variables["subgroups"] if each.name in columns]
     roles = Roles(subgroups={name: frame[name] for name in names} or None)
     if is_dataset:
         return Dataset.of(applicants, roles).judging(None)
     if subject.key:
         return dataset_for(subject.key, frame, roles)
-    items = column_names(responses_of(data)) if column_names(frame) else None
+    items = column_names(responses_of(data)) if columns else None
     return prepare(subject.builder, frame[items] if items else frame, roles)[1]
 
 
-def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort, reference: object) -> Cohort:
+def applicants_cohort(data: Dataset, subject: Subject, hired: Cohort, reference: object) -> Cohort:
+    assert subject.score is not None
+    scores = subject.score(data)
     used = ~np.isnan(scores)
     if used.sum() < LEAST_APPLICANTS or not np.ptp(scores[used]):
         problem = f"applicants must hold at least {LEAST_APPLICANTS} people with scores that vary"
@@ -89,7 +97,7 @@ def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort, reference: o
     variables = []
     for name, known in hired.subgroups.items():
         variable = _namesake(name, data.variables["subgroups"], len(hired.subgroups))
-        if variable and {*map(fold, variable.categories(used)[1])} & {*map(fold, known.labels)}:
+        if variable and _share_a_group(variable.categories(used)[1], known.labels):
             variables.append(variable._replace(name=name))
             continue
         message = (
@@ -100,7 +108,11 @@ def applicants_cohort(data: Dataset, scores: Floats, hired: Cohort, reference: o
     subgroups = divide(variables, used, reference) if variables else {}
     # They have no criterion, and no figure of theirs reads one.
     sample = Sample(scores[used], scores[used], None)
-    return Cohort(sample, scores[used], subgroups, hired.norms)
+    return Cohort(used, sample, scores[used], subgroups, hired.norms)
+
+
+def _share_a_group(labels: list[Any], others: list[Any]) -> bool:
+    return not set(map(fold, labels)).isdisjoint(map(fold, others))
 
 
 def _namesake(name: Hashable, variables: list[Variable], n_wanted: int) -> Variable | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
-from ..errors import InputWarning
+from ..errors import InputError, InputWarning
 from ..estimates.sample import UNDEFINED, Cut, Figure, Floats, Sample, fisher, frame
 
 LIMITS = "estimate", "low", "high"
@@ -16,8 +16,9 @@ FIFTHS = ["top", "second", "middle", "fourth", "bottom"]
 
 
 def expectancy(sample: Sample, succeeded: Floats, ranked: Floats | None) -> pd.DataFrame:
-    """`ranked` holds any final key's own scores, in order. Each band runs down to one of them."""
-    cuts = [Cut.of_top(sample.ranked if ranked is None else ranked, n / 5) for n in range(1, 6)]
+    """`ranked` holds the scores on any final key, in order. Each band runs down to one of them."""
+    scores = sample.ranked if ranked is None else ranked
+    cuts = [Cut.of_top(scores, n_fifths / 5) for n_fifths in range(1, 6)]
     rows = {}
     for name, cut in zip(FIFTHS, cuts, strict=True):
         # Where one score fills a whole fifth, that fifth repeats the band above.
@@ -30,7 +31,8 @@ def expectancy(sample: Sample, succeeded: Floats, ranked: Floats | None) -> pd.D
 
 
 def classification(sample: Sample, succeeded: Floats, passed: Floats) -> pd.DataFrame:
-    failed, rejected = 1 - succeeded, 1 - passed
+    failed = 1 - succeeded
+    rejected = 1 - passed
     rows = {
         "auc": _auc(sample, succeeded),
         "hit_rate": sample.rate(passed * succeeded + rejected * failed, np.ones(len(passed))),
@@ -44,19 +46,25 @@ def classification(sample: Sample, succeeded: Floats, passed: Floats) -> pd.Data
 
 def _auc(sample: Sample, succeeded: Floats) -> Figure:
     """With DeLong's variance, on the logit scale."""
-    ranks, influence, variance = rankdata(sample.scores), np.zeros(len(succeeded)), 0.0
-    if (fewer := min(succeeded.sum(), len(succeeded) - succeeded.sum())) < 2:
+    n_rarer = min(succeeded.sum(), len(succeeded) - succeeded.sum())
+    if n_rarer < 2:
         outcome = "succeeded" if succeeded.sum() == 1 else "did not succeed"
         message = f"only one person {outcome}, so there is no AUC: it needs two of each outcome"
         warnings.warn(InputWarning("lone_outcome", message), stacklevel=4)
         return UNDEFINED
-    for side in succeeded == 0, succeeded == 1:
-        beaten, n = (ranks[side] - rankdata(sample.scores[side])) / (~side).sum(), side.sum()
-        auc, variance = float(beaten.mean()), variance + beaten.var(ddof=1) / n
-        influence[side] = (beaten - auc) / n * (2 * succeeded[side] - 1)
+    ranks = rankdata(sample.scores)
+    influence = np.zeros(len(succeeded))
+    variance = 0.0
+    # Those who succeeded come last, so the loop ends with their mean, which is the AUC.
+    for side, sign in (succeeded == 0, -1), (succeeded == 1, 1):
+        n = side.sum()
+        share_outscored = (ranks[side] - rankdata(sample.scores[side])) / (~side).sum()
+        auc = float(share_outscored.mean())
+        variance += share_outscored.var(ddof=1) / n
+        influence[side] = sign * (share_outscored - auc) / n
     if not variance:
         return auc, math.nan, math.nan
-    half = sample.critical_value(influence, fewer - 1) * math.sqrt(variance) / (auc * (1 - auc))
+    half = sample.critical_value(influence, n_rarer - 1) * math.sqrt(variance) / (auc * (1 - auc))
     return auc, expit(logit(auc) - half), expit(logit(auc) + half)
 
 
@@ -86,22 +94,32 @@ def _disattenuated(validity: Figure, reliability: float) -> Figure:
 
 def _unrestricted(validity: Figure, ratio: Figure) -> Figure:
     """Thorndike's Case II. The limits add the errors of the validity and of the SDs' ratio."""
-
-    def case_2(r: float, u: float) -> float:
-        return fisher(r / math.sqrt(u * u * (1 - r * r) + r * r))
-
-    z = case_2(validity[0], ratio[0])
-    by_ratio = (case_2(validity[0], ratio[1]) - case_2(validity[0], ratio[2])) / 2
-    down, up = (math.hypot(case_2(end, ratio[0]) - z, by_ratio) for end in validity[1:])
+    r, r_low, r_high = validity
+    u, u_low, u_high = ratio
+    z = _case_2(r, u)
+    by_ratio = (_case_2(r, u_low) - _case_2(r, u_high)) / 2
+    down = math.hypot(_case_2(r_low, u) - z, by_ratio)
+    up = math.hypot(_case_2(r_high, u) - z, by_ratio)
     return math.tanh(z), math.tanh(z - down), math.tanh(z + up)
+
+
+def _case_2(r: float, u: float) -> float:
+    """As Fisher's z. `u` is the restricted SD over the unrestricted."""
+    return fisher(r / math.sqrt(u * u * (1 - r * r) + r * r))
 
 
 def sd_ratio(sample: Sample, hired: Floats, applicants: Floats, shrinkage: float) -> Figure:
     """The final key's SD among people like these, over its SD among applicants."""
     if not hired.std():
-        raise ValueError("everyone has the same score, so the range cannot be corrected")
+        raise InputError("too_few", "everyone has the same score, so the range cannot be corrected")
     ratio = shrinkage * float(hired.std(ddof=1) / applicants.std(ddof=1))
-    squares = [(s - s.mean()) ** 2 / s.var() - 1 for s in (sample.scores, applicants)]
-    error = math.sqrt(sum(s.var() / len(s) for s in squares)) / 2
-    half = sample.critical_value(squares[0], math.inf) * error
+    of_hired = _influence_on_log_variance(sample.scores)
+    of_applicants = _influence_on_log_variance(applicants)
+    variance = of_hired.var() / len(of_hired) + of_applicants.var() / len(of_applicants)
+    # The log of an SD is half that of a variance.
+    half = sample.critical_value(of_hired, math.inf) * math.sqrt(variance) / 2
     return ratio, ratio * math.exp(-half), ratio * math.exp(half)
+
+
+def _influence_on_log_variance(scores: Floats) -> Floats:
+    return np.asarray((scores - scores.mean()) ** 2 / scores.var() - 1)

@@ -9,6 +9,7 @@ import pandas as pd
 from .._display import Displayed
 from .._output import FilePath
 from ..analysis import plots
+from ..errors import InputError
 from ..estimates.gain import Incremental
 from ..estimates.sample import Floats, frame
 from ..estimates.validity import ValidityEstimate
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Validation(Displayed):
-    """What `validate` found. docs/validating.md defines each figure.
+    """What `validate` found. docs/validating.md is a tutorial.
 
     A figure that was not asked for is None. Columns that end in `low` and `high` are 95% limits.
 
@@ -52,14 +53,17 @@ class Validation(Displayed):
         A row for each fifth of the scores, as nearly as ties allow: `mean_criterion`,
         `success_rate`, `low`, `high`, the `lowest_score`, and the `pass_rate` of a cut there.
     classification : DataFrame or None
-        For a criterion of two values, the AUC and the hit rates at the cut.
+        For a criterion of two values, the `auc` and, at the cut, the share of right decisions
+        (`hit_rate`), the sensitivity, the specificity and the two predictive values.
     incremental : Incremental or None
         What the key adds to the covariates.
     subgroups : DataFrame or None
         A row for each group: `n`, and with limits `d`, `pass_rate`, `impact_ratio`, `validity` and
-        `residual`. With applicants, the first three are for its `n_applicants`.
+        `residual`. With applicants, the first three are for its `n_applicants`. `d` is the gap from
+        the reference group's mean score, in SDs, and `residual` is how far the group's criterion
+        lies above the regression line that all groups share.
     cleary : DataFrame or None
-        F tests of whether the groups share one slope and one intercept.
+        F tests of whether the groups share one slope and then, given that, one intercept.
     corrected : DataFrame or None
         The validity, uncorrected and with each correction.
     criterion_reliability : float or None
@@ -71,7 +75,9 @@ class Validation(Displayed):
         any applicants, with each mean's `shift` from the norms, in their SDs.
     item_drift : DataFrame or None
         For a finished key, each item's `mean` points and `blank_rate` among the applicants, or else
-        these people. Where the key holds its `earlier_mean`, there is a `shift` too.
+        these people. A builder stores an item's `earlier_mean` as the worth of a blank, and then
+        there is a `shift` too. A key from signs or right answers holds no such means, but
+        `Key.equated_to` finds its drifted items from both years' responses.
 
     Examples
     --------
@@ -123,8 +129,8 @@ class Validation(Displayed):
         """
         if self.cut is None:
             return None
-        hired, applicants = self._background.hired, self._background.applicants
-        return cuts_table(hired, applicants, self.success, self.cut)
+        about = self._background
+        return cuts_table(about.hired, about.applicants, self.success, self.cut)
 
     def plot(self) -> "Figure":
         """Draw the pass rate, the success rate and the impact ratio against the cut.
@@ -135,7 +141,7 @@ class Validation(Displayed):
             A new figure, which `savefig` writes to a file. It needs the `report` extra.
         """
         if self.cuts is None or self.cut is None:
-            raise ValueError("cuts are on a key's scale, and this builder gives no key")
+            raise InputError("argument", "cuts are on a key's scale, and this builder gives no key")
         return plots.cuts(self.cuts, self.cut)
 
     def report(self, path: FilePath | None = None) -> Report:
@@ -158,15 +164,17 @@ class Validation(Displayed):
 
     def _display(self) -> tuple[str, pd.DataFrame]:
         rows = {"validity": (self.validity.estimate, *self.validity.confidence_interval())}
-        if gain := self.incremental:
+        gain = self.incremental
+        if gain:
             rows["gain in R squared"] = (gain.estimate, *gain.confidence_interval())
-        rows["success rate in the top fifth"] = tuple(self.expectancy.iloc[0, 1:4])
+        top_fifth = self.expectancy[["success_rate", "low", "high"]].iloc[0]
+        rows["success rate in the top fifth"] = tuple(top_fifth)
         if self.classification is not None:
             rows["AUC"] = tuple(self.classification.iloc[0])
         if self.corrected is not None:
             rows["corrected validity"] = tuple(self.corrected.iloc[-1])
         if self.drift is not None:
-            rows["shift from the norms"] = tuple(self.drift.iloc[-1, -3:])
+            rows["shift from the norms"] = tuple(self.drift[["shift", "low", "high"]].iloc[-1])
         table = frame(rows, "figure", LIMITS).reset_index()
         return f"What to expect among new people, from {self.validity.n_people:,}", table
 

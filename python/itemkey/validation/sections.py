@@ -10,11 +10,14 @@ import pandas as pd
 
 from .._arguments import listing, show
 from ..analysis import plots
-from ..report.findings import Card, Section, grid, heading, with_wording
-from ..report.key import UNDERSTATES, key_section
+from ..estimates.gain import Incremental
+from ..keys.key import Key
+from ..report.findings import Card, Section, with_wording
+from ..report.key import alpha_note, blank_note, key_section
 from ..report.methods import estimating
 from ..report.references import methods
 from ..report.scores import distribution
+from ..report.tables import heading, text_table
 from .background import Background
 from .drift import SMALL_SHIFT, has_drifted
 
@@ -29,45 +32,19 @@ PASS_RATES = np.arange(1, 10) / 10
 
 def tables(found: "Validation", about: Background) -> Iterator[Section]:
     """For the terminal and the page alike."""
-    if gain := found.incremental:
-        low, high = gain.confidence_interval()
-        figures = {"gain": gain.estimate, "low": low, "high": high}
-        figures |= {"covariates_alone": gain.baseline, "partial_r": gain.partial_r}
-        yield Section(
-            "Gain over the covariates",
-            f"What the key adds to the R squared of {listing(gain.covariates)}, among the "
-            f"{gain.n_people:,} people who have them.",
-            pd.DataFrame(figures, pd.Index(["R squared"], name="figure")),
-        )
-    idle = [] if found.auc is None else ["mean_criterion"]
-    idle += ["pass_rate"] if about.applicants else []  # Theirs is in the table of cuts.
-    yield Section(
-        EXPECTANCY,
-        f"Success is a criterion of {show(found.success)} or more, which {found.base_rate:.0%} "
-        "of everyone reached. People who tie stay together, so a band may not be an exact fifth. "
-        "All limits are 95% intervals.",
-        found.expectancy.drop(columns=idle),
-    )
+    if found.incremental:
+        yield _gain(found.incremental)
+    yield _expectancy(found, about)
     if found.cuts is not None:
         yield _cuts(found.cuts, found.cut, about)
     if found.classification is not None:
-        yield Section(
-            "Hits and misses",
-            "The AUC is the chance that a success outscores a failure, and the hit rate is the "
-            "share of all decisions at the cut that are right. Sensitivity is the share of "
-            "successes who pass, and specificity of failures who do not. The predictive "
-            "values are the shares of right decisions among those who pass and who do not.",
-            found.classification.rename(index=heading).rename(index={"auc": "AUC"}),
-        )
+        yield _hits(found.classification)
     if found.subgroups is not None and found.cleary is not None:
         yield from _subgroups(found.subgroups, found.cleary, about)
     if found.corrected is not None:
         yield Section("Corrected validity", _corrections(found), found.corrected)
     if found.drift is not None:
-        text = "Each mean's shift from the key's norms is in the norms' SDs."
-        if about.applicants:
-            text += " People who were selected score higher, so judge drift by the applicants."
-        yield Section("Scores beside the norms", text, found.drift.rename(columns={"sd": "SD"}))
+        yield _norms(found.drift, about)
     if found.item_drift is not None:
         yield _items(found.item_drift, about)
 
@@ -77,17 +54,71 @@ def page_sections(found: "Validation", about: Background) -> Iterator[Section]:
         if section.title == EXPECTANCY:
             section = replace(section, figure=plots.expectancy(found.expectancy, found.base_rate))
         elif section.title == CUTS and found.cuts is not None:
-            every = Card("Every cut", "", grid(_named_cuts(found.cuts, about)))
+            every = Card("Every cut", "", text_table(_named_cuts(found.cuts, about)))
             section = replace(section, figure=found.plot(), cards=[every])
         yield section
     if found.key:
-        text = about.constraints
-        if not math.isnan(about.alpha):
-            whom = "the applicants" if about.applicants else "these people"
-            text += f" Its alpha among {whom} is {about.alpha:.3f}{UNDERSTATES}"
-        yield key_section(found.key, about.wording, text.strip(), about.areas)
-        yield distribution((about.applicants or about.hired).scores)
+        yield _key(found.key, about)
+        whom = "applicants" if about.applicants else "people"
+        yield distribution(about.pool.scores, whom=whom)
     yield methods(*_methods(found, about))
+
+
+def _gain(gain: Incremental) -> Section:
+    low, high = gain.confidence_interval()
+    figures = {
+        "gain": gain.estimate,
+        "low": low,
+        "high": high,
+        "covariates_alone": gain.baseline,
+        "partial_r": gain.partial_r,
+    }
+    return Section(
+        "Gain over the covariates",
+        f"What the key adds to the R squared of {listing(gain.covariates)}, among the "
+        f"{gain.n_people:,} people who have them.",
+        pd.DataFrame(figures, pd.Index(["R squared"], name="figure")),
+    )
+
+
+def _expectancy(found: "Validation", about: Background) -> Section:
+    table = found.expectancy
+    if found.auc is not None:  # With two outcomes, the success rate says the same.
+        table = table.drop(columns="mean_criterion")
+    if about.applicants:  # Their pass rates are in the table of cuts.
+        table = table.drop(columns="pass_rate")
+    return Section(
+        EXPECTANCY,
+        f"Success is a criterion of {show(found.success)} or more, which {found.base_rate:.0%} "
+        f"of the {found.validity.n_people:,} people who have one reached. People who tie stay "
+        "together, so a band may not be an exact fifth. All limits are 95% intervals.",
+        table,
+    )
+
+
+def _hits(classification: pd.DataFrame) -> Section:
+    return Section(
+        "Hits and misses",
+        "The AUC is the chance that a success outscores a failure, and the hit rate is the share "
+        "of all decisions at the cut that are right. Sensitivity is the share of successes who "
+        "pass, and specificity of failures who do not. The predictive values are the shares of "
+        "right decisions among those who pass and who do not.",
+        classification.rename(index=heading).rename(index={"auc": "AUC"}),
+    )
+
+
+def _norms(drift: pd.DataFrame, about: Background) -> Section:
+    text = "Each mean's shift from the key's norms is in the norms' SDs."
+    if about.applicants:
+        text += " People who were selected score higher, so judge drift by the applicants."
+    return Section("Scores beside the norms", text, drift.rename(columns={"sd": "SD"}))
+
+
+def _key(key: Key, about: Background) -> Section:
+    sentences = [blank_note(key), about.constraints]
+    if not math.isnan(about.alpha):
+        sentences.append(alpha_note(about.alpha, f" among {about.pool_name}"))
+    return key_section(key, about.wording, " ".join(filter(None, sentences)), about.areas)
 
 
 def _cuts(cuts: pd.DataFrame, in_use: float | None, about: Background) -> Section:
@@ -117,16 +148,15 @@ def _subgroups(table: pd.DataFrame, cleary: pd.DataFrame, about: Background) -> 
     if len(names) == 1:
         table = table.rename_axis(f"group in {variables}")
     size = "n_applicants" if about.applicants else "n"
-    whom = "the applicants" if about.applicants else "these people"
     impact = table.loc[:, [size, *table.loc[:, "d":"impact_ratio_high"]]]
     title = f"Scores by {variables}"
     if impact[size].any():
         yield Section(
             title,
-            f"These figures are for {whom}, at the cut. d is a group's mean score less another's, "
-            "in SDs, and the impact ratio is its pass rate over another's. In each column, that "
-            "other group is the one without limits. A small group has wide limits, so read them "
-            "before its figure. These are statistics, not legal conclusions.",
+            f"These figures are for {about.pool_name}, at the cut. d is a group's mean score less "
+            "another's, in SDs, and the impact ratio is its pass rate over another's. In each "
+            "column, that other group is the one without limits. A small group has wide limits, so "
+            "read them before its figure. These are statistics, not legal conclusions.",
             impact[impact[size] > 0],
         )
     else:
@@ -156,19 +186,22 @@ def _corrections(found: "Validation") -> str:
         text += (
             f" The scores' SD among these people is {found.sd_ratio:.2f} times that among "
             "the applicants. That correction assumes that people were selected on this "
-            "score, and is usually too small if they were selected on something else."
+            "score, and is usually too small if they were selected on something else. It also "
+            "assumes that the criterion follows the same straight line below the cut, with the "
+            "same scatter. If not, it can err either way, and its limits do not allow for that."
         )
     return text
 
 
 def _items(drift: pd.DataFrame, about: Background) -> Section:
-    whom = "the applicants" if about.applicants else "these people"
-    text = f"Each item's mean points among {whom}."
+    text = f"Each item's mean points among {about.pool_name}."
     if drift["earlier_mean"].isna().all():
-        text += " This kind of key does not hold the items' earlier means."
-        return Section(
-            "Items now", text, with_wording(drift[["mean", "blank_rate"]], about.wording)
+        text += (
+            " This key does not hold the items' earlier means. To see which items have drifted, "
+            "equate these responses to the earlier ones."
         )
+        table = with_wording(drift[["mean", "blank_rate"]], about.wording)
+        return Section("Items now", text, table)
     text += (
         " The earlier mean is that of the people who built the key, and the shift is in SDs. An "
         f"item has drifted if its whole interval lies beyond {SMALL_SHIFT}."

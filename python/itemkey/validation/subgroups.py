@@ -25,6 +25,12 @@ ENDS = "", "_low", "_high"
 IMPACT = tuple(figure + end for figure in ("d", "pass_rate", "impact_ratio") for end in ENDS)
 PREDICTION = tuple(figure + end for figure in ("validity", "residual") for end in ENDS)
 
+LEVEL = 0.95
+NEGLIGIBLE = 1e-12
+"""A sum of squares of z-scores that is only rounding error."""
+LEAST_FOR_VALIDITY = 4
+"""People. The variance of Fisher's z is 1 / (n - 3)."""
+
 NO_GAP = 0.0, math.nan, math.nan
 NO_IMPACT = 1.0, math.nan, math.nan
 """The figures of the group that others are compared with."""
@@ -37,14 +43,18 @@ LEAST_SHARE = 0.02
 def impact(sample: Sample, passed: Floats, subgroups: Subgroups) -> pd.DataFrame:
     """How each group scores, and how often it passes."""
     known = subgroups.codes >= 0
-    sample, passed = sample.take(known), passed[known]
+    sample = sample.take(known)
+    passed = passed[known]
     members = _members(subgroups)
     sizes = np.bincount(subgroups.codes[known])
-    reference, best, level = subgroups.compared_with, subgroups.reference, 0.95
+    reference = subgroups.compared_with
+    best = subgroups.reference
+    level = LEVEL
     if best is None:
         best = _best(np.array(members) @ passed / sizes, sizes)
         # The best of several groups is partly lucky, so the limits allow for having picked it.
-        level = 1 - 0.05 / max(int(_are_large(sizes).sum()) - 1, 1)
+        n_rivals = max(int(_are_large(sizes).sum()) - 1, 1)
+        level = 1 - (1 - LEVEL) / n_rivals
     rates = [sample.rate(passed, member, level) for member in members]
     rows = {}
     for group, (label, member) in enumerate(zip(subgroups.labels, members, strict=True)):
@@ -64,7 +74,8 @@ def lowest_ratio(passed: Floats, subgroups: Subgroups) -> tuple[float, object]:
         return math.nan, None
     others = np.arange(len(sizes)) != best
     large = others & _are_large(sizes)
-    worst = int(np.where(large if large.any() else others, rates, np.inf).argmin())
+    compared = large if large.any() else others
+    worst = int(np.where(compared, rates, np.inf).argmin())
     return float(rates[worst] / rates[best]), subgroups.labels[worst]
 
 
@@ -74,10 +85,10 @@ def prediction(sample: Sample, subgroups: Subgroups) -> tuple[pd.DataFrame, pd.D
     members = _members(subgroups)
     line = basis(np.column_stack([np.ones(len(sample.y)), sample.scores]))
     errors = residuals(sample.y, line)
-    rows = {
-        label: [*_validity(sample.take(member > 0)), *_mean_residual(sample, line, errors, member)]
-        for label, member in zip(subgroups.labels, members, strict=True)
-    }
+    rows = {}
+    for label, member in zip(subgroups.labels, members, strict=True):
+        validity = _validity(sample.take(member > 0))
+        rows[label] = [*validity, *_mean_residual(sample, line, errors, member)]
     table = _counted(frame(rows, "group", PREDICTION), np.sum(members, axis=1, dtype=int))
     return table, _cleary(sample, members, line)
 
@@ -110,7 +121,9 @@ def _counted(table: pd.DataFrame, sizes: NDArray[np.intp]) -> pd.DataFrame:
 
 
 def _are_large(sizes: NDArray[np.intp]) -> NDArray[np.bool_]:
-    return np.asarray(sizes >= min(max(LEAST_PEOPLE, LEAST_SHARE * sizes.sum()), sizes.max()))
+    """The largest group always counts, however small it is."""
+    least = max(LEAST_PEOPLE, LEAST_SHARE * sizes.sum())
+    return np.asarray(sizes >= min(least, sizes.max()))
 
 
 def _best(rates: Floats, sizes: NDArray[np.intp]) -> int:
@@ -118,37 +131,45 @@ def _best(rates: Floats, sizes: NDArray[np.intp]) -> int:
 
 
 def _validity(group: Sample) -> Figure:
-    if len(group.y) < 4 or not (np.ptp(group.y) and np.ptp(group.scores)):
+    if len(group.y) < LEAST_FOR_VALIDITY or not (np.ptp(group.y) and np.ptp(group.scores)):
         return UNDEFINED
     return around(group.correlation, group.correlation_margin(len(group.y) - 3))
 
 
 def _d(sample: Sample, member: Floats, other: Floats) -> Figure:
     """Cohen's d, with the variance of Hedges and Olkin."""
-    n, m = member.sum(), other.sum()
-    a, b = sample.scores @ member / n, sample.scores @ other / m
-    first, second = member * (sample.scores - a), other * (sample.scores - b)
-    if (squares := first @ first + second @ second) < 1e-12:
+    n = member.sum()
+    n_other = other.sum()
+    mean = sample.scores @ member / n
+    other_mean = sample.scores @ other / n_other
+    deviations = member * (sample.scores - mean)
+    other_deviations = other * (sample.scores - other_mean)
+    squares = deviations @ deviations + other_deviations @ other_deviations
+    if squares < NEGLIGIBLE:
         return UNDEFINED
-    d = (a - b) / math.sqrt(squares / (n + m - 2))
-    error = math.sqrt(1 / n + 1 / m + d * d / (2 * (n + m)))
-    half = sample.critical_value(first / n - second / m, n + m - 2) * error
+    df = n + n_other - 2
+    d = (mean - other_mean) / math.sqrt(squares / df)
+    error = math.sqrt(1 / n + 1 / n_other + d * d / (2 * (n + n_other)))
+    half = sample.critical_value(deviations / n - other_deviations / n_other, df) * error
     return d, d - half, d + half
 
 
 def _ratio(rate: Figure, other: Figure) -> Figure:
-    """Limits from the two rates' own (Donner and Zou), which hold even if nobody passes."""
-    (a, a_low, a_high), (b, b_low, b_high) = rate, other
-
-    def lower(a: float, a_low: float, b: float, b_high: float) -> float:
-        spread = a_low * (2 * a - a_low)
-        root = math.sqrt(max((a * b) ** 2 - spread * b_high * (2 * b - b_high), 0))
-        return spread / (a * b + root) if a and a_low else 0.0
-
-    if not b:
+    """Limits from those of the two rates (Donner and Zou), which hold even if nobody passes."""
+    if not other[0]:
         return UNDEFINED
-    inverse = lower(b, b_low, a, a_high)
-    return a / b, lower(a, a_low, b, b_high), 1 / inverse if inverse else math.inf
+    inverse = _lower_limit(other, rate)
+    return rate[0] / other[0], _lower_limit(rate, other), 1 / inverse if inverse else math.inf
+
+
+def _lower_limit(numerator: Figure, denominator: Figure) -> float:
+    a, a_low, _ = numerator
+    b, _, b_high = denominator
+    if not (a and a_low):
+        return 0.0
+    spread = a_low * (2 * a - a_low)
+    root = math.sqrt(max((a * b) ** 2 - spread * b_high * (2 * b - b_high), 0))
+    return spread / (a * b + root)
 
 
 def _mean_residual(sample: Sample, line: Floats, errors: Floats, member: Floats) -> Figure:
@@ -166,19 +187,27 @@ def _cleary(sample: Sample, members: list[Floats], line: Floats) -> pd.DataFrame
     slopes = [member * sample.scores for member in members]
     parallel = basis(np.column_stack([*members, sample.scores]))
     separate = basis(np.column_stack([*members, *slopes]))
-    rows, y = {}, standardised(sample.y)
-    for name, simpler, fuller, added in (
-        ("slopes", parallel, separate, slopes),
-        ("intercepts", line, parallel, members),
-    ):
-        before, after = residuals(y, simpler), residuals(y, fuller)
-        total, unexplained = float(before @ before), float(after @ after)
-        df, left, f = fuller.shape[1] - simpler.shape[1], len(y) - fuller.shape[1], math.nan
-        if df and left and unexplained > 1e-12:
-            f = max(total - unexplained, 0) / df / (unexplained / left)
-        if sample.clusters is not None:  # Rao and Scott's first-order correction
-            influences = residuals(np.array(added), simpler) * after
-            f /= float(np.mean([sample.design_effect(influence) for influence in influences]))
-        left = min(left, sample.n_independent - 1)
-        rows[name] = f, df, left, fdtrc(df, left, f)
+    rows = {
+        "slopes": _f_test(sample, parallel, separate, slopes),
+        "intercepts": _f_test(sample, line, parallel, members),
+    }
     return frame(rows, "test", ("f", "df", "residual_df", "p"))
+
+
+def _f_test(sample: Sample, simpler: Floats, fuller: Floats, added: list[Floats]) -> list[float]:
+    """Of two nested regressions, given as bases. `added` are the fuller one's further terms."""
+    y = standardised(sample.y)
+    before = residuals(y, simpler)
+    after = residuals(y, fuller)
+    unexplained = float(after @ after)
+    explained = max(float(before @ before) - unexplained, 0)
+    df = fuller.shape[1] - simpler.shape[1]
+    residual_df = len(y) - fuller.shape[1]
+    f = math.nan
+    if df and residual_df and unexplained > NEGLIGIBLE:
+        f = explained / df / (unexplained / residual_df)
+    if sample.clusters is not None:  # Rao and Scott's first-order correction
+        influences = residuals(np.array(added), simpler) * after
+        f /= float(np.mean([sample.design_effect(influence) for influence in influences]))
+    residual_df = min(residual_df, sample.n_independent - 1)
+    return [f, df, residual_df, fdtrc(df, residual_df, f)]

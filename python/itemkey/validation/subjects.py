@@ -41,9 +41,8 @@ def finished(key: Key, X: Any, roles: Roles, root: int) -> Subject:
     key = _one_scale(key, data)
 
     def score(people: Dataset) -> Floats:
-        return _decided(
-            key.scale_set.only.score_group(key.scale_set.layout.locate(people), True, False)
-        )
+        located = key.scale_set.layout.locate(people)
+        return _decided(key.scale_set.only.score_group(located, True, False))
 
     scores = score(data)
     data.require(("variables", "criterion"))
@@ -61,13 +60,11 @@ def built(
     if isinstance(builder, KeyBuilder):
         fitted = clone(builder).fit(data)
         scores = fitted.totals_of(data)[0][trial.used].round(TIE_DIGITS)
-        return Subject(
-            trial,
-            fitted,
-            fitted.key_,
-            scores,
-            lambda people: _decided(fitted._admitting(people)[""]),
-        )
+
+        def score_by_key(people: Dataset) -> Floats:
+            return _decided(fitted._admitting(people)[""])
+
+        return Subject(trial, fitted, fitted.key_, scores, score_by_key)
     if not scores_others:  # Another fit may be slow, and nothing would need it.
         return Subject(trial, builder, None, trial.sample.scores, None)
     scorer = final_scorer(builder, responses_of(data), bound.rows, trial.sample.y)
@@ -82,7 +79,8 @@ def built(
 
 def _by_value(X: Any, given: Any) -> Any:
     """A column that is named would be kept out of the items, though the key may need it."""
-    names, columns = [given] if isinstance(given, str) else given, column_names(X) or ()
+    names = [given] if isinstance(given, str) else given
+    columns = column_names(X) or ()
     if isinstance(names, list) and names and all(type(n) is str and n in columns for n in names):
         return {name: X[name] for name in names}
     return given
@@ -91,14 +89,17 @@ def _by_value(X: Any, given: Any) -> Any:
 def _require_criterion(data: Dataset) -> None:
     data.require_one_criterion()
     if data.criterion is None:
-        raise ValueError("validate needs a criterion, but y is None")
+        raise InputError("criterion", "validate needs a criterion, but y is None")
 
 
 def _one_scale(key: Key, data: Dataset) -> Key:
     """Its only one, or the one that was built for this criterion."""
     if not key.scales:
         return key
-    name = key.scales[0] if len(key.scales) == 1 else data.criterion and data.criterion.name
+    if len(key.scales) == 1:
+        return key[key.scales[0]]
+    assert data.criterion is not None
+    name = data.criterion.name
     if str(name) not in key.scales:
         advice = f"validate one at a time, such as key[{show(key.scales[0])}]"
         raise InputError("scales", f"the key has {len(key.scales)} scales: {advice}")
@@ -106,5 +107,6 @@ def _one_scale(key: Key, data: Dataset) -> Key:
 
 
 def _decided(scored: Scored) -> Floats:
+    """The scores, with NaN for anyone on whom `score_frame` would give no decision."""
     is_decided = scored.issued & (scored.answered > 0)
     return np.where(is_decided, scored.scores.round(TIE_DIGITS), np.nan)

@@ -7,7 +7,7 @@ from .._arguments import RandomState, finite, seed, share, show, threads
 from .._typing import Builder, Codes, MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
 from ..data.roles import Roles
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..estimates.gain import incremental
 from ..estimates.sample import Cut, Floats
 from ..inputs.subgroups import stacked
@@ -16,11 +16,12 @@ from . import prediction
 from . import subgroups as by_group
 from .background import background
 from .drift import item_drift, score_drift
-from .people import Cohort, applicants_cohort, applicants_dataset, trials_cohort
+from .people import Cohort, applicants_cohort, applicants_dataset, hired_cohort
 from .result import Validation
 from .subjects import built, finished
 
 SELECTION_RATIO = 0.3
+"""The share who pass, where neither a share nor a cut is given."""
 
 
 def validate(
@@ -48,9 +49,9 @@ def validate(
     Parameters
     ----------
     builder : Key, ItemSelector, OptionWeighter, scikit-learn regressor or function
-        A key that other people built, or a way of building one. A function takes `(X, y)` and
-        returns a scorer: a function of `X` that gives each person's score, a `Key`, or a fitted
-        regressor. See docs/simulating.md.
+        A key that other people built, or a way of building one. A key's blank codes apply, and
+        `Key.with_blank` adds more. A function takes `(X, y)` and returns a scorer: a function of
+        `X` that gives each person's score, a `Key`, or a fitted regressor. See docs/simulating.md.
     X : Dataset, array or data frame of shape (n_people, n_items)
         The responses.
     y : array of shape (n_people,), optional
@@ -58,13 +59,14 @@ def validate(
         may hold it instead, and likewise the covariates, subgroups and groups.
     covariates : array or data frame of shape (n_people,) or (n_people, n_covariates), optional
         What the key must add to. Words and unordered categoricals are categories. It may instead
-        name columns of `X`, which are then kept out of the key.
+        name columns of `X`, which are then kept out of the key. Someone with a blank covariate or
+        subgroup is left out of that figure only.
     subgroups : array or data frame of shape (n_people,) or (n_people, n_variables), optional
         Each person's group, such as their sex, or likewise names of columns. Several variables are
-        taken one at a time.
+        taken one at a time, and each may have from 2 to 50 groups.
     reference : label or list of labels, optional
         The group that others are compared with. By default it is the largest or, for the impact
-        ratio, the one with the highest pass rate.
+        ratio, the one with the highest pass rate among those with 30 people and 2% of the sample.
     cut : float, optional
         The lowest score that passes.
     selection_ratio : float, optional
@@ -73,10 +75,12 @@ def validate(
     success : float, optional
         The least criterion that counts as a success. By default, about half of the people succeed.
     criterion_reliability : float, optional
-        The criterion's reliability among these people, to correct for its error.
+        The criterion's reliability among these people, to correct for its error. That comes before
+        any correction for range, and a figure that would pass 1 is NaN.
     applicants : Dataset, array or data frame of shape (n_applicants, n_items), optional
         The responses of an unselected pool, with columns named as the subgroups are. Pass rates,
         impact and drift are then theirs, and the validity is corrected for restriction of range.
+        If `X` holds every applicant, with a criterion only for those hired, give `X` here too.
     groups : array of shape (n_people,), optional
         Labels of people who are not independent, such as a site. A split keeps each group together,
         and every interval allows for them.
@@ -90,6 +94,20 @@ def validate(
     -------
     Validation
         The `validity`, an `expectancy` table and the other figures, with `report()`.
+
+    Notes
+    -----
+    The correction for range is Thorndike's Case II. It assumes that people were selected on this
+    very score, and corrects too little if they were selected on something else. It also assumes
+    that the criterion follows the same straight line below the cut as above it, with the same
+    scatter. The people who were hired cannot show whether it does, and the limits allow only for
+    sampling error. So the correction can err either way, and by more than its limits suggest.
+
+    A report flags a shift from the norms whose whole interval lies beyond 0.2 SD. Among like people
+    from `spi`, with 100 to 1,500 a year, that flagged something in at most 1% of 200 keys of 20
+    items. With a builder, `validate` takes about 1.5 times the CPU time of `estimate_validity`, or
+    3.5 with everything, on one thread with 135 items and 400 to 100,000 people.
+    `python -m benches.validation FOLDER` gives these figures.
 
     References
     ----------
@@ -114,68 +132,77 @@ def validate(
     >>> found.validity.method, found.cuts.columns.tolist()
     ('external', ['pass_rate', 'n', 'success_rate', 'low', 'high'])
     """
-    if cut is not None and selection_ratio is not None:
-        both = Argument("cut"), " or ", Argument("selection_ratio")
-        raise InputError("argument", "give ", *both, ", not both")
-    if cut is None:
-        wanted = SELECTION_RATIO if selection_ratio is None else selection_ratio
-        selection_ratio = share("selection_ratio", wanted)
-    reliability = criterion_reliability
-    if reliability is not None and reliability != 1:
-        share("criterion_reliability", reliability)
+    selection_ratio = _selection_ratio(selection_ratio, cut)
+    if cut is not None and not isinstance(builder, Key | KeyBuilder):
+        raise InputError("argument", Argument("cut"), " needs a key, or a builder that gives one")
+    if criterion_reliability is not None and criterion_reliability != 1:
+        share("criterion_reliability", criterion_reliability)
     roles = Roles(y, covariates=covariates, subgroups=subgroups, groups=groups)
     root = seed(random_state)
     n_jobs = threads(n_jobs)
-    if cut is not None and not isinstance(builder, Key | KeyBuilder):
-        raise InputError("argument", Argument("cut"), " needs a key, or a builder that gives one")
+
     if isinstance(builder, Key):
         subject = finished(builder, X, roles, root)
     else:
         subject = built(builder, X, roles, root, n_jobs, applicants is not None)
-    trial, key = subject.trial, subject.key
-    data, sample = trial.data, trial.sample
+    key = subject.key
+    trial = subject.trial
+    sample = trial.sample
     success = _success(sample.y, success)
     succeeded = (sample.y >= success).astype(float)
 
-    hired = trials_cohort(subject, reference, applicants is not None)
-    pool = ratio = None
-    pool_data, in_pool = data, trial.used
+    hired = hired_cohort(subject, reference, applicants is not None)
+    pool_data = trial.data
+    applied = None
+    sd_ratio = None
     if applicants is not None:
-        assert subject.score is not None
         pool_data = applicants_dataset(applicants, subject)
-        scores = subject.score(pool_data)
-        pool = applicants_cohort(pool_data, scores, hired, reference)
-        in_pool = ~np.isnan(scores)
-        ratio = prediction.sd_ratio(sample, hired.scores, pool.scores, trial.folds().shrinkage)
-    cut = _cut(pool or hired, cut, selection_ratio)
+        applied = applicants_cohort(pool_data, subject, hired, reference)
+        shrinkage = trial.folds().shrinkage
+        sd_ratio = prediction.sd_ratio(sample, hired.scores, applied.scores, shrinkage)
+    pool = applied or hired
+    cut = _cut(pool, cut, selection_ratio)
 
-    classification = corrected = None
+    classification = None
     if np.isin(sample.y, [sample.y.min(), sample.y.max()]).all():
         classification = prediction.classification(sample, succeeded, hired.passed(cut))
-    if ratio or reliability:
-        corrected = prediction.corrected(trial.limits, reliability, ratio)
-    compared, tests = _by_subgroup(hired, pool, cut)
+    corrected = None
+    if sd_ratio or criterion_reliability:
+        corrected = prediction.corrected(trial.limits, criterion_reliability, sd_ratio)
+    compared, tests = _by_subgroup(hired, applied, cut)
     return Validation(
         validity=trial.validity,
         scores=trial.validity.scores,
         key=key,
         selection_ratio=selection_ratio,
         cut=cut if key else None,
-        pass_rate=(pool or hired).pass_rate(cut),
+        pass_rate=pool.pass_rate(cut),
         success=success,
         base_rate=float(succeeded.mean()),
         expectancy=prediction.expectancy(sample, succeeded, np.sort(hired.scores) if key else None),
         classification=classification,
-        incremental=incremental(trial) if data.variables["covariates"] else None,
+        incremental=incremental(trial) if trial.data.variables["covariates"] else None,
         subgroups=compared,
         cleary=tests,
         corrected=corrected,
-        criterion_reliability=reliability,
-        sd_ratio=ratio[0] if ratio else None,
-        drift=score_drift(hired.norms, hired, pool) if hired.norms else None,
-        item_drift=item_drift(key, pool_data, in_pool) if key and subject.builder is None else None,
-        _background=background(subject, hired, pool, pool_data),
+        criterion_reliability=criterion_reliability,
+        sd_ratio=sd_ratio[0] if sd_ratio else None,
+        drift=score_drift(hired.norms, hired, applied) if hired.norms else None,
+        item_drift=item_drift(key, pool_data, pool.used)
+        if key and subject.builder is None
+        else None,
+        _background=background(subject, hired, applied, pool_data),
     )
+
+
+def _selection_ratio(given: float | None, cut: float | None) -> float | None:
+    """None if there is a cut."""
+    if cut is None:
+        return share("selection_ratio", SELECTION_RATIO if given is None else given)
+    if given is not None:
+        either = Argument("cut"), " or ", Argument("selection_ratio")
+        raise InputError("argument", "give ", *either, ", not both")
+    return None
 
 
 def _cut(pool: Cohort, given: float | None, selection_ratio: float | None) -> float:
@@ -194,7 +221,9 @@ def _by_subgroup(
     """The table of the groups, and Cleary's tests."""
     if not hired.subgroups:
         return None, None
-    pool, tables, tests = applicants or hired, {}, {}
+    pool = applicants or hired
+    tables = {}
+    tests = {}
     for name, groups in hired.subgroups.items():
         predicted, tests[name] = by_group.prediction(hired.sample, groups)
         impact = None
@@ -205,12 +234,15 @@ def _by_subgroup(
 
 
 def _success(y: Floats, given: float | None) -> float:
+    """By default, the value that comes nearest to dividing people in half."""
     if given is None:
         values, counts = np.unique(y, return_counts=True)
-        return float(values[1 + np.abs(counts.cumsum()[:-1] - len(y) / 2).argmin()])
+        n_failing = counts.cumsum()[:-1]  # At each value but the lowest.
+        return float(values[1:][np.abs(n_failing - len(y) / 2).argmin()])
     if not y.min() < finite("success", given) <= y.max():
-        raise ValueError(
-            f"success is {show(given)}, but the criterion runs from {show(y.min())} to "
-            f"{show(y.max())}, so everyone or nobody would succeed"
+        raise setting_error(
+            "success",
+            f"is {show(given)}, but the criterion runs from {show(y.min())} to {show(y.max())}, "
+            "so everyone or nobody would succeed",
         )
     return float(given)
