@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import itemkey as ik
@@ -55,6 +56,19 @@ def test_the_two_tables_give_a_colleague_what_the_key_issues():
         assert_close(found["t_score"], issued[f"{name}_t_score"].round(1))
     assert ik.Key.from_signs(key.plain_table(), scale=(1, 5)) == KEY
     assert ik.Key.from_signs(key["one"].plain_table(), scale=(1, 5)) == KEY["one"]
+
+
+def test_a_plain_table_holds_its_own_ratings_and_is_not_overruled():
+    key = ik.Key.from_signs({"s": ["-a", "-b"]}, scale={"a": (1, 5), "b": (0, 10)})
+    table = key.plain_table()
+    for typed in table, table.rename(columns=str.title), pl.from_pandas(table):
+        assert ik.Key.from_signs(typed).score({"a": 2, "b": 3}).tolist() == [[4 + 7]]
+    with pytest.raises(ik.InputError, match="item 'a' runs from 1 to 5"):
+        ik.Key.from_signs(table, scale=(0, 10))
+    with pytest.raises(ik.InputError, match="lowest and highest rating"):
+        ik.Key.from_signs(table.drop(columns="low"))
+    with pytest.raises(ik.InputError, match="column 'sign'"):
+        ik.Key.from_signs(table.drop(columns="sign"))
 
 
 def test_learned_weights_get_a_table_of_weights_and_of_round_scores():

@@ -1,6 +1,7 @@
 """An inventory is cut, and an exam is kept from year to year, through the commands."""
 
 import json
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,26 @@ def test_a_wrong_sign_is_pointed_out(run):
     inventory.X.to_csv("data.csv", index=False)
     inventory.KEY.plain_table().replace({"sign": {-1: 1}})[:5].to_csv("signs.csv")
     assert "Check the signs of" in run("shorten signs.csv data.csv --scale 1 5 -k 2")
+    assert "Check the signs" not in run.warnings
+
+
+def test_the_page_states_the_constraints_and_the_ratings(run):
+    inventory.X.assign(family=np.arange(400) // 4).to_csv("data.csv", index=False)
+    inventory.KEY.save("long.json")
+    run("shorten long.json data.csv -k a=3,b=12 --include a5 --exclude a0 --groups family "
+        "--report page.html")  # fmt: skip
+    page = unescape(Path("page.html").read_text(encoding="utf-8"))
+    for text in "stay: 'a5'", "go: 'a0'", "spare: 'b'", "same 'family'", "run from 1 to 5":
+        assert text in page
+
+
+def test_an_exam_with_an_essay_has_one_reliability_in_every_command(run):
+    exam.X.to_csv("exam.csv", index=False)
+    exam.TABLE.to_csv("book.csv", index=False)
+    built = json.loads(run("weigh exam.csv --codebook book.csv -o key.json --json"))
+    printed = run("scales key.json exam.csv --report page.html")
+    assert f"The reliability is {built['reliability']['estimate']:.2f}" in printed
+    assert "came from a congeneric reliability" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_a_selected_short_form_shows_its_correlation_with_the_long_scale(run):

@@ -84,6 +84,11 @@ def test_blanks_codes_and_other_columns_change_nothing_else():
     assert "a0" not in plain.key.items
 
 
+def test_a_forgotten_minus_is_named():
+    with pytest.warns(ik.InputWarning, match="signs of 'a1', which run against the rest of 'a'"):
+        ik.shorten({"a": SIGNS["a"] | {"a1": 1}}, X, n_items=3, scale=(1, 5))
+
+
 def test_an_exam_on_an_array_is_shortened_too():
     exam = ik.synthetic.exam(300, 20)
     long = ik.OptionWeighter("number_right", answers=exam.answers, blank=0).fit(exam.X).key_
@@ -104,7 +109,7 @@ def test_an_exam_on_an_array_is_shortened_too():
         ({"include": ["a0", "a1", "a2"]}, "names 3 items of 'a'"),
         ({"include": "a0", "exclude": "a0"}, "both"),
         ({"exclude": list(SIGNS["b"])}, "'b' has no item"),
-        ({"scale": (1, 5)}, "give a Key, or else signs"),
+        ({"scale": (1, 5)}, "a Key holds its own"),
         ({"groups": [1] * len(X)}, "2 or more groups"),
     ],
 )

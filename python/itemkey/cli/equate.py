@@ -43,15 +43,16 @@ def equate(
     from .loading import names, read
     from .scoring import by_scale, load_key, with_declared_blanks
 
-    new, base = load_key(key, reading), load_key(base_key, reading)
+    new = load_key(key, reading)
+    base = load_key(base_key, reading)
     lowest = by_scale("--cut", cut, float)
     dataset = read(data, reading, Columns(wording=issuing.wording), key=new)
     base_dataset = read(base_data, reading, key=base)
     pairs = [name.split("=", 1) for name in names(common) or ()]
     paired = {pair[0].strip(): pair[-1].strip() for pair in pairs} or None
+    new = with_declared_blanks(new, dataset)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "common items .* have drifted")  # The findings say so.
-        new = with_declared_blanks(new, dataset)
         equated = new.equated_to(base, dataset, base_dataset, common=paired)
     findings = ScalesRun(equated, dataset, lowest).findings()
     assert base_dataset.source is not None

@@ -42,7 +42,8 @@ def scales(
     from .loading import read
     from .scoring import by_scale, load_key, with_declared_blanks
 
-    loaded, lowest = load_key(key, reading, scale, min_answered), by_scale("--cut", cut, float)
+    loaded = load_key(key, reading, scale, min_answered)
+    lowest = by_scale("--cut", cut, float)
     dataset = read(data, reading, Columns(wording=issuing.wording), key=loaded, subgroups=norms_by)
     loaded = with_declared_blanks(loaded, dataset)
     with naming(data):

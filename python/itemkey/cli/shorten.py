@@ -1,5 +1,6 @@
 """`itemkey shorten`"""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -87,7 +88,8 @@ def shorten(
     columns = Columns(positive=positive, criterion_blank=criterion_blank, wording=issuing.wording)
     roles = given(criterion=names(criterion), subgroups=norms_by, groups=groups)
     dataset = read(data, reading, columns, key=long, **roles)
-    with naming(data):
+    with naming(data), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Check the signs")  # The findings say so.
         short = ik.shorten(
             with_declared_blanks(long, dataset),
             dataset,

@@ -77,10 +77,10 @@ def _stated_ends(table: pd.DataFrame) -> dict[str, tuple[object, object]]:
 
 def _ends(item: str, given: object, stated: object) -> Ends:
     """A reversed rating's worth depends on both, so a table's cannot be overruled in silence."""
-    if given is None and stated is None:
-        problem = f"item {show(item)} needs its lowest and highest rating: give them as "
-        raise InputError("signs", problem, Argument("scale"))
     name = f"the scale of item {show(item)}"
+    if given is None and stated is None:
+        problem = f"{name} is not known: give its lowest and highest rating with "
+        raise InputError("signs", problem, Argument("scale"))
     ends = checked_scale(name, stated if given is None else given)
     low, high = ends if stated is None else checked_scale(name, stated)
     if (low, high) != ends:

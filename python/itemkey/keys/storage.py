@@ -14,7 +14,6 @@ from .equating import Drift, Equating
 from .layout import KeyLayout, Part, Parts
 from .norms import GroupNorms, Norms, checked_norms
 from .rules import (
-    Linear,
     Rule,
     Weighted,
     checked_labels,

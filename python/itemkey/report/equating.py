@@ -16,6 +16,11 @@ EQUATING = (
 )
 
 
+def equating_facts(equating: Equating) -> dict[str, object]:
+    names = "slope", "intercept", "error", "drifted", "items"
+    return {name: getattr(equating, name) for name in names}
+
+
 def equating_notes(equating: Equating, cut: float | None) -> list[str]:
     n_kept = len(equating.common) - len(equating.drifted)
     notes = [

@@ -32,14 +32,18 @@ def points_notes(key: Key) -> list[str]:
     if not described.has_answers:
         return []
     limits = {item: rule.limits for item, rule in key.rules.items()}
-    marked = described.marked
     withdrawn = [item for item, (low, high) in limits.items() if 0 < low == high]
     unscored = [item for item, (low, high) in limits.items() if 0 == low == high]
-    lists = {"Marked by hand": marked, "Credited to everyone": withdrawn, "Worth nothing": unscored}
+    lists = {
+        "Marked by hand": described.marked,
+        "Credited to everyone": withdrawn,
+        "Worth nothing": unscored,
+    }
     return [f"{what}: {listing(items)}." for what, items in lists.items() if items]
 
 
 def topic_sections(key: Key, data: Dataset) -> Iterator[Section]:
     text = "Each topic's score, in raw points. One with a low alpha says little about a person."
-    if not (table := topic_table(key, data)).empty:
+    table = topic_table(key, data)
+    if not table.empty:
         yield Section("Topics", text, table)

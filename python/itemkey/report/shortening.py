@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .._arguments import show
+from .._arguments import listing, show
 from ..data.dataset import Dataset
-from ..estimates.shortening import N_FOLDS, Shortening
+from ..estimates.shortening import N_FOLDS, Shortening, sign_alerts, title_of
 from ..keys.description import describe
 from ..keys.key import Key
 from .findings import Findings, Section, with_wording, wording_of
 from .references import methods
-from .scales import blank_rules, norms_sections, scales_key, sign_alerts
+from .scales import blank_rules, norms_sections, scales_key
 
 GOALS = {
     "balanced": "its correlation with the long scale, times the root of its alpha",
@@ -24,8 +24,6 @@ GOALS = {
 def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
     """`key` is the short one, with any norms that it has been given."""
     table = short.table
-    n_long = short.items.index.get_level_values("item").nunique()
-    title = f"A short form of {len(key.items)} of {n_long} items"
     notes = [
         f"Among held-out people, alpha is {_span(table['alpha'])}, where the long form's is "
         f"{_span(table['long_alpha'])}.",
@@ -33,7 +31,8 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
     ]
     if "validity" in table and short.validities is not None:
         notes.append(f"Validity is against {show(short.validities.index[0][0])}.")
-    summary = [*_summary(short)]
+    notes += _constraint_notes(short)
+    summary = list(_summary(short))
     kept = short.items[short.items["kept"]].drop(columns="kept")
     listed = with_wording(kept.reset_index("scale"), wording_of(data))
     facts = {
@@ -55,18 +54,36 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
         )
         yield scales_key(key, data, text, kept)
         yield from norms_sections(key)
-        yield methods(
-            f"Each scale was cut from its own items, to maximise {GOALS[short.goal]}. Items were "
-            "added one at a time and then exchanged, from several starts.",
-            f"The short scales' figures come from {N_FOLDS}-fold cross-validation, with the items "
-            "chosen again for each fold (Stone, 1974).",
-            *blank_rules(key),
-        )
+        yield methods(*_methods(short, data), *blank_rules(key))
 
     tables = [Section(part.title, table=part.table) for part in summary]
-    tables.append(Section("Items", table=listed))
-    alerts = [] if describe(key).has_answers else sign_alerts(short.items["item_rest_r"])
-    return Findings(title, {}, notes, facts, tables, alerts, sections)
+    tables.append(Section("Items", table=listed if key.scales else listed.drop(columns="scale")))
+    alerts = sign_alerts(short.items["item_rest_r"]) if describe(key).is_prorated else []
+    return Findings(title_of(short), {}, notes, facts, tables, alerts, sections)
+
+
+def _constraint_notes(short: Shortening) -> Iterator[str]:
+    table = short.table
+    whole = table.index[table["n_items"] == table["long_items"]]
+    if len(whole):
+        yield f"Kept whole, having no items to spare: {listing(whole, len(whole))}."
+    if short.included:
+        yield f"Required to stay: {listing(short.included, len(short.included))}."
+    if short.excluded:
+        yield f"Required to go: {listing(short.excluded, len(short.excluded))}."
+
+
+def _methods(short: Shortening, data: Dataset) -> Iterator[str]:
+    yield (
+        f"Each scale was cut from its own items, to maximise {GOALS[short.goal]}. Items were "
+        "added one at a time and then exchanged, from several starts."
+    )
+    yield (
+        f"The short scales' figures come from {N_FOLDS}-fold cross-validation, with the items "
+        "chosen again for each fold (Stone, 1974)."
+    )
+    for groups in data.variables["groups"]:
+        yield f"People with the same {show(groups.name or 'group')} were held out together."
 
 
 def _span(figures: pd.Series) -> str:
