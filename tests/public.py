@@ -18,6 +18,7 @@ INTERNAL = {
     "target used",
     "Entry": "allows cells",
     "Equating": "common convert line",
+    "ExamModel": "as_population core_covariances n_core_columns sampler",
     "InputError": "within worded",
     "InputWarning": "within worded",
     "ItemSelector": "bind dataset_of declarations needs_criterion settings_for totals_of "
@@ -25,6 +26,7 @@ INTERNAL = {
     "Linear": "spelled_out",
     "Norms": "standing",
     "OptionWeighter": "bind dataset_of declarations needs_criterion totals_of undeclared",
+    "RatingModel": "as_population core_covariances n_core_columns sampler",
     "Report": "of",
     "Source": "above check_readable decimal is_typed labels leave_out nominal record "
     "rows_left_out unreadable warn wording",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
-from .._arguments import count
+from .._arguments import LARGEST_SEED, count
 from . import claudy, darlington
 from .claims import chart, verdicts
 from .layout import note
@@ -29,11 +29,8 @@ items. Beside each claim stands the share of those studies in which it held."""
 class Replication:
     def __init__(self, seed: int) -> None:
         start = time.perf_counter()
-        seeds = (
-            np.random.SeedSequence(count("seed", seed, 0, 2**64 - 1))
-            .generate_state(N_POPULATIONS)
-            .tolist()
-        )
+        sequence = np.random.SeedSequence(count("seed", seed, 0, LARGEST_SEED))
+        seeds = sequence.generate_state(N_POPULATIONS).tolist()
         self._papers = {
             "Darlington": darlington.rerun(seeds, N_STUDIES),
             "Claudy": claudy.rerun(seeds, N_STUDIES),

@@ -178,7 +178,8 @@ def _trends(tests: pd.DataFrame) -> list[Claim]:
         for sample in SAMPLES
         for name in ("Guttman", "biserial")
     }
-    built, new = change["calculation", "Guttman"], change["cross_validation", "Guttman"]
+    built = change["calculation", "Guttman"]
+    new = change["cross_validation", "Guttman"]
     biserial = [change[sample, "biserial"] for sample in SAMPLES]
     finding = "From the first iteration to the third they change by {} and {}."
     return [

@@ -110,7 +110,8 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
         ratio = mean("ratio", [size])
         text = f"With {size} people its standard error is within about {percent}% of the limit."
         finding = f"It is {ratio.mean():.2f} times the limit"
-        if published := [paper.ratio for (n, _), paper in PUBLISHED.items() if n == size]:
+        published = [paper.ratio for (n, _), paper in PUBLISHED.items() if n == size]
+        if published:
             finding += f", where his was {np.mean(published):.2f}"
         return Claim(text, ratio <= 1 + (percent + _ABOUT) / 100, f"{finding}.")
 
@@ -119,6 +120,9 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
     bias = errors.mean()
     mosier_bias = mean("bias", STUDIED, "mosier")
     mosier_ratio = mean("ratio", STUDIED, "mosier")
+    least_ratio = (
+        cells.loc["darlington"].loc[[STUDIED[0]]].groupby(_STUDY, observed=True)["ratio"].min()
+    )
     small = {size: mean("error_sd", [size]) / mean("true", [size]) for size in TOO_SMALL}
     return [
         Claim(
@@ -129,8 +133,7 @@ def _claims(records: pd.DataFrame, cells: pd.DataFrame) -> list[Claim]:
         Claim(
             f"With {STUDIED[0]} people its standard error is above the limit at the 1% level, "
             "under both methods.",
-            cells.loc["darlington"].loc[[STUDIED[0]]].groupby(_STUDY, observed=True)["ratio"].min()
-            > _CRITICAL_RATIO,
+            least_ratio > _CRITICAL_RATIO,
             "",
         ),
         within(60, STUDIED[0]),

@@ -19,10 +19,10 @@ from ..builders.selector import ItemSelector
 from ..data.dataset import Dataset
 from ..data.roles import Roles
 from ..errors import InputError
-from ..studies.models import MOST_WEIGHED_POINTS, Model
+from ..studies.models import MOST_WEIGHED_POINTS, PopulationModel
 from ..synthetic.base import Floats
 from ..synthetic.margins import Margins
-from ..synthetic.ratings import RatingModel
+from ..synthetic.ratings import RatingModel, nearest_model, with_criterion
 from .posterior import draw_validities
 
 LEAST_PEOPLE = 30
@@ -31,11 +31,12 @@ MOST_ITEMS = 2000
 _FARTHEST = 3
 """In SDs, about the farthest of a few hundred normal values."""
 _N_ROUNDS = 10
+"""Of winsorising."""
 
 
 class Scenarios(NamedTuple):
     builder: Any
-    models: list[Callable[[], Model]]
+    models: list[Callable[[], PopulationModel]]
     """Each is made when it is needed, since together they could fill the memory."""
     basis: str
     widening: float = 1
@@ -63,20 +64,20 @@ def from_pilot(
     correlations = np.eye(len(is_modelled))
     correlations[places] = ledoit_wolf(items)[0]
     names = list(data.codebook) if data.columns.is_named else None
-    model = RatingModel._of(correlations, _margins(responses, is_modelled), 0, names)
+    model = nearest_model(RatingModel, correlations, _margins(responses, is_modelled), 0, names)
 
     # A long tail would let one person's criterion pass for validity. A validity for the criterion
     # without its tail carries over as far as the two correlate.
     known = _standardised(criterion[used])
-    tamed = _winsorised(known)
-    draws = draw_validities(items, tamed, model.correlations[places], rng)
-    drawn = np.array(list(islice(draws, n_models))) * np.mean(known * tamed)
+    winsorised = _winsorised(known)
+    draws = draw_validities(items, winsorised, model.correlations[places], rng)
+    drawn = np.array(list(islice(draws, n_models))) * np.mean(known * winsorised)
     validities = np.zeros((n_models, len(is_modelled)))
     validities[:, is_modelled] = drawn
     scores = items @ np.linalg.solve(model.correlations[places], drawn.mean(axis=0))
     return Scenarios(
         _as_in_pilot(builder, data, excluded_items),
-        [partial(model._with_criterion, each) for each in validities],
+        [partial(with_criterion, model, each) for each in validities],
         f"a pilot of {used.sum():,} people",
         _widening(_standardised(scores), known) if scores.any() else 1,
     )
@@ -125,7 +126,8 @@ def _winsorised(scores: Floats) -> Floats:
 
 def _margins(responses: Floats, is_modelled: NDArray[np.bool_]) -> Margins:
     """Ratings are as popular as in the pilot. Any other items are normal, with the pilot's SDs."""
-    low, high = np.nanmin(responses), np.nanmax(responses)
+    low = np.nanmin(responses)
+    high = np.nanmax(responses)
     if high - low < MOST_WEIGHED_POINTS and not np.nansum(responses % 1):
         n_answers = (~np.isnan(responses)).sum(axis=0)
         below = [(responses <= point).sum(axis=0) / n_answers for point in np.arange(low, high)]

@@ -19,7 +19,7 @@ from ..builders.base import KeyBuilder
 from ..builders.foreign import check_builder
 from ..errors import InputError
 from ..studies.design import read_sizes
-from ..studies.models import Model, is_model
+from ..studies.models import PopulationModel, is_model
 from ..studies.populations import as_population, with_declarations
 from ..studies.validity import simulate_validity
 from .pilot import Scenarios, from_pilot
@@ -94,7 +94,7 @@ class SampleSizePlan(Displayed):
         roots = np.random.SeedSequence(self.seed).generate_state(len(models), np.uint64).tolist()
         is_alone = len(self._models) == 1
 
-        def records_of(make: Callable[[], Model], root: int) -> pd.DataFrame:
+        def records_of(make: Callable[[], PopulationModel], root: int) -> pd.DataFrame:
             return simulate_validity(
                 self._builder,
                 make(),
@@ -166,13 +166,14 @@ class SampleSizePlan(Displayed):
         if share_of_best is not None:
             sizes.append(self._size_for_validity(share("share_of_best", share_of_best) * self.best))
         if not sizes:
-            raise ValueError("give a goal: interval_width, validity or share_of_best")
+            raise InputError("argument", "give a goal: interval_width, validity or share_of_best")
         unit = 10 ** max(math.floor(math.log10(max(sizes))) - 1, 0)
         return int(math.ceil(max(sizes) / unit) * unit)
 
     def _size_for_width(self, width: float) -> float:
         """The size goes nearly as the inverse square of the width."""
-        sizes, widths = self.table["sample_size"], self.table["interval_width"].cummin()
+        sizes = self.table["sample_size"]
+        widths = self.table["interval_width"].cummin()
         constant = np.interp(-width, -widths, sizes * widths**2)
         return float(constant / width**2)
 
@@ -226,7 +227,7 @@ class SampleSizePlan(Displayed):
 
 def plan_sample_size(
     builder: Builder,
-    X: MatrixLike | Model,
+    X: MatrixLike | PopulationModel,
     y: VectorLike | None = None,
     *,
     sample_sizes: Sequence[int] = (100, 200, 400, 800, 1600, 3200),
@@ -285,7 +286,7 @@ def plan_sample_size(
     if not isinstance(builder, KeyBuilder):
         check_builder(builder)
     if isinstance(X, Mapping):
-        raise ValueError("a plan is for one pilot or model: make one for each")
+        raise InputError("argument", "a plan is for one pilot or model: make one for each")
     if not is_model(X):
         pilot = as_population(X, y)
         builder = with_declarations(builder, pilot)
@@ -294,5 +295,5 @@ def plan_sample_size(
     elif y is None:
         scenarios = Scenarios(builder, [partial(copy, X)], "the model")
     else:
-        raise ValueError("a model brings its own criterion: leave out y")
+        raise InputError("argument", "a model brings its own criterion: leave out y")
     return SampleSizePlan(scenarios, sizes, n_replications, level, root, n_jobs)

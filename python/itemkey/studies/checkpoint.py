@@ -17,13 +17,26 @@ import numpy as np
 import pandas as pd
 
 from .._output import FilePath, atomic_write
-from .records import LARGEST_FIGURE, Block, Cell, Column, Failure, Floats, Layout, Records
+from ..errors import InputError
+from .records import LARGEST_FIGURE, Block, Cell, Column, Failure, Floats, RecordLayout, Records
 
-FORMAT, VERSION = "itemkey checkpoint", 2
+FORMAT = "itemkey checkpoint"
+VERSION = 2
 
 Fingerprint = dict[str, Any]
 
 _NAME = re.compile(r"cell(\d+)-(\d+)-(\d+)\.zip")
+
+
+_SETTINGS = ("data", "builders", "sample_sizes", "methods", "random_state", "intervals")
+"""The fields of a fingerprint that a message can name as the caller gave them."""
+
+
+class _BlockFile(NamedTuple):
+    cell: int
+    start: int
+    stop: int
+    path: Path
 
 
 class _Stored(NamedTuple):
@@ -34,10 +47,13 @@ class _Stored(NamedTuple):
 
 class Checkpoint:
     def __init__(self, folder: FilePath, study: Fingerprint) -> None:
-        self._path, self._study, self._files = Path(folder), study, _files(folder)
-        sizes, names = study["sample_sizes"], study.get("names")
+        self._path = Path(folder)
+        self._study = study
+        self._files = _files(folder)
+        sizes = study["sample_sizes"]
+        names = study.get("names")
         if names is None:  # Version 1 did not store them, so its builders are numbered.
-            n_builders = self._files[-1][0] // len(sizes) + 1
+            n_builders = self._files[-1].cell // len(sizes) + 1
             names = {"populations": [""], "builders": list(map(str, range(n_builders)))}
         self.names = names["populations"], names["builders"]
         self.cells = [Cell(*cell) for cell in product(*self.names, sizes)]
@@ -48,24 +64,35 @@ class Checkpoint:
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise ValueError(f"cannot use {folder} for a checkpoint: {error.strerror}") from error
-        if reason := _difference(next(_studies(folder), study), study):
-            raise ValueError(
+            raise InputError(
+                "checkpoint", f"cannot use {folder} for a checkpoint: {error.strerror}"
+            ) from error
+        reason = _difference(next(_studies(folder), study), study)
+        if reason:
+            raise InputError(
+                "checkpoint",
                 f"the checkpoint in {folder} {reason}: use another folder. This one is "
-                "left as it was, and itemkey.read_checkpoint opens it"
+                "left as it was, and itemkey.read_checkpoint opens it",
             )
         return cls(folder, study)
 
     def read(self, cell: Cell, most: int) -> Iterator[Records]:
         """The cell's stored blocks in order, trimmed so that no replication comes twice."""
-        wanted, reached = self.cells.index(cell), 0
-        for number, start, stop, path in self._files:
-            is_wanted = number == wanted and max(start, reached) < min(stop, most)
-            if is_wanted and (stored := _open(number, start, stop, path)):
-                if reason := _difference(stored.study, self._study):
-                    raise ValueError(f"{path} is not of this checkpoint's study: it {reason}")
-                yield Records(Block(cell, start, stop), *stored[1:]).between(reached, most)
-                reached = stop
+        wanted = self.cells.index(cell)
+        reached = 0
+        for file in self._files:
+            is_wanted = file.cell == wanted and max(file.start, reached) < min(file.stop, most)
+            stored = _open(file) if is_wanted else None
+            if stored is None:
+                continue
+            reason = _difference(stored.study, self._study)
+            if reason:
+                raise InputError(
+                    "checkpoint", f"{file.path} is not of this checkpoint's study: it {reason}"
+                )
+            block = Block(cell, file.start, file.stop)
+            yield Records(block, stored.values, stored.failures).between(reached, most)
+            reached = file.stop
 
     def write(self, records: Records) -> None:
         cell, start, stop = records.block
@@ -111,36 +138,43 @@ def read_checkpoint(folder: FilePath) -> pd.DataFrame:
     """
     study = max(_studies(folder), key=len, default=None)
     if study is None:
-        raise ValueError(f"{folder} holds no checkpoint")
+        raise InputError("checkpoint", f"{folder} holds no checkpoint")
     stored = Checkpoint(folder, study)
     runs = [records for cell in stored.cells for records in stored.read(cell, 2**64)]
     columns = [Column(*column) for column in study["columns"]]
     has_failures = any(run.failures for run in runs)
     factors = study.get("names", {}).get("factors", {})
-    return Layout(*stored.names, columns, has_failures, factors).frame(runs)
+    return RecordLayout(*stored.names, columns, has_failures, factors).frame(runs)
 
 
-def _files(folder: FilePath) -> list[tuple[int, int, int, Path]]:
-    """Each file's cell, start and stop, in order."""
-    matches = {path: _NAME.fullmatch(path.name) for path in Path(folder).glob("cell*.zip")}
-    return sorted((int(m[1]), int(m[2]), int(m[3]), path) for path, m in matches.items() if m)
+def _files(folder: FilePath) -> list[_BlockFile]:
+    """In order of cell and replication."""
+    files = []
+    for path in Path(folder).glob("cell*.zip"):
+        match = _NAME.fullmatch(path.name)
+        if match:
+            cell, start, stop = map(int, match.groups())
+            files.append(_BlockFile(cell, start, stop, path))
+    return sorted(files)
 
 
 def _studies(folder: FilePath) -> Iterator[Fingerprint]:
     """What each whole file says of its study."""
-    return (stored.study for file in _files(folder) if (stored := _open(*file)))
+    return (stored.study for stored in map(_open, _files(folder)) if stored)
 
 
 def _difference(stored: Fingerprint, study: Fingerprint) -> str | None:
     """Why the stored records cannot stand beside the study's, if they cannot."""
     differing = [name for name, value in stored.items() if study.get(name) != value]
-    settings = ("data", "builders", "sample_sizes", "methods", "random_state", "intervals")
-    if found := [name for name in settings if name in differing]:
-        return f"is from another study, with different {' and '.join(found)}"
+    settings = [name for name in _SETTINGS if name in differing]
+    if settings:
+        return f"is from another study, with different {' and '.join(settings)}"
     if study.get("own_code") and "code" not in stored:
         return "knows functions and classes only by name, so cannot show that yours are unchanged"
     revisions = stored.get("revisions", {})
-    if changed := [n for n, r in study.get("revisions", {}).items() if revisions.get(n, 1) != r]:
+    current = study.get("revisions", {})
+    changed = [name for name in current if revisions.get(name, 1) != current[name]]
+    if changed:
         return f"was made with another release's definition of {', '.join(changed)}"
     if "truth" in differing:
         return f"has another truth, and resumes only with truth={stored['truth']!r}"
@@ -152,20 +186,23 @@ def _difference(stored: Fingerprint, study: Fingerprint) -> str | None:
     return "is from another study, with different methods" if "columns" in differing else None
 
 
-def _open(number: int, start: int, stop: int, path: Path) -> _Stored | None:
+def _open(file: _BlockFile) -> _Stored | None:
     """None for a file that is torn or damaged."""
-    with path.open("rb") as file:
+    cell, start, stop, path = file
+    with path.open("rb") as opened:
         try:
-            archive = ZipFile(file)
-            header, data = json.loads(archive.read("header.json")), archive.read("records.f64")
+            archive = ZipFile(opened)
+            header = json.loads(archive.read("header.json"))
+            data = archive.read("records.f64")
         except (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError, zlib.error):
             return None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         return None
     if header.get("version") not in (1, VERSION):
-        raise ValueError(
+        raise InputError(
+            "checkpoint",
             f"the checkpoint in {path.parent} has format version {header.get('version')}, "
-            f"and this itemkey reads up to {VERSION}: upgrade"
+            f"and this itemkey reads up to {VERSION}: upgrade",
         )
     try:
         header = _from_version_1(header) if header["version"] == 1 else header
@@ -175,7 +212,7 @@ def _open(number: int, start: int, stop: int, path: Path) -> _Stored | None:
         failures = [Failure(*failure) for failure in header["failures"]]
         lost = [failure.replication - start for failure in failures if failure.method is None]
         is_sound = (
-            header["block"] == [number, start, stop]
+            header["block"] == [cell, start, stop]
             and all(isinstance(study.get(n, {}), dict) for n in ("names", "revisions", "libraries"))
             and not (np.abs(values) > LARGEST_FIGURE).any()
             and np.flatnonzero(np.isnan(values[:, 0])).tolist() == lost
@@ -191,7 +228,8 @@ def _from_version_1(header: dict[str, Any]) -> dict[str, Any]:
     columns: list[list[str | None]]
     if settings["study"] == "validity":
         columns = [["true_validity", None], *(["estimate", plan[0]] for plan in settings["plans"])]
-        columns += [["averaged_validity", None]] * settings["averaged_keys"]
+        if settings["averaged_keys"]:
+            columns.append(["averaged_validity", None])
     else:
         samples = ("calculation", "cross_validation")
         columns = [[whose + sample, None] for whose in ("", "baseline_") for sample in samples]

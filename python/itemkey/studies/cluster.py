@@ -17,6 +17,8 @@ from .workers import Finished, Job, Workers, run_job
 
 TIMEOUT = 3
 """Seconds to wait on the cluster before looking into why it is silent."""
+TRANSFER_TIMEOUTS = 20
+"""A finished block's records may take so many times as long to arrive."""
 
 LOST = (
     "the Dask scheduler was lost: any checkpoint keeps the finished work, "
@@ -40,7 +42,10 @@ def _run(name: str, job: Job) -> Finished:
 
 class OnCluster(Workers):
     def __init__(self, design: Design, client: Any) -> None:
-        self.design, self.client, self.name = design, client, f"itemkey-{uuid.uuid4().hex}"
+        self.design = design
+        self.client = client
+        self.name = f"itemkey-{uuid.uuid4().hex}"
+        # The scheduler is asked at most once a second.
         self._threads = lru_cache(1)(lambda _second: sum(client.nthreads().values()))
         with self.connected():
             client.register_plugin(DesignPlugin(design), name=self.name)
@@ -80,7 +85,8 @@ class _Task:
     """A job that is submitted again if the cluster forgets it, as `Client.restart` makes it."""
 
     def __init__(self, cluster: OnCluster, job: Job) -> None:
-        self._cluster, self._job = cluster, job
+        self._cluster = cluster
+        self._job = job
         self._submit()
 
     def _submit(self) -> None:
@@ -99,8 +105,8 @@ class _Task:
         while True:
             with self._cluster.connected():
                 try:
-                    # A finished block's records may take a while to arrive.
-                    finished: Finished = self._future.result(TIMEOUT * (20 if self.done() else 1))
+                    timeout = TRANSFER_TIMEOUTS * TIMEOUT if self.done() else TIMEOUT
+                    finished: Finished = self._future.result(timeout)
                     return finished
                 except TimeoutError:
                     # A task that was submitted during a restart is dropped without being cancelled.

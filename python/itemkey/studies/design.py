@@ -19,12 +19,16 @@ from ..errors import Argument, InputError, setting_error
 from ..synthetic.base import BuiltInModel, check_size
 from .models import LatestCovariances, n_for_truth, new_people, runs_in_core
 from .populations import Judged, Populations, by_name, resolve, with_declarations
-from .records import Block, Cell, Column, Failure, Floats, Layout, Records
+from .records import Block, Cell, Column, Failure, Floats, RecordLayout, Records
 
 T = TypeVar("T")
 
 LONGEST_MESSAGE = 300
+"""The characters of a failure that its record keeps."""
+LEAST_SAMPLE = 3
+"""People, for a correlation that need not be perfect."""
 LEAST_UNDRAWN = 10
+"""People outside a sample, among whom the truth is taken."""
 
 
 class Replications(NamedTuple):
@@ -68,13 +72,17 @@ class Design(ABC):
         on_error: str,
         seed: int,
     ) -> None:
-        self.sample_sizes, self.level, self.seed = read_sizes(sizes), _level(intervals), seed
+        self.sample_sizes = read_sizes(sizes)
+        self.level = _level(intervals)
+        self.seed = seed
         self.records_failures = choice("on_error", on_error, ("raise", "record")) == "record"
         named = builders if isinstance(builders, Mapping) else {name_of(builders): builders}
         self.builders = by_name("builders", named)
         self.populations, self.models, self.factors = resolve(X, y, seed)
         # A check's rare false alarm would end a study, and our own models need no checking.
-        self._trusted = {n for n, model in self.models.items() if isinstance(model, BuiltInModel)}
+        self._trusted = {
+            name for name, model in self.models.items() if isinstance(model, BuiltInModel)
+        }
         crossed = product(self.populations, self.builders, self.sample_sizes)
         self.cells = [Cell(*cell) for cell in crossed]
         self._cache: dict[tuple[str, ...], object] = {}
@@ -90,9 +98,10 @@ class Design(ABC):
         """What else the summary needs the moments of."""
 
     @property
-    def layout(self) -> Layout:
-        names = [*self.populations], [*self.builders]
-        return Layout(*names, self.columns, self.records_failures, self.factors)
+    def layout(self) -> RecordLayout:
+        return RecordLayout(
+            [*self.populations], [*self.builders], self.columns, self.records_failures, self.factors
+        )
 
     @property
     def needs_truth(self) -> bool:
@@ -112,10 +121,8 @@ class Design(ABC):
             n_people = bound.n_people
             if cell.population in self.models:
                 n_people = sum(self._sizes_made(cell.sample_size))
-                check_size(
-                    count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE),
-                    len(bound.data.codebook),
-                )
+                count("each of sample_sizes", n_people, most=_core.MOST_PEOPLE)
+                check_size(n_people, len(bound.data.codebook))
             whose = f"the population {cell.population!r}" if cell.population else "the population"
             self._check_size(cell.sample_size, n_people, whose)
 
@@ -168,7 +175,8 @@ class Design(ABC):
         return cast(T, self._cache[name])
 
     def run(self, block: Block, n_jobs: int | None) -> Records:
-        (cell, start, stop), failures = block, []
+        cell, start, stop = block
+        failures = []
 
         def failed(replication: int, place: int | None, error: BaseException) -> None:
             # Ctrl-C and a lack of memory say nothing of the replication.
@@ -187,11 +195,12 @@ class Design(ABC):
         return Records(block, values, sorted(failures, key=lambda failure: failure.replication))
 
     def _run_on_model(self, cell: Cell, block: Replications, n_jobs: int | None) -> Floats:
-        model, builder = self.models[cell.population], self.builders[cell.builder]
+        model = self.models[cell.population]
+        builder = self.builders[cell.builder]
         if runs_in_core(model, builder):
             latest = self._cached(("covariances",), LatestCovariances)
             covariances = latest.of(model, builder) if self.needs_truth else None
-            return self._run(cell, block._replace(model=(model._sampler, covariances)), n_jobs)
+            return self._run(cell, block._replace(model=(model.sampler, covariances)), n_jobs)
 
         values = np.full((block.stop - block.start, len(self.columns)), np.nan)
         for record, replication in zip(values, range(block.start, block.stop), strict=True):
@@ -210,19 +219,21 @@ class Design(ABC):
         self, cell: Cell, replication: int, n_jobs: int | None
     ) -> tuple[Self, int]:
         """The same design for one replication's people, and how many of a sample are usable."""
-        name, size = cell.population, cell.sample_size
-        people = new_people(
-            self.models[name], self._sizes_made(size), (self.seed, size, replication), n_jobs
-        )
+        name = cell.population
+        size = cell.sample_size
+        stream = (self.seed, size, replication)
+        people = new_people(self.models[name], self._sizes_made(size), stream, n_jobs)
+        # `copy` would go through `__getstate__`, and pickle every builder.
         design = object.__new__(type(self))
-        vars(design).update(vars(self), populations={name: people}, models={})
-        vars(design).update(_trusted={name}, _cache={})
+        vars(design).update(vars(self))
+        design.populations = {name: people}
+        design.models = {}
+        design._trusted = {name}
+        design._cache = {}
+
         bound = design.bound(cell, n_jobs)
-        n_usable = count(
-            "a sample's usable people",
-            int(bound.used[: self.N_SAMPLES * size].sum()) // self.N_SAMPLES,
-            3,
-        )
+        n_usable = int(bound.used[: self.N_SAMPLES * size].sum()) // self.N_SAMPLES
+        count("a sample's usable people", n_usable, LEAST_SAMPLE)
         design._check_size(n_usable, bound.n_people, "the model's sample")
         return design, n_usable
 
@@ -239,7 +250,7 @@ def name_of(thing: object) -> str:
 
 
 def read_sizes(given: object) -> list[int]:
-    sizes = [count("each of sample_sizes", size, 3) for size in several(given)]
+    sizes = [count("each of sample_sizes", size, LEAST_SAMPLE) for size in several(given)]
     if not sizes or len(set(sizes)) < len(sizes):
         raise setting_error(
             "sample_sizes", f"must list one or more sizes, each once, not {given!r}"

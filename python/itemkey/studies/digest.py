@@ -24,13 +24,24 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
+
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 _GLOBAL_GENERATORS = [getattr(module.random, "__self__", None) for module in (random, np.random)]
 """Their state differs in every run, and objects such as SciPy's distributions refer to it."""
 _BOOKKEEPING = {
-    *("__module__", "__doc__", "__dict__", "__weakref__", "__slotnames__", "_abc_impl"),
-    *("__firstlineno__", "__annotations__", "__dataclass_fields__", "__dataclass_params__"),
+    "__module__",
+    "__doc__",
+    "__dict__",
+    "__weakref__",
+    "__slotnames__",
+    "_abc_impl",
+    "__firstlineno__",
+    "__annotations__",
+    "__dataclass_fields__",
+    "__dataclass_params__",
 }
+"""What Python adds to a class, and says nothing of how it behaves."""
 
 
 def is_installed(module: str) -> bool:
@@ -46,7 +57,7 @@ class CodeDigest:
     def __init__(self) -> None:
         self.libraries: dict[str, str] = {}
         """The version of each that was met."""
-        self.own_modules: set[str] = set()
+        self.callers_modules: set[str] = set()
         """Those of the caller's from which anything was met."""
         self._hash = hashlib.sha256()
         # Each object is kept, so that its id is not reused.
@@ -62,12 +73,12 @@ class CodeDigest:
         if version and package not in ("itemkey", *sys.stdlib_module_names):
             self.libraries[package] = str(version)
 
-    def _is_own(self, module: str) -> bool:
+    def _is_callers(self, module: str) -> bool:
         """Whether a module is the caller's. Either way, it is noted."""
         if is_installed(module):
             self.note_library(module)
             return False
-        self.own_modules.add(module)
+        self.callers_modules.add(module)
         return True
 
     def add(self, value: object) -> None:
@@ -89,7 +100,7 @@ class CodeDigest:
 
     def _parts(self, value: object) -> Iterator[object]:
         if isinstance(value, ModuleType):
-            self._is_own(value.__name__)
+            self._is_callers(value.__name__)
             yield value.__name__
         elif isinstance(value, FunctionType):
             yield from self._function(value)
@@ -119,7 +130,7 @@ class CodeDigest:
             yield value.fget
         elif isinstance(value, cached_property):
             yield value.func
-        elif wrapped := getattr(value, "__wrapped__", None):
+        elif wrapped := getattr(value, "__wrapped__", None):  # as by `functools.cache`
             yield from (type(value), wrapped)
         else:
             yield from self._state(value)
@@ -129,7 +140,7 @@ class CodeDigest:
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # It has no value yet.
                 enclosed.append(cell.cell_contents)
-        if self._is_own(function.__globals__.get("__name__", "")):
+        if self._is_callers(function.__globals__.get("__name__", "")):
             yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
             yield from _referred_to(function, enclosed)
         else:
@@ -138,7 +149,7 @@ class CodeDigest:
 
     def _class(self, kind: type) -> Iterator[object]:
         yield kind.__qualname__
-        if self._is_own(kind.__module__):
+        if self._is_callers(kind.__module__):
             yield kind.__bases__
             yield [(name, vars(kind)[name]) for name in sorted(vars(kind).keys() - _BOOKKEEPING)]
 
@@ -149,9 +160,10 @@ class CodeDigest:
             recipe = reduce(value) if reduce else value.__reduce_ex__(4)
         except TypeError:
             if not hasattr(value, "__get__"):
-                raise ValueError(
+                raise InputError(
+                    "checkpoint",
                     f"a checkpoint cannot tell whether {value!r} has changed: keep it out of "
-                    "builders and methods, and of the functions that they call"
+                    "builders and methods, and of the functions that they call",
                 ) from None
             recipe = type(value).__name__
         yield type(value)
@@ -161,7 +173,8 @@ class CodeDigest:
 
 def _referred_to(function: FunctionType, enclosed: list[object]) -> Iterator[object]:
     """What a function encloses, imports or names, and what it names in the caller's modules."""
-    found, names = list(enclosed), dict[str, None]()
+    found = list(enclosed)
+    names: dict[str, None] = {}
     for instruction in _instructions(function.__code__):
         name = instruction.argval
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:

@@ -26,17 +26,20 @@ from .populations import Judged, declarations
 from .records import Floats
 from .revisions import FIRST_PARAMETERS, REVISIONS, definitions
 
+_CELLS_AT_ONCE = 2**20
+"""Responses are digested in runs, so that a large population is never copied whole."""
+
 
 def fingerprint(design: Design) -> dict[str, Any]:
     """docs/formats.md describes the fields."""
-    settings = _Settings()
-    data = [[name, _data(given, settings)] for name, given in design.populations.items()]
-    data += [[name, settings.plain(model)] for name, model in design.models.items()]
+    describer = _Describer()
+    data = [[name, _data(given, describer)] for name, given in design.populations.items()]
+    data += [[name, describer.plain(model)] for name, model in design.models.items()]
     builders = [
-        [name, settings.plain(clone(builder) if isinstance(builder, BaseEstimator) else builder)]
+        [name, describer.plain(clone(builder) if isinstance(builder, BaseEstimator) else builder)]
         for name, builder in design.builders.items()
     ]
-    methods = settings.plain(design.settings)
+    methods = describer.plain(design.settings)
     names: dict[str, object] = {
         "populations": [*design.populations],
         "builders": [*design.builders],
@@ -44,7 +47,7 @@ def fingerprint(design: Design) -> dict[str, Any]:
     if design.factors:
         names["factors"] = design.factors
     # The caller's code may call on any of our methods.
-    used = REVISIONS if settings.code.own_modules else {*settings.used, *_definitions(design)}
+    used = REVISIONS if describer.code.callers_modules else {*describer.used, *_definitions(design)}
     return {
         "data": _digest(data),
         "builders": _digest(builders),
@@ -56,9 +59,9 @@ def fingerprint(design: Design) -> dict[str, Any]:
         "columns": [list(column) for column in design.columns],
         "names": names,
         "revisions": {name: number for name, number in REVISIONS.items() if name in used},
-        "libraries": settings.code.libraries,
-        "own_code": bool(settings.code.own_modules),
-        "code": settings.code.hexdigest(),
+        "libraries": describer.code.libraries,
+        "own_code": bool(describer.code.callers_modules),
+        "code": describer.code.hexdigest(),
     }
 
 
@@ -66,7 +69,7 @@ def _digest(plain: object) -> str:
     return hashlib.sha256(json.dumps(plain).encode()).hexdigest()
 
 
-class _Settings:
+class _Describer:
     """Settings as JSON would hold them. What it cannot hold goes by name, and into `code`."""
 
     def __init__(self) -> None:
@@ -84,7 +87,10 @@ class _Settings:
             return repr(value)
         if isinstance(value, Entry):
             unknown = asdict(Entry(wording=value.wording))
-            return self.plain({n: v for n, v in asdict(value).items() if v != unknown[n]})
+            fields = asdict(value)
+            return self.plain(
+                {name: fields[name] for name in fields if fields[name] != unknown[name]}
+            )
         if isinstance(value, Mapping | pd.Series):
             entries = sorted(value.items(), key=lambda entry: str(entry[0]))
             return {str(name): self.plain(entry) for name, entry in entries}
@@ -97,9 +103,11 @@ class _Settings:
         return type(value).__name__ if " at 0x" in name.lower() else name
 
     def _parameters(self, estimator: BaseEstimator) -> dict[str, object]:
-        kind, parameters = type(estimator), dict(estimator.get_params(deep=False))
+        kind = type(estimator)
+        parameters = dict(estimator.get_params(deep=False))
         if kind in FIRST_PARAMETERS:
-            first, defaults = FIRST_PARAMETERS[kind].split(), kind().get_params()
+            first = FIRST_PARAMETERS[kind].split()
+            defaults = kind().get_params()
             return {
                 name: value
                 for name, value in parameters.items()
@@ -115,12 +123,12 @@ class _Settings:
         return parameters
 
 
-def _data(population: Population, settings: _Settings) -> list[object]:
+def _data(population: Population, describer: _Describer) -> list[object]:
     """The same for the same responses, whatever their type or memory order."""
-    X, digest = population.X, hashlib.sha256()
+    X = population.X
     table = X.cells.raw if isinstance(X, Dataset) else as_table(X)
     values, labels = _coded(table)
-    step = max(2**20 // table.n_items, 1)
+    step = max(_CELLS_AT_ONCE // table.n_items, 1)
     runs = [values[start : start + step] for start in range(0, table.n_people, step)]
     runs += _criteria(population.y, table)
     declared = declarations(population)
@@ -128,14 +136,15 @@ def _data(population: Population, settings: _Settings) -> list[object]:
         runs += [v.values for variables in X.variables.values() for v in variables]
         declared["dataset"] = [X.cells.declared.codebook, X.cells.declared.design]
         runs += [X.items.forms[1].astype(float)] if X.items.forms else []
+    digest = hashlib.sha256()
     for run in runs:
         digest.update(np.where(np.isnan(run), np.inf, run).astype("<f8").tobytes())
     orders = {item: order for item, order in (table.categories or {}).items() if order is not None}
     if orders:
-        settings.used.add("ordered categoricals")
+        describer.used.add("ordered categoricals")
     described = [table.n_items, table.names, labels, orders]
     first = [declared.pop(name, None) for name in ("answers", "blank", "options")]
-    return [digest.hexdigest(), settings.plain([*described, *first, *declared.items()])]
+    return [digest.hexdigest(), describer.plain([*described, *first, *declared.items()])]
 
 
 def _coded(table: Table) -> tuple[NDArray[Any], list[Label] | None]:
@@ -172,9 +181,11 @@ def _definitions(design: Design) -> Iterator[str]:
     if design.models:
         yield "drawing from models"
     for cell in design.cells:
-        yield from (used := [*definitions(design.builder(cell))])
+        used = list(definitions(design.builder(cell)))
+        yield from used
         bound = design.bound(cell)
-        items, table = bound.data.items, bound.data.items.table
+        items = bound.data.items
+        table = items.table
         criteria = _criteria(design.populations[cell.population].y, table)
         lacking = np.isnan(criteria[0]).sum() if criteria else 0
         if bound.n_people < len(bound.used) - lacking:

@@ -16,6 +16,7 @@ from .. import _core
 from ..builders.base import KeyBuilder
 from ..builders.source import RowSource
 from ..builders.weighter import OptionWeighter
+from ..errors import InputError
 from ..inputs.convert import column_names
 from ..inputs.people import each_criterion
 from ..population import Population
@@ -36,20 +37,22 @@ adds under 2% to an estimate's RMSE."""
 MOST_FOR_TRUTH = 250_000
 
 
-class Model(Protocol):
+class PopulationModel(Protocol):
     def sample(self, n_people: int, /, *, random_state: int) -> Any: ...
 
 
-def is_model(given: object) -> TypeGuard[Model]:
+def is_model(given: object) -> TypeGuard[PopulationModel]:
     """Data frames have a method of that name too."""
     is_data = hasattr(given, "shape") or column_names(given) is not None
     return callable(getattr(given, "sample", None)) and not is_data and not isinstance(given, type)
 
 
-def new_people(model: Model, sizes: list[int], stream: Stream, n_jobs: int | None) -> Population:
+def new_people(
+    model: PopulationModel, sizes: list[int], stream: Stream, n_jobs: int | None
+) -> Population:
     """Samples of these sizes, end to end. More of them leave the first as they were."""
     if _is_built_in(model):
-        return model._population(*draw(model._sampler, sum(sizes), stream, n_jobs))
+        return model.as_population(*draw(model.sampler, sum(sizes), stream, n_jobs))
     seeds = np.random.SeedSequence(stream).spawn(len(sizes))
     samples = [_users_sample(model, size, seed) for size, seed in zip(sizes, seeds, strict=True)]
     first = samples[0]
@@ -57,7 +60,9 @@ def new_people(model: Model, sizes: list[int], stream: Stream, n_jobs: int | Non
     return replace(first, X=_stacked([sample.X for sample in samples]), y=y, synthetic=True)
 
 
-def _users_sample(model: Model, n_people: int, seed: np.random.SeedSequence) -> Population:
+def _users_sample(
+    model: PopulationModel, n_people: int, seed: np.random.SeedSequence
+) -> Population:
     """In random order, which a study relies on: a model may list one group after another."""
     rng = np.random.default_rng(seed)
     # Every generator that a user's model might seed takes 32 bits.
@@ -65,19 +70,21 @@ def _users_sample(model: Model, n_people: int, seed: np.random.SeedSequence) -> 
     if isinstance(people, tuple) and len(people) == 2:
         people = Population(*people)
     if not isinstance(people, Population):
-        raise ValueError(
-            f"a model's sample must return a Population or (X, y), not {type(people).__name__}"
+        raise InputError(
+            "model",
+            f"a model's sample must return a Population or (X, y), not {type(people).__name__}",
         )
-    X, y = people.X, people.y
+    X = people.X
+    y = people.y
     if len(each_criterion(y)) > 1:
-        raise ValueError("a model has one criterion: give a model for each")
+        raise InputError("model", "a model has one criterion: give a model for each")
     for given in (X,) if y is None else (X, y):
         if len(given) != n_people:
-            raise ValueError(
-                f"the model was asked for {n_people:,} people, and gave {len(given):,}"
+            raise InputError(
+                "model", f"the model was asked for {n_people:,} people, and gave {len(given):,}"
             )
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
-        raise ValueError("the model gave X and y different indexes")
+        raise InputError("model", "the model gave X and y different indexes")
     order = rng.permutation(n_people).astype(np.uint32)
     shuffled = RowSource(X, keeps_types=True).take(order)
     return replace(people, X=shuffled, y=None if y is None else np.asarray(y)[order])
@@ -91,22 +98,22 @@ def _stacked(parts: list[Any]) -> Any:
     return nw.concat([nw.from_native(part) for part in parts]).to_native()
 
 
-def example_people(model: Model) -> Population:
+def example_people(model: PopulationModel) -> Population:
     """From one of our models they give every option, so they are coded as any sample will be."""
     stream = (0, 0, 0)
     if not _is_built_in(model):
         return new_people(model, [N_EXAMPLES], stream, None)
-    X, y = draw(model._sampler, N_EXAMPLES, stream)
+    X, y = draw(model.sampler, N_EXAMPLES, stream)
     if model.n_options:
         X[: model.n_options] = np.arange(1, model.n_options + 1)[:, None]
-    return model._population(X, y)
+    return model.as_population(X, y)
 
 
 def n_for_truth(sample_size: int) -> int:
     return min(TRUTH_PER_PERSON * sample_size, MOST_FOR_TRUTH)
 
 
-def runs_in_core(model: Model, builder: object) -> TypeGuard[BuiltInModel]:
+def runs_in_core(model: PopulationModel, builder: object) -> TypeGuard[BuiltInModel]:
     """Whether the builder reads the responses as they are meant, and their moments are known."""
     if not (_is_built_in(model) and isinstance(builder, KeyBuilder)):
         return False
@@ -119,7 +126,7 @@ def runs_in_core(model: Model, builder: object) -> TypeGuard[BuiltInModel]:
     has_answers = hasattr(model, "answers")
     if by_option and not has_answers and (model.n_options or 0) > MOST_WEIGHED_POINTS:
         return False
-    return 0 < (model._n_columns(by_option) or 0) <= MOST_COLUMNS
+    return 0 < (model.n_core_columns(by_option) or 0) <= MOST_COLUMNS
 
 
 class LatestCovariances:
@@ -130,10 +137,12 @@ class LatestCovariances:
 
     def of(self, model: BuiltInModel, builder: object) -> _core.Covariances:
         by_option = isinstance(builder, OptionWeighter)
-        latest = self._latest
+        latest = self._latest  # Read once, since another thread may replace it.
         if latest is None or latest[:2] != (model, by_option):
-            latest = self._latest = model, by_option, model._covariances(by_option)
-        return latest[2]
+            latest = model, by_option, model.core_covariances(by_option)
+            self._latest = latest
+        _, _, covariances = latest
+        return covariances
 
 
 def _is_built_in(model: object) -> TypeGuard[BuiltInModel]:

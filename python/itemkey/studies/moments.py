@@ -10,7 +10,7 @@ from .. import _core
 from .records import Column, Floats
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     value: float
     error: float
     """The Monte Carlo standard error."""
@@ -33,37 +33,42 @@ class Moments:
         return Moments(self.n + other.n, tuple(map(sum, zip(self.sums, other.sums, strict=True))))
 
     def _raw(self) -> list[float]:
-        return [total / (self.n << _core.TALLY_BITS or math.nan) for total in self.sums]
+        """The means of the powers. The sums are in units of 2 to the -`TALLY_BITS`."""
+        divisor = self.n << _core.TALLY_BITS if self.n else math.nan
+        return [total / divisor for total in self.sums]
 
     def _error(self, variance: float) -> float:
         """Of a mean of terms with this variance. One replication gives no measure of spread."""
         return math.sqrt(max(variance, 0) / (self.n - 1)) if self.n > 1 else math.nan
 
-    def _root(self, square: float, variance: float) -> Figure:
+    def _root(self, square: float, variance: float) -> Statistic:
+        """The root of a mean of squares that have this variance, by the delta method."""
         root = math.sqrt(max(square, 0))
-        return Figure(root, self._error(variance) / (2 * root or 1))
+        return Statistic(root, self._error(variance) / (2 * root or 1))
 
     @property
-    def mean(self) -> Figure:
+    def mean(self) -> Statistic:
         m1, m2, _, _ = self._raw()
-        return Figure(m1, self._error(m2 - m1**2))
+        return Statistic(m1, self._error(m2 - m1**2))
 
     @property
-    def sd(self) -> Figure:
+    def sd(self) -> Statistic:
         m1, m2, m3, m4 = self._raw()
-        variance, fourth = m2 - m1**2, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
+        variance = m2 - m1**2
+        fourth = m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
         error = self._root(variance, fourth - variance**2).error
-        return Figure(self._error(variance) * math.sqrt(self.n), error)
+        return Statistic(self._error(variance) * math.sqrt(self.n), error)
 
     @property
-    def rms(self) -> Figure:
+    def rms(self) -> Statistic:
         _, m2, _, m4 = self._raw()
         return self._root(m2, m4 - m2**2)
 
 
 def against_truth(figures: dict[Column, Floats], truth: str) -> dict[Column, Floats]:
     """The series that judge each estimate, and any interval."""
-    series, true = {}, figures[Column(truth)]
+    series = {}
+    true = figures[Column(truth)]
     for (name, method), values in figures.items():
         if name == "estimate":
             series[Column("error", method)] = values - true
@@ -75,10 +80,13 @@ def against_truth(figures: dict[Column, Floats], truth: str) -> dict[Column, Flo
     return series
 
 
-def with_errors(**figures: Figure) -> dict[str, float]:
+def with_errors(**figures: Statistic) -> dict[str, float]:
     """Columns for a summary: each figure, and then its Monte Carlo error."""
-    pairs = (((name, f.value), (f"{name}_mcse", f.error)) for name, f in figures.items())
-    return dict(column for pair in pairs for column in pair)
+    columns = {}
+    for name, figure in figures.items():
+        columns[name] = figure.value
+        columns[f"{name}_mcse"] = figure.error
+    return columns
 
 
 def interval_figures(moments: dict[Column, Moments], method: str | None) -> dict[str, float]:

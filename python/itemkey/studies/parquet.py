@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from .._output import FilePath, atomic_write, check_output
-from .records import Cell, Layout, Records
+from ..errors import InputError
+from .records import Cell, RecordLayout, Records
 
 _DIGEST = b"itemkey records"
 
@@ -22,15 +23,17 @@ class RecordsFile:
 
     def __init__(self, path: FilePath) -> None:
         check_output(path, suffixes=[".parquet", ".pq"])
-        self._path, self._digest = Path(path).absolute(), ""
+        self._path = Path(path).absolute()
+        self._digest = ""
 
     @contextmanager
-    def writing(self, layout: Layout) -> Iterator[Callable[[Records], None]]:
+    def writing(self, layout: RecordLayout) -> Iterator[Callable[[Records], None]]:
         """Yield a function that appends records."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        writer, digest = None, hashlib.sha256(repr(layout).encode())
+        writer = None
+        digest = hashlib.sha256(repr(layout).encode())
 
         def append(records: Records) -> None:
             nonlocal writer
@@ -61,9 +64,10 @@ class RecordsFile:
 
         with pq.ParquetFile(self._path) as file:
             if (file.metadata.metadata or {}).get(_DIGEST) != self._digest.encode():
-                raise ValueError(
+                raise InputError(
+                    "no_records",
                     f"{self._path} has been written over, and no longer holds this study's "
-                    "records: give each study a file of its own"
+                    "records: give each study a file of its own",
                 )
             frame: pd.DataFrame = file.read().to_pandas()
         return frame

@@ -1,14 +1,16 @@
 """A study's results as matplotlib figures."""
 
-from itertools import cycle, product
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from .._figures import plain, subplots
+from ..errors import InputError
 from .records import N_PLOTTED
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_PANELS = 200
@@ -54,22 +56,28 @@ def facets(
         axes.set_title(title, fontsize="small", wrap=True)
         axes.set_xlabel("Sample size" if x == "sample_size" else plain(x))
         axes.set_ylabel(labels.get(column, column.replace("_", " ").capitalize()))
-        is_numeric = pd.api.types.is_numeric_dtype(facet[x])
-        in_order = (
-            facet.sort_values(x, kind="stable")
-            if is_numeric
-            else facet.assign(**{x: facet[x].map(plain)})
-        )
-        for name, rows in _grouped(in_order, ["builder", "method"]):
-            errors = 2 * rows[f"{column}_mcse"]
-            axes.errorbar(rows[x], rows[column], errors, label=name, **styles[name])
-        if (target := {"bias": 0, "coverage": level}.get(column)) is not None:
+        _draw_lines(axes, facet, x, column, styles)
+        target = {"bias": 0, "coverage": level}.get(column)
+        if target is not None:
             axes.axhline(target, color="grey", linewidth=0.8)
     handles, names = panels[0].get_legend_handles_labels()
     figure.legend(
         handles, names, loc="outside lower center", ncols=min(len(names), 4), frameon=False
     )
     return figure
+
+
+def _draw_lines(
+    axes: "Axes", facet: pd.DataFrame, x: str, column: str, styles: dict[str, dict[str, Any]]
+) -> None:
+    """One for each builder and method."""
+    if pd.api.types.is_numeric_dtype(facet[x]):
+        facet = facet.sort_values(x, kind="stable")
+    else:
+        facet = facet.assign(**{x: facet[x].map(plain)})
+    for name, rows in _grouped(facet, ["builder", "method"]):
+        errors = 2 * rows[f"{column}_mcse"]
+        axes.errorbar(rows[x], rows[column], errors, label=name, **styles[name])
 
 
 def _across(summary: pd.DataFrame, factors: list[str], n_facets: int) -> int:
@@ -90,13 +98,12 @@ def _styles(summary: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Strokes tell builders apart. Colours tell methods or, if there is but one, builders."""
     methods = list(summary["method"].unique()) if "method" in summary else [None]
     styles = {}
-    builders = zip(summary["builder"].unique(), cycle(_STROKES))
-    for (row, (builder, (line, marker))), (column, method) in product(
-        enumerate(builders), enumerate(methods)
-    ):
-        name = plain(builder if method is None else f"{builder}, {method}")
-        colour = f"C{column if len(methods) > 1 else row}"
-        styles[name] = {"color": colour, "linestyle": line, "marker": marker, "markersize": 4}
+    for row, builder in enumerate(summary["builder"].unique()):
+        line, marker = _STROKES[row % len(_STROKES)]
+        for column, method in enumerate(methods):
+            name = plain(builder if method is None else f"{builder}, {method}")
+            colour = f"C{column if len(methods) > 1 else row}"
+            styles[name] = {"color": colour, "linestyle": line, "marker": marker, "markersize": 4}
     return styles
 
 
@@ -111,7 +118,8 @@ def against_truth(records: pd.DataFrame) -> "Figure":
         axes.set_title(title, fontsize="medium", wrap=True)
         axes.set(xlabel="True validity", ylabel="Estimate")
         for size, rows in group.groupby("sample_size"):
-            true, estimates = rows["true_validity"], rows["estimate"]
+            true = rows["true_validity"]
+            estimates = rows["estimate"]
             axes.scatter(true, estimates, 6, alpha=0.3, linewidths=0, label=f"N = {size}")
         middle = group["true_validity"].median()
         axes.axline((middle, middle), slope=1, color="grey", linewidth=0.8)
@@ -121,9 +129,10 @@ def against_truth(records: pd.DataFrame) -> "Figure":
 
 def _check_count(n_panels: int) -> None:
     if n_panels > MOST_PANELS:
-        raise ValueError(
+        raise InputError(
+            "too_large",
             f"this plot would have {n_panels:,} panels, past the limit of {MOST_PANELS}: "
-            "draw what you need from the study's summary or records"
+            "draw what you need from the study's summary or records",
         )
 
 

@@ -10,13 +10,14 @@ from .._arguments import listing
 from .._typing import MatrixLike, VectorLike
 from ..builders.base import KeyBuilder
 from ..data.dataset import Dataset
+from ..errors import InputError
 from ..inputs.people import each_criterion
 from ..population import Population
 from ..synthetic.grid import Factors, factors_of
-from .models import Model, example_people, is_model
+from .models import PopulationModel, example_people, is_model
 from .records import RESERVED
 
-_Given = MatrixLike | Population | Model | tuple[MatrixLike, VectorLike]
+_Given = MatrixLike | Population | PopulationModel | tuple[MatrixLike, VectorLike]
 Populations = _Given | Callable[..., _Given] | Mapping[str, _Given | Callable[..., _Given]]
 
 
@@ -30,20 +31,26 @@ class Judged(NamedTuple):
 class Resolved(NamedTuple):
     populations: dict[str, Population]
     """A lone one is called "". For a model, these are some of its people."""
-    models: dict[str, Model]
+    models: dict[str, PopulationModel]
     factors: Factors
 
 
 def resolve(X: Populations, y: Any, seed: int) -> Resolved:
     """Each of several criteria makes a population of its own, named after it."""
     if isinstance(X, Mapping) and y is not None:
-        raise ValueError("with several populations, give each its own criterion, as (X, y)")
+        raise InputError(
+            "argument", "with several populations, give each its own criterion, as (X, y)"
+        )
     if isinstance(X, list | tuple) and any(map(is_model, X)):
-        raise ValueError("give several models as a mapping from their names, or as a grid")
+        raise InputError(
+            "argument", "give several models as a mapping from their names, or as a grid"
+        )
     factors = factors_of(X)
-    if taken := RESERVED.intersection(factors):
-        raise ValueError(
-            f"a study has a column of its own called {listing(taken)}: rename that factor"
+    taken = RESERVED.intersection(factors)
+    if taken:
+        raise InputError(
+            "argument",
+            f"a study has a column of its own called {listing(taken)}: rename that factor",
         )
     found = Resolved({}, {}, {factor: [] for factor in factors})
     named = by_name("populations", X) if isinstance(X, Mapping) else {"": X}
@@ -66,7 +73,9 @@ def as_population(given: Any, y: Any) -> Population:
     if not isinstance(given, Population):
         return Population(given, y)
     if y is not None:
-        raise ValueError("a Population, model or generator brings its own criterion: leave out y")
+        raise InputError(
+            "argument", "a Population, model or generator brings its own criterion: leave out y"
+        )
     return given
 
 
@@ -85,21 +94,24 @@ def _by_criterion(name: str, whole: Population) -> dict[str, Population]:
 def by_name(what: str, things: Mapping[Any, Any]) -> dict[str, Any]:
     named = {str(name): thing for name, thing in things.items()}
     if not named or len(named) < len(things) or "" in named:
-        raise ValueError(f"give one or more {what}, each with a name of its own")
+        raise InputError("argument", f"give one or more {what}, each with a name of its own")
     return named
 
 
 def declarations(population: Population) -> dict[str, object]:
     """What it says of its responses, by the names of the builders' parameters."""
     data = ("X", "y", "synthetic")
-    return {n: v for n, v in vars(population).items() if n not in data and v is not None}
+    fields = vars(population).items()
+    return {name: value for name, value in fields if name not in data and value is not None}
 
 
 def with_declarations(builder: Any, population: Population) -> Any:
     """The builder, with any of the population's that it takes and lacks."""
+    if not isinstance(builder, KeyBuilder):
+        return builder
     lacking = {
         name: value
         for name, value in declarations(population).items()
-        if isinstance(builder, KeyBuilder) and getattr(builder, name, 0) is None
+        if hasattr(builder, name) and getattr(builder, name) is None
     }
     return clone(builder).set_params(**lacking) if lacking else builder

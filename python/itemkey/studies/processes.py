@@ -168,7 +168,7 @@ def _imported_code(design: Design) -> str | None:
     """A digest of the caller's code, if another process would import any of it."""
     code = CodeDigest()
     code.add([design.builders, design.settings])
-    return code.hexdigest() if code.own_modules - {"__main__"} else None
+    return code.hexdigest() if code.callers_modules - {"__main__"} else None
 
 
 def _serve(pipe: Connection) -> None:

@@ -56,7 +56,7 @@ class Failure(NamedTuple):
 
     def as_error(self, cell: Cell) -> InputError:
         method = "" if self.method is None else f" under method {self.method!r}"
-        population = f" of population {cell.population!r}" * bool(cell.population)
+        population = f" of population {cell.population!r}" if cell.population else ""
         return InputError(
             "failed_replication",
             f"builder {cell.builder!r} failed{method} at sample size {cell.sample_size}"
@@ -75,7 +75,8 @@ class Records(NamedTuple):
     def between(self, start: int, stop: int) -> "Records":
         """Those of the replications in that range, which begins no later than they end."""
         cell, first, last = self.block
-        start, stop = max(start, first), max(min(stop, last), first)
+        start = max(start, first)
+        stop = max(min(stop, last), first)
         if (start, stop) == (first, last):
             return self
         return Records(
@@ -85,7 +86,7 @@ class Records(NamedTuple):
         )
 
 
-class Layout(NamedTuple):
+class RecordLayout(NamedTuple):
     """The names that turn records into a frame."""
 
     populations: list[str]
@@ -102,8 +103,8 @@ class Layout(NamedTuple):
     def frame(self, runs: Sequence[Records]) -> pd.DataFrame:
         """A row for each replication and method."""
         methods = self.methods
-        each = max(len(methods), 1)
-        lengths = [len(run.values) * each for run in runs]
+        n_rows = max(len(methods), 1)  # for each replication
+        lengths = [len(run.values) * n_rows for run in runs]
         populations, builders, sizes = zip(*(run.block.cell for run in runs), strict=True)
 
         def labelled(names: list[str], by_run: Sequence[str]) -> "pd.Categorical[str]":
@@ -113,29 +114,31 @@ class Layout(NamedTuple):
         if "" not in self.populations:
             columns["population"] = labelled(self.populations, populations)
         for factor, levels in self.factors.items():
-            column = (
-                pd.Categorical(levels, list(dict.fromkeys(levels)))
-                if type(levels[0]) is str
-                else np.array(levels)
-            )
-            columns[factor] = column.take(columns["population"].codes)
+            columns[factor] = _factor(levels).take(columns["population"].codes)
         columns["builder"] = labelled(self.builders, builders)
         columns["sample_size"] = np.repeat(sizes, lengths)
-        numbers = np.concatenate([np.arange(*run.block[1:]) for run in runs])
-        columns["replication"] = numbers.repeat(each)
+        numbers = np.concatenate([np.arange(run.block.start, run.block.stop) for run in runs])
+        columns["replication"] = numbers.repeat(n_rows)
         if methods:
-            codes = np.tile(np.arange(each, dtype="i2"), len(numbers))
+            codes = np.tile(np.arange(n_rows, dtype="i2"), len(numbers))
             columns["method"] = _categorical(codes, methods)
         values = np.concatenate([run.values for run in runs])
         for name in dict.fromkeys(column.name for column in self.columns):
             places = [place for place, column in enumerate(self.columns) if column.name == name]
-            columns[name] = values.take(places * (each // len(places)), axis=1).ravel()
+            # A figure that the methods share is repeated for each.
+            columns[name] = values.take(places * (n_rows // len(places)), axis=1).ravel()
         if self.has_failures:
             messages = np.concatenate([_messages(run, methods) for run in runs])
             columns["failure"] = pd.array(messages, "string")
         frame = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
         frame.columns = _categories(*columns).categories.view()
         return frame
+
+
+def _factor(levels: list[Any]) -> "pd.Categorical[str] | NDArray[Any]":
+    if type(levels[0]) is str:
+        return pd.Categorical(levels, list(dict.fromkeys(levels)))
+    return np.array(levels)
 
 
 def _messages(records: Records, methods: list[str]) -> NDArray[np.object_]:

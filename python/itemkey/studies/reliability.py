@@ -20,7 +20,7 @@ from ..data.division import PATTERNS
 from ..estimates.plans import make_plan
 from ..estimates.reliability import default_folds
 from .design import Design, Replications, check_undrawn
-from .moments import Figure, Moments, against_truth, interval_figures, with_errors
+from .moments import Moments, Statistic, against_truth, interval_figures, with_errors
 from .populations import Populations
 from .progress import Progress
 from .records import Cell, Column, Floats
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 SAMPLES = ("calculation", "cross_validation")
 COLUMNS = (*SAMPLES, *(f"baseline_{sample}" for sample in SAMPLES))
+_BASELINES = slice(len(SAMPLES), len(COLUMNS))
 INTERVAL_COLUMNS = ("true_reliability", "estimate", "low", "high")
 
 
@@ -39,10 +40,14 @@ class ReliabilityDesign(Design):
 
     def __init__(self, split: str, content: Any, *shared: Any) -> None:
         super().__init__(*shared)
-        self.split, self.content = split, content
-        self.columns = [Column(name) for name in COLUMNS + INTERVAL_COLUMNS * bool(self.level)]
+        self.split = split
+        self.content = content
         self.settings = {"study": "reliability", "split": split, "content": content}
-        self.definitions = ["the reliability interval"] * bool(self.level)
+        self.columns = [Column(name) for name in COLUMNS]
+        self.definitions = []
+        if self.level:
+            self.columns += map(Column, INTERVAL_COLUMNS)
+            self.definitions.append("the reliability interval")
 
     def _check_size(self, size: int, n_people: int, whose: str) -> None:
         super()._check_size(size, n_people, whose)
@@ -54,7 +59,8 @@ class ReliabilityDesign(Design):
         return bind(builder, data, n_jobs, choice("split", self.split, PATTERNS), self.content)
 
     def bound(self, cell: Cell, n_jobs: int | None = None) -> Bound:
-        bound, baseline = super().bound(cell, n_jobs), self._baseline(cell, n_jobs)
+        bound = super().bound(cell, n_jobs)
+        baseline = self._baseline(cell, n_jobs)
         return bound._replace(used=baseline.used) if baseline else bound
 
     def _baseline(self, cell: Cell, n_jobs: int | None) -> Bound | None:
@@ -78,15 +84,17 @@ class ReliabilityDesign(Design):
             return values.reshape(block.stop - block.start, -1)
 
         values = run(self.bound(cell), block)
-        if baseline := self._baseline(cell, n_jobs):
+        baseline = self._baseline(cell, n_jobs)
+        if baseline:
             sound = ~np.isnan(values[:, 0])
-            values[sound, 2:4] = run(baseline, block._replace(quantile=None))[sound, 2:]
+            of_baseline = run(baseline, block._replace(quantile=None))
+            values[sound, _BASELINES] = of_baseline[sound, _BASELINES]
         return values
 
     def derived(self, figures: dict[Column, Floats]) -> dict[Column, Floats]:
         gains = {
-            Column(f"{s}_gain"): figures[Column(s)] - figures[Column(f"baseline_{s}")]
-            for s in SAMPLES
+            Column(f"{name}_gain"): figures[Column(name)] - figures[Column(f"baseline_{name}")]
+            for name in SAMPLES
         }
         return gains | (against_truth(figures, "true_reliability") if self.level else {})
 
@@ -131,8 +139,8 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
     def _summarise(self, cell: Cell, moments: dict[Column, Moments]) -> Iterator[dict[str, Any]]:
         means = {series.name: sums.mean for series, sums in moments.items()}
         lengths = {
-            f"{s}_length": _length(means[s], means[f"baseline_{s}"], means[f"{s}_gain"])
-            for s in SAMPLES
+            f"{name}_length": _length(means[name], means[f"baseline_{name}"], means[f"{name}_gain"])
+            for name in SAMPLES
         }
         has_baseline = moments[Column("baseline_calculation")].n
         if has_baseline and not all(length.value > 0 for length in lengths.values()):
@@ -140,20 +148,24 @@ class ReliabilityStudy(Study[ReliabilityDesign]):
             warnings.warn(message, stacklevel=4)
         row = with_errors(**{name: means[name] for name in COLUMNS}, **lengths)
         if self._design.level:
-            row |= with_errors(**{name: means[name] for name in INTERVAL_COLUMNS[:2]})
+            row |= with_errors(
+                true_reliability=means["true_reliability"], estimate=means["estimate"]
+            )
             row |= with_errors(bias=means["error"], rmse=moments[Column("error")].rms)
         yield row | interval_figures(moments, None) | self._failures(moments[Column("calculation")])
 
 
-def _length(weighted: Figure, baseline: Figure, gain: Figure) -> Figure:
+def _length(weighted: Statistic, baseline: Statistic, gain: Statistic) -> Statistic:
     """The effective length, with its Monte Carlo error by the delta method on its logarithm."""
     length = _core.effective_length(weighted.value, baseline.value)
     if not length > 0:
-        return Figure(length, math.nan)
-    a, b = (1 / (figure.value * (1 - figure.value)) for figure in (weighted, baseline))
+        return Statistic(length, math.nan)
+    # The slopes of the logarithm on the two reliabilities are a and -b.
+    a = 1 / (weighted.value * (1 - weighted.value))
+    b = 1 / (baseline.value * (1 - baseline.value))
     covariance = (weighted.error**2 + baseline.error**2 - gain.error**2) / 2
     variance = (a * weighted.error) ** 2 + (b * baseline.error) ** 2 - 2 * a * b * covariance
-    return Figure(length, length * math.sqrt(max(variance, 0)))
+    return Statistic(length, length * math.sqrt(max(variance, 0)))
 
 
 def simulate_reliability(
@@ -242,8 +254,10 @@ def simulate_reliability(
     0   guttman         0.87              0.85
     1  biserial         0.87              0.85
     """
-    shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
-    design = ReliabilityDesign(split, content, *shared)
+    root = study_seed(random_state, checkpoint)
+    design = ReliabilityDesign(
+        split, content, builders, X, y, sample_sizes, intervals, on_error, root
+    )
     return ReliabilityStudy(
         design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
     )

@@ -17,6 +17,10 @@ BLOCK_SECONDS = 0.5
 """Long enough that handing a block out costs nothing, and short enough to lose."""
 
 LARGEST_BLOCK = 1 << 17
+"""Replications, however quick they are, so that a block's records stay small."""
+
+QUEUED_PER_WORKER = 3
+"""Enough blocks that no worker waits while the oldest is finished."""
 
 
 @dataclass
@@ -35,14 +39,16 @@ class Schedule:
         try:
             for future in self._submit():
                 pending.append(future)
-                # Enough are queued that no worker waits while the oldest is finished.
-                while pending and (len(pending) > 3 * self.workers.size() or pending[0].done()):
+                while pending and (self._is_full(pending) or pending[0].done()):
                     yield self._take(pending)
             while pending:
                 yield self._take(pending)
         finally:
             for future in pending:
                 future.cancel()
+
+    def _is_full(self, pending: deque[Pending]) -> bool:
+        return len(pending) > QUEUED_PER_WORKER * self.workers.size()
 
     def _take(self, pending: deque[Pending]) -> Finished:
         finished = pending[0].result()
@@ -80,7 +86,8 @@ class Schedule:
 
     def _size(self, cell: Cell, remaining: int) -> int:
         size = BLOCK_SECONDS / self._seconds[cell] if cell in self._seconds else 0
-        if n_workers := self.workers.size():
+        n_workers = self.workers.size()
+        if n_workers:
             # Toward the end blocks shrink, so that the workers finish together.
             size = min(size, max(remaining / (2 * n_workers), size / 10))
         return min(int(size), LARGEST_BLOCK)

@@ -16,6 +16,7 @@ from .. import _core
 from .._arguments import RandomState, choice, count, seed, threads
 from .._display import Displayed, as_text
 from .._output import FilePath
+from ..errors import InputError, setting_error
 from ..population import Population
 from . import plots
 from .checkpoint import Checkpoint, stored_seed
@@ -35,7 +36,9 @@ if TYPE_CHECKING:
     from distributed import Client
     from matplotlib.figure import Figure
 
-MOST_REPLICATIONS, MOST_RECORDS = 10**12, 200_000_000
+MOST_REPLICATIONS = 10**12
+MOST_RECORDS = 200_000_000
+"""In memory, where they take gigabytes."""
 
 D = TypeVar("D", bound=Design)
 
@@ -55,7 +58,7 @@ def _workers(design: Design, executor: Any, n_jobs: int | None) -> Workers:
         return OnExecutor(design, executor)
     if not hasattr(executor, "register_plugin"):
         kinds = "a concurrent.futures.Executor or a Dask Client"
-        raise ValueError(f"executor must be {kinds}, not {executor!r}")
+        raise setting_error("executor", f"must be {kinds}, not {executor!r}")
     from .cluster import OnCluster
 
     return OnCluster(design, executor)
@@ -78,15 +81,19 @@ class Study(Displayed, Generic[D]):
         keep_records: bool | FilePath,
         n_jobs: int | None,
     ) -> None:
-        self._design, self.seed, layout = design, design.seed, design.layout
+        self._design = design
+        self.seed = design.seed
         self.n_replications = count("n_replications", n_replications, most=MOST_REPLICATIONS)
         self._file = RecordsFile(keep_records) if isinstance(keep_records, str | PathLike) else None
         self._complete = self._file is None and bool(keep_records)
-        total, n_jobs = len(design.cells) * self.n_replications, threads(n_jobs)
+        n_jobs = threads(n_jobs)
+        layout = design.layout
+        total = len(design.cells) * self.n_replications
         if self._complete and total * max(len(layout.methods), 1) > MOST_RECORDS:
-            raise ValueError(
+            raise InputError(
+                "too_large",
                 f"this study has over {MOST_RECORDS:,} records: pass keep_records=False, "
-                "or the name of a Parquet file to write them to"
+                "or the name of a Parquet file to write them to",
             )
         design.check(n_jobs)
         folder = None if checkpoint is None else Checkpoint.open(checkpoint, fingerprint(design))
@@ -94,21 +101,27 @@ class Study(Displayed, Generic[D]):
             n_jobs = n_jobs or 1
 
         self._moments = {cell: defaultdict[Column, Moments](Moments) for cell in design.cells}
-        kept, keeps, done = list[Records](), bool(keep_records), 0
+        keeps = bool(keep_records)
+        kept: list[Records] = []
+        n_done = 0
         with (
             self._file.writing(layout) if self._file else nullcontext() as stream,
             closing(_workers(design, executor, n_jobs)) as workers,
             showing(progress, total) as show,
             closing(Schedule(workers, self.n_replications, folder, keeps, n_jobs).run()) as blocks,
         ):
-            for (cell, start, stop), moments, records, _ in blocks:
-                for series, more in moments.items():
-                    self._moments[cell][series] += more
+            for finished in blocks:
+                cell, start, stop = finished.block
+                for series, moments in finished.moments.items():
+                    self._moments[cell][series] += moments
                 if stream:
-                    stream(records)
-                if self._complete or start < N_PLOTTED:
-                    kept.append(records if self._complete else records.between(0, N_PLOTTED))
-                show(done := done + stop - start)
+                    stream(finished.records)
+                if self._complete:
+                    kept.append(finished.records)
+                elif start < N_PLOTTED:
+                    kept.append(finished.records.between(0, N_PLOTTED))
+                n_done += stop - start
+                show(n_done)
         self._kept = layout.frame(kept)
 
     @property
@@ -172,7 +185,9 @@ class Study(Displayed, Generic[D]):
         0          0.042               0.011
         """
         if not (self._file or self._complete):
-            raise ValueError("compare needs the records: run the study without keep_records=False")
+            raise InputError(
+                "argument", "compare needs the records: run the study without keep_records=False"
+            )
         return paired_differences(self.records, list(self._design.factors), first, second)
 
     def plot(self, *columns: str, x: str | None = None) -> "Figure":
@@ -199,16 +214,10 @@ class Study(Displayed, Generic[D]):
         usual = [*self.PLOTTED, "coverage", "interval_width"] if level else list(self.PLOTTED)
         chosen = [choice("each column", column, figures) for column in columns] or usual
         factors = list(self._design.factors)
-        if x is None:
-            has_sizes = len(self._design.sample_sizes) > 1 or not factors
-            x = (
-                "sample_size"
-                if has_sizes
-                else max(factors, key=lambda name: summary[name].nunique())
-            )
-        return plots.facets(
-            summary, chosen, choice("x", x, ["sample_size", *factors]), factors, level
-        )
+        if x is None and factors and len(self._design.sample_sizes) == 1:
+            x = max(factors, key=lambda name: summary[name].nunique())
+        x = choice("x", "sample_size" if x is None else x, ["sample_size", *factors])
+        return plots.facets(summary, chosen, x, factors, level)
 
     def _failures(self, series: Moments) -> dict[str, int]:
         """A summary's count of the replications that gave this series no value."""
@@ -240,7 +249,9 @@ class Study(Displayed, Generic[D]):
         design = self._design
         cell, start = self._replication(sample_size, replication, population)
         if cell.population in design.models:
-            raise ValueError("a model's people are new in each replication: call sample for them")
+            raise InputError(
+                "argument", "a model's people are new in each replication: call sample for them"
+            )
         people = design.bound(cell).rows
         drawn = _core.draw(people, design.N_SAMPLES, self.seed, cell.sample_size, start)
         return drawn.astype(np.intp).reshape(design.N_SAMPLES, -1).squeeze()
@@ -275,7 +286,9 @@ class Study(Displayed, Generic[D]):
         design = self._design
         cell, start = self._replication(sample_size, replication, population)
         if cell.population not in design.models:
-            raise ValueError("this population is not a model: call rows to see who was drawn")
+            raise InputError(
+                "argument", "this population is not a model: call rows to see who was drawn"
+            )
         stream = self.seed, cell.sample_size, start
         sizes = [cell.sample_size] * design.N_SAMPLES
         return new_people(design.models[cell.population], sizes, stream, None)
@@ -284,8 +297,9 @@ class Study(Displayed, Generic[D]):
         self, sample_size: int, replication: int, population: str | None
     ) -> tuple[Cell, int]:
         design = self._design
-        if sample_size not in (sizes := design.sample_sizes):
-            raise ValueError(f"sample_size must be one of {sizes}, not {sample_size!r}")
+        if sample_size not in design.sample_sizes:
+            problem = f"must be one of {design.sample_sizes}, not {sample_size!r}"
+            raise setting_error("sample_size", problem)
         start = count("replication", replication, 0, self.n_replications - 1)
         if population is not None or len(design.populations) > 1:
             choice("population", population, design.populations)
@@ -300,9 +314,9 @@ class Study(Displayed, Generic[D]):
         synthetic = any(population.synthetic for population in self._design.populations.values())
         title = f"{self.TITLE}: {self.n_replications:,} replications a cell"
         summary = self.summary()
-        if self._design.factors and len(self._design.populations) == len(
-            summary.groupby(list(self._design.factors))
-        ):
+        factors = list(self._design.factors)
+        # Where the factors tell every population apart, its name only repeats them.
+        if factors and len(summary.groupby(factors)) == len(self._design.populations):
             summary = summary.drop(columns="population")
         shown = summary.loc[:, ~summary.columns.str.endswith("_mcse")]
         return f"{title}, synthetic data" if synthetic else title, shown

@@ -14,7 +14,7 @@ from ..builders.binding import Bound, responses_of
 from ..builders.selector import ItemSelector
 from ..builders.source import Rows, RowSource
 from ..data.dataset import Dataset
-from ..errors import Argument
+from ..errors import Argument, InputError
 from ..estimates.plans import Plan, make_plan
 from . import plots
 from .design import Design, Replications, check_undrawn
@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     from distributed import Client
     from matplotlib.figure import Figure
 
-TRUE, AVERAGED, GAP = Column("true_validity"), Column("averaged_validity"), Column("averaged_gap")
+TRUE = Column("true_validity")
+AVERAGED = Column("averaged_validity")
+GAP = Column("averaged_gap")
 
 
 class ValidityDesign(Design):
@@ -40,23 +42,29 @@ class ValidityDesign(Design):
         self, methods: dict[str, Plan | Estimator], truth: str, averaged_keys: bool, *shared: Any
     ) -> None:
         super().__init__(*shared)
-        self.methods, self.averaged_keys = methods, averaged_keys
+        self.methods = methods
+        self.averaged_keys = averaged_keys
         self.truth = choice("truth", truth, ("undrawn", "population"))
         # A method without an interval of its own takes this one's.
         self._interval = make_plan("auto", None, None, None)
         self._plans = [method for method in methods.values() if isinstance(method, Plan)]
-        self._plans += [self._interval] * bool(self.level and self._plans)
+        if self.level and self._plans:
+            self._plans.append(self._interval)
 
-        estimates = [Column("estimate", method) for method in methods]
-        limits = [Column(end, method) for method in methods for end in ("low", "high")]
-        self.columns = [TRUE, *estimates, *[AVERAGED] * averaged_keys, *limits * bool(self.level)]
+        self.columns = [TRUE, *(Column("estimate", method) for method in methods)]
+        self.definitions = [f"the {plan.method} estimate" for plan in self._plans]
+        if averaged_keys:
+            self.columns.append(AVERAGED)
+        if self.level:
+            self.columns += [Column(end, method) for method in methods for end in ("low", "high")]
+            self.definitions.append("the validity interval")
         plans = [
-            [m.method, m.n_repeats, m.n_folds, m.test_size] if isinstance(m, Plan) else m
-            for m in methods.values()
+            [each.method, each.n_repeats, each.n_folds, each.test_size]
+            if isinstance(each, Plan)
+            else each
+            for each in methods.values()
         ]
         self.settings = {"study": "validity", "plans": plans, "averaged_keys": averaged_keys}
-        self.definitions = [f"the {plan.method} estimate" for plan in self._plans]
-        self.definitions += ["the validity interval"] * bool(self.level)
 
     def calls_python(self, cell: Cell) -> bool:
         return super().calls_python(cell) or any(map(callable, self.methods.values()))
@@ -71,7 +79,9 @@ class ValidityDesign(Design):
     def _bind(self, builder: Any, data: Dataset, n_jobs: int | None) -> Bound:
         is_joint = isinstance(builder, ItemSelector) and len(data.variables["criterion"]) > 1
         if is_joint and any(map(callable, self.methods.values())):
-            raise ValueError("a method that is a function is given one criterion, not several")
+            raise InputError(
+                "criterion", "a method that is a function is given one criterion, not several"
+            )
         return super()._bind(builder, data, n_jobs)
 
     def check(self, n_jobs: int | None) -> None:
@@ -88,7 +98,7 @@ class ValidityDesign(Design):
             for method in self.methods.values()
         ]
         truth = "undrawn" if block.takes_first else self.truth
-        settings = Settings(methods, self._interval, truth, self.averaged_keys)
+        settings = ValiditySettings(methods, self._interval, truth, self.averaged_keys)
         return _core.validity_study(self.bound(cell).core, settings, block, n_jobs)
 
     def _sample(self, cell: Cell, rows: Rows, replication: int) -> tuple[Any, Floats]:
@@ -97,7 +107,8 @@ class ValidityDesign(Design):
             stream = self.seed, cell.sample_size, replication
             people = new_people(self.models[cell.population], [len(rows)], stream, 1)
             return people.X, people.y
-        X, y = self.populations[cell.population].X, self.bound(cell).y
+        X = self.populations[cell.population].X
+        y = self.bound(cell).y
         assert y is not None
 
         def source() -> RowSource:
@@ -110,7 +121,7 @@ class ValidityDesign(Design):
         return against_truth(figures, TRUE.name) | gap
 
 
-class Settings(NamedTuple):
+class ValiditySettings(NamedTuple):
     """As the core takes them."""
 
     methods: list[object]
@@ -161,7 +172,8 @@ class ValidityStudy(Study[ValidityDesign]):
         true = moments[TRUE].mean
         limit = (1 - true.value**2) / math.sqrt(cell.sample_size)
         for method in self._design.methods:
-            estimate, error = (moments[Column(name, method)] for name in ("estimate", "error"))
+            estimate = moments[Column("estimate", method)]
+            error = moments[Column("error", method)]
             row = with_errors(true_validity=true, estimate=estimate.mean, bias=error.mean)
             row |= with_errors(se=estimate.sd, error_sd=error.sd, rmse=error.rms) | {"limit": limit}
             row |= {f"{name}_ratio": row[name] / (limit or math.nan) for name in ("se", "rmse")}
@@ -287,8 +299,10 @@ def simulate_validity(
     1    mosier           0.43      0.35 -0.08
     """
     named = name_methods(methods, n_repeats, n_folds, test_size)
-    shared = builders, X, y, sample_sizes, intervals, on_error, study_seed(random_state, checkpoint)
-    design = ValidityDesign(named, truth, bool(averaged_keys), *shared)
+    root = study_seed(random_state, checkpoint)
+    design = ValidityDesign(
+        named, truth, bool(averaged_keys), builders, X, y, sample_sizes, intervals, on_error, root
+    )
     return ValidityStudy(
         design, n_replications, executor, checkpoint, progress, keep_records, n_jobs
     )

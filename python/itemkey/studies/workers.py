@@ -51,7 +51,8 @@ class Workers:
 
 class OnExecutor(Workers):
     def __init__(self, design: Design, executor: Executor) -> None:
-        self.design, self._executor = design, executor
+        self.design = design
+        self._executor = executor
 
     def size(self) -> int:
         # The standard pools state their size only in private.
@@ -62,10 +63,11 @@ class OnExecutor(Workers):
 
 
 def run_job(design: Design, job: Job) -> Finished:
-    design.bound(job.block.cell, job.n_jobs)
+    design.bound(job.block.cell, job.n_jobs)  # This is done once, and so is left out of the time.
     start = time.perf_counter()
     records = design.run(job.block, job.n_jobs)
-    moments, kept = moments_of(design, records), records.between(0, job.kept)
+    moments = moments_of(design, records)
+    kept = records.between(0, job.kept)
     return Finished(job.block, moments, kept, time.perf_counter() - start)
 
 

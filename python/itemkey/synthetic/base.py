@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import RandomState, count, seed
+from ..errors import InputError, setting_error
 from ..population import Population
 from .grid import Grid
 
@@ -35,19 +36,19 @@ class BuiltInModel(ABC):
     def _make_core(self) -> _core.Model: ...
 
     @abstractmethod
-    def _population(self, X: NDArray[Any], y: Floats) -> Population:
+    def as_population(self, X: NDArray[Any], y: Floats) -> Population:
         """From the core's responses."""
 
     @abstractmethod
-    def _n_columns(self, by_option: bool) -> int | None:
-        """How many there would be in `_covariances`, or None if it cannot give them."""
+    def n_core_columns(self, by_option: bool) -> int | None:
+        """How many there would be in `core_covariances`, or None if it cannot give them."""
 
     @abstractmethod
-    def _covariances(self, by_option: bool) -> _core.Covariances:
+    def core_covariances(self, by_option: bool) -> _core.Covariances:
         """Of a weighter's columns, or else of a selector's."""
 
     @cached_property
-    def _sampler(self) -> _core.Model:
+    def sampler(self) -> _core.Model:
         return self._make_core()
 
     def sample(self, n_people: int, random_state: RandomState = None) -> Population:
@@ -65,7 +66,7 @@ class BuiltInModel(ABC):
         Population
             With `X` of shape (n_people, n_items) and `y` of shape (n_people,).
         """
-        return self._population(*draw(self._sampler, n_people, (seed(random_state), 0, 0)))
+        return self.as_population(*draw(self.sampler, n_people, (seed(random_state), 0, 0)))
 
     @classmethod
     def grid(cls, **settings: Any) -> Grid:
@@ -84,7 +85,7 @@ class BuiltInModel(ABC):
         return Grid(cls, **settings)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_sampler"}
+        return {name: value for name, value in vars(self).items() if name != "sampler"}
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self._settings.items())
@@ -102,15 +103,16 @@ def draw(
 
 def check_size(n_people: int, n_items: int) -> None:
     if n_people * n_items > MOST_CELLS:
-        raise ValueError(
+        raise InputError(
+            "too_large",
             f"{n_people:,} people by {n_items:,} items is past the limit of "
-            f"{MOST_CELLS:,} synthetic responses"
+            f"{MOST_CELLS:,} synthetic responses",
         )
 
 
 def between(name: str, value: object, least: float, most: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= value <= most:  # type: ignore[operator]
-        raise ValueError(f"{name} must be a number from {least} to {most}, not {value!r}")
+        raise setting_error(name, f"must be a number from {least} to {most}, not {value!r}")
     return float(value)
 
 

@@ -20,6 +20,9 @@ _NODES = np.linspace(-6, 6, 49)
 """The trapezoid rule on a normal density is good to about eight places, at the usual slopes."""
 _MASSES = softmax(-(_NODES**2) / 2)
 
+_NEGLIGIBLE = 1e-12
+"""A variance or a rate that counts as none."""
+
 
 class ExamModel(BuiltInModel):
     """A model of answers to a multiple-choice test: the nominal response model.
@@ -144,14 +147,14 @@ class ExamModel(BuiltInModel):
             self._validity,
         )
 
-    def _population(self, X: NDArray[Any], y: Floats) -> Population:
+    def as_population(self, X: NDArray[Any], y: Floats) -> Population:
         options = list(range(1, self.n_options + 1))
         return Population(X, y, self.answers.copy(), blank=0, options=options, synthetic=True)
 
-    def _n_columns(self, by_option: bool) -> int | None:
+    def n_core_columns(self, by_option: bool) -> int | None:
         return self.n_items * self.n_options if by_option else None
 
-    def _covariances(self, by_option: bool) -> _core.Covariances:
+    def core_covariances(self, by_option: bool) -> _core.Covariances:
         """Given ability and whatever else two items share, their answers are independent, but for
         the habit of omitting."""
         on_ability, on_habit = _OMITTING
@@ -170,22 +173,19 @@ class ExamModel(BuiltInModel):
                 products = np.where(columns[:, None] == columns, within, products)
 
         shares = answering_one @ chances
-        between = with_blocks(products - np.outer(shares, shares), shares.reshape(self.n_items, -1))
+        covariances = with_blocks(
+            products - np.outer(shares, shares), shares.reshape(self.n_items, -1)
+        )
         with_criterion = self._validity * (answering_one * _NODES) @ chances
         items = np.arange(self.n_items).repeat(self.n_options).tolist()
-        return _core.Covariances(items, between, with_criterion)
+        return _core.Covariances(items, covariances, with_criterion)
 
     def _chances(self, shared: float) -> Floats:
         """Of every option, by ability and by a further part of what is measured, whose variance is
         `shared`. The remaining part is averaged over."""
         of_ability = self._variances[0]
-        nodes = [
-            (math.sqrt(variance) * _NODES, _MASSES)
-            if variance > 1e-12
-            else (np.zeros(1), np.ones(1))
-            for variance in (shared, sum(self._variances[1:]) - shared)
-        ]
-        (parts, _), (remainders, masses) = nodes
+        parts, _ = _quadrature(shared)
+        remainders, masses = _quadrature(sum(self._variances[1:]) - shared)
         given = math.sqrt(of_ability) * _NODES[:, None] + parts
         chances = np.zeros((*given.shape, *self._slopes.shape))
         for remainder, mass in zip(remainders, masses, strict=True):
@@ -194,8 +194,15 @@ class ExamModel(BuiltInModel):
         return chances.reshape(*given.shape, -1)
 
 
+def _quadrature(variance: float) -> tuple[Floats, Floats]:
+    """The nodes and masses for a normal value with this variance."""
+    if variance > _NEGLIGIBLE:
+        return math.sqrt(variance) * _NODES, _MASSES
+    return np.zeros(1), np.ones(1)
+
+
 def _logit_for(omit_rate: float) -> float:
     """The intercept at which people omit this share on average."""
-    if omit_rate < 1e-12:
+    if omit_rate < _NEGLIGIBLE:
         return -math.inf
     return float(brentq(lambda logit: expit(logit + _NODES) @ _MASSES - omit_rate, -40, 40))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments import check_unique, several
+from ..errors import InputError
 
 MOST_COMBINATIONS = 10_000
 
@@ -46,9 +47,13 @@ class Grid(Mapping[str, Any]):
             or (type(levels) is np.ndarray and levels.ndim == 1)
         }
         if not varied or not all(varied.values()):
-            raise ValueError("a grid needs a list of one or more levels for each factor")
+            raise InputError(
+                "argument", "a grid needs a list of one or more levels for each factor"
+            )
         if math.prod(map(len, varied.values())) > MOST_COMBINATIONS:
-            raise ValueError(f"this grid is past the limit of {MOST_COMBINATIONS:,} combinations")
+            raise InputError(
+                "argument", f"this grid is past the limit of {MOST_COMBINATIONS:,} combinations"
+            )
         for name, levels in varied.items():
             check_unique(map(str, levels), f"levels of {name}")
 

@@ -99,14 +99,17 @@ class Margins:
         """The normal values' correlations that come nearest to giving the responses these."""
         bound = 1 if self.are_continuous else HIGHEST_LATENT
         # The secant method, for every pair at once, from the root at 0.
-        last, last_gap = np.zeros_like(correlations), -correlations
+        last = np.zeros_like(correlations)
+        last_gap = -correlations
         latent = correlations.clip(-bound, bound)
         for _ in range(_MOST_STEPS):
             gap = self.correlations(latent) - correlations
             rise = gap - last_gap
             is_moving = np.abs(rise) > _TOLERANCE
             step = np.divide(gap * (latent - last), rise, np.zeros_like(gap), where=is_moving)
-            last, last_gap, latent = latent, gap, (latent - step).clip(-bound, bound)
+            last = latent
+            last_gap = gap
+            latent = (latent - step).clip(-bound, bound)
             if np.abs(latent - last).max() < math.sqrt(_TOLERANCE):
                 break
         np.fill_diagonal(latent, 1)
@@ -131,7 +134,8 @@ def _steps(thresholds: Floats, n_terms: int) -> Floats:
     for order in range(1, n_terms + 1):
         terms.append(current / math.sqrt(order))
         following = (thresholds * current - math.sqrt(order - 1) * previous) / math.sqrt(order)
-        previous, current = current, following
+        previous = current
+        current = following
     return np.stack(terms, axis=-1)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import RandomState, count, listing, seed
 from .._typing import MatrixLike, VectorLike
+from ..errors import InputError
 from ..population import Population
 from .base import MOST_MODEL_ITEMS, BuiltInModel, Floats, between, with_blocks
 from .margins import MOST_SKEW, Margins
 
 MOST_POINTS = 101
 
-POOL, CRITERION = 0, 3
+POOL = 0
+CRITERION = 3
 """The numbers of their items' random streams. With these, the validities of the default
 `interests` come near Darlington's, where most seeds give higher ones."""
 
@@ -43,9 +45,8 @@ def factor_items(
     others, main, style, strength, location = np.random.default_rng(root).spawn(5)
     loadings = others.normal(0, n_traits**-0.5, (n_items, n_traits))
     loadings[np.arange(n_items), main.integers(n_traits, size=n_items)] += 1
-    loadings[:, 0] += between("response_style", response_style, -100, 100) * style.uniform(
-        0, 2, n_items
-    )
+    response_style = between("response_style", response_style, -100, 100)
+    loadings[:, 0] += response_style * style.uniform(0, 2, n_items)
     common = between("communality", communality, 0.001, 1) * strength.uniform(0.5, 1.5, n_items)
     lengths = np.sqrt(common.clip(max=_HIGHEST_COMMUNALITY))
     loadings *= (lengths / np.linalg.norm(loadings, axis=1))[:, None]
@@ -129,9 +130,8 @@ class RatingModel(BuiltInModel):
         root = seed(random_state)
         structure = n_traits, communality, response_style
         loadings, locations = factor_items(n_items, *structure, [root, POOL])
-        traits = factor_items(_N_CRITERION_ITEMS, *structure, [root, CRITERION]).loadings.sum(
-            axis=0
-        )
+        summed = factor_items(_N_CRITERION_ITEMS, *structure, [root, CRITERION])
+        traits = summed.loadings.sum(axis=0)
         margins = _margins(locations, n_points, skew)
         self._set_items(loadings, margins, blank_rate, None)
         with_traits = margins.hermite(1)[:, 0] * (loadings @ traits) / self.sds
@@ -183,44 +183,22 @@ class RatingModel(BuiltInModel):
         if isinstance(correlations, pd.DataFrame):
             names = list(correlations.columns)
             if isinstance(validities, pd.Series):
-                if unmatched := {*validities.index} ^ {*names}:
+                unmatched = {*validities.index} ^ {*names}
+                if unmatched:
                     problem = "correlations and validities must name the same items, unlike"
-                    raise ValueError(f"{problem} {listing(sorted(map(str, unmatched)))}")
+                    raise InputError("model", f"{problem} {listing(sorted(map(str, unmatched)))}")
                 validities = validities.loc[names]
         wanted, validities = _checked(correlations, validities)
         margins = _margins(np.zeros(len(wanted)), n_points, skew)
-        model = cls._of(wanted, margins, blank_rate, names)
+        model = nearest_model(cls, wanted, margins, blank_rate, names)
         if np.abs(model.correlations - wanted).max() > _LARGEST_MISFIT:
-            raise ValueError(
+            raise InputError(
+                "model",
                 f"items with n_points={n_points} and skew={skew} cannot have these correlations: "
-                "give more points, or less skew"
+                "give more points, or less skew",
             )
         model._set_criterion(validities)
         model._settings |= {"validity": round(model.validity, 10), "skew": float(skew)}
-        return model
-
-    @classmethod
-    def _of(
-        cls,
-        correlations: Floats,
-        margins: Margins,
-        blank_rate: float,
-        names: Sequence[Hashable] | None,
-    ) -> Self:
-        """With the nearest correlations that the margins allow, and as yet no criterion."""
-        model = cls.__new__(cls)
-        loadings = np.linalg.cholesky(margins.latent_for(correlations)).astype(float)
-        model._set_items(loadings, margins, blank_rate, names)
-        model._settings = {
-            "n_items": model.n_items,
-            "n_points": margins.n_points,
-            "blank_rate": float(blank_rate),
-        }
-        return model
-
-    def _with_criterion(self, validities: Floats) -> Self:
-        model = copy(self)
-        model._set_criterion(validities)
         return model
 
     def _set_items(
@@ -243,9 +221,10 @@ class RatingModel(BuiltInModel):
         slopes = np.linalg.solve(self.correlations, validities)
         explained = float(slopes @ validities)
         if explained > 1 + 1e-9:
-            raise ValueError(
+            raise InputError(
+                "model",
                 "no criterion can have these validities, given the items' correlations: together "
-                f"they would explain {explained:.0%} of it"
+                f"they would explain {explained:.0%} of it",
             )
         self.validities = validities
         self.validity = math.sqrt(min(max(explained, 0), 1))
@@ -263,7 +242,7 @@ class RatingModel(BuiltInModel):
             noise=math.sqrt(1 - self.validity**2),
         )
 
-    def _population(self, X: NDArray[Any], y: Floats) -> Population:
+    def as_population(self, X: NDArray[Any], y: Floats) -> Population:
         if self._margins.are_continuous:
             X = X.astype(float)
         elif self._blank_rate:
@@ -271,38 +250,67 @@ class RatingModel(BuiltInModel):
         named = X if self._names is None else pd.DataFrame(X, columns=list(self._names), copy=False)
         return Population(named, y, synthetic=True)
 
-    def _n_columns(self, by_option: bool) -> int | None:
+    def n_core_columns(self, by_option: bool) -> int | None:
         if by_option:
             return self.n_options and self.n_items * self.n_options
         return self.n_items * (2 if self._blank_rate else 1)
 
-    def _covariances(self, by_option: bool) -> _core.Covariances:
+    def core_covariances(self, by_option: bool) -> _core.Covariances:
         return self._option_covariances() if by_option else self._item_covariances()
 
     def _item_covariances(self) -> _core.Covariances:
         items = list(range(self.n_items))
         covariances = self.correlations * np.outer(self.sds, self.sds)
-        with_criterion = self.validities * self.sds
+        with_y = self.validities * self.sds
         if not self._blank_rate:
-            return _core.Covariances(items, covariances, with_criterion)
+            return _core.Covariances(items, covariances, with_y)
         answering = 1 - self._blank_rate
         spread = answering * self._blank_rate
         means = self._margins.means
         values = answering**2 * covariances + np.diag(spread * (self.sds**2 + means**2))
         mixed = np.diag(spread * means)
-        between = np.block([[values, mixed], [mixed, spread * np.eye(self.n_items)]])
-        with_criterion = np.append(answering * with_criterion, np.zeros(self.n_items))
-        return _core.Covariances(items + items, between, with_criterion)
+        of_columns = np.block([[values, mixed], [mixed, spread * np.eye(self.n_items)]])
+        with_y = np.append(answering * with_y, np.zeros(self.n_items))
+        return _core.Covariances(items + items, of_columns, with_y)
 
     def _option_covariances(self) -> _core.Covariances:
         shares = self._margins.shares
         complete = self._margins.option_covariances(self._loadings @ self._loadings.T)
         points = np.arange(1, shares.shape[1] + 1)
         answering = 1 - self._blank_rate
-        with_criterion = answering * complete @ np.outer(self._weights, points).ravel()
-        between = with_blocks(answering**2 * complete, answering * shares)
+        with_y = answering * complete @ np.outer(self._weights, points).ravel()
+        of_columns = with_blocks(answering**2 * complete, answering * shares)
         items = np.arange(self.n_items).repeat(len(points)).tolist()
-        return _core.Covariances(items, between, with_criterion)
+        return _core.Covariances(items, of_columns, with_y)
+
+
+M = TypeVar("M", bound=RatingModel)
+
+
+def nearest_model(
+    kind: type[M],
+    correlations: Floats,
+    margins: Margins,
+    blank_rate: float,
+    names: Sequence[Hashable] | None,
+) -> M:
+    """With the nearest correlations that the margins allow, and as yet no criterion."""
+    model = kind.__new__(kind)
+    loadings = np.linalg.cholesky(margins.latent_for(correlations)).astype(float)
+    model._set_items(loadings, margins, blank_rate, names)
+    model._settings = {
+        "n_items": model.n_items,
+        "n_points": margins.n_points,
+        "blank_rate": float(blank_rate),
+    }
+    return model
+
+
+def with_criterion(model: RatingModel, validities: Floats) -> RatingModel:
+    """The same items, with these correlations with a criterion."""
+    model = copy(model)
+    model._set_criterion(validities)
+    return model
 
 
 def _margins(locations: Floats, n_points: object, skew: object) -> Margins:
@@ -314,18 +322,22 @@ def _checked(correlations: Any, validities: Any) -> tuple[Floats, Floats]:
     matrix = np.array(correlations, float)
     validities = np.array(validities, float)
     if validities.ndim != 1 or matrix.shape != 2 * validities.shape:
-        raise ValueError(
+        raise InputError(
+            "model",
             "correlations must be items by items, and validities have one for each item, "
-            f"but their shapes are {matrix.shape} and {validities.shape}"
+            f"but their shapes are {matrix.shape} and {validities.shape}",
         )
     count("the number of items", len(matrix), most=MOST_MODEL_ITEMS)
     if not (np.abs(validities) <= 1).all():
-        raise ValueError("each of validities must be a correlation, from -1 to 1")
+        raise InputError("model", "each of validities must be a correlation, from -1 to 1")
     if not (np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)):
-        raise ValueError("correlations must be symmetric, with 1 on the diagonal and no NaN")
+        raise InputError(
+            "model", "correlations must be symmetric, with 1 on the diagonal and no NaN"
+        )
     if np.linalg.eigvalsh(matrix)[0] <= 0:
-        raise ValueError(
+        raise InputError(
+            "model",
             "no items can have these correlations, which are not positive definite. Rounding, "
-            "pairwise deletion, or fewer people than items can cause that"
+            "pairwise deletion, or fewer people than items can cause that",
         )
     return (matrix + matrix.T) / 2, validities
