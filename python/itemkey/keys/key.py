@@ -32,6 +32,12 @@ class Key(KeyRecord):
     A key may have several scales, and `key[name]` gives one of them. `rules`, `norms` and
     `item_scores` are for one scale at a time.
 
+    A key may also have forms, whose scores it puts on one scale. Each item's weights then come from
+    those who saw it, and a few common items give a noisy link. With a column of forms, an item is
+    on a form if over a tenth of that form's people answered it. Building the key refuses a form
+    whose people score at chance, as they do when its questions are in another order, or that has a
+    section of five or more items at chance. A short section or a small group can go unnoticed.
+
     Examples
     --------
     >>> import itemkey as ik
