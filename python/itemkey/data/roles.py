@@ -1,14 +1,15 @@
 """Which columns are not items, and what each is for."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._arguments import listing, several, show
-from ..errors import Argument, InputError
-from ..inputs.labels import Label, label
+from ..errors import Argument, InputError, Setting, setting_error
+from ..inputs.blanks import BlankCodes, Meanings
+from ..inputs.labels import label
 from ..inputs.people import People, each_criterion, each_variable
 from ..inputs.variables import Variable, read_variable
 from .declarations import Declared
@@ -32,8 +33,10 @@ class Roles(NamedTuple):
 
     def amended(self, more: "Roles") -> "Roles":
         given = {name: value for name, value in more._asdict().items() if value is not None}
-        if twice := [name for name in given if name != "held" and getattr(self, name) is not None]:
-            raise ValueError(f"the dataset has its own {twice[0]}: leave out that argument")
+        for name in given:
+            if name != "held" and getattr(self, name) is not None:
+                problem = "the dataset has its own ", Setting(name), ": leave out that argument"
+                raise InputError("argument", *problem)
         return self._replace(**given)
 
 
@@ -42,36 +45,55 @@ def set_aside(
 ) -> tuple[dict[str, dict[Hashable, Any]], list[int] | None]:
     """Each role's variables by name, and the positions of the items if they are not all of `X`."""
     given = {"criterion": each_criterion(roles.y)}
-    if roles.covariates is roles.held is roles.subgroups is roles.groups is roles.items is form:
+    if (
+        roles.covariates
+        is roles.held
+        is roles.subgroups
+        is roles.groups
+        is roles.items
+        is form
+        is None
+    ):
         return given, None
     places = {str(name): place for place, name in enumerate(names)}
     taken = set()
     for role in ROLES[1:]:
-        if (argument := getattr(roles, role)) is None:
+        argument = getattr(roles, role)
+        if argument is None:
             continue
-        if role != "held" and not _are_names(argument, X.shape[0]):
-            lone = {getattr(argument, "name", None): argument}
-            given[role] = lone if role == "groups" else each_variable(role, argument)
-            continue
-        if absent := [name for name in several(argument) if str(name) not in places]:
-            if role == "held":
-                raise ValueError(f"covariates names items that X does not have: {listing(absent)}")
-            raise ValueError(
-                f"X has no column {listing(absent)}: name its columns, or give a value for "
-                f"each of its {X.shape[0]:,} people"
-            )
-        found = [places[str(name)] for name in several(argument)]
-        given[role] = {names[at]: X[names[at]] if is_frame else X[:, at] for at in found}
-        taken.update(found)
+        if role == "held" or _are_names(argument, X.shape[0]):
+            found = _positions(role, several(argument), places, X.shape[0])
+            given[role] = {names[at]: X[names[at]] if is_frame else X[:, at] for at in found}
+            taken.update(found)
+        elif role == "groups":
+            given[role] = {getattr(argument, "name", None): argument}
+        else:
+            given[role] = each_variable(role, argument)
     if len(given.get("groups", ())) > 1:
-        raise ValueError("groups names one column")
+        raise setting_error("groups", "names one column")
     if design := declare_design(None, form):
         taken.add(design.place(X))
-    if is_frame and roles.items and (wanted := {*map(str, roles.items)}) <= places.keys():
+    wanted = {str(item) for item in roles.items or ()}
+    if is_frame and wanted and wanted <= places.keys():
         taken.update(at for at, name in enumerate(names) if str(name) not in wanted)
-    if taken and len(taken) == len(names):
-        raise ValueError("no column is left to be an item")
-    return given, [at for at in range(len(names)) if at not in taken] if taken else None
+    if not taken:
+        return given, None
+    if len(taken) == len(names):
+        raise InputError("no_items", "no column is left to be an item")
+    return given, [at for at in range(len(names)) if at not in taken]
+
+
+def _positions(role: str, names: list[object], places: dict[str, int], n_people: int) -> list[int]:
+    absent = [name for name in names if str(name) not in places]
+    if absent and role == "held":
+        raise setting_error("covariates", f"names items that X does not have: {listing(absent)}")
+    if absent:
+        raise InputError(
+            "no_column",
+            f"X has no column {listing(absent)}: name its columns, or give a value for "
+            f"each of its {n_people:,} people",
+        )
+    return [places[str(name)] for name in names]
 
 
 def _are_names(given: Any, n_people: int) -> bool:
@@ -88,25 +110,34 @@ def variable_of(
     name: Hashable,
     given: Any,
     people: People,
-    meanings: Mapping[Label, bool | None] | None = None,
+    meanings: Meanings | None = None,
 ) -> Variable:
-    """A column that is no item, under whatever was declared of it or of all the items."""
+    """A column that is no item, under whatever was declared of it or of all the items.
+
+    An earlier sample may have shown the `meanings` that the items' codes have in it.
+    """
     role = "covariates" if role == "held" else role
-    names = dict.fromkeys(["y", str(name)] if role == "criterion" else [str(name)])
-    entries = [declared.others[each] for each in names if each in declared.others]
+    entries = _said_of(declared, role, name) if declared.others else []
     if not entries:
-        return read_variable(role, name, given, people, declared.blank, None, None, meanings)
-    entry, own = entries[-1], [code for each in entries for code in each.blank]
-    if role == "criterion" or str(name) in declared.apart:
-        variable = read_variable(role, name, given, people, [], own, entry.kind)
-    else:
-        # The shared codes count too, and any valid responses settle what they mean here.
-        codes = [*declared.blank, *own]
-        listed = [*codes, "NA"] if entry.options or entry.scale else []
-        known = {code: not entry.allows(code) for code in listed} | dict.fromkeys(own, True)
-        variable = read_variable(role, name, given, people, codes, None, entry.kind, known)
+        return read_variable(role, name, given, people, BlankCodes(declared.blank, meanings or {}))
+    entry = entries[-1]
+    codes = [code for each in entries for code in each.blank]
+    blank = BlankCodes.declared(codes)
+    if role != "criterion" and str(name) not in declared.apart:
+        # The items' codes count too, and any valid responses settle what they mean here.
+        every = [*declared.blank, *codes]
+        settled = [*every, "NA"] if entry.options or entry.scale else []
+        known = {code: not entry.allows(code) for code in settled}
+        blank = BlankCodes(every, {**known, **blank.meanings})
+    variable = read_variable(role, name, given, people, blank, entry.kind)
     _check_valid(variable, entry, people)
     return variable
+
+
+def _said_of(declared: Declared, role: str, name: Hashable) -> list[Entry]:
+    """What was said of every criterion, if it is one, and then of this column."""
+    names = dict.fromkeys(["y", str(name)] if role == "criterion" else [str(name)])
+    return [declared.others[each] for each in names if each in declared.others]
 
 
 def _check_valid(variable: Variable, entry: Entry, people: People) -> None:

@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..inputs.codes import FAR, REACH, expected_beyond
+from ..inputs.labels import LARGEST
 from .entry import Scale
-
-LARGEST = 1e100
-"""No response is larger."""
 
 SPLIT = 0.01
 """Items keep a shorter scale if they would so seldom all miss the ends of a longer one."""

@@ -9,6 +9,7 @@ from .._arguments import listing, several, show
 from .._output import FilePath
 from .._typing import Codes
 from ..errors import Argument, InputError
+from ..inputs.blanks import BlankCodes
 from ..inputs.labels import NOT_AVAILABLE, Label, fold, is_by_column
 from ..inputs.people import People
 from ..inputs.text import option
@@ -67,7 +68,8 @@ def take_criterion(
         return numbers
     people = People(len(frame), frame.index)
     declared = codes if is_by_column(blank) else None
-    criterion = read_variable(CRITERION, name, numbers, people, codes, declared)
+    blank_codes = BlankCodes(codes) if declared is None else BlankCodes.declared(declared)
+    criterion = read_variable(CRITERION, name, numbers, people, blank_codes)
     strays = stray_codes(criterion, people) if check else ()
     for finding in *ambiguous_blanks(criterion), *strays:
         raise finding

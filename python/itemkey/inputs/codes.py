@@ -23,6 +23,15 @@ HEAP_CHANCE = 1e-4
 MOST_CODES = 4
 """At one end. A longer run of such numbers is part of the scale."""
 
+LOWEST_RATING = -6
+"""Beside a short scale with no other negative number, anything lower is a code."""
+LEAST_HEAPED = 3
+"""People on a column's only negative value, for it to be a code where the others go in steps."""
+HIGHEST_START = 2
+"""A scale whose lowest response is higher than this is no scale of ratings."""
+STEEPENING = 0.7
+"""Most tails fall faster as they go, so the last step's ratio is multiplied by this."""
+
 LEAST_MISSING = 8
 """Responses that a scale would have put in a gap, if it went on to the value beyond it."""
 LEAST_MISSING_FOR_SLIP = 40
@@ -89,11 +98,11 @@ def _is_far(others: Tally, beyond: Tally) -> bool:
     if code in LONG_CODES and (gap > FAR * width or is_only_negative):
         return True
     if width <= REACH:
-        return is_only_negative and code < -6
+        return is_only_negative and code < LOWEST_RATING
     if is_only_negative and gap > max(width / 4, others.last_step):
         return True
     n_tied = beyond.counts[0]
-    if is_only_negative and n_tied >= 3 and others.last_step > 1 < gap:
+    if is_only_negative and n_tied >= LEAST_HEAPED and min(others.last_step, gap) > 1:
         return True
     return gap > 2 * others.last_step and (others.last_step / gap) ** (n_tied - 1) < HEAP_CHANCE
 
@@ -105,7 +114,8 @@ def before_gaps(tally: Tally) -> Tally:
     few = max(2, sum(tally.counts) // 100)
     for side in 1, -1:
         run = tally.toward(side)
-        end, n_slips = len(run.values), 0
+        end = len(run.values)
+        n_slips = 0
         for at in range(len(run.values) - 1, 1, -1):
             is_code = run.values[at] in CODES and side * run.values[at] > 0
             n_slips += 0 if is_code else run.counts[at]
@@ -124,14 +134,17 @@ def gap_codes(scale: Tally, beyond: Tally, is_gap_used: bool = False) -> list[fl
     """
     if len(scale.values) < 2 or sum(scale.counts) < LEAST_OTHERS:
         return []
-    low, high = scale.values[0], scale.values[-1]
-    if low > 2 or high - low > REACH or 1 not in np.diff(scale.values):
+    low = scale.values[0]
+    high = scale.values[-1]
+    if low > HIGHEST_START or high - low > REACH or 1 not in np.diff(scale.values):
         return []
     found = []
     n_below = int(np.searchsorted(beyond.values, low))
     for side, outside in (1, beyond.part(n_below, None)), (-1, beyond.part(None, n_below)):
-        run, past = scale.toward(side), outside.toward(side)
-        if not past.values or (n_empty := abs(past.values[0] - run.values[-1]) - 1) < 1:
+        run = scale.toward(side)
+        past = outside.toward(side)
+        n_empty = abs(past.values[0] - run.values[-1]) - 1 if past.values else 0
+        if n_empty < 1:
             continue
         if side < 0 and n_empty == 1 and 3 * sum(past.counts) > sum(scale.counts):
             continue  # A scale about 0, on which nobody happened to score 0.
@@ -152,5 +165,5 @@ def gap_codes(scale: Tally, beyond: Tally, is_gap_used: bool = False) -> list[fl
 
 def expected_beyond(at_end: float, next_to_end: float, n_points: float) -> float:
     """How many would be on the points past an end, if responses went on thinning out as they do."""
-    ratio = min(at_end / max(next_to_end, 1), 1) * 0.7  # Most tails steepen.
+    ratio = min(at_end / max(next_to_end, 1), 1) * STEEPENING
     return at_end * ratio * (1 - math.pow(ratio, n_points)) / (1 - ratio)

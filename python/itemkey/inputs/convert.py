@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arguments import check_unique
 from ..errors import InputError
-from .labels import Label, NotAResponse, TooLarge, label, labels
+from .labels import Label, NotAResponse, label, labels
 from .table import Factor, Table, from_factors
 
-MOST_PEOPLE, MOST_ITEMS = _core.MOST_PEOPLE, _core.MOST_ITEMS
+MOST_PEOPLE = _core.MOST_PEOPLE
+MOST_ITEMS = _core.MOST_ITEMS
 
 _READABLE = frozenset(map(np.dtype, ["u1", "i1", "i2", "i4", "i8", "f4", "f8"]))
 _USUAL = frozenset(map(np.dtype, ["i8", "f8"]))
@@ -32,26 +33,33 @@ _PLAINER: dict[type, Any] = {
 
 def as_table(X: Any, columns: list[int] | None = None) -> Table:
     """`columns` picks some of the columns, so that the rest may hold anything."""
-    names = None if type(X) is np.ndarray else column_names(X)
+    return named_table(X, None if type(X) is np.ndarray else column_names(X), columns)
+
+
+def named_table(X: Any, names: list[Hashable] | None, columns: list[int] | None) -> Table:
+    """The same, for a caller that has the `column_names` already."""
+    if names is not None and columns == list(range(len(names))):
+        columns = None
+    if names is not None and columns is not None:
+        names = [names[column] for column in columns]
     try:
-        if names is None:
-            return _from_array(X, columns)
-        if columns is not None and columns != list(range(len(names))):
-            names = [names[column] for column in columns]
-        else:
-            columns = None
-        check_unique(map(str, names), "column names")
-        _check_shape((len(X), len(names)))
-        if not isinstance(X, pd.DataFrame):
-            table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X)
-        elif columns is None and (numbers := numbers_in_place(X)) is not None:
-            table = _from_numbers(numbers)
-        elif columns and X.size <= _FEW_CELLS and {*X.dtypes.tolist()} <= _USUAL:
-            table = _from_numbers(X.to_numpy()[:, columns])
-        else:
-            table = _from_pandas(X.take(columns, axis=1) if columns else X)
+        return _from_array(X, columns) if names is None else _from_frame(X, names, columns)
     except NotAResponse as error:
         raise _placed(error, X, names or columns) from None
+
+
+def _from_frame(X: Any, names: list[Hashable], columns: list[int] | None) -> Table:
+    check_unique(map(str, names), "column names")
+    _check_shape((len(X), len(names)))
+    numbers = numbers_in_place(X) if columns is None else None
+    if numbers is not None:
+        table = _from_numbers(numbers)
+    elif not isinstance(X, pd.DataFrame):
+        table = _from_other_frame(nw.from_native(X)[:, columns] if columns else X)
+    elif columns and X.size <= _FEW_CELLS and {*X.dtypes.tolist()} <= _USUAL:
+        table = _from_numbers(X.to_numpy()[:, columns])
+    else:
+        table = _from_pandas(X.take(columns, axis=1) if columns else X)
     table.names = names
     table.index = X.index if isinstance(X, pd.DataFrame) else None
     return table
@@ -67,14 +75,16 @@ def numbers_in_place(X: Any) -> NDArray[Any] | None:
     return values if is_readable and 0 < len(values) <= MOST_PEOPLE else None
 
 
-def _placed(error: NotAResponse, X: Any, names: Sequence[Hashable] | None) -> ValueError:
+def _placed(error: NotAResponse, X: Any, names: Sequence[Hashable] | None) -> NotAResponse:
+    """The same error, with its person and item named."""
     index = X.index if isinstance(X, pd.DataFrame) else None
-    table, row, item = Table(np.empty((0, 0)), [], {}, names, index), error.row, error.column
-    response = f"the response of {table.person(row)} to item {table.items([item])}"
-    if not isinstance(error, TooLarge):
-        return NotAResponse(f"{response} is unreadable: {error}")
-    problem = f"{response} is infinite or too large"
-    return InputError("infinite", problem, item=table.name(item), person=table.label(row))
+    table = Table(np.empty((0, 0)), [], {}, names, index)
+    response = f"the response of {table.person(error.row)} to item {table.items([error.column])}"
+    problem = "is infinite or too large" if error.kind == "infinite" else f"is unreadable: {error}"
+    item = table.name(error.column)
+    return NotAResponse(
+        error.kind, f"{response} {problem}", item=item, person=table.label(error.row)
+    )
 
 
 def column_names(X: Any) -> list[Hashable] | None:
@@ -85,30 +95,31 @@ def column_names(X: Any) -> list[Hashable] | None:
         return list(X.columns.tolist())
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise ValueError("X is a lazy frame: collect it first")
+        raise InputError("shape", "X is a lazy frame: collect it first")
     return list(frame.columns) if isinstance(frame, nw.DataFrame) else None
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
-        raise ValueError(
+        raise InputError(
+            "shape",
             f"X must be people by items, but its shape is {shape}. Reshape your data with "
-            "X.reshape(1, -1) if it is one person, or X.reshape(-1, 1) if it is one item."
+            "X.reshape(1, -1) if it is one person, or X.reshape(-1, 1) if it is one item.",
         )
     if 0 in shape:
         what = "sample" if shape[1] else "feature"
-        raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+        problem = f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
+        raise InputError("shape", problem)
     if shape[0] > MOST_PEOPLE or shape[1] > MOST_ITEMS:
-        raise ValueError(
-            f"X has shape {shape}, past the limit of {MOST_PEOPLE:,} people or {MOST_ITEMS:,} items"
-        )
+        limit = f"{MOST_PEOPLE:,} people or {MOST_ITEMS:,} items"
+        raise InputError("too_large", f"X has shape {shape}, past the limit of {limit}")
 
 
 def as_array(X: Any) -> NDArray[Any]:
     """Of people by items that are no frame."""
     if type(X) is not np.ndarray:
         if hasattr(X, "nnz"):
-            raise ValueError("sparse input is not supported: pass X.toarray()")
+            raise InputError("shape", "sparse input is not supported: pass X.toarray()")
         if np.ma.is_masked(X):
             X = np.where(X.mask, np.nan if X.dtype.kind in "biuf" else None, X.data)
         # Left to itself, NumPy would turn a NaN among words into the word "nan".
@@ -126,7 +137,8 @@ def _from_array(given: Any, columns: list[int] | None) -> Table:
     if X.dtype.kind in "biuf":
         return _from_numbers(X)
     if X.dtype.kind == "c":
-        raise ValueError("Complex data not supported: responses are real numbers or words")
+        problem = "Complex data not supported: responses are real numbers or words"
+        raise InputError("unreadable", problem)
     if X.dtype in (np.dtype("U1"), np.dtype("S1")):
         points = np.ascontiguousarray(X).view("u4" if X.dtype.kind == "U" else "u1")
         seen = np.bincount(points.ravel())
@@ -143,7 +155,7 @@ def _from_numbers(values: NDArray[Any]) -> Table:
     if values.dtype not in _READABLE:
         wider = {"b1": "u1", "u2": "i4", "u4": "i8"}.get(values.dtype.str[1:], "f8")
         values = values.astype(wider)
-    elif not ((flags := values.flags).forc and flags.aligned):
+    elif not (values.flags.forc and values.flags.aligned):
         values = values.copy("K")
     return Table(values, [], {})
 
@@ -180,7 +192,11 @@ def _from_other_frame(X: Any) -> Table:
     if frame.implementation.is_pyarrow():  # Its metadata would turn some columns into an index.
         frame = nw.from_native(frame.to_arrow().replace_schema_metadata(), eager_only=True)
     dtypes = frame.schema
-    casts = [frame[n].cast(_PLAINER[type(t)]) for n, t in dtypes.items() if type(t) in _PLAINER]
+    casts = [
+        frame[name].cast(_PLAINER[type(dtype)])
+        for name, dtype in dtypes.items()
+        if type(dtype) in _PLAINER
+    ]
     table = _from_pandas((frame.with_columns(casts) if casts else frame).to_pandas())
     table.categories = {
         place: labels(dtype.categories) if isinstance(dtype, nw.Enum) else None
@@ -227,7 +243,8 @@ def _distinct_text(columns: list[Any]) -> tuple[NDArray[Any], list[Any]]:
             validity = (np.frombuffer(bits, np.uint8), chunk.offset) if chunk.null_count else None
             runs.append((ends, np.frombuffer(data or b"", np.uint8), validity))
     codes = np.empty(len(columns) * len(columns[0]), np.uint8)
-    if (letters := _core.number_letters(runs, codes)) is None:
+    letters = _core.number_letters(runs, codes)
+    if letters is None:
         return _distinct(type(columns[0])._concat_same_type(columns))
     return codes, [chr(letter) if letter else None for letter in letters]
 

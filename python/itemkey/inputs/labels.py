@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._arguments import several
+from ..errors import InputError
 
 Label = int | float | str
 """A response. Whole numbers are ints, so that 4, 4.0, "4" and "04" are one option."""
@@ -23,9 +24,13 @@ NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 TRUTH: dict[Label, int] = {"false": 0, "true": 1}
 """What a file holds where a frame has booleans."""
 
+LARGEST = 1e100
+"""No response is larger, so that sums of their squares and products cannot overflow."""
+
 Spelling = TypeVar("Spelling")
 
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d{1,17})?", re.ASCII)
+_NUMBERED = re.compile(r"(\D*)(\d{1,15})")
 
 
 def label(value: object) -> Label | None:
@@ -42,21 +47,20 @@ def label(value: object) -> Label | None:
     if isinstance(value, pd.Interval):  # a band, from `pandas.cut`
         return str(value)
     if not isinstance(value, Real | np.bool_ | Decimal):
-        raise NotAResponse(f"argument must be a string or a number, not {value!r}")
-    number = math.inf if isinstance(value, int) and abs(value) > 1e100 else float(value)
-    if abs(number) > 1e100:
-        raise TooLarge("a response is infinite or too large")
-    return None if math.isnan(number) else int(number) if number.is_integer() else number
+        raise NotAResponse("unreadable", f"argument must be a string or a number, not {value!r}")
+    number = math.inf if isinstance(value, int) and abs(value) > LARGEST else float(value)
+    if abs(number) > LARGEST:
+        raise NotAResponse("infinite", "a response is infinite or too large")
+    if math.isnan(number):
+        return None
+    return int(number) if number.is_integer() else number
 
 
-class NotAResponse(ValueError, TypeError):
-    """Bad input is a ValueError here, and scikit-learn expects this kind to be a TypeError."""
+class NotAResponse(InputError, TypeError):
+    """scikit-learn expects this kind of bad input to be a TypeError."""
 
-    row, column = 0, 0
-
-
-class TooLarge(NotAResponse):
-    """An infinite number, or nearly."""
+    row = 0
+    column = 0
 
 
 def identity(response: Label) -> Label:
@@ -79,7 +83,7 @@ def fold(value: Spelling) -> Spelling:
 def labels(values: object) -> list[Label]:
     """The responses in one value or a collection, blanks aside."""
     given = [values] if type(values) is int else several(values)
-    return [found for value in given if (found := label(value)) is not None]
+    return [response for response in map(label, given) if response is not None]
 
 
 def numeric(responses: Iterable[Label]) -> list[float]:
@@ -107,14 +111,17 @@ def in_order(responses: Iterable[Label]) -> list[Label]:
 
 def split_shared(lists: Sequence[Sequence[Label]]) -> tuple[list[Label], dict[int, list[Label]]]:
     """The codes that are in every list, and by place, the rest of those lists that have more."""
-    shared = [code for code in dict.fromkeys(lists[0]) if all(code in own for own in lists)]
-    rest = ([code for code in dict.fromkeys(own) if code not in shared] for own in lists)
-    return shared, {place: own for place, own in enumerate(rest) if own}
+    shared = [code for code in dict.fromkeys(lists[0]) if all(code in codes for codes in lists)]
+    more = {}
+    for place, codes in enumerate(lists):
+        if rest := [code for code in dict.fromkeys(codes) if code not in shared]:
+            more[place] = rest
+    return shared, more
 
 
 def natural_order(names: Sequence[Hashable]) -> list[int] | None:
     """The places of q1, q2, ..., q10 in that order; None unless the names are numbered so."""
-    parts = [re.fullmatch(r"(\D*)(\d{1,15})", str(name)) for name in names]
+    parts = [_NUMBERED.fullmatch(str(name)) for name in names]
     numbered = [(part[1], int(part[2])) for part in parts if part]
     if len(numbered) < len(names) or len({stem for stem, _ in numbered}) > 1:
         return None

@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arguments import listing, show
+from ..errors import InputError, setting_error
 from .convert import column_names
 
 MOST_CRITERIA = 200
+"""A `y` with more columns is likelier to be the responses, given in the wrong place."""
 
 
 @dataclass(slots=True)
@@ -40,9 +42,10 @@ class People:
         if given.ndim == 2 and given.shape[1] == 1:
             given = given[:, 0]
         if given.shape != (self.n_people,):
-            raise ValueError(
-                f"{name} must have one value for each of X's {self.n_people} people, "
-                f"but its shape is {given.shape}"
+            raise setting_error(
+                name,
+                f"must have one value for each of X's {self.n_people} people, "
+                f"but its shape is {given.shape}",
             )
         return given  # type: ignore[no-any-return]
 
@@ -71,9 +74,10 @@ def each_criterion(y: Any) -> dict[Hashable, Any]:
     else:
         columns = {f"y{place}": y[:, place] for place in range(shape[1])}
     if len(columns) < shape[1] or shape[1] > MOST_CRITERIA:
-        raise ValueError(
+        raise InputError(
+            "criterion",
             f"y may hold up to {MOST_CRITERIA} criteria, each with a name of its own, but has "
-            f"{shape[1]:,} columns: {listing(columns)}"
+            f"{shape[1]:,} columns: {listing(columns)}",
         )
     return columns
 
@@ -88,7 +92,7 @@ def each_variable(role: str, given: Any) -> dict[Hashable, Any]:
         else:
             given = {getattr(given, "name", None) or role: given}
     if not given:
-        raise ValueError(f"{role} holds no variable: leave it out")
+        raise setting_error(role, "holds no variable: leave it out")
     return dict(given)
 
 
@@ -100,15 +104,16 @@ def part_numbers(parts: Any, people: People, used: NDArray[np.bool_]) -> NDArray
         parts = [people.values_of("parts", row) for row in parts]
     numbers = np.atleast_2d(parts)
     if numbers.ndim != 2 or numbers.shape[1] != people.n_people or not len(numbers):
-        raise ValueError(
-            f"parts must have a row for each repeat and a column for each of X's "
-            f"{people.n_people} people, but its shape is {numbers.shape}"
+        raise setting_error(
+            "parts",
+            f"must have a row for each repeat and a column for each of X's "
+            f"{people.n_people} people, but its shape is {numbers.shape}",
         )
     whole = numbers.dtype.kind in "biu" or (
         numbers.dtype.kind == "f" and np.array_equal(numbers, numbers.round())
     )
     if not whole or numbers.min() < 0 or numbers.max() >= people.n_people:
-        raise ValueError("parts must give each person's part as a whole number from 0")
+        raise setting_error("parts", "must give each person's part as a whole number from 0")
     return np.ascontiguousarray(numbers if used.all() else numbers[:, used], np.uint32)
 
 
@@ -118,9 +123,9 @@ def _matched(name: str, given: Any, index: pd.Index) -> Any:
     differ = f"the indexes of X and {name} differ"
     advice = f"; to pair them by position, give {name} as an array"
     if not (index.is_unique and given.index.is_unique):
-        raise ValueError(f"{differ} and repeat, so cannot be matched{advice}")
+        raise InputError("ids", f"{differ} and repeat, so cannot be matched{advice}")
     places = given.index.get_indexer(index)
     if len(given) != len(index) or places.min() < 0:
         odd = [*index[places < 0], *given.index[~given.index.isin(index)]]
-        raise ValueError(f"{differ}: only one has {listing(odd)}{advice}")
+        raise InputError("ids", f"{differ}: only one has {listing(odd)}{advice}")
     return given.iloc[places]

@@ -9,11 +9,12 @@ from ..errors import Argument, InputError
 from .labels import NOT_AVAILABLE, TRUTH, Label, fold, identity
 from .text import letter_set, option
 
-Tally = Mapping[Label, int]
+Counts = Mapping[Label, int]
+"""How many gave each response."""
 
 
 def spell(
-    tallies: Mapping[str, Tally],
+    tallies: Mapping[str, Counts],
     known: Mapping[str, Collection[Label]],
     letter_sets: bool | None,
 ) -> dict[str, dict[Label, Label]]:
@@ -35,7 +36,8 @@ def spell(
 
     spellings = {}
     for name, tally in tallies.items():
-        values, options = context[name], known.get(name, ())
+        values = context[name]
+        options = known.get(name, ())
         # A few people may all have answered "bad", or "NA", where other columns show words.
         among_words = not options and all(len(str(v)) > 1 and _bare(v) in usual for v in values)
         unsure = not options and bool(words) and all(fold(v) in NOT_AVAILABLE for v in values)
@@ -93,13 +95,13 @@ def _are_letter_sets(values: Collection[Label]) -> bool:
     return bool(sets) and (all(map(letter_set, telling)) or sum(len(s) == 1 for s in sets) > 1)
 
 
-def is_ranking(tally: Tally) -> bool:
+def is_ranking(tally: Counts) -> bool:
     """Whether the responses are the same letters in several orders."""
     sets = set(map(letter_set, tally))
     return len(sets) == 1 and len(sets.pop() or "") > 2 and len(set(map(fold, tally))) > 2
 
 
-def _refuse_rankings(name: str, tally: Tally) -> None:
+def _refuse_rankings(name: str, tally: Counts) -> None:
     if is_ranking(tally):
         problem = f"item {name!r} holds the same letters in several orders ({listing(tally, 3)})"
         raise InputError(

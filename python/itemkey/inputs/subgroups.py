@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arguments import listing, several, show
+from ..errors import InputError, setting_error
 from .labels import fold, label
 from .variables import MOST_CATEGORIES, Variable
 
@@ -21,8 +22,9 @@ class Subgroups(NamedTuple):
     @property
     def compared_with(self) -> int:
         """The reference group or, if none was named, the largest."""
-        known = self.codes[self.codes >= 0]
-        return int(np.bincount(known).argmax()) if self.reference is None else self.reference
+        if self.reference is not None:
+            return self.reference
+        return int(np.bincount(self.codes + 1)[1:].argmax())
 
 
 def divide(
@@ -30,22 +32,26 @@ def divide(
 ) -> dict[Hashable, Subgroups]:
     """The people `used`, by each variable. `reference` names a group, or one for each of some."""
     if not variables and reference is not None:
-        raise ValueError("reference has no meaning without subgroups: leave it out")
+        raise setting_error("reference", "has no meaning without subgroups: leave it out")
     wanted = {fold(label(given)): given for given in several(reference)}
-    unmatched, found = dict(wanted), {}
+    unmatched = dict(wanted)
+    found = {}
     for variable in variables:
         codes, labels = variable.categories(used)
         if not 2 <= len(labels) <= MOST_CATEGORIES:
             problem = f"{show(variable.name)} must divide people into 2 to {MOST_CATEGORIES}"
             advice = "; put a measure such as age into bands" if len(labels) > 1 else ""
-            raise ValueError(f"{problem} subgroups, not {len(labels):,}{advice}")
+            raise InputError(
+                "groups", f"{problem} subgroups, not {len(labels):,}{advice}", item=variable.name
+            )
         named = [place for place, group in enumerate(labels) if fold(group) in wanted]
         for place in named:
             unmatched.pop(fold(labels[place]), None)
         found[variable.name] = Subgroups(codes, labels, named[0] if named else None)
     if unmatched:
         groups = listing(group for each in found.values() for group in each.labels)
-        raise ValueError(f"the reference {listing(unmatched.values())} is not among {groups}")
+        problem = f"the reference {listing(unmatched.values())} is not among {groups}"
+        raise InputError("groups", problem)
     return found
 
 

@@ -108,13 +108,17 @@ class Table:
         kept: dict[tuple[Any, ...], list[Label | None] | None] = {}
         for item in range(self.n_items):
             codes = [*shared, *(more or {}).get(item, ())]
-            if (labels := self.labels.get(item)) is not None:
-                if (alike := (id(labels), *codes)) not in kept:
-                    kept[alike] = _remaining(labels, codes)
-                if responses := kept[alike]:
-                    changed[item] = self.relabelled(item, responses)
-            elif (is_code := self.holds(item, codes)).any():
-                changed[item] = np.where(is_code, np.nan, self.floats(np.s_[:, item]))
+            if item not in self.labels:
+                is_code = self.holds(item, codes)
+                if is_code.any():
+                    changed[item] = np.where(is_code, np.nan, self.floats(np.s_[:, item]))
+                continue
+            # Columns mostly share one list of labels.
+            alike = (id(self.labels[item]), *codes)
+            if alike not in kept:
+                kept[alike] = _remaining(self.labels[item], codes)
+            if responses := kept[alike]:
+                changed[item] = self.relabelled(item, responses)
         return self.with_columns(changed)
 
     def without_missing(self, options: Mapping[int, Sequence[Label]]) -> "Table":
@@ -151,7 +155,8 @@ class Table:
         spellings = spell(tallies, {}, letter_sets)
         changed: dict[int, NDArray[Any] | Factor] = {}
         for item in items:
-            spelling, labels = spellings[str(item)], self.labels[item]
+            spelling = spellings[str(item)]
+            labels = self.labels[item]
             if any(old != new for old, new in spelling.items()) or not {*labels} >= {*spelling}:
                 new = [spelling.get(parsed.get(r, r), "") for r in labels]
                 changed[item] = self.relabelled(item, [None if r == "" else r for r in new])
@@ -160,13 +165,15 @@ class Table:
     def ranked(self, item: int, order: Sequence[Label]) -> Factor:
         """An item's responses as places in `order`, where each must be."""
         if item in self.labels:
-            codes, responses = self._places(item) - 1, self.labels[item]
+            codes = self._places(item) - 1
+            responses = self.labels[item]
         else:
             codes, values = pd.factorize(self.floats(np.s_[:, item]))
             responses = [self.response(item, value) for value in values.tolist()]
         places = places_among(order, responses)
         unknown = [code for code, place in enumerate(places) if place is None]
-        if (rows := np.isin(codes, unknown)).any():
+        rows = np.isin(codes, unknown)
+        if rows.any():
             problem = f"is not among its options, {listing(order)}"
             raise self.unknown(int(rows.argmax()), item, problem)
         return Factor(codes, [None if at is None else order[at] for at in places], order)
@@ -177,8 +184,8 @@ class Table:
         for item in filter(self.labels.__contains__, items):
             parsed = {r: option(r) if isinstance(r, str) else r for r in self.labels[item]}
             parsed = {r: TRUTH.get(fold(value), value) for r, value in parsed.items()}
-            words = {r for r in self.tally(item) if isinstance(parsed[r], str)}
-            if words := {r for r in words if fold(parsed[r]) not in NOT_AVAILABLE}:
+            texts = {r for r in self.tally(item) if isinstance(parsed[r], str)}
+            if words := {r for r in texts if fold(parsed[r]) not in NOT_AVAILABLE}:
                 problem = "is not a number: leave the item out, recode it, or declare a blank with "
                 row = int(self.holds(item, words).argmax())
                 raise self.refusal("word", row, item, problem, Argument("blank"))
@@ -197,9 +204,9 @@ class Table:
         def column(item: int) -> NDArray[Any] | Factor:
             if item in changed:
                 return changed[item]
-            if (labels := self.labels.get(item)) is None:
+            if item not in self.labels:
                 return self.floats(np.s_[:, item])
-            return Factor(self._places(item) - 1, labels, labels)
+            return Factor(self._places(item) - 1, self.labels[item], self.labels[item])
 
         new = from_factors([column(item) for item in range(self.n_items)])
         return replace(self, values=new.values, blanks=new.blanks, labels=new.labels)
@@ -243,7 +250,8 @@ def from_factors(columns: Sequence[NDArray[Any] | Factor]) -> Table:
     factors = {item: _trimmed(c) for item, c in enumerate(columns) if isinstance(c, Factor)}
     for item, factor in factors.items():
         # Columns mostly share one list of responses.
-        if (alike := (id(factor.responses), id(factor.order))) not in plans:
+        alike = id(factor.responses), id(factor.order)
+        if alike not in plans:
             plans[alike] = _plan(factor)
         lookups[item], listed = plans[alike]
         if listed is not None:

@@ -10,7 +10,9 @@ FORMULA = re.compile(r"'*\s*[=+\-@]")
 """Text that a spreadsheet would run, and so is written after an apostrophe."""
 
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+"""From full-width characters, and the minus sign, to ASCII."""
 _INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
+"""The null, the space of no width, and the byte-order mark."""
 _LETTER_SET = re.compile(r"[A-H]([,; ]*[A-H])*")
 
 

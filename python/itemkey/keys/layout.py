@@ -15,6 +15,7 @@ from ..data.forms import FormDesign, Shown
 from ..data.options import may_identify
 from ..data.scales import Range
 from ..errors import InputError
+from ..inputs.blanks import BlankCodes
 from ..inputs.convert import as_table, column_names, numbers_in_place
 from ..inputs.labels import Label, fold, is_by_column, labels, split_shared
 from ..inputs.people import People
@@ -55,7 +56,7 @@ class Located(NamedTuple):
                 problem = f"the norms are by {show(column)}, but there is no such column"
                 raise InputError("no_group", problem, item=column)
             people = People(self.table.n_people, self.table.index)
-            variable = read_variable(SUBGROUPS, column, self.X[names[column]], people, [])
+            variable = read_variable(SUBGROUPS, column, self.X[names[column]], people, BlankCodes())
         places, groups = variable.categories(everyone)
         return places, list(map(str, groups))
 

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, clone
 
 from ..data.dataset import Dataset
 from ..data.entry import Entry
+from ..inputs.blanks import BlankCodes
 from ..inputs.convert import as_table
 from ..inputs.labels import Label, identity, in_order, label
 from ..inputs.people import People, each_criterion
@@ -172,7 +173,9 @@ def _criteria(y: Any, table: Table) -> list[Floats]:
         words = [label(text) for text in texts if isinstance(text, str)]
         blank = [word for word in words if isinstance(word, str)]
         people = People(table.n_people, table.index)
-        found.append(read_variable(CRITERION, name, given, people, [], blank).values)
+        found.append(
+            read_variable(CRITERION, name, given, people, BlankCodes.declared(blank)).values
+        )
     return found if place is None or not found else [found[place], *found]
 
 
