@@ -7,6 +7,7 @@ import json
 import re
 import traceback
 import warnings
+from collections import Counter
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -69,6 +70,8 @@ BUILDERS = [
     *(ik.OptionWeighter(method) for method in WEIGHTS),
 ]
 CORE_CALL = re.compile(r"core\.\w+")
+LEAST_FINISHED = 0.02
+"""The share of the degenerate samples on which each call must give figures to check."""
 
 
 @st.composite
@@ -98,47 +101,72 @@ def sound():
         assert caught or not np.isnan(figure).any()
 
 
-@settings(max_examples=3 * settings().max_examples)
-@given(samples(), st.sampled_from(BUILDERS), st.sampled_from(METHODS), st.data())
-def test_degenerate_data(sample, builder, method, data):
-    X, y = sample
-    assume(method not in ("loo", "tukey") or not np.any(X == 1e100))  # See the next test.
-    builder = clone(builder).set_params(check=data.draw(st.booleans()))
-    if isinstance(builder, ik.OptionWeighter) and data.draw(st.booleans()):
-        builder.set_params(answers=list(np.asarray(X)[0]))
+def test_degenerate_data():
+    n_finished = Counter()
+    n_cases = 3 * settings().max_examples
+
+    @settings(max_examples=n_cases)
+    @given(samples(), st.sampled_from(BUILDERS), st.sampled_from(METHODS), st.data())
+    def run(sample, builder, method, data):
+        X, y = sample
+        assume(method not in ("loo", "tukey") or not np.any(X == 1e100))  # See the next test.
+        builder = clone(builder).set_params(check=data.draw(st.booleans()))
+        if isinstance(builder, ik.OptionWeighter) and data.draw(st.booleans()):
+            builder.set_params(answers=list(np.asarray(X)[0]))
+        for name in every_call(builder, X, y, method):
+            n_finished[name] += 1
+
+    run()
+    assert len(n_finished) == 8, n_finished
+    assert min(n_finished.values()) >= LEAST_FINISHED * n_cases, n_finished
+
+
+def every_call(builder, X, y, method):
+    """The names of those that finished."""
+    finished = []
     with sound() as figures:
         figures.append(np.asarray(ik.correlation_matrix(X)))
+        finished.append("correlations")
     with sound() as figures:
         figures += [builder.fit(X, y).predict(X), builder.score(X, y), builder.transform(X)]
         fit = ik.reliability(builder.key_, X)
         figures += [fit.alpha, fit.split_half, fit.sem]
+        finished.append("key")
     with sound() as figures:
         result = ik.estimate_validity(builder, X, y, method, random_state=0)
         assert abs(result.estimate) <= 1
         figures += [result.apparent, result.confidence_interval()]
+        finished.append("validity")
     with sound() as figures:
         result = ik.estimate_reliability(builder, X, y, random_state=0)
         figures += [result.estimate, result.confidence_interval()]
+        finished.append("reliability")
     with sound() as figures:
         result = ik.permutation_test(builder, X, y, method, n_permutations=3, random_state=0)
         figures.append(result.p_value)
+        finished.append("permutation test")
     plan = {"sample_sizes": [max(len(y) // 2, 3)], "n_replications": 3, "random_state": 0}
     with sound() as figures:
         study = ik.simulate_validity(builder, X, y, methods=[method], **plan)
         figures.append(study.summary().select_dtypes("number").to_numpy())
+        finished.append("validity study")
     with sound() as figures:
         study = ik.simulate_reliability(builder, X, y, **plan)
         figures.append(study.summary()[["calculation", "cross_validation"]].to_numpy())
+        finished.append("reliability study")
     with sound():
         repr(ik.validate(builder, X, y, random_state=0))
+        finished.append("validation")
+    return finished
 
 
 @pytest.mark.xfail(reason="leaving one out depends on the unit from about 1e12, and can panic")
 def test_leaving_one_out_of_huge_responses():
     y = np.arange(24) < 12
-    for seed in range(30):
+    for unit, seed in product([1e12, 1e15, 1e30, 1e90], range(30)):
         X = np.random.default_rng(seed).choice([-1.5, 0, 1.5], (24, 30))
-        usual, huge = (ik.estimate_validity(ik.ItemSelector(), x, y, "loo") for x in (X, X * 1e15))
+        usual = ik.estimate_validity(ik.ItemSelector(), X, y, "loo")
+        huge = ik.estimate_validity(ik.ItemSelector(), X * unit, y, "loo")
         assert huge.estimate == pytest.approx(usual.estimate)
 
 

@@ -122,7 +122,7 @@ def completed(call, drawn):
         print(case.seed, case.X.shape, case.builder)  # A failure's output ends with its case.
         try:
             result = call(case)
-        except ValueError as error:
+        except ik.InputError as error:
             refusals.append(f"{case.seed}: {error}")
         else:
             n_completed += 1

@@ -56,6 +56,12 @@ def test_a_validity_lies_in_its_interval_and_can_be_repeated(method):
     assert 0.3 < np.mean(estimates) < (0.9 if method == "apparent" else 0.71)
 
 
+def with_one_coding(case):
+    """So that a part of the people does not infer a coding of its own."""
+    codebook = ik.Dataset(case.X, answers=getattr(case.builder, "answers", None)).codebook
+    return replace(case, builder=clone(case.builder).set_params(codebook=codebook))
+
+
 @pytest.mark.parametrize("method", ["holdout", "mosier", "kfold"])
 def test_a_held_out_validity_is_that_of_keys_built_by_hand(method):
     n_parts = 3 if method == "kfold" else 2
@@ -66,9 +72,7 @@ def test_a_held_out_validity_is_that_of_keys_built_by_hand(method):
 
     drawn = (case.people(case.used) for case in cases(BUILDERS, 14, sizes=(170,)))
     for case, (parts, found) in completed(estimate, drawn):
-        # A part must not infer a coding of its own.
-        codebook = ik.Dataset(case.X, answers=getattr(case.builder, "answers", None)).codebook
-        case = replace(case, builder=clone(case.builder).set_params(codebook=codebook))
+        case = with_one_coding(case)
         validities = []
         for part in [1] if method == "holdout" else range(n_parts):
             held = case.people(parts == part)
@@ -206,6 +210,23 @@ def test_a_validity_study_sums_up_its_records(method, source):
             assert_same(summary["coverage"], is_covered.mean())
         if case.seed % 5 == METHODS.index(method) % 5:
             pd.testing.assert_frame_equal(study(case, 2, n_jobs=1).records, records[:2])
+
+
+def test_a_study_s_record_is_that_of_a_key_built_by_hand():
+    def study(case):
+        how = {"methods": ["apparent"], "n_replications": 2, "random_state": case.seed}
+        return ik.simulate_validity(case.builder, case.X, case.y, sample_sizes=[80], **how)
+
+    drawn = (with_one_coding(case.people(case.used)) for case in cases(BUILDERS, 28, sizes=(170,)))
+    for case, found in completed(study, drawn):
+        is_drawn = np.isin(np.arange(len(case.X)), found.rows(80, replication=1))
+        fitted = case.people(is_drawn).fit()
+        record = found.records.iloc[1]
+        for column, rows in ("estimate", is_drawn), ("true_validity", ~is_drawn):
+            people = case.people(rows)
+            # Predictions rise with the criterion, whichever end of a scale is high.
+            validity = record[column] * np.sign(record["estimate"])
+            assert_same(validity, correlation(fitted.predict(people.X), people.y))
 
 
 @pytest.mark.parametrize("source", [as_population, as_model])
