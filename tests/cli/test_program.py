@@ -7,10 +7,11 @@ from typing import get_args
 import pytest
 
 from itemkey.builders.weighter import METHODS
+from itemkey.cli import COMMANDS, terminal
 from itemkey.cli.options import Estimate
 from itemkey.cli.terminal import worded
 from itemkey.cli.weigh import Method
-from itemkey.errors import Argument, InputError
+from itemkey.errors import Argument, InputError, Setting
 from itemkey.estimates import plans
 
 from .data import SELECT, WEIGH, exam, survey, write
@@ -24,6 +25,9 @@ from .data import SELECT, WEIGH, exam, survey, write
         (f"{SELECT} -k many", "many"),
         (f"{SELECT} --seed -1", "--seed"),
         ("select absent.csv --criterion y", "absent.csv"),
+        ("validate survey.csv --id id --criterion y --success 99", "--success is 99"),
+        ("simulate model:ratings --grid n_items=0", "itemkey: n_items must"),
+        ("simulate model:ratings --grid n_items=0,20", "itemkey: n_items must"),
         (f"{SELECT} --fixed id", "--fixed"),
         (f"{SELECT} --long item", "--long"),
         (f"{SELECT} --encoding klingon", "klingon"),
@@ -55,10 +59,21 @@ def test_a_missing_extra_is_named_before_any_work(run, monkeypatch):
         (Argument("key_row", "a key"), "--key-row='a key'"),
         (Argument("blank", "it's $x"), "--blank='it'\"'\"'s $x'"),
         (Argument("order"), "--order"),
+        (Argument("n_stages", 1), "--stages=1"),
+        (Argument("blank", {"X": 9, "y": []}), "--criterion-blank=none"),
+        (Setting("n_jobs"), "--threads"),
+        (Setting("n_folds"), "n_folds"),
     ],
 )
 def test_messages_name_flags_and_leave_users_text_alone(argument, flag):
     assert worded(InputError("argument", "my id=1 needs ", argument)) == f"my id=1 needs {flag}"
+
+
+def test_every_flag_that_a_setting_is_spelled_as_exists(run):
+    helps = " ".join(run(f"{command.__name__} --help") for command in COMMANDS)
+    settings = [*terminal._RENAMED, *terminal._SAME_NAME]
+    flags = {worded(InputError("setting", Setting(name))) for name in settings}
+    assert flags <= set(re.findall(r"--[a-z-]+", helps))
 
 
 def test_every_method_is_offered():

@@ -52,6 +52,7 @@ def test_a_test_with_right_answers_and_two_outcomes(run):
     assert "Apparent validity" in run(command)
     printed = run(f"{command} --weigh number_right")
     assert "AUC" in printed
+    assert "The criterion is 1 for 'Yes'" in printed
     assert "Apparent validity" not in printed
     assert "not both" in run.error(f"{command} --stages 2")
     assert "key of 3 items" in run(f"{command} --against criterion -k 3")
@@ -104,6 +105,19 @@ def test_a_saved_key_is_judged_as_it_is(run):
     assert "To save" not in run(command)
     for option in "-k 3", "-o new.json", "--items q1", "--per-content 2":
         assert "judged as it is" in run.error(f"{command} {option}")
+
+
+def test_one_file_can_hold_the_applicants_and_the_hires(run):
+    frame = survey().astype(float)
+    run(f"{SELECT} -k 3 -o key.json")
+    scores = ik.Key.load("key.json").score(frame)
+    cut = np.median(scores)
+    frame.assign(y=frame["y"].where(scores >= cut)).to_csv("all.csv")
+    command = f"validate all.csv --criterion y --key key.json --cut {cut}"
+    assert "give the applicants too" in run(command)
+    printed = json.loads(run(f"{command} --applicants all.csv --json"))
+    assert printed["pass_rate"] == pytest.approx(np.mean(scores >= cut))
+    assert printed["validity"]["n_people"] == np.sum(scores >= cut)
 
 
 def test_norms_by_group_do_not_divide_a_validation(run):

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
+from ..errors import InputError
 from .describe import describe
 from .equate import equate
 from .plan import plan
@@ -49,6 +50,15 @@ COMMANDS = (
 for command in COMMANDS:
     app.command(command)
 
+# Exit statuses. One that a signal causes is 128 and the signal's number, as in a shell.
+REFUSED = 1
+MISTYPED = 2
+SIGNALLED = 128
+PIPE_CLOSED = SIGNALLED + 13  # Windows has no signal.SIGPIPE.
+
+ORDER_HINT = "if the ratings are words, list them from lowest to highest with --order"
+"""A remedy for files alone, so the library's message, which serves frames too, lacks it."""
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     tolerate_any_text()
@@ -61,14 +71,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BrokenPipeError:
         # Python flushes again as it exits, and would report the closed pipe then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+        sys.exit(PIPE_CLOSED)
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(SIGNALLED + signal.SIGINT)
     except CycloptsError as error:
-        _fail(error, 2)
+        _fail(error, MISTYPED)
     except MemoryError:
         _fail("there is not enough memory for these data")
     except (ValueError, OSError, ModuleNotFoundError) as error:
+        if isinstance(error, InputError) and error.kind == "word":
+            error.add_note(ORDER_HINT)
         _fail(error)
 
 
@@ -78,13 +90,13 @@ def _exiting_on_termination() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNALLED + number))
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _fail(error: object, status: int = 1) -> NoReturn:
+def _fail(error: object, status: int = REFUSED) -> NoReturn:
     complain(error)
     sys.exit(status)

@@ -61,7 +61,8 @@ def describe(
         assumptions.append(f"Took the likeliest items. Other commands would say: {worded(error)}")
         dataset = read(data, reading, columns, items=offered[0], **named)
     book, warnings = draft(dataset)
-    table, assumptions = book.to_frame(), [*assumptions, *map(worded, warnings)]
+    assumptions += map(worded, warnings)
+    table = book.to_frame()
     if output:
         ik.files.write_csv(table, output)
     items = table.set_index("item")
@@ -72,6 +73,6 @@ def describe(
         "assumptions": assumptions,
     }
     tables = [Section("", table=items.dropna(axis=1, how="all"))]
-    findings = Findings("", {}, [], facts, tables, assumptions)
+    findings = Findings("", headlines={}, notes=[], facts=facts, tables=tables, alerts=assumptions)
     add_source(findings, dataset)
     print_findings(findings, json, output, "codebook.csv")

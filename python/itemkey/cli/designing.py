@@ -13,9 +13,10 @@ from ..builders.weighter import METHODS, OptionWeighter
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset
 from ..data.entry import Entry
+from ..errors import InputError
 from ..population import Population
 from .loading import listed, read
-from .options import Columns, Forms, Reading
+from .options import Columns, Forms, Reading, usage_error
 
 SELECTORS: dict[str, dict[str, Any]] = {
     "shrunk": {},
@@ -25,6 +26,9 @@ SELECTORS: dict[str, dict[str, Any]] = {
     "staged": {"method": "staged"},
 }
 MODELS: dict[str, Any] = {"model:ratings": synthetic.RatingModel, "model:exam": synthetic.ExamModel}
+ESTIMATE_NUMBERS = {"kfold": ("n_folds", int), "holdout": ("test_size", float)}
+"""What the number after a colon sets."""
+NOTHING_TO_STUDY = "give --criterion to study validity, or --answers for reliability"
 
 
 class Loaded(NamedTuple):
@@ -49,39 +53,54 @@ def load_populations(
     options: str | None,
 ) -> Loaded:
     if not names or len(set(names)) < len(names):
-        raise ValueError("name one or more populations, each once")
+        raise usage_error("name one or more populations, each once")
     if answers and len(answers) not in (1, len(names)):
-        raise ValueError("give --answers once, or once for each population")
+        raise usage_error("give --answers once, or once for each population")
     are_synthetic = all(name.startswith(("synthetic:", "model:")) for name in names)
     if are_synthetic and (options or (columns, reading, forms) != (Columns(), Reading(), Forms())):
-        raise ValueError("a synthetic population takes no options for reading a file")
+        raise usage_error("a synthetic population takes no options for reading a file")
     if columns.wording:
-        raise ValueError("--wording has no meaning for a study")
+        raise usage_error("--wording has no meaning for a study")
     if grid or any(name.startswith("model:") for name in names):
         if len(names) > 1 or answers or criterion not in (None, "y"):
-            raise ValueError("a model stands alone, with its own answers and its own criterion, y")
+            raise usage_error("a model stands alone, with its own answers and its own criterion, y")
         is_exam = names[0] == "model:exam"
         return Loaded(read_model(names[0], grid), is_exam, bool(criterion) or not is_exam, {}, [])
-    populations, settings, sources = {}, {}, []
+    return _load_finite(names, answers, reading, columns, forms, criterion, options)
+
+
+def _load_finite(
+    names: Sequence[str],
+    answers: list[str] | None,
+    reading: Reading,
+    columns: Columns,
+    forms: Forms,
+    criterion: str | None,
+    options: str | None,
+) -> Loaded:
+    """Files and synthetic populations, which unlike a model have a fixed set of people."""
+    populations = {}
+    settings = {}
+    sources = []
     for name, right in zip(names, cycle(answers or [None])):
         if name.startswith("synthetic:"):
             populations[name] = _synthetic(name.removeprefix("synthetic:"))
             continue
         if not (criterion or right or reading.key_row or reading.codebook):
-            raise ValueError("give --criterion to study validity, or --answers for reliability")
+            raise usage_error(NOTHING_TO_STUDY)
         more = {"criterion": criterion, "answers": right, "options": listed(options) or None}
         data = read(name, reading, columns, forms, **more)
         if data.items.answers:
             settings = _weighter_settings(data, reading, forms)
         elif forms != Forms():
-            raise ValueError("a study of forms needs --answers")
+            raise usage_error("a study of forms needs --answers")
         elif not criterion:
-            raise ValueError("give --criterion to study validity, or --answers for reliability")
+            raise usage_error(NOTHING_TO_STUDY)
         data.require(("variables",))
         populations[name] = _population(data, bool(reading.codebook))
-        sources += ["\n".join(data.source.lines())] if data.source else []
+        sources.append(_account(data))
     if len({(each.answers is None, each.y is None) for each in populations.values()}) > 1:
-        raise ValueError("the populations must all have ratings, or all have right answers")
+        raise usage_error("the populations must all have ratings, or all have right answers")
     first = populations[names[0]]
     given = populations if len(names) > 1 else first
     return Loaded(given, first.answers is not None, first.y is not None, settings, sources)
@@ -94,21 +113,25 @@ def load_pilot(
     if settings or name.startswith("model:"):
         model = read_model(name, settings)
         if not isinstance(model, synthetic.RatingModel):
-            raise ValueError("a plan takes model:ratings, with one level of each setting")
+            raise usage_error("a plan takes model:ratings, with one level of each setting")
         if criterion or (columns, reading) != (Columns(), Reading()):
-            raise ValueError("a model takes no options for reading a file")
+            raise usage_error("a model takes no options for reading a file")
         return model, ""
     if not criterion:
-        raise ValueError("give --criterion, the column to predict")
+        raise usage_error("give --criterion, the column to predict")
     data = read(name, reading, columns, criterion=criterion)
+    return data, _account(data)
+
+
+def _account(data: Dataset) -> str:
     assert data.source is not None
-    return data, "\n".join(data.source.lines())
+    return "\n".join(data.source.lines())
 
 
 def read_model(name: str, grid: list[str] | None) -> Any:
     """A model, or a grid of them if any setting has several levels."""
     if name not in MODELS:
-        raise ValueError(
+        raise usage_error(
             f"the models are {' and '.join(MODELS)}, which alone take settings; not {name!r}"
         )
     known = inspect.signature(MODELS[name]).parameters
@@ -118,34 +141,47 @@ def read_model(name: str, grid: list[str] | None) -> Any:
         setting = choice(f"a setting of {name}", setting.replace("-", "_"), known)
         levels = [None if str(level).lower() == "none" else level for level in listed(text)]
         if not levels or setting in settings:
-            raise ValueError(
+            raise usage_error(
                 f"give each setting once, with its levels, as in n_items=50,200; not {typed!r}"
             )
         settings[setting] = levels if len(levels) > 1 else levels[0]
     is_crossed = any(isinstance(levels, list) for levels in settings.values())
-    return MODELS[name].grid(**settings) if is_crossed else MODELS[name](**settings)
+    try:
+        return MODELS[name].grid(**settings) if is_crossed else MODELS[name](**settings)
+    except InputError as error:
+        # These settings are typed under the library's names, so none is to be spelled as a flag.
+        raise InputError(error.kind, str(error)) from None
 
 
 def _population(data: Dataset, has_codebook: bool) -> Population:
     """No more is declared than was typed, since a checkpoint knows a study by its declarations."""
-    said, X = data.cells.declared.codebook, data.cells.X
-    answers: dict[Any, Any] = {item: set(e.answers) for item, e in said.items() if e.answers}
+    declared = data.cells.declared.codebook
+    X = data.cells.X
+    answers: dict[Any, Any] = {
+        item: set(entry.answers) for item, entry in declared.items() if entry.answers
+    }
     if has_codebook:
         criteria = {criterion.name: Entry() for criterion in data.variables["criterion"]}
-        return Population(X, data.y, answers or None, codebook=Codebook.of({**criteria, **said}))
+        codebook = Codebook.of({**criteria, **declared})
+        return Population(X, data.y, answers or None, codebook=codebook)
     answers = {item: right if len(right) > 1 else right.pop() for item, right in answers.items()}
-    options = list(said.columns["options"][0]) if answers and "options" in said.columns else None
+    options = None
+    if answers and "options" in declared.columns:
+        options = list(declared.columns["options"][0])
     return Population(X, data.y, answers or None, options=options)
 
 
 def _weighter_settings(data: Dataset, reading: Reading, forms: Forms) -> dict[str, Any]:
     design = data.cells.declared.design
-    settings = {"check": reading.check, "blanks_are_omits": reading.blanks_are_omits}
+    settings = {
+        "check": reading.check,
+        "blanks_are_omits": reading.blanks_are_omits,
+        "equivalent_groups": forms.equivalent_groups,
+    }
     if not design:
-        return settings | {"equivalent_groups": forms.equivalent_groups}
+        return settings
     blank = [code for code in data.cells.declared.blank if code not in design.codes]
     return settings | {
-        "equivalent_groups": forms.equivalent_groups,
         "form": design.column,
         "not_shown": list(design.not_shown) or None,
         "blank": blank if design.not_shown else None,
@@ -173,10 +209,10 @@ def methods(estimates: Sequence[str]) -> dict[str, dict[str, object]]:
         found[name] = {"method": method}
         try:
             if colon:
-                setting, kind = {"kfold": ("n_folds", int), "holdout": ("test_size", float)}[method]
+                setting, kind = ESTIMATE_NUMBERS[method]
                 found[name][setting] = kind(number)
         except (KeyError, ValueError):
-            raise ValueError(
+            raise usage_error(
                 f"--estimates takes a number only as in kfold:5 or holdout:0.3, not {name!r}"
             ) from None
     return found

@@ -9,10 +9,9 @@ from cyclopts import Parameter
 
 import itemkey as ik
 
-from .._extras import require
 from .._output import atomic_write
 from .options import RESULTS, Common, Output
-from .publishing import add_source, check_outputs, print_findings, save_key
+from .publishing import add_source, check_outputs, check_report, print_findings, save_key
 
 if TYPE_CHECKING:
     from ..report.findings import Findings
@@ -53,9 +52,7 @@ class Issuing:
             table=(self.table, ".csv"),
             conversion=(self.conversion, ".csv"),
         )
-        if self.report:
-            require("jinja2", "report")
-            require("matplotlib", "report")
+        check_report(self.report)
 
 
 def issue(key: "ik.Key", findings: "Findings", data: "ik.Dataset", issuing: Issuing) -> None:

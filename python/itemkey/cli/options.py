@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import Group, Parameter
 
+from ..errors import InputError
+
 # Help lists the groups in this order. An option is in its class's group unless it names another.
 COMMON = Group("What most people need", sort_key=0)
 METHOD = Group("The method", sort_key=0.5)
@@ -19,9 +21,11 @@ Common = Annotated[T, Parameter(group=COMMON)]
 OfMethod = Annotated[T, Parameter(group=METHOD)]
 OfResults = Annotated[T, Parameter(group=RESULTS)]
 
-Names = Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
+_SPACED = Parameter(consume_multiple=True, json_list=False)
+Names = Annotated[list[str] | None, _SPACED]
+Several = Annotated[list[T] | None, _SPACED, Parameter(group=COMMON)]
 Codes = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
-"""A list such as -9,-8 is no option."""
+"""A list such as -9,-8 is not taken for a flag."""
 _BLANKS = Parameter(json_list=False, allow_leading_hyphen=True)
 InSample = Annotated[str | None, Parameter(group=SAMPLE)]
 Options = Annotated[Codes, Parameter(group=SAMPLE)]
@@ -176,3 +180,8 @@ class Forms:
 def given(**settings: Any) -> dict[str, Any]:
     """Those that were typed. The rest keep the library's defaults."""
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def usage_error(problem: str) -> InputError:
+    """A complaint that only the commands make, and so one that names flags as they are typed."""
+    return InputError("argument", problem)

@@ -3,21 +3,34 @@
 import json as json_format
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 import itemkey as ik
 
 from .._output import atomic_write
-from .options import Columns, Common, Length, OfMethod, OfResults, Output, Reading, given
+from .options import (
+    Columns,
+    Common,
+    Length,
+    Names,
+    OfMethod,
+    OfResults,
+    Output,
+    Reading,
+    Several,
+    given,
+)
 from .publishing import check_outputs, check_plot
-from .simulate import Several
 from .terminal import say
 
 if TYPE_CHECKING:
     from ..planning.plan import SampleSizePlan
 
+GOALS = {
+    "interval_width": "an interval {:g} wide",
+    "share_of_best": "{:.0%} of the validity of a very large sample",
+    "validity": "a validity of {:g}",
+}
 LEGEND = """\
 validity is the median true validity of a key built on so many people, and interval_width the
 median width of its 95% interval. Four times in five, each should lie between its low and its
@@ -35,9 +48,7 @@ def plan(
     share_of_best: Common[float] = 0.9,
     validity: Common[float | None] = None,
     builder: OfMethod[str] = "shrunk",
-    settings: OfMethod[
-        Annotated[list[str] | None, Parameter(consume_multiple=True, json_list=False)]
-    ] = None,
+    settings: OfMethod[Names] = None,
     replications: OfMethod[int] = 200,
     seed: OfMethod[int] = 0,
     output: Output = None,
@@ -89,9 +100,8 @@ def plan(
     goals = given(interval_width=interval_width, share_of_best=share_of_best, validity=validity)
     goals = {name: share(name, goal) for name, goal in goals.items()}
     pilot, source = load_pilot(data, settings, reading, columns, criterion)
-    [selector] = selectors(
-        [builder], None if n_items is None else [n_items], reading.check
-    ).values()
+    lengths = None if n_items is None else [n_items]
+    [selector] = selectors([builder], lengths, reading.check).values()
     found = ik.plan_sample_size(
         selector,
         pilot,
@@ -108,19 +118,16 @@ def plan(
     if json:
         sizes = {name: size if isinstance(size, int) else None for name, size in needed.items()}
         record = {"table": found.table.to_dict("records"), "best": found.best, "needed": sizes}
-        return print(json_format.dumps(record, indent=2))
-    wishes = {
-        "interval_width": f"an interval {interval_width:g} wide",
-        "share_of_best": f"{share_of_best:.0%} of the validity of a very large sample",
-        "validity": f"a validity of {validity}",
-    }
-    answers = [
-        f"For {wishes[name]}: about {size:,} people."
-        if isinstance(size, int)
-        else f"For {wishes[name]}: {size}."
-        for name, size in needed.items()
-    ]
-    return say("\n\n".join(filter(None, ["\n".join(answers), repr(found), LEGEND, source])))
+        print(json_format.dumps(record, indent=2))
+    else:
+        answers = "\n".join(_answer(name, goals[name], size) for name, size in needed.items())
+        say("\n\n".join(filter(None, [answers, repr(found), LEGEND, source])))
+
+
+def _answer(name: str, goal: float, size: int | str) -> str:
+    wish = GOALS[name].format(goal)
+    answer = f"about {size:,} people" if isinstance(size, int) else size
+    return f"For {wish}: {answer}."
 
 
 def _needed(found: "SampleSizePlan", name: str, goal: float) -> int | str:

@@ -10,7 +10,7 @@ import itemkey as ik
 
 from .._extras import require
 from .._output import atomic_write, check_output
-from .options import Results
+from .options import Columns, Results, usage_error
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def check_outputs(inputs: Sequence[Path | str | None], **outputs: tuple[Path | N
         if path:
             check_output(path, filter(None, inputs), suffixes.split())
     if len(set(named.values())) < len(named):
-        raise ValueError(f"--{' and --'.join(named)} each need a file of their own")
+        raise usage_error(f"--{' and --'.join(named)} each need a file of their own")
 
 
 def check_plot(path: Path | None) -> None:
@@ -40,31 +40,40 @@ def save_plot(figure: "Figure", path: Path) -> None:
         figure.savefig(scratch)
 
 
-def check_results(results: Results, *inputs: Path | str | None) -> None:
-    key, weights = (results.output, ".json .csv"), (results.weights, ".csv")
-    check_outputs(inputs, output=key, weights=weights, report=(results.report, ".html .htm"))
-    if results.seed < 0:
-        raise ValueError(f"--seed must be 0 or more, not {results.seed}")
-    if results.report:
+def check_report(path: Path | None) -> None:
+    if path:
         require("jinja2", "report")
         require("matplotlib", "report")
 
 
+def check_results(results: Results, *inputs: Path | str | None) -> None:
+    check_outputs(
+        inputs,
+        output=(results.output, ".json .csv"),
+        weights=(results.weights, ".csv"),
+        report=(results.report, ".html .htm"),
+    )
+    if results.seed < 0:
+        raise usage_error(f"--seed must be 0 or more, not {results.seed}")
+    check_report(results.report)
+
+
 def publish(
-    key: "ik.Key | None", findings: "Findings", data: "ik.Dataset", results: Results
+    key: "ik.Key | None",
+    findings: "Findings",
+    data: "ik.Dataset",
+    columns: Columns,
+    results: Results,
 ) -> None:
     """Either every file is written, or none is. There is a `key` if one was made."""
     from ..report.page import Report
 
     add_source(findings, data)
+    if columns.positive is not None:
+        findings.notes.append(f"The criterion is 1 for {columns.positive!r}, and otherwise 0.")
     saved = results.output or results.weights
     if key and saved and results.norms:
-        try:
-            key = key.with_norms(data, check=False, blanks_are_omits=True)
-        except ik.InputError as error:
-            if error.kind != "no_norms":
-                raise
-            findings.notes.append(f"The key has no norms: {error}.")
+        key = _normed(key, data, findings)
     page = Report(findings) if results.report else None
     # Each file takes its place only once all have been written beside theirs.
     with ExitStack() as files:
@@ -74,6 +83,17 @@ def publish(
         if page and results.report:
             page.save(files.enter_context(atomic_write(results.report)))
     print_findings(findings, results.json, saved, "key.json" if key else "")
+
+
+def _normed(key: "ik.Key", data: "ik.Dataset", findings: "Findings") -> "ik.Key":
+    """If these people can give no norms, the key stays as it is and the findings say why."""
+    try:
+        return key.with_norms(data, check=False, blanks_are_omits=True)
+    except ik.InputError as error:
+        if error.kind != "no_norms":
+            raise
+        findings.notes.append(f"The key has no norms: {error}.")
+        return key
 
 
 def add_source(findings: "Findings", data: "ik.Dataset") -> None:
@@ -89,20 +109,22 @@ def print_findings(
 ) -> None:
     """`example` names the file that could be saved, and is empty if there is none."""
     if as_json:
-        return print(json.dumps(findings.record(), indent=2, allow_nan=False))
-    if not example:
-        return say(findings.text())
-    what = Path(example).stem
-    last = f"The {what} is in {saved}." if saved else f"To save the {what}, add -o {example}."
-    return say(f"{findings.text()}\n\n{last}")
+        print(json.dumps(findings.record(), indent=2, allow_nan=False))
+    elif example:
+        what = Path(example).stem
+        last = f"The {what} is in {saved}." if saved else f"To save the {what}, add -o {example}."
+        say(f"{findings.text()}\n\n{last}")
+    else:
+        say(findings.text())
 
 
 def save_key(key: "ik.Key", path: Path) -> None:
     """A table has a row for each rating, unless a continuous predictor has none to list."""
     if path.suffix.lower() != ".csv":
-        return key.save(path)
+        key.save(path)
+        return
     try:
         table = key.to_frame(expand=True)
     except ValueError:
         table = key.to_frame()
-    return ik.files.write_csv(table, path)
+    ik.files.write_csv(table, path)

@@ -9,9 +9,9 @@ from cyclopts import Parameter
 
 import itemkey as ik
 
-from .options import METHOD, Names, given
+from .options import METHOD, Names, given, usage_error
 
-_QUOTA = r"(?:(.*\S)\s*=\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?"
+_QUOTA = r"(?:(?P<area>.*\S)\s*=\s*)?(?P<least>\d{1,9})(?:\s*-\s*(?P<most>\d{1,9}))?"
 
 
 @Parameter(name="*", group=METHOD)
@@ -42,14 +42,18 @@ def _areas(items: Iterable[str], typed: list[str]) -> dict[str, list[str]]:
     for part in typed:
         name, _, members = map(str.strip, part.partition("="))
         if not (name and members):
-            raise ValueError(f"--content names an area and its items, as in a=A1:A5; not {part!r}")
+            raise usage_error(f"--content names an area and its items, as in a=A1:A5; not {part!r}")
         areas.setdefault(name, []).extend(ik.files.pick_items(items, members))
     return areas
 
 
 def _quotas(typed: str) -> object:
-    parts = [re.fullmatch(_QUOTA, part.strip()) for part in typed.split(",")]
-    quotas: dict[str | None, object] = {p[1]: (int(p[2]), int(p[3] or p[2])) for p in parts if p}
-    if len(quotas) < len(parts) or (None in quotas and len(parts) > 1):
-        raise ValueError(f"--per-content is like 4, 2-5 or agree=2,calm=1-3; not {typed!r}")
+    """The least and the most items: for each area that is named, or once for all."""
+    parts = typed.split(",")
+    quotas = {}
+    for part in parts:
+        found = re.fullmatch(_QUOTA, part.strip())
+        if not found or found["area"] in quotas or (found["area"] is None and len(parts) > 1):
+            raise usage_error(f"--per-content is like 4, 2-5 or agree=2,calm=1-3; not {typed!r}")
+        quotas[found["area"]] = int(found["least"]), int(found["most"] or found["least"])
     return quotas.get(None, quotas)

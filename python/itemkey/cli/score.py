@@ -66,7 +66,7 @@ def score(
     dataset = read(data, reading, key=loaded, keep=names(keep))
     with naming(data):
         exact = score_file(loaded, dataset, cut=lowest, cut_on=cut_on)
-    scores = with_kept(rounded(exact, loaded, raw=not json), dataset)
+    scores = with_kept(rounded(exact, loaded, keep_raw_exact=json), dataset)
     if output and dataset.source:
         ik.files.write_csv(scores, output)
         complain(" ".join([*dataset.source.lines(), f"The scores are in {output}."]))

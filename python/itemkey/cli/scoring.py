@@ -11,15 +11,19 @@ import pandas as pd
 from .. import files
 from .._arguments import listing, show
 from ..data.dataset import Dataset
-from ..errors import InputError
+from ..errors import InputError, InputWarning
 from ..files.columns import comma_list
 from ..files.formats import reading as naming
 from ..files.weights import read_signs
+from ..keys.issuing import column_name
 from ..keys.key import Key
+from ..keys.layout import KeyLayout
 from ..keys.norms import decimals
 from ..keys.scale_set import from_parts
 from .loading import not_shown_codes
-from .options import Reading
+from .options import Reading, usage_error
+
+OPTIONS_HINT = "if it is valid, build the key with --options, or add its row to a table"
 
 
 def load_key(
@@ -37,13 +41,13 @@ def load_key(
         with naming(path):
             return Key.from_signs(signs, scale=scale, **given)
     if scale:
-        raise ValueError(f"{path} holds its own scale: leave out --scale")
+        raise usage_error(f"{path} holds its own scale: leave out --scale")
     if min_answered is not None:
-        raise ValueError("--min-answered is for a table of signs, with --scale: leave it out")
+        raise usage_error("--min-answered is for a table of signs, with --scale: leave it out")
     if is_saved:
         key = Key.load(path)
         if not key.named:
-            raise ValueError(
+            raise usage_error(
                 f"{path} was built on an array, so its items have no names to look for"
             )
         return key
@@ -58,9 +62,10 @@ def with_design(key: Key, form: str | None, not_shown: str | None) -> Key:
         return key
     parts = key.scale_set.parts()
     for name, (rules, layout) in parts.items():
-        if not (design := layout.design) or (form and not design.column):
+        design = layout.design
+        if not design or (form and not design.column):
             flag = "--form" if form else "--not-shown or --form"
-            raise ValueError(f"the key knows no such forms: build it with {flag}")
+            raise usage_error(f"the key knows no such forms: build it with {flag}")
         codes = tuple(dict.fromkeys([*design.not_shown, *not_shown_codes(not_shown)]))
         design = design._replace(not_shown=codes, column=form or design.column)
         parts[name] = rules, replace(layout, design=design)
@@ -71,23 +76,25 @@ def score_file(key: Key, data: Dataset, **cut: Any) -> pd.DataFrame:
     try:
         return key.score_frame(data, **cut)
     except InputError as error:
-        if error.kind != "unknown_response" or not key.scale_set.options()[str(error.item)]:
-            raise
-        advice = "; if it is valid, build the key with --options, or add its row to a table"
-        raise InputError(*error.args, advice) from None
+        if error.kind == "unknown_response" and key.scale_set.options()[str(error.item)]:
+            error.add_note(OPTIONS_HINT)
+        raise
 
 
 def with_kept(scores: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    if (kept := data.kept) is None:
+    kept = data.kept
+    if kept is None:
         return scores
-    if shared := [name for name in kept if name in scores]:
-        raise ValueError(f"--keep names {listing(shared)}, but the scores have such a column too")
+    shared = [name for name in kept if name in scores]
+    if shared:
+        raise usage_error(f"--keep names {listing(shared)}, but the scores have such a column too")
     return pd.concat([kept, scores], axis=1)
 
 
 def with_declared_blanks(key: Key, data: Dataset) -> Key:
     """The codes that were declared for this file go into the key that is saved."""
-    return key.with_blank({item: e.blank for item, e in data.cells.declared.codebook.items()})
+    codebook = data.cells.declared.codebook
+    return key.with_blank({item: entry.blank for item, entry in codebook.items()})
 
 
 def by_scale(flag: str, text: str | None, number: Callable[[str], float]) -> Any:
@@ -100,28 +107,40 @@ def by_scale(flag: str, text: str | None, number: Callable[[str], float]) -> Any
         pairs = (part.rsplit("=", 1) for part in comma_list(text))
         return {name.strip(): number(figure) for name, figure in pairs}
     except ValueError:
-        raise ValueError(f"{flag} is a number, or a list like calm=20, not {show(text)}") from None
+        raise usage_error(f"{flag} is a number, or a list like calm=20, not {show(text)}") from None
 
 
-def rounded(scores: pd.DataFrame, key: Key, raw: bool) -> pd.DataFrame:
-    """To the digits that can be issued. The score itself is rounded only if `raw`."""
+def rounded(scores: pd.DataFrame, key: Key, keep_raw_exact: bool) -> pd.DataFrame:
+    """To the digits that can be issued. Raw scores may be left as they are, for programs."""
     scores = scores.copy()
     for name, (_, layout) in key.scale_set.parts().items():
-        prefix = f"{name}_" if name else ""
-        if raw:
-            sums = [f"{prefix}topic_{topic}" for topic in layout.topic_places()]
-            sums += [f"{prefix}raw", name or "score"] if layout.equating else []
-            scores[sums] = scores[sums].round(decimals("score", layout.norms)) + 0.0
-        if not layout.norms:
-            continue
-        columns = {"t_score": f"{prefix}t_score", "sem": f"{prefix}sem"}
-        if raw:
-            columns["score"] = name or "score"
-        for figure, column in columns.items():
-            scores[column] = scores[column].round(decimals(figure, layout.norms)) + 0.0
-        percentiles = scores[f"{prefix}percentile"] = scores[f"{prefix}percentile"].astype("Int64")
-        if n_withheld := (percentiles.isna() & scores[name or "score"].notna()).sum():
-            items = f"the items of {show(name)}" if name else "the items"
-            who = f"{n_withheld:,} of the people answered under half of {items}"
-            warnings.warn(f"{who}, and got no percentile", stacklevel=1)
+        figures = [] if keep_raw_exact else _sums(layout)
+        digits = dict.fromkeys(figures, decimals("score", layout.norms))
+        if layout.norms:
+            digits |= {figure: decimals(figure, layout.norms) for figure in ("t_score", "sem")}
+            percentile = column_name(name, "percentile")
+            scores[percentile] = scores[percentile].astype("Int64")
+            _warn_of_withheld(scores, name)
+        for figure, places in digits.items():
+            column = column_name(name, figure)
+            scores[column] = scores[column].round(places) + 0.0  # That turns -0.0 into 0.0.
     return scores
+
+
+def _sums(layout: KeyLayout) -> list[str]:
+    """The figures in points to round. A plain score stays exact unless norms give its SD."""
+    figures = [f"topic_{topic}" for topic in layout.topic_places()]
+    if layout.equating:
+        figures.append("raw")
+    if layout.equating or layout.norms:
+        figures.append("score")
+    return figures
+
+
+def _warn_of_withheld(scores: pd.DataFrame, scale: str) -> None:
+    has_score = scores[column_name(scale, "score")].notna()
+    n_withheld = (has_score & scores[column_name(scale, "percentile")].isna()).sum()
+    if n_withheld:
+        items = f"the items of {show(scale)}" if scale else "the items"
+        who = f"{n_withheld:,} of the people answered under half of {items}"
+        warnings.warn(InputWarning("no_percentile", f"{who}, and got no percentile"), stacklevel=1)

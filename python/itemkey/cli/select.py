@@ -10,7 +10,18 @@ from cyclopts import Group, Parameter
 
 import itemkey as ik
 
-from .options import Columns, Common, Estimate, Length, Names, OfMethod, Reading, Results, given
+from .options import (
+    Columns,
+    Common,
+    Estimate,
+    Length,
+    Names,
+    OfMethod,
+    Reading,
+    Results,
+    given,
+    usage_error,
+)
 from .publishing import check_results, publish
 from .quotas import Content
 
@@ -61,7 +72,7 @@ class Selection:
         """It holds the dataset's covariates constant."""
         items = list(map(str, data.codebook))
         if self.n_items and self.n_items > len(items):
-            raise ValueError(f"-k is {self.n_items}, but there are only {len(items)} items")
+            raise usage_error(f"-k is {self.n_items}, but there are only {len(items)} items")
         covariates = data.covariates
         settings = given(
             n_items=self.n_items,
@@ -80,10 +91,11 @@ class Selection:
     def _signs(self, items: Iterable[str]) -> dict[str, int]:
         forward = ik.files.pick_items(items, self.forward) if self.forward else []
         reverse = ik.files.pick_items(items, self.reverse) if self.reverse else []
-        if both := [item for item in forward if item in reverse]:
-            raise ValueError(f"item {both[0]!r} is in both --forward and --reverse")
+        both = [item for item in forward if item in reverse]
+        if both:
+            raise usage_error(f"item {both[0]!r} is in both --forward and --reverse")
         if self.direction and (forward or reverse):
-            raise ValueError("give --direction, or --forward and --reverse, not both")
+            raise usage_error("give --direction, or --forward and --reverse, not both")
         return dict.fromkeys(forward, 1) | dict.fromkeys(reverse, -1)
 
 
@@ -118,7 +130,7 @@ def select(
     """
     check_results(results, data, reading.codebook, *columns.files)
     if not criterion and against != "rest":
-        raise ValueError("give --criterion, or --against rest for the most reliable short form")
+        raise usage_error("give --criterion, or --against rest for the most reliable short form")
 
     from ..report.selecting import SelectorRun
     from .loading import names, read
@@ -133,4 +145,4 @@ def select(
         dataset = read(data, reading, columns, criterion=criteria, **more)
     selector = selection.selector(dataset, against).set_params(**content.settings(dataset))
     run = SelectorRun(selector, dataset, estimate or "auto", results.seed)
-    publish(selector.key_, run.findings(), dataset, results)
+    publish(selector.key_, run.findings(), dataset, columns, results)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -22,13 +22,18 @@ from .options import (
     Options,
     Output,
     Reading,
+    Several,
     given,
+    usage_error,
 )
 from .publishing import check_outputs, check_plot
 from .terminal import say
 
-T = TypeVar("T")
-DESIGN, RUNNING = Group("Design", sort_key=0.5), Group("Running", sort_key=1.5)
+DESIGN = Group("Design", sort_key=0.5)
+RUNNING = Group("Running", sort_key=1.5)
+VALIDITY_SIZES = 84, 168
+RELIABILITY_SIZES = (300,)
+"""The default sample sizes."""
 VALIDITY = """\
 true_validity is the key's among new people, and bias is the estimate's mean error. se and error_sd
 are the SDs of the estimate and of its error, and rmse is the typical error. limit is the se that a
@@ -37,7 +42,6 @@ RELIABILITY = """\
 calculation is the reliability in the sample that gave the weights, and cross_validation that in a
 second sample. The baseline is number right, which would match them on a test that was longer by
 the factor in the length columns."""
-Several = Annotated[list[T] | None, Parameter(consume_multiple=True, json_list=False, group=COMMON)]
 
 
 def simulate(
@@ -135,7 +139,6 @@ def simulate(
     check_plot(plot)
     dask = scheduler and require("distributed", "dask")
 
-    from .._arguments import listing
     from .._display import as_text
     from .designing import load_populations, methods, selectors, weighters
 
@@ -144,7 +147,7 @@ def simulate(
     if not loaded.are_exams:
         chosen = selectors(builders, n_items, reading.check)
     elif n_items:
-        raise ValueError("--n-items is for selecting items, not for weighting options")
+        raise usage_error("--n-items is for selecting items, not for weighting options")
     else:
         chosen = weighters(builders, loaded.settings)
     validity = given(
@@ -154,15 +157,11 @@ def simulate(
         averaged_keys=averaged_keys or None,
     )
     if validity and not loaded.have_criteria:
-        raise ValueError("--estimates, --repeats, --truth and --averaged-keys need --criterion")
-    kinds = [
-        list(chosen),
-        estimates or [],
-        list(loaded.populations) if isinstance(loaded.populations, Mapping) else [],
-    ]
-    if compare and not any(len({*compare} & {*names}) == 2 for names in kinds):
-        known = listing(chain(*kinds), 30)
-        raise ValueError(f"--compare takes two of the builders, estimates or populations: {known}")
+        raise usage_error("--estimates, --repeats, --truth and --averaged-keys need --criterion")
+    if compare:
+        populations = loaded.populations if isinstance(loaded.populations, Mapping) else []
+        _check_pair(compare, [list(chosen), estimates or [], list(populations)])
+    usual_sizes = VALIDITY_SIZES if loaded.have_criteria else RELIABILITY_SIZES
     run: Any = ik.simulate_validity if loaded.have_criteria else ik.simulate_reliability
     if dask:
         logging.disable(logging.ERROR)  # It would log a lost scheduler at length.
@@ -170,7 +169,7 @@ def simulate(
         study = run(
             chosen,
             loaded.populations,
-            sample_sizes=sample_sizes or ([84, 168] if loaded.have_criteria else [300]),
+            sample_sizes=sample_sizes or list(usual_sizes),
             n_replications=replications,
             intervals=intervals,
             on_error=on_error,
@@ -194,3 +193,12 @@ def simulate(
             ik.files.write_csv(table, files.enter_context(atomic_write(output)))
         if plot:
             study.plot().savefig(files.enter_context(atomic_write(plot)))
+
+
+def _check_pair(pair: tuple[str, str], kinds: list[list[str]]) -> None:
+    """Both names must be of one kind, or the study would run before its comparison failed."""
+    from .._arguments import listing
+
+    if not any(len({*pair} & {*names}) == 2 for names in kinds):
+        known = listing(chain(*kinds), 30)
+        raise usage_error(f"--compare takes two of the builders, estimates or populations: {known}")

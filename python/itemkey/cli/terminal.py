@@ -8,20 +8,36 @@ import sys
 from ..errors import Argument, InputError, InputWarning, Setting
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_FLAGS = {
-    "n_items": "--n-items",
-    "n_stages": "--stages",
-    "n_iter": "--iterations",
-    "n_repeats": "--repeats",
-    "n_replications": "--replications",
-    "n_jobs": "--threads",
-    "per_content": "--per-content",
-    "sample_sizes": "--sample-sizes",
-    "selection_ratio": "--selection-ratio",
-    "criterion_reliability": "--criterion-reliability",
-    "on_error": "--on-error",
+_RENAMED = {
+    "n_stages": "stages",
+    "n_iter": "iterations",
+    "n_repeats": "repeats",
+    "n_replications": "replications",
+    "n_jobs": "threads",
+    "random_state": "seed",
 }
-"""The flag for each setting that the commands call by another name."""
+"""The library's parameters that the commands call by another name."""
+_SAME_NAME = {
+    "against",
+    "criterion_reliability",
+    "cut",
+    "header",
+    "interval_width",
+    "min_answered",
+    "n_items",
+    "on_error",
+    "per_content",
+    "reference",
+    "sample_sizes",
+    "scale",
+    "selection_ratio",
+    "share_of_best",
+    "success",
+    "truth",
+    "upper",
+    "validity",
+}
+"""The other settings that a complaint can be about and that are flags. The rest are no flags."""
 
 
 def tolerate_any_text() -> None:
@@ -41,35 +57,48 @@ def print_csv(text: str) -> None:
 
 
 def complain(problem: object, prefix: str = "") -> None:
-    line = " ".join(worded(problem).splitlines())
+    """On one line, followed by any notes that a command has added to an error."""
+    text = "; ".join([worded(problem), *getattr(problem, "__notes__", ())])
+    line = " ".join(text.splitlines())
     print(f"itemkey: {prefix}{_harmless(line)}", file=sys.stderr)
 
 
 def worded(problem: object) -> str:
     """An error or warning, with flags for the arguments that it names."""
-    if isinstance(problem, InputError) and problem.kind == "word":
-        advice = "if the ratings are words, list them from lowest to highest with --order"
-        return f"{problem.worded(_flag)}; {advice}"
     if isinstance(problem, InputError | InputWarning):
-        return problem.worded(_flag)
+        return problem.worded(_spelled)
     return str(problem)
 
 
-def _flag(argument: Argument) -> str:
-    """The library says `blank=9` and `check=False`; here one types `--blank=9` and `--no-check`."""
+def _spelled(argument: Argument) -> str:
+    name, value = argument
     if isinstance(argument, Setting):
-        return _FLAGS.get(argument.name, argument.name)
-    flag, value = argument.name.replace("_", "-"), argument.value
-    if isinstance(value, dict) and "y" not in value:  # Another column's own blank codes.
-        [(column, code)] = (pair for pair in value.items() if pair[0] != "X")
-        blank = f"{value['X']} among its options" if code == [] else f"the blank {code}"
-        return f"a --codebook with a row for {column!r} that has {blank}"
+        return _flag(name) if name in _RENAMED or name in _SAME_NAME else name
     if isinstance(value, dict):
-        flag, value = "criterion-blank", "none" if value["y"] == [] else value["y"]
-    if value is None or isinstance(value, bool):
-        return f"--no-{flag}" if value is False else f"--{flag}"
+        return _blank_by_column(value)
+    return _flag(name, value)
+
+
+def _flag(name: str, value: object = None) -> str:
+    """The library says `blank=9` and `check=False`; here one types `--blank=9` and `--no-check`."""
+    flag = _RENAMED.get(name, name).replace("_", "-")
+    if value is False:
+        return f"--no-{flag}"
+    if value is None or value is True:
+        return f"--{flag}"
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return f"--{flag}={shlex.quote(text)}"
+
+
+def _blank_by_column(codes: dict[object, object]) -> str:
+    """The library takes these as a mapping, in which "X" is the items and "y" the criterion."""
+    if "y" in codes:
+        return _flag("criterion_blank", "none" if codes["y"] == [] else codes["y"])
+    [column] = codes.keys() - {"X"}
+    entry = f"the blank {codes[column]}"
+    if codes[column] == []:
+        entry = f"{codes['X']} among its options"
+    return f"a --codebook with a row for {column!r} that has {entry}"
 
 
 def _harmless(text: str) -> str:

@@ -1,6 +1,6 @@
 """`itemkey validate`"""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,14 +8,40 @@ from cyclopts import Group, Parameter
 
 import itemkey as ik
 
-from .options import Columns, Common, Forms, Names, Reading, Results, given
+from .options import Columns, Common, Forms, Names, Reading, Results, given, usage_error
 from .publishing import check_results, publish
 from .quotas import Content
 from .select import Selection
 from .weigh import Method
 
 FIGURES = Parameter(group=Group("Further figures", sort_key=0.4))
-WEIGHTING = Parameter(group=Group("Weighting options, in place of selecting items", sort_key=0.7))
+
+
+@Parameter(name="*", group=Group("Weighting options, in place of selecting items", sort_key=0.7))
+@dataclass(frozen=True, kw_only=True)
+class WeightingOptions:
+    """
+    Parameters
+    ----------
+    answers
+        The right answers: a file, or a string such as ACDDB.
+    weigh
+        How options are weighted, as for weigh's --method.
+    against
+        Whether people are judged by the other items, as is usual, or by the criterion. With -k,
+        "rest" chooses a short form.
+    options
+        Every valid option, as in "A,B,C,D,E".
+    """
+
+    answers: str | None = None
+    weigh: Method | None = None
+    against: Literal["rest", "criterion"] | None = None
+    options: str | None = None
+
+    def weighter(self, n_items: int | None, forms: Forms) -> "ik.OptionWeighter":
+        settings = given(method=self.weigh, against=self.against, n_items=n_items)
+        return ik.OptionWeighter(equivalent_groups=forms.equivalent_groups, **settings)
 
 
 def validate(
@@ -36,10 +62,7 @@ def validate(
     key_scale: Annotated[str | None, FIGURES] = None,
     content: Content = Content(),
     selection: Selection = Selection(),
-    answers: Annotated[str | None, WEIGHTING] = None,
-    weigh: Annotated[Method | None, WEIGHTING] = None,
-    against: Annotated[Literal["rest", "criterion"] | None, WEIGHTING] = None,
-    options: Annotated[str | None, WEIGHTING] = None,
+    weighting: WeightingOptions = WeightingOptions(),
     columns: Columns = Columns(),
     forms: Forms = Forms(),
     results: Results = Results(),
@@ -55,7 +78,7 @@ def validate(
         The column to predict.
     key
         A finished key, to be judged as it is on people who did not build it. By default one is
-        built.
+        built. A table of signs needs --scale.
     key_scale
         Which of that key's scales to judge, if it has several.
     cut
@@ -76,53 +99,52 @@ def validate(
         To correct for an unreliable criterion.
     applicants
         A file of an unselected pool's responses, which gives the pass rates, impact and drift, and
-        corrects for restriction of range.
+        corrects for restriction of range. If DATA has everyone who applied, name it here too.
     groups
         A column of clusters, such as sites, whose people are not independent.
-    answers
-        The right answers: a file, or a string such as ACDDB.
-    weigh
-        How options are weighted, as for weigh's --method.
-    against
-        Whether people are judged by the other items, as is usual, or by the criterion. With -k,
-        "rest" chooses a short form.
-    options
-        Every valid option, as in "A,B,C,D,E".
     """
-    check_results(results, data, key, answers, applicants, reading.codebook, *columns.files)
-    is_weighed = any([answers, weigh, options, reading.key_row, forms != Forms()])
-    is_short_form = against == "rest" and selection != Selection() and not is_weighed
-    is_weighed |= against is not None and not is_short_form
+    inputs = [data, key, weighting.answers, applicants, reading.codebook, *columns.files]
+    check_results(results, *inputs)
+    is_weighed = _is_weighed(weighting, selection, reading, forms)
     if key:
-        is_built = any([answers, weigh, against, options, columns.items, content != Content()])
+        is_built = (weighting, content) != (WeightingOptions(), Content())
         is_built |= selection != Selection(scale=selection.scale)
-        if is_built or results.output or results.weights:
-            raise ValueError("--key is judged as it is: leave out options that build or save one")
+        if is_built or columns.items or results.output or results.weights:
+            raise usage_error("--key is judged as it is: leave out options that build or save one")
     elif key_scale:
-        raise ValueError("--key-scale needs --key")
+        raise usage_error("--key-scale needs --key")
     elif is_weighed and replace(selection, n_items=None) != Selection():
-        raise ValueError("give the settings for selecting items or for weighting options, not both")
+        raise usage_error(
+            "give the settings for selecting items or for weighting options, not both"
+        )
 
     from ..validation.result import findings_of
     from .loading import listed, names, read
     from .scoring import load_key, with_design
 
-    roles: dict[str, Any] = {"criterion": criterion, "groups": groups}
-    roles |= {"covariates": names(covariates), "subgroups": names(subgroups)}
+    roles: dict[str, Any] = {
+        "criterion": criterion,
+        "covariates": names(covariates),
+        "subgroups": names(subgroups),
+        "groups": groups,
+    }
     subject: ik.Key | ik.OptionWeighter | ik.ItemSelector
     if key:
         subject = with_design(load_key(key, reading, selection.scale), forms.form, forms.not_shown)
         subject = _normed_on_everyone(_one_scale(subject, key_scale, criterion))
         dataset = read(data, reading, columns, key=subject, **roles)
     else:
-        said = {"answers": answers, "options": listed(options) or None, "scale": selection.scale}
-        dataset = read(data, reading, columns, forms, **roles, **said)
+        declared = {
+            "answers": weighting.answers,
+            "options": listed(weighting.options) or None,
+            "scale": selection.scale,
+        }
+        dataset = read(data, reading, columns, forms, **roles, **declared)
         if is_weighed:
-            settings = given(method=weigh, against=against, n_items=selection.n_items)
-            subject = ik.OptionWeighter(equivalent_groups=forms.equivalent_groups, **settings)
+            subject = weighting.weighter(selection.n_items, forms)
         else:
-            subject = selection.selector(dataset, against)
-            if is_short_form:  # Its items owe nothing to the criterion, and so none to covariates.
+            subject = selection.selector(dataset, weighting.against)
+            if weighting.against == "rest":  # A short form owes nothing to the covariates.
                 subject.covariates = None
         subject.set_params(**content.settings(dataset))
     pool = None
@@ -145,7 +167,19 @@ def validate(
         findings.account.append(f"The key is {key}.")
     if pool and pool.source:
         findings.account.append(f"Read {len(pool):,} applicants from {pool.source.file}.")
-    publish(None if key else found.key, findings, dataset, results)
+    publish(None if key else found.key, findings, dataset, columns, results)
+
+
+def _is_weighed(
+    weighting: WeightingOptions, selection: Selection, reading: Reading, forms: Forms
+) -> bool:
+    """Whether the flags ask for options to be weighted, and not for items to be selected."""
+    if weighting.answers or weighting.weigh or weighting.options:
+        return True
+    if reading.key_row or forms != Forms():
+        return True
+    is_short_form = weighting.against == "rest" and selection != Selection()
+    return weighting.against is not None and not is_short_form
 
 
 def _one_scale(key: "ik.Key", name: str | None, criterion: str) -> "ik.Key":
@@ -153,9 +187,10 @@ def _one_scale(key: "ik.Key", name: str | None, criterion: str) -> "ik.Key":
 
     if name is None and len(key.scales) < 2:
         return key
-    if (name := name or criterion) not in key.scales:
+    name = name or criterion
+    if name not in key.scales:
         scales = listing(key.scales) or "none"
-        raise ValueError(f"name one of the key's scales with --key-scale; it has {scales}")
+        raise usage_error(f"name one of the key's scales with --key-scale; it has {scales}")
     return key[name]
 
 

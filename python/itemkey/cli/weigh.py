@@ -21,6 +21,7 @@ from .options import (
     Reading,
     Results,
     given,
+    usage_error,
 )
 from .publishing import check_results, publish
 from .quotas import Content
@@ -101,27 +102,35 @@ def weigh(
     """
     check_results(results, data, answers, reading.codebook, *columns.files)
     if estimate and not criterion:
-        raise ValueError("--estimate is for the validity, which needs --criterion")
+        raise usage_error("--estimate is for the validity, which needs --criterion")
 
     from .._arguments import listing
     from ..data.points import has_points
     from ..report.weighing import WeighterRun
     from .loading import listed, names, read
 
-    settings = given(method=method, against=against, n_items=n_items, omit=omit)
-    settings |= given(n_iter=iterations, upper=upper, monotone=monotone)
-    settings |= given(testlets={} if no_testlets else None)
-    settings |= {"equivalent_groups": forms.equivalent_groups}
+    settings = given(
+        method=method,
+        against=against,
+        n_items=n_items,
+        omit=omit,
+        n_iter=iterations,
+        upper=upper,
+        monotone=monotone,
+        testlets={} if no_testlets else None,
+        equivalent_groups=forms.equivalent_groups,
+    )
     weighter = ik.OptionWeighter(**settings)
     if criterion is None and weighter.needs_criterion():
-        raise ValueError("weighting against a criterion needs --criterion")
-    more = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
-    dataset = read(data, reading, columns, forms, options=listed(options) or None, **more)
+        raise usage_error("weighting against a criterion needs --criterion")
+    roles = {"criterion": criterion, "answers": answers, "subgroups": names(subgroups)}
+    dataset = read(data, reading, columns, forms, options=listed(options) or None, **roles)
     weighter.set_params(**content.settings(dataset))
     if method is None and has_points(dataset.cells.declared.codebook):
         weighter.set_params(method="number_right")
     findings = WeighterRun(weighter, dataset, estimate or "auto", results.seed, cut).findings()
     is_exam = answers or reading.key_row
-    if is_exam and not columns.items and dataset.source and (unused := dataset.source.unused):
+    unused = dataset.source.unused if dataset.source else None
+    if is_exam and unused and not columns.items:
         findings.account.append(f"Left out for having no right answer: {listing(unused)}.")
-    publish(weighter.key_, findings, dataset, results)
+    publish(weighter.key_, findings, dataset, columns, results)
