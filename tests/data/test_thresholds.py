@@ -204,3 +204,26 @@ def test_every_constant_has_an_edge(module):
     rules = [rule for rule in RULES if rule.find.__module__ == module]
     tested = {edge.threshold for rule in rules for edge in EDGES.get(rule.name, ())}
     assert set(", ".join(assigned).split(", ")) <= tested | EFFORT.get(name, set())
+
+
+@pytest.mark.parametrize(
+    ("tops", "n_each", "before", "after"),
+    [
+        pytest.param([5], 9, "1 to 5 or more", "1 to 5", id="CLOSED"),
+        pytest.param([9], 29, "1 to 9 or more", "1 to 9", id="CLOSED_IF_LONG"),
+        pytest.param([4, 7, 7, 7], 58, "1 to 4 or more", "1 to 4", id="CLOSED_BESIDE_LONGER"),
+        pytest.param([4, 7, 7, 7], 20, "1 to 7", "1 to 4 or more", id="SPLIT"),
+    ],
+)
+def test_an_inferred_scale_changes_at_its_threshold(tops, n_each, before, after):
+    """The rules judge responses by these scales. Each item has `n_each` on every point."""
+    for n, expected in (n_each - 1, before), (n_each, after):
+        data = e.items(*(flat(1, top, n) for top in tops))
+        assert data.codebook.to_frame()["options"].iloc[0] == expected
+
+
+@pytest.mark.parametrize(("n_people", "labels"), [(4, ["Asia"]), (5, ["Asia", "NA"])])
+def test_na_is_a_subgroup_from_one_person_in_twenty(n_people, labels):
+    regions = ["NA"] * n_people + ["Asia"] * (100 - n_people)
+    [variable] = ik.Dataset(e.ratings(100, 3), subgroups=regions).variables["subgroups"]
+    assert variable.labels == labels
