@@ -28,7 +28,9 @@ def test_a_criterion_in_words(run):
     expected = run(SELECT)
     frame.assign(y=passed.map({True: "Yes", False: "No"})).to_csv("survey.csv")
     assert "--positive" in run.error(SELECT)
-    assert run(f"{SELECT} --positive yes") == expected
+    said = "The criterion is 1 for 'yes', and otherwise 0.\n"
+    before, after = run(f"{SELECT} --positive yes").split(said)
+    assert before + after == expected
     assert run(f"{SELECT} --positive No") != expected
     assert "must be one of two outcomes" in run.error(f"{SELECT} --positive Ja")
 
