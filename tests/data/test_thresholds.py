@@ -37,6 +37,7 @@ EDGES = {
         Edge("LEAST_OTHERS", 5, 4, lambda n: e.items({1: 5, 2: n, 99: 1})),
         Edge("FAR", 32, 33, lambda top: e.items(flat(0, top) | {99: 1})),
         Edge("HEAP_CHANCE", 6, 4, lambda n: e.items(flat(0, 89) | {99: n})),
+        Edge("LEAST_HEAPED", 3, 2, lambda n: e.items(dict.fromkeys(range(0, 99, 5), 2) | {-9: n})),
         Edge("MOST_CODES", 4, 5, e.several_codes),
         Edge("the only negative", -7, -6, lambda code: e.items(flat(1, 5, 4) | {code: 1})),
     ],
@@ -45,6 +46,7 @@ EDGES = {
         Edge("LEAST_MISSING_FOR_SLIP", 20, 19, e.past_a_gap),
         Edge("LEAST_MISSING_FROM_ONE", 4, 3, lambda n: e.items(flat(1, 4, 10) | {5: n, 9: 1})),
         Edge("FEWEST_ITEMS", 3, 2, lambda n: e.past_a_gap(50, n_items=n)),
+        Edge("HIGHEST_START", 2, 3, lambda low: e.items(flat(low, 6, 30) | {9: 1})),
         Edge("SKIPPING_SHARE", 3, 4, e.skipping),
         Edge("WELL_USED", 3, 4, lambda n: e.skipping(6, n_past=n)),
     ],
@@ -227,3 +229,13 @@ def test_na_is_a_subgroup_from_one_person_in_twenty(n_people, labels):
     regions = ["NA"] * n_people + ["Asia"] * (100 - n_people)
     [variable] = ik.Dataset(e.ratings(100, 3), subgroups=regions).variables["subgroups"]
     assert variable.labels == labels
+
+
+def test_a_covariate_with_a_word_may_have_five_numbers_as_categories():
+    def with_numbers(n_numbers):
+        values = np.resize(np.array([*range(n_numbers), "other"], object), 60)
+        return ik.Dataset(e.ratings(60, 3), covariates=values).variables["covariates"]
+
+    assert len(with_numbers(5)[0].labels) == 6
+    with pytest.raises(ik.InputError, match="holds numbers, but also 'other'"):
+        with_numbers(6)
