@@ -19,25 +19,36 @@ _RENAMED = {
 """The library's parameters that the commands call by another name."""
 _SAME_NAME = {
     "against",
+    "common",
+    "covariates",
     "criterion_reliability",
     "cut",
+    "decimal",
+    "exclude",
+    "groups",
     "header",
+    "include",
     "interval_width",
+    "items",
     "min_answered",
     "n_items",
     "on_error",
+    "order",
     "per_content",
     "reference",
     "sample_sizes",
     "scale",
+    "seed",
     "selection_ratio",
+    "separator",
     "share_of_best",
+    "split",
     "success",
     "truth",
     "upper",
     "validity",
 }
-"""The other settings that a complaint can be about and that are flags. The rest are no flags."""
+"""The other settings that are flags. A complaint about any further one keeps the library's name."""
 
 
 def tolerate_any_text() -> None:

@@ -92,7 +92,8 @@ def _selecting(selector: ItemSelector) -> Iterator[str]:
             f"Items were chosen in {selector.n_stages or 3} stages, by their correlation with the "
             "criterion given the items of earlier stages."
         )
-    if covariates := several(selector.covariates):
+    covariates = several(selector.covariates)
+    if covariates:
         yield f"The choice held {listing(covariates)} constant."
     if selector.n_items == "auto":
         yield "The length was chosen from the data too."
