@@ -216,3 +216,15 @@ def test_impossible_constraints_are_refused(settings, message):
     for run in (ik.ItemSelector.fit, ik.estimate_validity):
         with pytest.raises(ValueError, match=message):
             run(ik.ItemSelector(6, **settings), X, Y[:, 0])
+
+
+def test_a_reliability_reads_content_in_each_way_that_a_builder_does():
+    X = pd.DataFrame(ik.synthetic.interests(200, 8).X, columns=list("abcdefgh"))
+    key = ik.Key.from_signs(list("abcdef"), scale=(1, 5))
+    by_item = dict(zip(X, "xyyxxyzz", strict=True))
+    by_area = {"x": list("ade"), "y": list("bcf"), "z": list("gh")}
+    ways = list("xyyxxy"), by_item, pd.Series(by_item), by_area
+    [found] = {ik.reliability(key, X, content=content).split_half for content in ways}
+    assert found != ik.reliability(key, X).split_half
+    with pytest.raises(ik.InputError, match="content has no area for items 'b', 'c', 'f'"):
+        ik.reliability(key, X, content={"x": list("ade")})

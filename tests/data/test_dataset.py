@@ -256,3 +256,29 @@ def test_addresses_are_refused_on_an_exam_too(rng):
     X.loc[:19, "q3"] = [f"p{i}@example.org" for i in range(20)]
     with pytest.raises(ik.InputError, match="'q3' holds text that could identify people"):
         ik.OptionWeighter(answers=["Paris"] * 4).fit(X)
+
+
+@pytest.mark.parametrize("missing", ["n/a", "NA", "."])
+def test_na_among_listed_words_is_a_blank_as_it_is_among_numbers(missing):
+    words = ["never", "sometimes", "often"]
+    X = pd.DataFrame(np.random.default_rng(0).choice(words, (60, 4))).add_prefix("q")
+    is_missing = np.eye(60, 4, dtype=bool)
+    keys = [
+        ik.OptionWeighter(options=words).fit(X.mask(is_missing, blank)).key_
+        for blank in (missing, np.nan)
+    ]
+    assert keys[0] == keys[1]
+    listed = ik.OptionWeighter(options=[*words, missing]).fit(X.mask(is_missing, missing))
+    assert missing in listed.key_.rules["q0"].options
+    with pytest.raises(ik.InputError, match="not among its options"):
+        ik.Dataset(X.mask(is_missing, missing), answers=["often"] * 4, options=words)
+
+
+def test_a_measure_is_refused_only_where_its_values_would_be_options():
+    people = ik.synthetic.interests(60, 5)
+    X = pd.DataFrame(people.X).add_prefix("q").assign(income=np.arange(60) ** 1.5 + 0.25)
+    data = ik.Dataset(X, people.y)
+    assert data.findings == []
+    assert "income" in ik.OptionWeighter(against="criterion").fit(data).key_.items
+    with pytest.raises(ik.InputError, match="'income' has values that could identify people"):
+        ik.OptionWeighter("point_biserial").fit(data)

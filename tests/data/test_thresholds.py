@@ -18,7 +18,7 @@ from .edges import flat
 
 class Edge(NamedTuple):
     threshold: str
-    """The constant, or else what is at stake. Some are in `inputs` or `data.scales`."""
+    """The constant, or else what is at stake. Some are in `inputs`, or elsewhere in `data`."""
     found: Any
     spared: Any
     make: Callable[[Any], ik.Dataset]
@@ -79,6 +79,9 @@ EDGES = {
         Edge("ENOUGH", 20, 19, lambda n: e.beside_ratings(np.arange(n))),
         Edge("CROWDED", 2, 3, lambda step: e.beside_ratings(step * np.arange(40))),
         Edge("all differ", 50, 38, lambda last: e.beside_ratings([*range(40), 60, last])),
+    ],
+    "personal options": [
+        Edge("FEWEST_PERSONAL", 10, 9, lambda n: e.items({at + 0.5: 1 for at in range(n)})),
     ],
     "personal text": [
         Edge("FEWEST_PERSONAL", 10, 9, e.texts),
@@ -170,7 +173,7 @@ EFFORT = {
     "blanks": {"N_SAMPLED", "N_PATTERNS", "PATCHY_PER_ALIKE", "MOST_ALIKE"},
     "codes": {"MOST_PEOPLE", "MOST_ITEMS"},
     "columns": {"N_FOR_IDS", "N_FOR_TOTALS", "N_FOR_TICKS"},
-    "people": {"FIRST_ITEMS", "N_COMPARED"},
+    "people": {"N_COMPARED"},
     "versions": {"N_SAMPLED"},
 }
 """Constants that set how much is searched, and draw no line between sound data and the rest."""

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import itemkey as ik
+from itemkey.data import testlets as testlets_module
 from tests import plain, plain_reliability, plain_weights
 from tests.plain_reliability import find_testlets, question_scores
 from tests.samples import ParallelExams, assert_close
@@ -223,3 +224,18 @@ def test_a_codebooks_testlets_reach_a_stored_keys_norms(tmp_path):
         for said in ({}, {"codebook": book})
     )
     assert whole > 1.4 * apart
+
+
+def test_an_exam_with_topics_is_searched_once_in_a_call(monkeypatch):
+    searches = []
+    search = testlets_module._search
+    monkeypatch.setattr(
+        testlets_module, "_search", lambda *given: searches.append(1) or search(*given)
+    )
+    exam = ik.synthetic.exam(200, 12)
+    topics = pd.DataFrame({"item": range(12), "content": ["x", "y"] * 6})
+    book = ik.Codebook.from_frame(topics)
+    weighter = ik.OptionWeighter(answers=exam.answers, blank=0, codebook=book).fit(exam.X)
+    assert len(searches) == 1
+    ik.estimate_reliability(weighter, exam.X, random_state=0)
+    assert len(searches) == 2

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-STRONG, FAINT = "#1b5e8c", "#9aa3ab"
+STRONG = "#1b5e8c"
+FAINT = "#9aa3ab"
 WARM = "#b3491a"
 MOST_TRACES = 8
 """In one panel. Rarer options are left out, but never a right one."""
@@ -29,16 +30,18 @@ def traces(table: pd.DataFrame, items: Sequence[Hashable]) -> "Figure":
 
 def _trace(axes: "Axes", rows: pd.DataFrame) -> None:
     curves = [curve for _, curve in rows.groupby("response", sort=False, dropna=False)]
-    sizes = [curve["share"].mean() + any(curve.get("right", [])) for curve in curves]
-    shown = sorted(range(len(curves)), key=lambda place: -sizes[place])[:MOST_TRACES]
+    ranks = [(any(curve.get("right", [])), curve["share"].mean()) for curve in curves]
+    shown = sorted(range(len(curves)), key=ranks.__getitem__, reverse=True)[:MOST_TRACES]
     for colour, place in enumerate(sorted(shown)):
         curve = curves[place]
-        response, right = curve["response"].iloc[0], any(curve.get("right", []))
+        response = curve["response"].iloc[0]
+        right, share = ranks[place]
         style: dict[str, Any] = {"color": f"C{colour}", "marker": "o", "markersize": 3}
         name = f"{_short(response, 14)} (key)" if right else _short(response, 14)
         if response is None:
-            style, name = {"color": FAINT, "linestyle": ":"}, "blank"
-        if sizes[place]:  # The space is because a legend leaves out labels that start with "_".
+            style = {"color": FAINT, "linestyle": ":"}
+            name = "blank"
+        if right or share:  # The space is because a legend leaves out labels that start with "_".
             width = 2.8 if right else 1.2
             axes.plot(curve["mean_rest"], curve["share"], lw=width, label=f" {name}", **style)
     if curves:  # No form may have shown the item.
@@ -74,7 +77,8 @@ def methods(table: pd.DataFrame) -> "Figure":
     rows = range(len(table))
     for axes, measure in zip(grid, measures, strict=True):
         _label(axes, measure.capitalize(), "")
-        honest, apparent = table[measure], table[f"apparent_{measure}"]
+        honest = table[measure]
+        apparent = table[f"apparent_{measure}"]
         axes.hlines(rows, honest, apparent, color=FAINT)
         axes.plot(apparent, rows, "o", color=FAINT, markerfacecolor="white", label="Apparent")
         axes.plot(honest, rows, "o", color=STRONG, label="Cross-validated")
@@ -87,7 +91,8 @@ def methods(table: pd.DataFrame) -> "Figure":
 
 def histogram(scores: NDArray[np.float64]) -> "Figure":
     figure, [axes] = subplots(5.5, 2.8, 1)
-    low, high = scores.min(), scores.max()
+    low = scores.min()
+    high = scores.max()
     bins = np.histogram_bin_edges(scores, min(2 + int(len(scores) ** 0.5), 30))
     if not ((scores - low).round(9) % 1).any():  # each bar gets as many whole scores
         width = np.ceil((high - low + 1) / len(bins))

@@ -15,6 +15,7 @@ from ..builders.weighter import BIODATA, METHODS, OptionWeighter
 from ..builders.weighting import FIXED
 from ..data.dataset import Dataset
 from ..data.roles import Roles
+from ..errors import setting_error
 from ..estimates.reliability import estimate_reliability, usual_split
 from ..estimates.validity import estimate_validity
 from . import plots
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEARNED = ("guttman", "biserial", "proportion", "shrunk")
+"""The methods that are compared by default, beside any fixed ones and any for biodata."""
 SHARED = ("check", "blanks_are_omits", "equivalent_groups")
+"""The parameters that say something of the data, and so hold for every method."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -122,7 +125,8 @@ def compare_scoring(
     shrunk                        0.72         0.69
     """
     if not isinstance(weighter, OptionWeighter):
-        raise ValueError(f"weighter must be an OptionWeighter, not {type(weighter).__name__}")
+        problem = f"must be an OptionWeighter, not {type(weighter).__name__}"
+        raise setting_error("weighter", problem)
     weighter, data = prepare(weighter, X, Roles(y))
     data.require_one_criterion()
     if methods is None:
@@ -130,7 +134,9 @@ def compare_scoring(
         names = [*fixed, *LEARNED, *(BIODATA if weighter.needs_criterion() else ())]
     else:
         names = [choice("methods", name, METHODS) for name in several(methods)]
-    root, rows, skipped = seed(random_state), {}, {}
+    root = seed(random_state)
+    rows = {}
+    skipped = {}
     split = None if weighter.needs_criterion() else usual_split(weighter)
     baseline = None
     if split and data.items.answers:  # like with like: both figures from the whole sample

@@ -1,11 +1,12 @@
 """How a selected key depends on its length, and on who happened to be in the sample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from .. import _core
@@ -13,16 +14,22 @@ from .._arguments import RandomState, count, seed, several
 from .._display import Displayed
 from .._typing import MatrixLike, VectorLike
 from ..builders.binding import prepare
-from ..builders.selector import ItemSelector, core_scales, possible_lengths
+from ..builders.selecting import core_scales, possible_lengths
+from ..builders.selector import ItemSelector
 from ..data.dataset import Dataset
 from ..data.roles import Roles
+from ..errors import setting_error
 from ..estimates.validity import estimate_validity
+from ..inputs.variables import Floats
 from . import plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 N_LENGTHS = 10
+"""That are tried by default, in even steps of their logarithm."""
+LONGEST = 3
+"""Times the selector's own length, at which they end."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -155,20 +162,26 @@ def validity_by_length(
     20           0.49      0.58
     """
     selector, data = _fitted(selector, X, Roles(y, groups=estimating.pop("groups", None)))
-    own = len(selector.key_.items)
+    n_items = len(selector.key_.items)
     if lengths is None:
-        settings, target = selector.settings_for(data)
-        core = _core.Builder.selector(data.items.packed, target, settings)
-        least, most = possible_lengths(core, settings, data)
-        spread = np.geomspace(least, min(max(3 * own, N_LENGTHS), most), N_LENGTHS)
-        lengths = {*spread.round().astype(int).tolist(), own}
-    root, rows = seed(random_state), {}
+        lengths = _usual_lengths(selector, data, n_items)
+    root = seed(random_state)
+    rows = {}
     for length in sorted({count("lengths", length) for length in several(lengths)}):
         builder = clone(selector).set_params(n_items=length)
         result = estimate_validity(builder, data, random_state=root, **estimating)
         rows[length] = np.mean(result.estimate), np.mean(result.apparent)
     index = pd.Index(list(rows), name="n_items")
-    return ValidityByLength(pd.DataFrame(list(rows.values()), index, ["estimate", "apparent"]), own)
+    table = pd.DataFrame(list(rows.values()), index, ["estimate", "apparent"])
+    return ValidityByLength(table, n_items)
+
+
+def _usual_lengths(selector: ItemSelector, data: Dataset, n_items: int) -> set[int]:
+    settings, target = selector.settings_for(data)
+    core = _core.Builder.selector(data.items.packed, target, settings)
+    least, most = possible_lengths(core, settings, data)
+    spread = np.geomspace(least, min(max(LONGEST * n_items, N_LENGTHS), most), N_LENGTHS)
+    return {*spread.round().astype(int).tolist(), n_items}
 
 
 def selection_frequency(
@@ -217,24 +230,31 @@ def selection_frequency(
     fitted, data = _fitted(selector, X, Roles(y))
     builder = clone(fitted).set_params(n_items=len(fitted.key_.items))
     settings, criterion = builder.settings_for(data)
-    table, packed, scales = data.items.table, data.items.packed, core_scales(data.items)
-    # One of each pair of neighbours on the criterion, so that a rare outcome is in every half.
-    ranked = np.argsort(criterion, kind="stable")[: np.count_nonzero(~np.isnan(criterion))]
-    firsts = np.arange(0, len(ranked), 2)
-    rng, times = np.random.default_rng(seed(random_state)), np.zeros(table.n_items)
-    for _ in range(count("n_resamples", n_resamples, most=100_000)):
-        half = ranked.take(firsts + rng.integers(2, size=len(firsts)), mode="clip")
-        known = np.full(table.n_people, np.nan)
+    scales = core_scales(data.items)
+    rng = np.random.default_rng(seed(random_state))
+    times = np.zeros(len(data.codebook))
+    for half in _halves(criterion, count("n_resamples", n_resamples, most=100_000), rng):
+        if not np.ptp(criterion[half]):
+            continue
+        known = np.full(len(data), np.nan)
         known[half] = criterion[half]
-        if np.ptp(criterion[half]):
-            keys = _core.Builder.selector(packed, known, settings).select(scales)
-            times[[item for columns, *_ in keys for item in columns]] += 1
+        keys = _core.Builder.selector(data.items.packed, known, settings).select(scales)
+        times[[item for items, _, _ in keys for item in items]] += 1
     index = pd.Index(list(data.codebook), name="item")
     in_key = fitted.get_support()[list(data.columns.positions)]
-    found = pd.DataFrame({"frequency": times / n_resamples, "in_key": in_key}, index)
-    return SelectionFrequency(
-        found.sort_values("frequency", ascending=False, kind="stable"), n_resamples
-    )
+    table = pd.DataFrame({"frequency": times / n_resamples, "in_key": in_key}, index)
+    table = table.sort_values("frequency", ascending=False, kind="stable")
+    return SelectionFrequency(table, n_resamples)
+
+
+def _halves(
+    criterion: Floats, n_halves: int, rng: np.random.Generator
+) -> Iterator[NDArray[np.intp]]:
+    """One of each pair of neighbours on the criterion, so that a rare outcome is in every half."""
+    ranked = np.argsort(criterion, kind="stable")[: np.count_nonzero(~np.isnan(criterion))]
+    firsts = np.arange(0, len(ranked), 2)
+    for _ in range(n_halves):
+        yield ranked.take(firsts + rng.integers(2, size=len(firsts)), mode="clip")
 
 
 def r_with_long(selector: ItemSelector, data: Dataset) -> float:
@@ -251,6 +271,6 @@ def r_with_long(selector: ItemSelector, data: Dataset) -> float:
 
 def _fitted(selector: ItemSelector, X: Any, roles: Roles) -> tuple[ItemSelector, Dataset]:
     if not isinstance(selector, ItemSelector):
-        raise ValueError(f"selector must be an ItemSelector, not {type(selector).__name__}")
+        raise setting_error("selector", f"must be an ItemSelector, not {type(selector).__name__}")
     selector, data = prepare(selector, X, roles)
     return clone(selector).fit(data), data

@@ -19,12 +19,12 @@ from ..data.dataset import Dataset
 from ..data.declarations import Declarations
 from ..data.division import Division, declared_testlets
 from ..data.roles import Roles, variable_of
-from ..errors import Argument, InputError, InputWarning
+from ..errors import Argument, InputError, InputWarning, Setting
 from ..inputs.convert import as_table, column_names
 from ..inputs.labels import split_shared
 from ..inputs.people import People, each_criterion
 from ..inputs.table import Table
-from ..inputs.variables import Variable, ambiguous_blanks, stray_codes
+from ..inputs.variables import Variable, ambiguous_blanks, no_criterion, stray_codes
 from ..keys.key import Key
 from ..keys.layout import KeyLayout
 from ..keys.norms import Scored
@@ -82,6 +82,7 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def needs_criterion(self) -> bool: ...
 
     def declarations(self) -> Declarations:
+        """What its parameters say of the data."""
         return Declarations.of(**{name: getattr(self, name) for name in self.DECLARATIONS})
 
     def dataset_of(
@@ -105,7 +106,8 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def _remember(self, data: Dataset, line: Any) -> None:
         """Keep what later calls need to know of the data, which is none of the responses."""
         self.slope_, self.intercept_, self.apparent_validity_ = line or (None, None, None)
-        self._codebook, self._declared = data.codebook, data.cells.declared
+        self._codebook = data.codebook
+        self._declared = data.cells.declared
         self._positions = data.columns.positions
         self._meanings = [criterion.meanings for criterion in data.variables["criterion"]]
         # scikit-learn takes longer than a small fit to read the names, so it gets only odd ones.
@@ -153,9 +155,8 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """
         scores = self.totals_of(X)[0]
         if self.slope_ is None or self.intercept_ is None:
-            raise ValueError(
-                "predict needs a criterion: pass y to fit, or call transform for scores"
-            )
+            problem = "predict needs a criterion: pass y to fit, or call transform for scores"
+            raise InputError("criterion", problem)
         return self.intercept_ + self.slope_ * scores
 
     def score(
@@ -181,9 +182,11 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
             that other regressors give.
         """
         if sample_weight is not None:
-            raise ValueError("a validity weights everyone alike: leave out sample_weight")
+            problem = "a validity weights everyone alike: leave out "
+            raise InputError("argument", problem, Setting("sample_weight"))
         scores, answered, table = self.totals_of(X)
-        criteria, scales = self._criteria(X, y, table), self.key_.scales
+        criteria = self._criteria(X, y, table)
+        scales = self.key_.scales
         if scales:
             answered = answered.max(axis=1)
             if {criterion.name for criterion in criteria} == {*scales}:
@@ -200,14 +203,19 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
         """New people's, in which the items' blank codes mean what they did in `fit`."""
         people = People(table.n_people, table.index)
         if isinstance(X, Dataset) and y is None:
-            people, y = X.people, X.y
+            people = X.people
+            y = X.y
         if y is None:
-            raise ValueError("this requires y to be passed, but the target y is None")
-        given, n_scales = each_criterion(y), len(self.key_.scales) or 1
+            raise no_criterion()
+        given = each_criterion(y)
+        n_scales = len(self.key_.scales) or 1
         if len(given) != n_scales:
-            raise ValueError(f"y must have a column for each of the {n_scales} criteria in fit")
-        pairs = zip(given.items(), self._meanings or [{}], strict=True)
-        criteria = [variable_of(self._declared, "criterion", *y, people, m) for y, m in pairs]
+            problem = f"y must have a column for each of the {n_scales} criteria in fit"
+            raise InputError("criterion", problem)
+        criteria = [
+            variable_of(self._declared, "criterion", name, values, people, meanings)
+            for (name, values), meanings in zip(given.items(), self._meanings or [{}], strict=True)
+        ]
         for criterion in criteria:
             strays = stray_codes(criterion, people) if self.check else ()
             for finding in *ambiguous_blanks(criterion), *strays:
@@ -298,9 +306,11 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
 
 def make_layout(data: Dataset, items: list[int], keyed: bool) -> KeyLayout:
     """Where a key on some of the dataset's items will find them again."""
-    names, positions = data.columns.names, data.columns.positions
+    names = data.columns.names
+    positions = data.columns.positions
     columns = items if len(positions) == len(names) else [positions[item] for item in items]
-    shared, more = data.cells.declared.blank, data.cells.declared.more_blank
+    shared = data.cells.declared.blank
+    more = data.cells.declared.more_blank
     if more:
         shared, more = split_shared([[*shared, *more.get(item, ())] for item in items])
     named = [names[column] for column in columns] if data.columns.is_named else columns

@@ -12,6 +12,7 @@ from ..data.checks import Topic
 from ..data.dataset import Dataset
 from ..data.division import Division, declared_testlets, divide
 from ..data.roles import ROLES, Roles, set_aside
+from ..errors import InputError
 from ..inputs.convert import column_names
 from .base import Bound as Bound
 from .base import KeyBuilder
@@ -55,18 +56,20 @@ def _division(foreign: Foreign, data: Dataset, split: str, content: Any) -> Divi
     """Only the builder knows which answers are right, so no testlets can be found."""
     X = foreign.source.X
     if hasattr(X, "nnz") or len(X.shape) != 2 or foreign.n_items < 2:
-        raise ValueError("a reliability needs dense data, with at least 2 items")
-    return divide(
-        foreign.items, split, content, declared_testlets(data) or [None] * foreign.n_items
-    )
+        raise InputError("too_few", "a reliability needs dense data, with at least 2 items")
+    testlets = declared_testlets(data) or [None] * foreign.n_items
+    return divide(foreign.items, split, content, testlets)
 
 
 def responses_of(data: Dataset) -> Any:
     """For a Python builder: the items' columns as they came, with NaN for declared codes."""
     X, raw, table, _ = data.cells
-    if len(positions := data.columns.positions) < len(data.columns.names):
-        X = _columns(X, list(positions))
-    if table is raw or not (is_code := table.blank(np.s_[:]) & ~raw.blank(np.s_[:])).any():
+    if len(data.columns.positions) < len(data.columns.names):
+        X = _columns(X, list(data.columns.positions))
+    if table is raw:
+        return X
+    is_code = table.blank(np.s_[:]) & ~raw.blank(np.s_[:])
+    if not is_code.any():
         return X
     if column_names(X) is None:
         return np.where(is_code, np.nan, X if X.dtype.kind in "biuf" else X.astype(object))
@@ -79,12 +82,13 @@ def _opaque(X: Any, roles: Roles) -> Dataset:
     if names is None and not hasattr(X, "nnz"):
         X = np.asarray(X)
     if not X.shape:
-        raise ValueError(f"X must be people by items, not {X!r}")
+        raise InputError("shape", f"X must be people by items, not {X!r}")
     given, positions = set_aside(X, names or (), names is not None, roles, None)
     variables: dict[str, Any] = {role: given.get(role) for role in ROLES[1:]}
     if groups := variables["groups"]:
         [variables["groups"]] = groups.values()
-    roles, X = Roles(roles.y, **variables), X if positions is None else _columns(X, positions)
+    roles = Roles(roles.y, **variables)
+    X = X if positions is None else _columns(X, positions)
     with suppress(ValueError):
         data = Dataset.of(X, roles)
         data.items  # noqa: B018
@@ -99,6 +103,6 @@ def _opaque(X: Any, roles: Roles) -> Dataset:
 def _columns(X: Any, positions: list[int]) -> Any:
     if isinstance(X, pd.DataFrame):
         return X.take(positions, axis=1)
-    return (
-        X[:, positions] if column_names(X) is None else nw.from_native(X)[:, positions].to_native()
-    )
+    if column_names(X) is None:
+        return X[:, positions]
+    return nw.from_native(X)[:, positions].to_native()

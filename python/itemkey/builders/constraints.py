@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .._arguments import count, listing, several, show
+from ..data.content import read_content
 from ..data.dataset import Dataset
 from ..errors import Argument, InputError, setting_error
 from ..inputs.convert import MOST_ITEMS
-from ..inputs.labels import is_by_column
+
+FREE = (0, MOST_ITEMS)
+"""The bounds of an area that has no quota."""
 
 
 class Quotas(NamedTuple):
@@ -21,32 +24,21 @@ class Quotas(NamedTuple):
     names: list[str | None]
 
 
-def read_content(content: Any, data: Dataset) -> list[str | None]:
-    """Each item's area, if it has one. The argument overrules the codebook."""
-    areas = data.codebook.each("content")
-    if is_by_column(content) and any(np.ndim(own) for _, own in list(content.items())[:1]):
-        pairs = [(item, area) for area, items in content.items() for item in several(items)]
-        if len(content := dict(pairs)) < len(pairs):
-            raise ValueError("content lists an item more than once, but an item has one area")
-    for item, area in data.columns.by_item("content", content).items():
-        areas[item] = area if type(area) is str else None if pd.isna(area) else str(area)
-    return areas
-
-
 def read_quotas(per_content: Any, areas: list[str | None]) -> Quotas:
     """Items without an area, and areas that a mapping leaves out, are free."""
     places = {area: place for place, area in enumerate(dict.fromkeys(areas))}
-    if not (named := [area for area in places if area is not None]):
+    named = [area for area in places if area is not None]
+    if not named:
         raise _impossible(
             " needs the items' areas, from ", Argument("content"), " or from the codebook"
         )
     if isinstance(per_content, Mapping | pd.Series):
-        bounds = {str(area): _bounds(own) for area, own in per_content.items()}
+        bounds = {str(area): _bounds(quota) for area, quota in per_content.items()}
     else:
         bounds = dict.fromkeys(named, _bounds(per_content))
     if unknown := [area for area in bounds if area not in places]:
         raise _impossible(f" names {listing(unknown)}, but the areas are {listing(named)}")
-    each = [(0, MOST_ITEMS) if a is None else bounds.get(a, (0, MOST_ITEMS)) for a in places]
+    each = [FREE if area is None else bounds.get(area, FREE) for area in places]
     return Quotas([places[area] for area in areas], each, list(places))
 
 
@@ -73,24 +65,21 @@ def quota_lengths(
     quotas: Quotas, usable: list[bool], include: list[int], n_items: int | None
 ) -> tuple[int, int]:
     """The shortest and the longest key that meets the quotas, between which `n_items` must lie."""
-    areas, shortest, longest = np.array(quotas.areas), 0, 0
-    available, forced = (
-        np.bincount(areas[items], minlength=len(quotas.names)).tolist()
-        for items in (np.array(usable), include)
-    )
-    for name, (least, most), own, fixed in zip(
-        quotas.names, quotas.bounds, available, forced, strict=True
-    ):
-        if own < least:
+    available = Counter(compress(quotas.areas, usable))
+    included = Counter(quotas.areas[item] for item in include)
+    shortest = longest = 0
+    for area, (least, most) in enumerate(quotas.bounds):
+        name = show(quotas.names[area])
+        if available[area] < least:
             raise _impossible(
-                f" asks for {least} items of {show(name)}, which has only {own} that vary and "
-                "are not excluded"
+                f" asks for {least} items of {name}, which has only {available[area]} that vary "
+                "and are not excluded"
             )
-        if fixed > most:
-            raise _impossible(
-                f" allows {most} items of {show(name)}, but ", Argument("include"), f" has {fixed}"
-            )
-        shortest, longest = shortest + max(least, fixed), longest + min(most, own)
+        if included[area] > most:
+            problem = f" allows {most} items of {name}, but "
+            raise _impossible(problem, Argument("include"), f" has {included[area]}")
+        shortest += max(least, included[area])
+        longest += min(most, available[area])
     if not longest:
         raise _impossible(" allows no item at all")
     if n_items and not shortest <= n_items <= longest:
@@ -103,18 +92,19 @@ def read_directions(direction: Any, data: Dataset, is_short_form: bool) -> list[
     """A codebook says which way an item is worded. That is its sign in a short form, but the
     criterion may run either way, so there it counts only if asked for."""
     asked = isinstance(direction, str) and direction == "codebook"
-    signs = (
-        data.codebook.each("direction", 0) if asked or is_short_form else [0] * len(data.codebook)
-    )
+    signs = [0] * len(data.codebook)
+    if asked or is_short_form:
+        signs = data.codebook.each("direction", 0)
     if asked and not any(signs):
         problem = Argument("direction", direction), " finds no direction there"
         raise InputError("constraint", *problem)
     for item, sign in data.columns.by_item("direction", None if asked else direction).items():
         is_free = sign is None or sign is pd.NA or sign != sign
         if not is_free and sign not in (1, 0, -1):
-            raise ValueError(
+            raise InputError(
+                "constraint",
                 f"the direction of item {data.columns.items([item])} must be 1 or -1, "
-                f"not {show(sign)}"
+                f"not {show(sign)}",
             )
         signs[item] = 0 if is_free else int(sign)
     return signs if any(signs) else None

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 
+from ..errors import InputError
 from ..inputs.convert import column_names
 from ..keys.key import Key
 from .source import Rows, RowSource
@@ -32,7 +33,8 @@ class Foreign:
             self._build = partial(_fit, builder, unseeded)
             self.source = RowSource.for_regressor(builder, X)
         else:
-            self._build, self.source = lambda X, y, rows: builder(X, y), RowSource(X)
+            self._build = lambda X, y, rows: builder(X, y)
+            self.source = RowSource(X)
         self.n_items: int = self.source.X.shape[-1]
         self.items: Sequence[Hashable] = column_names(X) or range(self.n_items)
 
@@ -41,27 +43,31 @@ class Foreign:
     ) -> Callable[[Rows, list[int] | None], Floats]:
         if known is not None and np.ptp(known) == 0 and not self._is_divided:
             return lambda rows, items: np.zeros(len(rows))
-        return partial(self._score, self._scorer(rows, known))
+        return partial(self.score_rows, self.scorer(rows, known))
 
-    def _scorer(self, rows: Rows, known: Floats | None) -> Scorer:
+    def scorer(self, rows: Rows, known: Floats | None) -> Scorer:
         order = rows.argsort()
-        rows, known = rows[order], None if known is None else known[order]
+        rows = rows[order]
+        known = None if known is None else known[order]
         built = self._build(self.source.take(rows), known, rows)
-        if isinstance(key := getattr(built, "__self__", built), Key):
+        key = getattr(built, "__self__", built)
+        if isinstance(key, Key):
             if key.scales:
-                raise ValueError(f"a builder must return one scale, such as key[{key.scales[0]!r}]")
+                problem = f"a builder must return one scale, such as key[{key.scales[0]!r}]"
+                raise InputError("builder", problem)
             if built is key or built == key.score:
                 # Someone who answered other items, but none of this key's, still needs a score.
                 return lambda X: key.scale_set.filled(X)[0]
         scorer: Scorer = getattr(built, "predict", built)
         if not callable(scorer):
-            raise ValueError(
+            raise InputError(
+                "builder",
                 "a builder must return a function that scores X, a Key or a fitted regressor, "
-                f"not {type(built).__name__}"
+                f"not {type(built).__name__}",
             )
         return scorer
 
-    def _score(self, scorer: Scorer, rows: Rows, items: list[int] | None = None) -> Floats:
+    def score_rows(self, scorer: Scorer, rows: Rows, items: list[int] | None = None) -> Floats:
         """The score on some `items` is the whole score, with the other answers held constant."""
         if items is None:
             return _scores(scorer, self.source.take(rows))
@@ -72,11 +78,12 @@ def final_scorer(
     builder: Any, X: Any, rows: Rows, y: Floats
 ) -> Callable[[Any, NDArray[np.bool_]], Floats]:
     """One key, built on `rows`. It scores the people whom a mask picks from any responses."""
-    scorer, names = Foreign(builder, X)._scorer(rows, y), column_names(X)
+    scorer = Foreign(builder, X).scorer(rows, y)
+    names = column_names(X)
 
     def score(others: Any, used: NDArray[np.bool_]) -> Floats:
         theirs = Foreign(builder, others[names] if names and column_names(others) else others)
-        return theirs._score(scorer, np.flatnonzero(used).astype(np.uint32))
+        return theirs.score_rows(scorer, np.flatnonzero(used).astype(np.uint32))
 
     return score
 
@@ -94,9 +101,10 @@ def check_builder(builder: object) -> None:
     given = f"the class {builder.__name__}" if isinstance(builder, type) else type(builder).__name__
     if isinstance(builder, Key):
         given += "; to judge a finished key, call validate, or in a study give lambda X, y: key"
-    raise ValueError(
+    raise InputError(
+        "builder",
         "a builder is an ItemSelector, an OptionWeighter, a scikit-learn regressor or a function "
-        f"of (X, y) that returns a scorer, not {given}"
+        f"of (X, y) that returns a scorer, not {given}",
     )
 
 
@@ -115,5 +123,6 @@ def _scores(scorer: Scorer, X: Any) -> Floats:
     if scores.ndim == 2 and scores.shape[1] in (1, X.shape[-1]):
         scores = scores.sum(axis=1)
     if scores.shape != X.shape[:1] or not np.isfinite(scores).all():
-        raise ValueError("the builder's scorer did not give one finite number for each person")
+        problem = "the builder's scorer did not give one finite number for each person"
+        raise InputError("builder", problem)
     return scores

@@ -33,14 +33,16 @@ def check_points(data: Dataset, is_fixed: bool) -> None:
 
 def with_points(scale: ScaleKey, codebook: Codebook) -> ScaleKey:
     """From a key of every item, in which each is worth 1."""
-    marked, withdrawn = hand_marked(codebook), codebook.known("withdrawn")
+    marked = hand_marked(codebook)
+    withdrawn = codebook.known("withdrawn")
     points = codebook.known("points")
     rules: list[Rule] = []
     links = list(scale.layout.links)
     for item, rule in enumerate(scale.rules):
         assert isinstance(rule, Weighted)
         worth = points.get(item, 1.0)
-        factor, credit = (0.0, worth) if item in withdrawn else (worth, 0.0)
+        credit = worth if item in withdrawn else 0.0
+        factor = 0.0 if item in withdrawn else worth
         if item in marked:
             rules.append(Linear(factor / worth, credit, 0.0, (0.0, worth)))
         else:
@@ -57,7 +59,8 @@ class FixedKey:
 
     def __init__(self, scale: ScaleKey, data: Dataset) -> None:
         self.n_items = len(scale.layout.items)
-        self._scale, self._located = scale, scale.layout.locate(data)
+        self._scale = scale
+        self._located = scale.layout.locate(data)
         self._subscores = cache(scale.subscorer(self._located))
 
     def __call__(self, *_: object) -> Callable[[Rows, list[int] | None], Floats]:
@@ -70,7 +73,8 @@ class FixedKey:
     def line(self, y: Floats) -> tuple[float, float, float]:
         """The slope and intercept of the criterion on the scores, and their correlation."""
         rows = np.flatnonzero(~np.isnan(y)).astype(np.uint32)
-        scores, y = self.score(rows, None), y[rows]
+        scores = self.score(rows, None)
+        y = y[rows]
         r = _core.validity(scores, y)
         slope = r and r * y.std() / scores.std()
         return slope, y.mean() - slope * scores.mean(), r

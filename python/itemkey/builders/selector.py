@@ -1,59 +1,45 @@
 """Selecting items, against criteria or for a short form."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from itertools import product
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from .. import _core
-from .._arguments import choice, count, listing, refuse_unused, several
+from .._arguments import choice, count, refuse_unused, several
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
 from ..data.codebook import Codebook
-from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
+from ..data.content import read_content
+from ..data.dataset import Dataset, vouched_for
 from ..data.division import declared_testlets, divide
-from ..data.items import Items
 from ..data.roles import Roles
-from ..errors import setting_error
+from ..errors import Argument, InputError, setting_error
 from ..inputs.convert import MOST_ITEMS
-from ..inputs.variables import Floats
+from ..inputs.variables import Floats, no_criterion
 from ..keys.key import Key
-from ..keys.rules import Linear
-from ..keys.scale import ScaleKey
-from .base import Bound, KeyBuilder, make_layout
+from .base import Bound, KeyBuilder
 from .constraints import (
-    Quotas,
     asked_quotas,
-    quota_lengths,
-    read_content,
     read_directions,
     spread_over,
 )
+from .selecting import (
+    SelectorSettings,
+    check_length,
+    core_scales,
+    fewest_items,
+    held_constant,
+    oriented,
+    place_items,
+    possible_lengths,
+    require_ratings,
+    scale_key,
+    set_criteria,
+)
 
-MOST_ORIENTED = 500
-"""Items whose signs are fixed for a short form's estimate. This bounds the time and memory."""
-
-
-@dataclass(slots=True)
-class SelectorSettings:
-    """As the core reads them."""
-
-    method: str
-    n_stages: int
-    n_items: int | None
-    weights: str
-    against_rest: bool
-    standardize: bool
-    include: Sequence[int] = ()
-    exclude: Sequence[int] = ()
-    directions: list[int] | None = None
-    quotas: Quotas | None = None
-    covariates: list[Floats] | None = None
-    criteria: list[Floats] | None = None
-    """None if the target is the only criterion."""
-    judged: int = 0
+N_STAGES = 3
+"""For the method "staged", unless another number is given."""
 
 
 @dataclass(eq=False, repr=False)
@@ -199,22 +185,19 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         settings, target = self.settings_for(data)
         core = _core.Builder.selector(data.items.packed, target, settings)
         found = core.select(core_scales(data.items))
-        # The core builds what it can, so a key of full length shows that the length was possible.
-        if settings.include or settings.quotas or len(found[0][0]) < (settings.n_items or 2):
-            possible_lengths(core, settings, data)
-            n_chosen = len({item for items, _, _ in found for item in items})
-            if n_chosen < (settings.n_items or 1):
-                raise ValueError(f"the covariates explain all but {n_chosen} of the items wholly")
-        keys = [Key({"": _scale_key(key, items, data)}) for items, key, _ in found]
+        chosen, key, line = found[0]
+        # A key of full length, without constraints, shows that its length was possible.
+        if settings.include or settings.quotas or len(chosen) < (settings.n_items or 2):
+            check_length(core, settings, data, len({i for items, _, _ in found for i in items}))
         criteria = data.variables["criterion"]
-        if len(keys) > 1:
-            self.key_ = Key.from_scales(
-                {y.name: key for y, key in zip(criteria, keys, strict=True)}
-            )
-            self._remember(data, [*np.array([line for _, _, line in found]).T])
+        if len(found) == 1:
+            self.key_ = Key({"": scale_key(key, chosen, data)})
+            self._remember(data, line if criteria else None)
         else:
-            self.key_ = keys[0]
-            self._remember(data, found[0][2] if criteria else None)
+            names = [criterion.name for criterion in criteria]
+            keys = [Key({"": scale_key(key, chosen, data)}) for chosen, key, _ in found]
+            self.key_ = Key.from_scales(dict(zip(names, keys, strict=True)))
+            self._remember(data, [*np.array([line for _, _, line in found]).T])
         if settings.exclude:
             kept = sorted({*range(len(data.codebook))} - {*settings.exclude})
             self._codebook = data.codebook.take(kept)
@@ -236,8 +219,8 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     def dataset_of(
         self, X: Any, roles: Roles, borrow: bool = False, n_jobs: int | None = None
     ) -> Dataset:
-        if held := several(self.covariates):
-            roles = roles._replace(held=held)
+        if self.covariates is not None:
+            roles = roles._replace(held=several(self.covariates) or None)
         return Dataset.of(X, roles, self.declarations(), borrow, n_jobs)
 
     def bind(
@@ -246,14 +229,14 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         if split and not self.needs_criterion():
             data = data.judging(None)
         elif data.criterion is None:
-            raise ValueError("this requires y to be passed, but the target y is None")
+            raise no_criterion()
         settings, target = self.settings_for(data, True, split)
         core = _core.Builder.selector(data.items.packed, target, settings)
         longest = possible_lengths(core, settings, data)[1]
         if split and (settings.n_items or longest) < 2:
-            raise ValueError("a reliability needs at least 2 items")
+            raise InputError("too_few", "a reliability needs at least 2 items")
         if settings.against_rest and data.criterion is not None:
-            core = _core.Builder.selector(data.items.packed, target, _oriented(settings, data))
+            core = _core.Builder.selector(data.items.packed, target, oriented(settings, data))
         division = None
         if split:
             areas = read_content(self.content if content is None else content, data)
@@ -269,9 +252,9 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         """
         settings = self._settings()
         if self.include is not None or self.exclude is not None:
-            self._place_items(data, settings)
-        _require_ratings(data, settings, split is not None, vouched_for(self.check))
-        target = _set_criteria(data, settings, is_judged)
+            place_items(data, settings, self.include, self.exclude)
+        require_ratings(data, settings, split is not None, vouched_for(self.check))
+        target = set_criteria(data, settings, is_judged)
         if isinstance(self.standardize, str):
             settings.standardize = data.items.packed.scales_differ(settings.exclude)
         settings.quotas = asked_quotas(self.per_content, self.content, data)
@@ -282,173 +265,37 @@ class ItemSelector(RegressorMixin, KeyBuilder):
         if settings.against_rest or self.direction is not None:
             settings.directions = read_directions(self.direction, data, settings.against_rest)
         if self.covariates is not None:
-            settings.covariates = _covariates(data, several(self.covariates))
+            settings.covariates = held_constant(data, several(self.covariates))
         return settings, target
 
     def _settings(self) -> SelectorSettings:
         """Those that do not depend on the data."""
-        rest = choice("against", self.against, ("criterion", "rest")) == "rest"
+        is_short_form = choice("against", self.against, ("criterion", "rest")) == "rest"
         method = choice("method", self.method, ("shrunk", "staged"))
         weights = choice("weights", self.weights, ("unit", "whole", "validity", "optimal"))
         if method == "shrunk":
             refuse_unused(method, n_stages=self.n_stages)
         elif weights in ("optimal", "whole"):
-            raise ValueError(f"weights={weights!r} needs method='shrunk'")
-        if rest and (method != "shrunk" or weights != "unit" or several(self.covariates)):
-            raise ValueError("a short form has unit weights, and takes no method or covariates")
-        n_stages = 3 if self.n_stages is None else count("n_stages", self.n_stages, most=MOST_ITEMS)
-        n_items = (
-            None if _is_auto(self.n_items) else count("n_items", self.n_items, 1 + rest, MOST_ITEMS)
-        )
-        if not (isinstance(self.standardize, (bool, np.bool_)) or _is_auto(self.standardize)):
-            raise ValueError(f"standardize must be 'auto', True or False, not {self.standardize!r}")
-        return SelectorSettings(method, n_stages, n_items, weights, rest, bool(self.standardize))
-
-    def _place_items(self, data: Dataset, settings: SelectorSettings) -> None:
-        include = data.columns.places("include", several(self.include))
-        exclude = data.columns.places("exclude", several(self.exclude))
-        if None in include:
-            name = several(self.include)[include.index(None)]
-            raise ValueError(f"items {listing([name])} are in both include and covariates")
-        settings.include = sorted({item for item in include if item is not None})
-        settings.exclude = sorted({item for item in exclude if item is not None})
-        if both := sorted({*settings.include} & {*settings.exclude}):
-            raise ValueError(f"items {data.columns.items(both)} are in both include and exclude")
-        if settings.n_items and len(settings.include) > settings.n_items:
-            raise ValueError(
-                f"include names {len(settings.include)} items, but n_items is {settings.n_items}"
+            problem = Argument("weights", weights), " needs ", Argument("method", "shrunk")
+            raise InputError("argument", *problem)
+        if is_short_form and (method != "shrunk" or weights != "unit" or several(self.covariates)):
+            raise InputError(
+                "argument", "a short form has unit weights, and takes no method or covariates"
             )
-
-
-def _require_ratings(
-    data: Dataset, settings: SelectorSettings, for_reliability: bool, vouched: Collection[str]
-) -> None:
-    """Refuse items that have no order, and whatever the checks found that bears on this key."""
-    table = data.items.table
-    data.items.require_order(settings.exclude)
-    topics = FOR_RELIABILITY if settings.against_rest or for_reliability else FOR_A_KEY
-    if not (settings.exclude or settings.include):
-        return data.require(topics, vouched)
-    excluded, included = ({*map(table.name, each)} for each in (settings.exclude, settings.include))
-    return data.require(topics, vouched, excluded, included)
-
-
-def _set_criteria(data: Dataset, settings: SelectorSettings, is_judged: bool) -> Floats:
-    """Sets all that the key is built for, and returns what the core is to be bound to."""
-    criteria, is_short_form = data.variables["criterion"], settings.against_rest
-    if len(criteria) <= 1 and not is_short_form:
-        return data.target(settings.exclude)
-    if len(criteria) > 1 and is_short_form:
-        raise ValueError("a short form has one scale, and so at most one criterion")
-    if len(criteria) > 1 and settings.method != "shrunk":
-        raise ValueError("several criteria need method='shrunk'")
-    values = [data.target(settings.exclude, criterion) for criterion in criteria]
-    for criterion, known in zip(criteria, values, strict=True):
-        if len(criteria) > 1 and not _varies(known):
-            raise ValueError(f"the criterion {criterion.name!r} must vary among 3 or more people")
-    if is_judged and len(values) == 1:
-        return values[0]
-    settings.criteria, settings.judged = values, data.judged
-    if is_judged and values:
-        return values[data.judged]
-    return _stand_in(data, settings, [] if is_short_form else values)
-
-
-def _stand_in(data: Dataset, settings: SelectorSettings, criteria: list[Floats]) -> Floats:
-    """In place of one criterion, the row numbers of those who have any, or else answered."""
-    answered = data.items.answering(settings.exclude)
-    absent = np.isnan(criteria).all(axis=0) if criteria else answered == 0
-    rows = np.where(absent, np.nan, np.arange(len(data), dtype=float))
-    if not _varies(rows):
-        raise ValueError(f"3 or more people must answer something (n_samples={len(data)})")
-    return rows
-
-
-def _varies(values: Floats) -> bool:
-    low, high, n_blank = _core.extent(values)
-    return low < high and len(values) - n_blank >= 3
-
-
-def _covariates(data: Dataset, names: list[object]) -> list[Floats] | None:
-    """A column for each number and each category, unless it is constant."""
-    held = data.holding(names).variables["covariates"]
-    for covariate, criterion in product(held, data.variables["criterion"]):
-        if (
-            covariate.labels is None
-            and np.fmax.reduce(abs(covariate.values - criterion.values)) == 0
-        ):
-            raise ValueError(f"{covariate.title} is the criterion, so nothing can add to it")
-    everyone = np.ones(len(data), bool)
-    columns = [column.copy() for covariate in held for column in covariate.predictors(everyone).T]
-    return list(filter(_varies, columns)) if held else None
-
-
-def possible_lengths(
-    core: _core.Builder, settings: SelectorSettings, data: Dataset
-) -> tuple[int, int]:
-    """The shortest and the longest key that the settings allow. It is an error if none."""
-    usable, fewest = core.varying(), 1 + settings.against_rest
-    if constant := [item for item in settings.include if not usable[item]]:
-        raise ValueError(f"include names items that do not vary: {data.columns.items(constant)}")
-    for item in settings.exclude:
-        usable[item] = False
-    shortest, longest = len(settings.include), sum(usable)
-    if longest < (settings.n_items or fewest):
-        vary = "vary and are not excluded" if settings.exclude else "vary"
-        raise setting_error(
-            "n_items",
-            f"is {settings.n_items or 'auto'}, but only {longest} of X's items "
-            f"(n_features={len(usable)}) {vary}",
+        n_stages = N_STAGES
+        if self.n_stages is not None:
+            n_stages = count("n_stages", self.n_stages, most=MOST_ITEMS)
+        n_items = None
+        if not _is_auto(self.n_items):
+            n_items = count("n_items", self.n_items, fewest_items(is_short_form), MOST_ITEMS)
+        standardize = self.standardize
+        if not (isinstance(standardize, (bool, np.bool_)) or _is_auto(standardize)):
+            raise setting_error(
+                "standardize", f"must be 'auto', True or False, not {standardize!r}"
+            )
+        return SelectorSettings(
+            method, n_stages, n_items, weights, is_short_form, bool(standardize)
         )
-    if settings.quotas:
-        include = [*settings.include]
-        shortest, longest = quota_lengths(settings.quotas, usable, include, settings.n_items)
-    return max(shortest, fewest), longest
-
-
-def _oriented(settings: SelectorSettings, data: Dataset) -> SelectorSettings:
-    """Holds every part's short form to the signs of the whole sample's, which owe nothing to
-    the criterion. Else parts would differ on which end is high, and validities would cancel."""
-    everyone = _stand_in(data, settings, [])
-    directions = np.array(settings.directions or [0] * len(data.codebook))
-    # A part may choose none of the same items, so the rest get the signs of a far longer form.
-    longer = replace(settings, n_items=min(len(directions), MOST_ORIENTED), quotas=None)
-    for form in settings, longer:
-        signed = replace(form, directions=directions.tolist()) if directions.any() else form
-        whole = _core.Builder.selector(data.items.packed, everyone, signed)
-        items, key, _ = whole.select(core_scales(data.items))[0]
-        directions[items] = np.sign([rule[0] for rule in key.rules()])
-    return replace(settings, directions=directions.tolist())
-
-
-def core_scales(items: Items) -> Any:
-    """The ends of each item's packed numbers, as the core takes them."""
-    if items.shared_scale:
-        return items.table.n_items, items.shared_scale
-    scales = items.codebook.each("scale")
-    for item, order in items.orders.items():
-        if len(order) > 1 and item in items.table.labels:
-            scales[item] = 1, len(order)
-        elif len(order) > 1 and not scales[item]:
-            scales[item] = order[0], order[-1]
-    return scales
-
-
-def _scale_key(core: _core.Key, chosen: list[int], data: Dataset) -> ScaleKey:
-    """The key for ratings as they were given, from the key for the packed numbers."""
-    items, scale = data.items, ScaleKey(core, make_layout(data, chosen, False))
-    scale.layout.ranges = items.ranges(chosen)
-    if not items.table.labels:
-        return scale
-    rules = scale.rules
-    for place, (rule, item) in enumerate(zip(rules, chosen, strict=True)):
-        if (
-            item in items.table.labels
-            and isinstance(rule, Linear)
-            and (listed := rule.spelled_out())
-        ):
-            rules[place] = listed._replace(options=tuple(items.table.labels[item]))
-    return ScaleKey.from_rules(rules, scale.layout)
 
 
 def _is_auto(value: object) -> bool:

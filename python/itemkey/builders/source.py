@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from ..errors import InputError
 from ..inputs.convert import as_table, column_names
 from .base import KeyBuilder
 
@@ -23,7 +24,8 @@ class RowSource:
     """
 
     def __init__(self, X: Any, keeps_types: bool = False) -> None:
-        self.names, self._block = column_names(X), None
+        self.names = column_names(X)
+        self._block = None
         self._frame: nw.DataFrame[Any] | None = None
         if isinstance(X, pd.DataFrame) and not keeps_types and _is_numeric_frame(X):
             self._block = np.ascontiguousarray(as_table(X).values)
@@ -37,7 +39,7 @@ class RowSource:
         elif not hasattr(X, "nnz"):
             X = np.asarray(X)
         if not X.shape:
-            raise ValueError(f"X must be people by items, not {X!r}")
+            raise InputError("shape", f"X must be people by items, not {X!r}")
         self.X = X
 
     @classmethod
@@ -58,13 +60,14 @@ class RowSource:
 
     def take_varying(self, rows: Rows, varies: NDArray[np.bool_]) -> Any:
         """The same people, who answer like the first of them except where `varies`."""
-        own, first = self.take(rows), self.take(np.full_like(rows, rows[0]))
+        given = self.take(rows)
+        first = self.take(np.full_like(rows, rows[0]))
         if self.names is None:
-            return np.where(varies, own, first)
-        if isinstance(own, pd.DataFrame):
-            return own.where(np.broadcast_to(varies, own.shape), first.set_axis(own.index))
+            return np.where(varies, given, first)
+        if isinstance(given, pd.DataFrame):
+            return given.where(np.broadcast_to(varies, given.shape), first.set_axis(given.index))
         fixed = nw.from_native(first)[:, np.flatnonzero(~varies).tolist()]
-        return nw.from_native(own).with_columns(*fixed.iter_columns()).to_native()
+        return nw.from_native(given).with_columns(*fixed.iter_columns()).to_native()
 
 
 def _takes_all_columns_alike(part: object, *excused: type) -> bool:

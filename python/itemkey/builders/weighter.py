@@ -13,44 +13,43 @@ from ..data.choices import Choices, pack_options
 from ..data.codebook import Codebook
 from ..data.dataset import FOR_A_KEY, FOR_RELIABILITY, Dataset, vouched_for
 from ..data.division import (
-    BY_ITEMS,
-    Labels,
     by_item,
-    declared_testlets,
     divide,
     matched_halves,
     members,
 )
-from ..data.entry import as_text
 from ..data.points import has_points
 from ..data.roles import Roles
-from ..data.testlets import error_ratio, searched_once
+from ..data.testlets import error_ratio, given_testlets, known_testlets
 from ..errors import Argument, InputError, setting_error
+from ..inputs.variables import no_criterion
 from ..keys.key import Key
 from ..keys.rules import as_numbers
 from .base import Bound, KeyBuilder
-from .constraints import asked_quotas, quota_lengths
+from .constraints import asked_quotas
 from .points import FixedKey, check_points, with_points
 from .weighting import (
     FIXED,
-    Joint,
     Weighed,
     WeighterSettings,
     as_weighed,
     check_enough,
-    check_not_personal,
     check_options,
     checked_forms,
     has_two_values,
+    joint_fit,
     marker_direction,
     scale_key,
-    unordered_items,
 )
 
 CLAUDYS_METHODS = ("guttman", "biserial", "brogden", "proportion")
 GROUPED = ("proportion", "vertical_percent", "horizontal_percent")
 BIODATA = ("vertical_percent", "horizontal_percent", "point_biserial")
 METHODS = ("shrunk", *FIXED, "guttman", "biserial", "brogden", "proportion", *BIODATA)
+N_ITER = 3
+"""The default, which a method that makes one pass accepts in silence."""
+UPPER = 0.25
+"""The share of people in the upper group, and in the lower, unless another is given."""
 
 
 @dataclass(eq=False, repr=False)
@@ -209,7 +208,7 @@ class OptionWeighter(KeyBuilder):
     n_items: int | None = None
     content: PerItem | None = None
     per_content: int | PerItem | None = None
-    n_iter: int = 3
+    n_iter: int = N_ITER
     omit: str = "wrong"
     upper: float | None = None
     monotone: bool | None = None
@@ -234,13 +233,15 @@ class OptionWeighter(KeyBuilder):
             Itself, now with a `key_`.
         """
         data = self.dataset_of(X, Roles(y), borrow=True)
+        data.require_one_criterion()
         core, settings, choices = self._prepare(data)
         scale, turned, history, line, self.testlets_ = self._weigh(data, core, choices)
         self._remember(data, line)
         self.n_left_out_ = len(data) - choices.packed.n_answering
         if data.criterion is not None:
             self.n_left_out_ = _core.extent(data.target())[2]
-        self.reliabilities_, self.n_iter_ = np.array(history), len(history)
+        self.reliabilities_ = np.array(history)
+        self.n_iter_ = len(history)
         self.reversed_ = [data.items.table.name(item) for item in turned]
         if not data.items.answers:
             self._codebook = as_weighed(data.items, settings, choices, turned)
@@ -248,7 +249,8 @@ class OptionWeighter(KeyBuilder):
         return self
 
     def _weigh(self, data: Dataset, core: _core.Builder, choices: Choices) -> Weighed:
-        items, options = data.items, choices.options
+        items = data.items
+        options = choices.options
         numbers = [*map(as_numbers, options)] if items.table.labels else options
         chosen, key, turned, history, line, links, found = core.weigh(numbers)  # type: ignore[arg-type]
         scale = scale_key(key, chosen, data, choices)
@@ -256,7 +258,7 @@ class OptionWeighter(KeyBuilder):
         content = data.codebook.columns.get("content")
         if content and not self.needs_criterion():
             scale.layout.topics = content
-        declared = self._testlets(data, content)
+        declared = known_testlets(data, self.testlets, content)
         testlets = by_item(data.codebook.names, declared, found)
         if declared is not None or found:
             scale.layout.testlets = [testlets.get(items.table.name(item)) for item in chosen]
@@ -266,18 +268,21 @@ class OptionWeighter(KeyBuilder):
             scale.layout.links = [(*link[:2], ratio * link[2]) for link in links]
         if has_points(items.declared.codebook):
             scale = with_points(scale, items.declared.codebook)
-            line, history = line and FixedKey(scale, data).line(data.target()), []
+            line = line and FixedKey(scale, data).line(data.target())
+            history = []
         return Weighed(scale, turned, history, line, testlets)
 
     def bind(
         self, data: Dataset, n_jobs: int | None, split: str | None = None, content: Any = None
     ) -> Bound:
-        core, settings, choices = self._prepare(data, split, is_judged=True)
-        items, division = data.items, None
+        core, settings, choices = self._prepare(data, split)
+        items = data.items
+        division = None
         y = data.target() if data.criterion else None
         if split:
             content = items.codebook.columns.get("content") if content is None else content
-            division = divide(items.codebook.names, split, content, self._testlets(data, content))
+            testlets = known_testlets(data, self.testlets, content)
+            division = divide(items.codebook.names, split, content, testlets)
             if settings.forms and items.forms and not division.pattern:
                 division = matched_halves(division, items.table, items.forms[1])
         if has_points(items.declared.codebook):
@@ -287,85 +292,56 @@ class OptionWeighter(KeyBuilder):
         return Bound(core, data, data.used, y, division)
 
     def _prepare(
-        self, data: Dataset, split: str | None = None, is_judged: bool = False
+        self, data: Dataset, split: str | None = None
     ) -> tuple[_core.Builder, WeighterSettings, Choices]:
-        items, table = data.items, data.items.table
-        if not is_judged:
-            data.require_one_criterion()
+        items = data.items
         is_joint = str(self.method) == "shrunk" and self.needs_criterion()
-        choosing = self.n_items, self.content, self.per_content
-        if not is_joint and any(setting is not None for setting in choosing):
-            problem = "only the method 'shrunk' chooses items, and only with "
-            raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
-        check_points(data, str(self.method) in FIXED)
-        is_by_rest = not self.needs_criterion() and str(self.method) not in FIXED
-        topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
-        data.require(topics, vouched_for(self.check, self.blanks_are_omits))
+        self._require_sound(data, is_joint, split)
         choices = pack_options(items, is_joint)
-        if split and table.n_items < 2:
-            raise ValueError("a reliability needs at least 2 items")
+        if split and items.table.n_items < 2:
+            raise InputError("too_few", "a reliability needs at least 2 items")
         y = None if data.criterion is None else data.target()
         settings = self._settings(y, bool(items.answers), split is not None)
-        # With forms, the search has seen every fold, so what it finds must not shape a key.
-        content = items.codebook.columns.get("content")
-        labels = self._declared_testlets(data) if items.forms else self._testlets(data, content)
-        if labels is not None:
-            settings.testlets = members(labels)
-        check_enough(settings, table, choices.packed.n_answering)
+        self._set_testlets(settings, data)
+        check_enough(settings, items.table, choices.packed.n_answering)
         settings.equivalent = flag("equivalent_groups", self.equivalent_groups)
         if settings.equivalent or items.declared.design:
-            settings.forms = checked_forms(settings, table, items.forms[1] if items.forms else None)
-        if split == BY_ITEMS and items.forms and items.forms[1].all():
-            settings.forms = None  # One whole form needs no equating, and so no halves.
+            settings.forms = checked_forms(settings, items, split)
         if is_joint:
-            settings.joint = self._joint(settings, data, choices)
+            quotas = asked_quotas(self.per_content, self.content, data)
+            settings.joint = joint_fit(items, choices, self.n_items, quotas)
         check_options(settings, items, choices)
-        if self.check and "check" not in data.vouched:
-            check_not_personal(items, choices)
+        if not items.answers:
+            measures = {*map(items.table.name, choices.measures)}
+            data.require(("options",), vouched_for(self.check), excluded=measures)
         directions = items.codebook.each("direction", 0)
         if y is not None and settings.find_directions and split is None and not any(directions):
             directions = marker_direction(choices)
-        packed, _, codes, right, n_offered, *_ = choices
-        core = _core.Builder.weighter(packed, codes, right, n_offered, directions, y, settings)
+        coding = choices.codes, choices.right, choices.n_offered
+        core = _core.Builder.weighter(choices.packed, *coding, directions, y, settings)
         return core, settings, choices
 
-    def _declared_testlets(self, data: Dataset) -> Labels | None:
-        """The argument overrules the codebook."""
-        labels = declared_testlets(data)
-        if self.testlets is not None:
-            given = data.columns.by_item("testlets", self.testlets)
-            labels = [as_text(given.get(item)) for item in range(len(data.columns.positions))]
-        if labels and [*map(len, members(labels))] == [len(labels)]:
-            raise ValueError("the items are all in one testlet, which leaves none to judge them by")
-        return labels
+    def _require_sound(self, data: Dataset, is_joint: bool, split: str | None) -> None:
+        """Refuse what the method cannot do, and whatever the checks found that bears on it."""
+        chooses = (
+            self.n_items is not None or self.content is not None or self.per_content is not None
+        )
+        if chooses and not is_joint:
+            problem = "only the method 'shrunk' chooses items, and only with "
+            raise InputError("needs_joint_fit", problem, Argument("against", "criterion"))
+        is_fixed = str(self.method) in FIXED
+        check_points(data, is_fixed)
+        is_by_rest = not (is_fixed or self.needs_criterion())
+        topics = FOR_RELIABILITY if is_by_rest or split else FOR_A_KEY
+        data.require(topics, vouched_for(self.check, self.blanks_are_omits))
 
-    def _testlets(self, data: Dataset, content: Any) -> Labels | None:
-        """None leaves them to the core's search."""
-        labels = self._declared_testlets(data)
-        if labels is not None or (content is None and not data.items.forms):
-            return labels
-        return searched_once(data.items, divide(data.codebook.names, BY_ITEMS, content, None).areas)
-
-    def _joint(self, settings: WeighterSettings, data: Dataset, choices: Choices) -> Joint:
-        items, table, measures = data.items, data.items.table, choices.measures
-        if measures and settings.find_directions:
-            raise ValueError(
-                f"items {table.items(measures)} are continuous, so there is no sum of ratings "
-                "to compare a reliability with: estimate the validity instead"
-            )
-        n_items = None if self.n_items is None else count("n_items", self.n_items)
-        if n_items is not None and n_items > table.n_items:
-            raise setting_error("n_items", f"is {n_items}, but X has n_features={table.n_items}")
-        if quotas := asked_quotas(self.per_content, self.content, data):
-            _, longest = quota_lengths(quotas, [True] * table.n_items, [], n_items)
-            n_items = n_items or longest
-        # Numbers in an unordered categorical are only names, where the fit has no need of an order.
-        declared = {*items.orders, *items.declared.codebook.known("kind")}
-        categories = {} if items.answers else table.categories or {}
-        nominal = {item for item, order in categories.items() if order is None} - declared
-        unordered = sorted({*unordered_items(items, choices), *nominal})
-        numbers = [(item, table.floats(np.s_[:, item])) for item in measures]
-        return Joint(n_items, quotas, unordered, numbers)
+    def _set_testlets(self, settings: WeighterSettings, data: Dataset) -> None:
+        # With forms, the search has seen every fold, so what it finds must not shape a key.
+        if data.items.declared.design:
+            labels = given_testlets(data, self.testlets)
+        else:
+            labels = known_testlets(data, self.testlets, data.codebook.columns.get("content"))
+        settings.testlets = None if labels is None else members(labels)
 
     def _settings(
         self, y: NDArray[np.float64] | None, keyed: bool, has_baseline: bool
@@ -373,37 +349,36 @@ class OptionWeighter(KeyBuilder):
         method = choice("method", self.method, METHODS)
         if self.against is not None:
             choice("against", self.against, ("rest", "criterion"))
-        if (external := self.needs_criterion()) and y is None:
-            raise ValueError(
-                "against='criterion' requires y to be passed, but the target y is None"
-            )
+        external = self.needs_criterion()
+        if external and y is None:
+            raise no_criterion(Argument("against", "criterion"))
         n_iter = count("n_iter", self.n_iter, most=10_000)
         own_blank = choice("omit", self.omit, ("wrong", "own")) == "own"
         if method in FIXED:
             refuse_unused(
                 method,
                 against=external or None,
-                n_iter=(n_iter != 3) or None,
+                n_iter=(n_iter != N_ITER) or None,
                 omit=own_blank or None,
                 monotone=self.monotone,
             )
             if not keyed:
                 problem = f"method {method!r} needs the right answers: give "
                 raise InputError("no_answers", problem, Argument("answers"))
-        if external and n_iter not in (1, 3):
+        if external and n_iter not in (1, N_ITER):
             raise setting_error(
                 "n_iter", "has no meaning against a criterion, which needs one pass"
             )
         if method not in GROUPED:
             refuse_unused(method, upper=self.upper)
-        upper: float | None = 0.25
+        upper: float | None = UPPER
         if self.upper is not None:
             upper = share("upper", self.upper)
         elif method in BIODATA and external and has_two_values(y):
             upper = None
         monotone = method == "shrunk" if self.monotone is None else flag("monotone", self.monotone)
         if self.monotone and not keyed:
-            raise ValueError("monotone has no meaning without right answers: leave it out")
+            raise setting_error("monotone", "has no meaning without right answers: leave it out")
         find_directions = not keyed and (has_baseline or not external)
         return WeighterSettings(
             method, external, n_iter, own_blank, monotone and keyed, find_directions, upper

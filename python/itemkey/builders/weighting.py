@@ -10,23 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import listing
-from ..data.checks.columns import are_personal, not_an_item
+from .._arguments import count, listing
 from ..data.choices import Choices
 from ..data.codebook import Codebook
 from ..data.dataset import Dataset
+from ..data.division import BY_ITEMS
 from ..data.forms import check_linked
 from ..data.items import Items
 from ..data.options import have_an_order, is_double
 from ..data.scales import Range
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..inputs.labels import identity
 from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from ..keys.rules import Linear
 from ..keys.scale import ScaleKey
 from .base import make_layout
-from .constraints import Quotas
+from .constraints import Quotas, quota_lengths
 
 FIXED = ("number_right", "formula")
 
@@ -68,12 +68,14 @@ class Weighed(NamedTuple):
 
 
 def scale_key(core: _core.Key, chosen: list[int], data: Dataset, choices: Choices) -> ScaleKey:
-    items, layout = data.items, make_layout(data, chosen, bool(data.items.answers))
+    items = data.items
+    layout = make_layout(data, chosen, bool(data.items.answers))
     options = [choices.options[item] for item in chosen]
     scale = ScaleKey(core, layout, dict(zip(layout.columns, options, strict=True)))
     if items.answers:
         return scale
-    ranges, scales = items.ranges(chosen), items.codebook.each("scale")
+    ranges = items.ranges(chosen)
+    scales = items.codebook.each("scale")
     for place, item in enumerate(chosen):
         if item in choices.rounded:
             ranges.setdefault(place, Range(scales[item][0], scales[item][1], False, False))
@@ -102,7 +104,9 @@ def as_weighed(
     """The codebook, with the items that had no order, and the directions that were found."""
     kinds, scales, options = map(items.codebook.each, ("kind", "scale", "options"))
     for item in settings.joint.unordered if settings.joint else unordered_items(items, choices):
-        kinds[item], scales[item], options[item] = "choice", None, choices.options[item]
+        kinds[item] = "choice"
+        scales[item] = None
+        options[item] = choices.options[item]
     for item in choices.with_rare_words:
         options[item] = None
     directions = items.codebook.each("direction", 0)
@@ -135,13 +139,14 @@ def marker_direction(choices: Choices) -> list[int]:
     is_clearest = np.arange(len(loadings)) == np.abs(loadings).round(9).argmax()
     # As in the core, a loading within a standard error of 0 reverses nothing.
     is_clear = loadings**2 * choices.packed.n_answering > 1
-    return [*map(int, np.sign(loadings) * (is_clearest & is_clear))]
+    return [*map(int, np.where(is_clearest & is_clear, np.sign(loadings), 0))]
 
 
 def checked_forms(
-    settings: WeighterSettings, table: Table, shown: NDArray[np.bool_] | None
-) -> _core.Forms:
-    if shown is None:
+    settings: WeighterSettings, items: Items, split: str | None
+) -> _core.Forms | None:
+    """Who took which form, for a key that can put the forms on one scale."""
+    if items.forms is None:
         problem = Argument("equivalent_groups", True), " has no meaning without "
         raise InputError("argument", *problem, Argument("not_shown"), " or ", Argument("form"))
     if settings.against_criterion:
@@ -151,10 +156,30 @@ def checked_forms(
             "criterion ignore: declare an item that was not shown with ",
             Argument("blank"),
         )
+    _, shown = items.forms
     forms = _core.Forms(shown)
     if not settings.equivalent:
-        check_linked(table, shown, forms)
-    return forms
+        check_linked(items.table, shown, forms)
+    # One whole form needs no equating, and so no halves.
+    return None if split == BY_ITEMS and shown.all() else forms
+
+
+def joint_fit(items: Items, choices: Choices, length: object, quotas: Quotas | None) -> Joint:
+    """For weighting all the items together against a criterion, and perhaps choosing some."""
+    table = items.table
+    n_items = None if length is None else count("n_items", length)
+    if n_items is not None and n_items > table.n_items:
+        raise setting_error("n_items", f"is {n_items}, but X has n_features={table.n_items}")
+    if quotas:
+        _, longest = quota_lengths(quotas, [True] * table.n_items, [], n_items)
+        n_items = n_items or longest
+    # Numbers in an unordered categorical are only names, where the fit has no need of an order.
+    declared = {*items.orders, *items.declared.codebook.known("kind")}
+    categories = {} if items.answers else table.categories or {}
+    nominal = {item for item, order in categories.items() if order is None} - declared
+    unordered = sorted({*unordered_items(items, choices), *nominal})
+    numbers = [(item, table.floats(np.s_[:, item])) for item in choices.measures]
+    return Joint(n_items, quotas, unordered, numbers)
 
 
 def has_two_values(y: NDArray[np.float64] | None) -> bool:
@@ -165,19 +190,10 @@ def check_enough(settings: WeighterSettings, table: Table, n_people: int) -> Non
     if settings.method in FIXED:
         return
     if n_people < 3:
-        raise ValueError(f"weights need at least 3 people, but n_samples={n_people}")
+        raise InputError("few_people", f"weights need at least 3 people, but n_samples={n_people}")
     if not settings.against_criterion and table.n_items < 3:
-        raise ValueError(f"rest scores need at least 3 items, but X has n_features={table.n_items}")
-
-
-def check_not_personal(items: Items, choices: Choices) -> None:
-    """A key would store each value of a measure or an id, beside a weight from that one person."""
-    if items.answers or items.shared_scale:
-        return
-    for item, kind in enumerate(items.codebook.each("kind")):
-        is_listed = kind != "rating" and item not in choices.measures
-        if is_listed and are_personal(items.table.tally(item).values()):
-            raise not_an_item(items.table, item, "has values that could identify people")
+        problem = f"rest scores need at least 3 items, but X has n_features={table.n_items}"
+        raise InputError("too_few", problem)
 
 
 def _incomplete(items: Items, choices: Choices) -> list[int]:
@@ -193,8 +209,15 @@ def _incomplete(items: Items, choices: Choices) -> list[int]:
 
 def check_options(settings: WeighterSettings, items: Items, choices: Choices) -> None:
     table = items.table
+    if settings.find_directions and settings.joint and choices.measures:
+        raise InputError(
+            "unordered",
+            f"items {table.items(choices.measures)} are continuous, so there is no sum of ratings "
+            "to compare a reliability with: estimate the validity instead",
+        )
     # A guess is worth 1 in so many options, and an option that nobody chose cannot be counted.
-    if settings.method == "formula" and (short := _incomplete(items, choices)):
+    short = _incomplete(items, choices) if settings.method == "formula" else []
+    if short:
         raise InputError(
             "uncounted_options",
             f"formula scoring needs each item's number of options, and items {table.items(short)} "
@@ -203,7 +226,8 @@ def check_options(settings: WeighterSettings, items: Items, choices: Choices) ->
             item=table.name(short[0]),
         )
     uses_order = settings.find_directions or (settings.method == "shrunk" and not settings.joint)
-    if uses_order and (unordered := unordered_items(items, choices, settings.find_directions)):
+    unordered = unordered_items(items, choices, settings.find_directions) if uses_order else []
+    if unordered:
         biodata = "; for a biodata key, give ", Argument("against", "criterion")
         raise InputError(
             "unordered",

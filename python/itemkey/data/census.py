@@ -16,7 +16,8 @@ class Census:
     """The packer's own counts. A column is read again only where those do not settle it."""
 
     def __init__(self, table: Table, packed: _core.Packed) -> None:
-        self._table, self._packed = table, packed
+        self._table = table
+        self._packed = packed
         self.low, self.high, whole = packed.spans().reshape(-1, 3).T
         self.numeric = self.low <= self.high
         """Whether an item has any number, and no word or rank."""

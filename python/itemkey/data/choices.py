@@ -65,7 +65,8 @@ def _measures(items: Items) -> list[int]:
     """Numbers are options if declared so, or if they are whole and span 11 points at most."""
     if items.shared_scale or items.answers:
         return []
-    census, nominal = items.census, items.table.categories or {}
+    census = items.census
+    nominal = items.table.categories or {}
     return [
         item
         for item, kind in enumerate(items.codebook.each("kind"))
@@ -78,23 +79,14 @@ def _measures(items: Items) -> list[int]:
 def _pack(items: Items, measures: list[int]) -> Choices:
     table = items.table
     rounded: list[int] = []
-    with_rare_words = []
+    with_rare_words: list[int] = []
     if items.answers:
         options = list(items.codebook.columns["options"])
         for item in measures:
             options[item] = [1]
     else:
         options, rounded = _options_of_ratings(items, measures)
-        kinds = items.codebook.columns["kind"]
-        # Listed choices are not spared, since a codebook may have been made from these data.
-        for item in (item for item in table.labels if kinds[item] == "choice"):
-            tally = table.tally(item)
-            rare = {
-                o for o in options[item] if tally.get(o, 0) < LEAST_CHOOSING and may_identify(o)
-            }
-            if not rare.isdisjoint(tally):
-                options[item] = [o for o in options[item] if o not in rare] or ["(other)"]
-                with_rare_words.append(item)
+        with_rare_words = _drop_rare_words(items, options)
     if max(map(len, options)) > MOST_OPTIONS:
         item = next(item for item, listed in enumerate(options) if len(listed) > MOST_OPTIONS)
         raise InputError(
@@ -103,16 +95,34 @@ def _pack(items: Items, measures: list[int]) -> Choices:
             f"limit of {MOST_OPTIONS} options: is it an id, a total or a continuous measure?",
             item=table.name(item),
         )
-    if (packed := items.as_choices) and not measures:
+    packed = items.as_choices
+    if packed and not measures:
         codes = _codes(options, items.given(range(table.n_items)))
     else:
         packed = _recoded(items, options, measures, rounded)
         codes = [bytes(range(1 - packed.origin, 1 - packed.origin + len(o))) for o in options]
     if not packed.n_answering:
-        raise ValueError("X is wholly blank")
+        raise InputError("few_people", "X is wholly blank")
     right = _right(items, options) if items.answers else [0] * table.n_items
     n_offered = _count_offered(options, items.answers) if items.answers and table.labels else []
     return Choices(packed, options, codes, right, n_offered, measures, rounded, with_rare_words)
+
+
+def _drop_rare_words(items: Items, options: list[list[Label]]) -> list[int]:
+    """Takes them out of the `options`, and returns the items that had any.
+
+    Listed choices are not spared, since a codebook may have been made from these data.
+    """
+    changed = []
+    for item in items.table.labels:
+        if items.codebook.columns["kind"][item] != "choice":
+            continue
+        tally = items.table.tally(item)
+        rare = {o for o in options[item] if tally.get(o, 0) < LEAST_CHOOSING and may_identify(o)}
+        if not rare.isdisjoint(tally):
+            options[item] = [o for o in options[item] if o not in rare] or ["(other)"]
+            changed.append(item)
+    return changed
 
 
 def _options_of_ratings(items: Items, measures: list[int]) -> tuple[list[list[Label]], list[int]]:
@@ -176,7 +186,8 @@ def _recoded(
 
 
 def _right(items: Items, options: list[list[Label]]) -> list[int]:
-    answers, table = items.answers or [], items.table
+    answers = items.answers or []
+    table = items.table
     bits: list[int] = []
     for listed, run in groupby(options):
         keyed = answers[len(bits) : len(bits) + len(list(run))]

@@ -14,11 +14,14 @@ from .._arguments import listing, show
 from .._display import Displayed
 from .._output import FilePath
 from .._typing import Codes, MatrixLike, PerItem
+from ..errors import InputError
 from ..inputs.convert import column_names
 from ..inputs.labels import label, labels
 from .entry import COLUMNS, Entry, read_entry
 
 _LISTS = ("options", "blank", "answers")
+MISTYPED = 0.75
+"""How like one of the `COLUMNS` a heading must be, by difflib's ratio, to be taken for a slip."""
 
 
 def _is_known(cell: object) -> bool:
@@ -130,13 +133,11 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         InputError
             Where the data leave two readings, as an undeclared 99 among ratings does.
         """
-        from .dataset import FOR_ITEMS, Dataset
-        from .directions import with_directions
+        from .draft import infer  # It makes a dataset, which in turn holds a codebook.
 
         flags: dict[str, Any] = {"check": check, "blanks_are_omits": blanks_are_omits}
-        data = Dataset(X, None, codebook, blank, answers, scale=scale, options=options, **flags)
-        data.require(FOR_ITEMS)
-        return with_directions(data.items)
+        said = {"blank": blank, "scale": scale, "options": options, "answers": answers}
+        return infer(X, codebook=codebook, **said, **flags)
 
     @classmethod
     def from_frame(cls, frame: IntoDataFrame) -> Self:
@@ -161,30 +162,16 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         >>> ik.Codebook.from_frame(table)["q2"].direction
         -1
         """
-        names = column_names(frame)
-        if names is None:
-            raise ValueError(f"a codebook is a data frame with the columns {listing(COLUMNS)}")
-        headings = [str(name).strip().casefold() for name in names]
-        # A column of remarks is passed over, but not a heading that was mistyped.
-        for name in headings:
-            absent = [each for each in COLUMNS if each not in headings and each[0] == name[:1]]
-            if name not in COLUMNS and (meant := get_close_matches(name, absent, 1, 0.75)):
-                raise ValueError(
-                    f"the codebook has a column {name!r}: call it {meant[0]!r} if that is meant, "
-                    "or else something less like it"
-                )
-        if "item" not in headings or any(headings.count(name) > 1 for name in COLUMNS):
-            raise ValueError(
-                f"a codebook has the column 'item' and any of {listing(COLUMNS[1:])}, "
-                f"but this has {listing(names)}"
-            )
+        headings = _headings(column_names(frame))
         entries: dict[Hashable, Entry] = {}
         for number, cells in enumerate(nw.from_native(frame, eager_only=True).iter_rows(), 1):
             row = dict(zip(headings, cells, strict=True))
-            if label(item := row["item"]) is None:
-                raise ValueError(f"row {number} of the codebook names no item")
+            item = row["item"]
+            if label(item) is None:
+                raise InputError("codebook", f"row {number} of the codebook names no item")
             if item in entries:
-                raise ValueError(f"the codebook has item {show(item)} more than once")
+                problem = f"the codebook has item {show(item)} more than once"
+                raise InputError("duplicate", problem, item=item)
             entries[item] = read_entry(item, row)
         return cls.of(entries)
 
@@ -202,7 +189,7 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         Codebook
             With what the table says, and nothing inferred.
         """
-        from ..files.formats import read_texts, reading
+        from ..files.formats import read_texts, reading  # The readers are slow to import.
 
         with reading(path) as source:
             return cls.from_frame(read_texts(path, source))
@@ -237,3 +224,27 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
     def _display(self) -> tuple[str, pd.DataFrame]:
         table = self.to_frame().dropna(axis=1, how="all")
         return f"Codebook of {len(self)} items", table.where(table.notna(), "")
+
+
+def _headings(names: list[Hashable] | None) -> list[str]:
+    """A column of remarks is passed over, but not a heading that was mistyped."""
+    if names is None:
+        problem = f"a codebook is a data frame with the columns {listing(COLUMNS)}"
+        raise InputError("codebook", problem)
+    headings = [str(name).strip().casefold() for name in names]
+    for name in headings:
+        absent = [each for each in COLUMNS if each not in headings and each[0] == name[:1]]
+        meant = [] if name in COLUMNS else get_close_matches(name, absent, 1, MISTYPED)
+        if meant:
+            raise InputError(
+                "codebook",
+                f"the codebook has a column {name!r}: call it {meant[0]!r} if that is meant, "
+                "or else something less like it",
+            )
+    if "item" not in headings or any(headings.count(name) > 1 for name in COLUMNS):
+        raise InputError(
+            "codebook",
+            f"a codebook has the column 'item' and any of {listing(COLUMNS[1:])}, "
+            f"but this has {listing(names)}",
+        )
+    return headings

@@ -1,41 +1,34 @@
 """The one way from a caller's data to the core."""
 
 import warnings
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable
 from copy import copy, deepcopy
-from dataclasses import replace
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .._arguments import counted, flag, listing, several, show
+from .._arguments import counted, flag, listing, show
 from .._display import Displayed
 from .._output import FilePath
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
 from ..errors import Finding, InputError
-from ..inputs.convert import as_array, as_table, column_names
-from ..inputs.people import People, first_index
-from ..inputs.variables import Floats, Variable
-from .checks import ITEM_TOPICS, RULES, Rule, Topic
-from .checks.people import identical_rows
+from .checks import ITEM_TOPICS, OF_ANY_USE, Rule, Topic, rules_on
 from .codebook import Codebook
-from .declarations import NOTHING, ColumnNames, Declarations, declare
-from .items import Cells, Items, Trait
-from .roles import ROLES, Roles, set_aside, variable_of
+from .declarations import Declarations
+from .observations import Observations
+from .roles import Roles
 
 if TYPE_CHECKING:
     from ..files.source import Source
-    from .reading import ReadOptions
+    from .reader import ReadOptions
 
 FOR_ITEMS: tuple[Topic, ...] = ("items", "columns")
 FOR_A_KEY: tuple[Topic, ...] = (*FOR_ITEMS, "variables", "criterion")
 FOR_RELIABILITY: tuple[Topic, ...] = (*FOR_A_KEY, "copies")
 
 
-class Dataset(Displayed):
+class Dataset(Observations, Displayed):
     """People's responses, with what each column is. It goes wherever `X` and `y` do.
 
     Every call makes one from the `X` and `y` that it is given. Make it yourself to convert and
@@ -109,12 +102,12 @@ class Dataset(Displayed):
         blanks_are_omits: bool = False,
     ) -> None:
         if isinstance(X, Dataset):
-            raise ValueError("X is a dataset already")
+            raise InputError("argument", "X is a dataset already")
         lists = {"blank": blank, "answers": answers, "scale": scale, "options": options}
         lists = {name: _kept(given) for name, given in lists.items()}
         said = Declarations.of(codebook=codebook, not_shown=not_shown, form=form, **lists)
         roles = Roles(_kept(y), _kept(covariates), None, _kept(subgroups), _kept(groups))
-        self.vouched: Collection[str] = vouched_for(check, blanks_are_omits)
+        self.vouched = vouched_for(check, blanks_are_omits)
         self._build(_kept(X), roles, said, True)
         self.items  # noqa: B018  So that whatever breaks a declaration is refused here.
 
@@ -153,159 +146,21 @@ class Dataset(Displayed):
         >>> data.y.to_dict(), data.codebook["q2"].blank
         ({'a': 10.0, 'b': 14.0, 'c': 22.0}, (9,))
         """
-        from .reading import read_dataset  # The readers are slow to import.
+        from .reading import read_contents  # The readers are slow to import.
 
-        data = read_dataset(path, options)
+        given = {name: value for name, value in options.items() if value is not None}
+        vouched = vouched_for(given.get("check", True), given.get("blanks_are_omits", False))
+        data = cls.of(*read_contents(path, options), vouched=vouched)
         if not options.get("key"):
             data.items  # noqa: B018  As in the constructor.
         return data
 
-    @classmethod
-    def of(
-        cls,
-        X: Any,
-        roles: Roles,
-        said: Declarations = NOTHING,
-        borrow: bool = False,
-        n_jobs: int | None = None,
-        vouched: Collection[str] = (),
-    ) -> "Dataset":
-        """For a call's own use, without a copy. `X` may be a dataset, to which the rest is added.
-
-        With `borrow`, the core reads a large array in place: the result must not outlive the call.
-        """
-        if isinstance(X, Dataset):
-            return X._amended(roles, said)
-        data = cls.__new__(cls)
-        data.vouched = vouched
-        data._build(X, roles, said, borrow, n_jobs)
-        return data
-
-    def _build(
-        self, X: Any, roles: Roles, said: Declarations, borrow: bool, n_jobs: int | None = None
-    ) -> None:
-        self._roles, self._said, self._packing = roles, said, (borrow, n_jobs)
-        self._items: Items | None = None
-        names = column_names(X)
-        if names is None:
-            X = as_array(X)
-        every = range(X.shape[1]) if names is None else names
-        given, positions = set_aside(X, every, names is not None, roles, said.form)
-        raw = as_table(X, positions)
-        self.columns = ColumnNames(every, positions or range(len(every)), names is not None)
-        others = [name for variables in given.values() for name in variables]
-        declared = declare(said, self.columns, raw.names or every, others)
-        table = raw
-        if declared.blank or declared.more_blank:
-            table = raw.without(declared.blank, declared.more_blank)
-        self.cells = Cells(X, raw, table, declared)
-        index = raw.index
-        if index is None and (type(roles.y) is not np.ndarray or len(given) > 1):
-            index = first_index(raw.n_people, *given.values())
-        self.people = People(raw.n_people, index)
-        self.variables: dict[str, list[Variable]] = {role: [] for role in ROLES}
-        for role, variables in given.items():
-            for name, values in variables.items():
-                self.variables[role].append(variable_of(declared, role, name, values, self.people))
-        self.judged = 0
-        """Which of several criteria an estimate is for."""
-        self._found: dict[str, list[Finding]] = {}
-
-    def _amended(self, roles: Roles, said: Declarations) -> "Dataset":
-        known = {str(v.name) for role in ("covariates", "held") for v in self.variables[role]}
-        if known.issuperset(map(str, several(roles.held))):
-            roles = roles._replace(held=None)
-        roles = roles._replace(items=None)
-        if said is NOTHING and all(given is None for given in roles):
-            return self
-        data = copy(self)
-        data._build(self.cells.X, self._roles.amended(roles), self._said.amended(said), False)
-        if said is NOTHING and data.columns == self.columns:
-            data._items = self._items
-        data.judged = self.judged
-        return data
-
-    def judging(self, criterion: int | None) -> Self:
-        """The same data, for an estimate against one of the criteria, or against none."""
-        if criterion is None and not self.variables["criterion"]:
-            return self
-        self.items  # noqa: B018  The two share them.
-        data = copy(self)
-        data.judged = criterion or 0
-        if criterion is None:
-            data.variables = self.variables | {"criterion": []}
-            data._roles = self._roles._replace(y=None)
-        return data
-
-    def holding(self, names: Sequence[object]) -> Self:
-        """The same data, whose covariates are just those that a selector holds constant."""
-        known = {str(v.name): v for role in ("covariates", "held") for v in self.variables[role]}
-        data = self.judging(self.judged)
-        held = [known[name] for name in dict.fromkeys(map(str, names))]
-        data.variables = self.variables | {"covariates": held}
-        return data
-
-    def among(self, used: NDArray[np.bool_]) -> Self:
-        """Some people's responses alone, for the figures of a key without forms."""
-        X, raw, table, declared = self.cells
-        data = copy(self)
-        if not used.all():
-            kept = replace(table, values=table.values[used], index=None)
-            data.cells, data._items = Cells(X, raw, kept, declared), None
-            data.people = People(kept.n_people, None)
-        data.variables = {role: [] for role in ROLES}
-        return data
-
-    def compact(self) -> Self:
-        """The same data, for a job that scores them several times."""
-        data = copy(self)
-        data.cells = self.cells._replace(table=self.cells.table.compact())
-        return data
-
-    @property
-    def items(self) -> Items:
-        """Packed when first needed, since scoring has no need of it."""
-        if self._items is None:
-            self._items = Items(self.cells, *self._packing)
-        return self._items
-
-    @property
-    def criterion(self) -> Variable | None:
-        criteria = self.variables["criterion"]
-        return criteria[self.judged] if criteria else None
-
-    def target(self, ignored: Sequence[int] = (), criterion: Variable | None = None) -> Floats:
-        """A criterion, with NaN for anyone who answered nothing but the `ignored` items."""
-        criterion = criterion or self.criterion
-        if criterion is None:
-            raise ValueError("this requires y to be passed, but the target y is None")
-        answered = self.items.answering(ignored)
-        if answered is None or answered.all():
-            return criterion.values
-        return np.where(answered > 0, criterion.values, np.nan)
-
-    @property
-    def used(self) -> NDArray[np.bool_]:
-        """Who answered anything and, if there is a criterion, has one."""
-        if self.criterion is not None:
-            return ~np.isnan(self.target())
-        answered = self.items.answering()
-        return np.ones(len(self), bool) if answered is None else answered > 0
-
-    @cached_property
-    def repeats(self) -> NDArray[np.intp] | None:
-        """A number that identical rows share, if people seem to have been entered twice."""
-        y = None if self.criterion is None else self.criterion.values
-        return identical_rows(self.items.table, y, self.used)
-
     def found_by(self, rule: Rule) -> list[Finding]:
         """Each rule is run once."""
-        subject, found = (
-            (self.items, self.items.found) if rule.topic in ITEM_TOPICS else (self, self._found)
-        )
-        if rule.name not in found:
-            found[rule.name] = list(rule.find(subject))
-        return found[rule.name]
+        subject = self.items if rule.topic in ITEM_TOPICS else self
+        if rule.name not in subject.found:
+            subject.found[rule.name] = list(rule.find(subject))
+        return subject.found[rule.name]
 
     def require(
         self,
@@ -318,7 +173,7 @@ class Dataset(Displayed):
 
         Nothing matters about an item that is `excluded`, and one that is `included` is an item.
         """
-        for rule in _rules(topics, self.items.traits):
+        for rule in rules_on(topics, self.items.traits):
             if rule.settled_by in vouched or rule.settled_by in self.vouched:
                 continue
             for finding in self.found_by(rule):
@@ -328,10 +183,6 @@ class Dataset(Displayed):
                 if isinstance(finding, InputError):
                     raise copy(finding)
                 warnings.warn(copy(finding), stacklevel=2)
-
-    def require_one_criterion(self) -> None:
-        if len(self.variables["criterion"]) > 1:
-            raise ValueError("this takes one criterion at a time; estimate_validity takes several")
 
     @property
     def codebook(self) -> Codebook:
@@ -344,12 +195,12 @@ class Dataset(Displayed):
 
         A call raises the first error that bears on its result, and issues each such warning.
         """
-        rules = (
-            rule for rule in _rules(None, self.items.traits) if rule.settled_by not in self.vouched
-        )
         distinct: dict[tuple[str, Hashable, object], Finding] = {}
-        for finding in (finding for rule in rules for finding in self.found_by(rule)):
-            distinct.setdefault((finding.kind, finding.item, finding.value), copy(finding))
+        for rule in rules_on(OF_ANY_USE, self.items.traits):
+            if rule.settled_by in self.vouched:
+                continue
+            for finding in self.found_by(rule):
+                distinct.setdefault((finding.kind, finding.item, finding.value), copy(finding))
         return list(distinct.values())
 
     @property
@@ -388,27 +239,14 @@ class Dataset(Displayed):
         columns = {v.name: v.as_series(self.people.index) for v in self.variables[role]}
         return pd.DataFrame(columns) if columns else None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_items": None}
-
-    def __copy__(self) -> Self:
-        data = type(self).__new__(type(self))
-        vars(data).update(vars(self), _found={})
-        vars(data).pop("repeats", None)
-        return data
-
-    def __len__(self) -> int:
-        return self.people.n_people
-
     def _display(self) -> tuple[str, pd.DataFrame]:
         rows = [("items", listing(self.codebook, 5))]
         for role, variables in self.variables.items():
-            names = [show(v.name) if v.name is not None else "y" for v in variables]
-            rows += [(role, ", ".join(names))] if names else []
+            if names := ["y" if v.name is None else show(v.name) for v in variables]:
+                rows.append((role, ", ".join(names)))
         rows += [("finding", str(finding)) for finding in self.findings]
-        title = (
-            f"Dataset of {counted(len(self))} and {counted(len(self.codebook), 'item', 'items')}"
-        )
+        items = counted(len(self.codebook), "item", "items")
+        title = f"Dataset of {counted(len(self))} and {items}"
         return title, pd.DataFrame(rows, columns=["what", "which"])
 
 
@@ -421,12 +259,6 @@ def vouched_for(check: object, blanks_are_omits: object = False) -> tuple[str, .
         "blanks_are_omits": flag("blanks_are_omits", blanks_are_omits),
     }
     return tuple(name for name, is_vouched in flags.items() if is_vouched)
-
-
-@lru_cache
-def _rules(topics: tuple[Topic, ...] | None, traits: tuple[Trait, ...]) -> list[Rule]:
-    rules = [rule for rule in RULES if topics is None or rule.topic in topics]
-    return [rule for rule in rules if rule.needs is None or rule.needs in traits]
 
 
 def _kept(given: Any) -> Any:

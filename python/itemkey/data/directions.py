@@ -7,7 +7,10 @@ from ..inputs.variables import Floats
 from .codebook import Codebook
 from .items import Items
 
-LEAST_LOADING, STANDARD_ERRORS = 0.2, 3
+LEAST_LOADING = 0.2
+"""An item that loads less has too little to do with the scale to have a direction on it."""
+STANDARD_ERRORS = 3
+"""By which a loading must also stand from 0."""
 ENOUGH = 20_000
 """People, beyond whom a sample of them will do."""
 ONE_SCALE = 0.8
@@ -22,7 +25,8 @@ def with_directions(items: Items) -> Codebook:
     A direction in a codebook is taken as known. One that rested on chance would flatter every
     reliability, so doubtful ones are left for each fit to find among its own people.
     """
-    codebook, table = items.codebook, items.table
+    codebook = items.codebook
+    table = items.table
     directions = codebook.each("direction", 0)
     rated = {i: s for i, s in codebook.known("scale").items() if s[1] - s[0] <= _core.REACH}
     if len(rated) < 3:
@@ -37,7 +41,7 @@ def with_directions(items: Items) -> Codebook:
     chance = STANDARD_ERRORS / max(choices.n_answering, 1) ** 0.5
     clear = np.abs(loadings) > max(LEAST_LOADING, chance)
     if clear.mean() >= ONE_SCALE and _has_one_trait(ratings):
-        for item, sign in zip(rated, (clear * np.sign(loadings)).tolist(), strict=True):
+        for item, sign in zip(rated, np.where(clear, np.sign(loadings), 0).tolist(), strict=True):
             directions[item] = directions[item] or int(sign)
     return codebook.amended(direction=directions)
 

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .. import _core
-from .._arguments import listing, several
+from .._arguments import listing
 from ..inputs.table import Table
-from .dataset import Dataset
+from .content import areas_of_test
 from .forms import Shown
+from .observations import Observations
 
 CLAUDYS = "1-2-2-1"
 BY_ITEMS = "items"
@@ -51,7 +51,7 @@ class Congeneric(Division):
 
 
 def divide(items: Sequence[Hashable], split: str, content: Any, labels: Labels | None) -> Division:
-    areas = [] if content is None else _numbered(_areas(items, content))
+    areas = [] if content is None else _numbered(areas_of_test(content, items))
     return Division(PATTERNS[split], areas, labels)
 
 
@@ -70,7 +70,7 @@ def matched_halves(division: Division, table: Table, shown: Shown) -> Division:
     return Division([halves[i] for i in range(n_items) if i not in later_parts], [], labels)
 
 
-def declared_testlets(data: Dataset, items: Sequence[int] | None = None) -> Labels | None:
+def declared_testlets(data: Observations, items: Sequence[int] | None = None) -> Labels | None:
     """Of every item or of some, if the codebook declares any."""
     labels = data.cells.declared.codebook.columns.get("testlet")
     return labels if labels is None or items is None else [labels[item] for item in items]
@@ -102,14 +102,3 @@ def spelled_out(testlets: Mapping[Hashable, str]) -> str:
 def _numbered(areas: Sequence[Hashable]) -> list[int]:
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(area, len(numbers)) for area in areas]
-
-
-def _areas(items: Sequence[Hashable], content: Any) -> list[Any]:
-    if isinstance(content, Mapping | pd.Series):
-        named = {str(item): area for item, area in content.items()}
-        if lacking := [item for item in items if str(item) not in named]:
-            raise ValueError(f"content has no area for items {listing(lacking)}")
-        return [named[str(item)] for item in items]
-    if len(areas := several(content)) != len(items):
-        raise ValueError(f"content has {len(areas)} entries, but the test has {len(items)} items")
-    return areas

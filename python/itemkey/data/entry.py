@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .._arguments import checked_scale, choice, show
 from .._key_tables import SIGNS
+from ..errors import InputError
 from ..inputs.labels import Label, fold, from_cell, label, to_cell
 from ..inputs.spelling import places_among
 from ..inputs.text import option
@@ -109,36 +110,58 @@ class Entry:
 def read_entry(item: Hashable, row: Mapping[str, object]) -> Entry:
     """From a row that `Entry.cells` wrote, or that someone typed."""
     of = f"of item {show(item)}"
-    kind, content, wording = (as_text(row.get(name)) for name in ("kind", "content", "wording"))
+    kind = as_text(row.get("kind"))
     kind = kind and choice(f"the kind {of}", kind.casefold(), KINDS)
-    options, scale, is_open = from_cell(row.get("options"), commas=True), None, False
-    if len(options) == 1 and (ends := _RANGE.fullmatch(str(options[0]))):
-        scale = checked_scale(f"the options {of}", [float(ends[1]), float(ends[2])])
-        options, is_open = [], bool(ends[3])
+    options, scale, is_open = _valid_responses(of, row.get("options"))
     answers = from_cell(row.get("answers"))
     if answers and kind not in (None, "choice"):
-        raise ValueError(f"item {show(item)} has a right answer, so its kind must be 'choice'")
+        raise _mistake(item, f"item {show(item)} has a right answer, so its kind must be 'choice'")
     direction = label(row.get("direction"))
     if direction is not None and direction not in SIGNS:
-        raise ValueError(f"the direction {of} must be 1 or -1, not {show(direction)}")
-    blank, sign = from_cell(row.get("blank"), commas=True), SIGNS.get(direction)
-    if fold(str(item)) in TOTALS and not (kind or answers):
-        row = {**row, "points": None}
-    lists = tuple(options), tuple(blank), tuple(answers)
-    testlet, worth = as_text(row.get("testlet")), _worth(of, row)
-    return Entry(kind, scale, *lists, sign, content, wording, is_open, testlet, *worth)
+        raise _mistake(item, f"the direction {of} must be 1 or -1, not {show(direction)}")
+    withdrawn = fold(label(row.get("withdrawn")))
+    if withdrawn not in YES + NO:
+        raise _mistake(item, f"'withdrawn' {of} must be yes or no, not {show(withdrawn)}")
+    is_total = fold(str(item)) in TOTALS and not (kind or answers)
+    return Entry(
+        kind=kind,
+        scale=scale,
+        options=options,
+        blank=tuple(from_cell(row.get("blank"), commas=True)),
+        answers=tuple(answers),
+        direction=SIGNS.get(direction),
+        content=as_text(row.get("content")),
+        wording=as_text(row.get("wording")),
+        open_ended=is_open,
+        testlet=as_text(row.get("testlet")),
+        points=None if is_total else _points(item, row.get("points")),
+        withdrawn=withdrawn in YES,
+    )
 
 
-def _worth(of: str, row: Mapping[str, object]) -> tuple[float | None, bool]:
-    """The item's points, and whether it is withdrawn."""
-    points, withdrawn = label(row.get("points")), fold(label(row.get("withdrawn")))
+def _valid_responses(of: str, cell: object) -> tuple[tuple[Label, ...], Scale | None, bool]:
+    """The options that a cell lists, or else its scale and whether that is open at the top."""
+    options = from_cell(cell, commas=True)
+    ends = _RANGE.fullmatch(str(options[0])) if len(options) == 1 else None
+    if ends is None:
+        return tuple(options), None, False
+    return (), checked_scale(f"the options {of}", [float(ends[1]), float(ends[2])]), bool(ends[3])
+
+
+def _points(item: Hashable, cell: object) -> float | None:
+    points = label(cell)
+    if points is None:
+        return None
     if isinstance(points, str):
         points = option(points, ",")
-    if isinstance(points, str) or (points is not None and not 0 <= points < math.inf):
-        raise ValueError(f"the points {of} must be a number, 0 or more, not {show(points)}")
-    if withdrawn not in YES + NO:
-        raise ValueError(f"'withdrawn' {of} must be yes or no, not {show(withdrawn)}")
-    return None if points is None else float(points), withdrawn in YES
+    if isinstance(points, str) or not 0 <= points < math.inf:
+        problem = f"must be a number, 0 or more, not {show(points)}"
+        raise _mistake(item, f"the points of item {show(item)} {problem}")
+    return float(points)
+
+
+def _mistake(item: Hashable, problem: str) -> InputError:
+    return InputError("codebook", problem, item=item)
 
 
 def as_text(cell: object) -> str | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import listing, several, show
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, setting_error
 from ..inputs.convert import column_names
 from ..inputs.labels import Label, in_order, label, labels
 from ..inputs.table import Table
@@ -21,8 +21,14 @@ Shown = NDArray[np.bool_]
 
 LEAST_ANSWERING = 0.1
 """The share of a form's people who must answer an item for it to be on that form."""
-LEAST_COMMON, LEAST_COMMON_SHARE = 10, 0.05
-"""Two items are tied by so many people who saw both, or by this share of those who saw one."""
+FEWEST_PER_FORM = 3
+"""People, on average. A column with more values than that allows names something else."""
+MOST_STRAYS = 0.25
+"""The share of a person's answers that may be to items that are not on their form."""
+LEAST_COMMON = 10
+"""People who saw both of two items, for those to be tied."""
+LEAST_COMMON_SHARE = 0.05
+"""The share of those who saw one of them that will do instead."""
 TIED_AT_ONCE = 128
 """Items whose ties are followed together. All of them at once would need items by items."""
 
@@ -63,13 +69,17 @@ class FormDesign(NamedTuple):
         if self.column is None:
             return self
         codes, names = self.taken(X)
-        answered, known = ~table.blank(np.s_[:]), np.array(names, object)[codes]
-        if len(names) > max(table.n_people / 3, 1):
-            raise ValueError(f"the column {show(self.column)} has too many values to name forms")
-        forms, tried = {}, answered.any(axis=1)
+        answered = ~table.blank(np.s_[:])
+        known = np.array(names, object)[codes]
+        if len(names) > max(table.n_people / FEWEST_PER_FORM, 1):
+            problem = f"the column {show(self.column)} has too many values to name forms"
+            raise InputError("no_form", problem, item=self.column)
+        forms = {}
+        tried = answered.any(axis=1)
         for name in in_order(labels(list({*names}))):
-            own = answered[(known == str(name)) & tried]
-            forms[str(name)] = np.flatnonzero(own.sum(axis=0) > LEAST_ANSWERING * len(own)).tolist()
+            of_form = answered[(known == str(name)) & tried]
+            is_on_form = of_form.sum(axis=0) > LEAST_ANSWERING * len(of_form)
+            forms[str(name)] = np.flatnonzero(is_on_form).tolist()
         return self._replace(forms=forms)
 
     def shown(self, X: Any, raw: Table, table: Table, columns: Sequence[int]) -> Shown:
@@ -81,15 +91,19 @@ class FormDesign(NamedTuple):
             shown &= raw.blank(np.s_[:, items]) | ~raw.without(self.codes).blank(np.s_[:, items])
         if None in self.not_shown:
             shown &= ~raw.blank(np.s_[:, items])
-        if self.column is None:
-            return shown
+        if self.column is not None:
+            shown &= self._on_named_form(X, table, ~table.blank(np.s_[:, items]))
+        return shown
+
+    def _on_named_form(self, X: Any, table: Table, answered: Shown) -> Shown:
+        """The items of each person's form, and the few others that they may have answered."""
         codes, names = self.taken(X)
-        answered = ~table.blank(np.s_[:, items])
-        listed = np.zeros((len(names), shown.shape[1]), bool)
+        listed = np.zeros((len(names), answered.shape[1]), bool)
         for row, name in zip(listed, names, strict=True):
             row[self.forms.get(name or "", [])] = True
         strays = (answered & ~listed[codes]).sum(axis=1)
-        if (wrong := 4 * strays > answered.sum(axis=1)).any():
+        wrong = strays > MOST_STRAYS * answered.sum(axis=1)
+        if wrong.any():
             person = int(wrong.argmax())
             name = names[codes[person]]
             problem = (
@@ -98,15 +112,14 @@ class FormDesign(NamedTuple):
                 else f"has {show(name or '')} for a form, but the forms are {listing(self.forms)}"
             )
             raise InputError("wrong_form", f"{table.person(person)} {problem}", value=name)
-        shown &= listed[codes] | answered
-        return shown
+        return np.asarray(listed[codes] | answered)
 
 
 def declare_design(not_shown: object, form: Hashable) -> FormDesign | None:
     if not_shown is None and form is None:
         return None
     if not isinstance(form, str | int | None):
-        raise ValueError(f"form must be the name of a column of X, not {type(form).__name__}")
+        raise setting_error("form", f"must be the name of a column of X, not {type(form).__name__}")
     codes = tuple(dict.fromkeys(map(label, several(not_shown))))
     return FormDesign(codes, None if form is None else str(form), {})
 
@@ -144,7 +157,8 @@ def _untied(
     waiting = [first]
     apart[first] = False
     while waiting and apart.any():
-        some, waiting = waiting[:TIED_AT_ONCE], waiting[TIED_AT_ONCE:]
+        some = waiting[:TIED_AT_ONCE]
+        waiting = waiting[TIED_AT_ONCE:]
         both = (is_on[:, some].T * sizes) @ is_on
         least = np.clip(LEAST_COMMON_SHARE * np.maximum.outer(seen[some], seen), 1, LEAST_COMMON)
         reached = np.flatnonzero(apart & (both >= least).any(axis=0))

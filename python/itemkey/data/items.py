@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import show
-from ..errors import Argument, Finding, InputError
+from ..errors import Argument, Finding, InputError, setting_error
 from ..inputs.codes import REACH
 from ..inputs.labels import Label, identity, single
 from ..inputs.spelling import places_among
@@ -50,8 +50,11 @@ class Items:
     """
 
     def __init__(self, cells: Cells, borrow: bool, n_jobs: int | None) -> None:
-        declared, table = cells.declared, cells.table
-        self.cells, self.declared, self.n_jobs = cells, declared, n_jobs
+        declared = cells.declared
+        table = cells.table
+        self.cells = cells
+        self.declared = declared
+        self.n_jobs = n_jobs
         self.answers: Sequence[Answers] | None = declared.codebook.columns.get("answers")
         self.orders: dict[int, list[Label]] = {}
         """The options that were listed, by an argument or by a categorical's type."""
@@ -59,6 +62,8 @@ class Items:
         """What each check of the items alone has found."""
         self.choices: dict[bool, Any] = {}
         """The options as `choices.pack_options` has coded them."""
+        self.testlets: dict[tuple[int, ...], Sequence[str | None] | None] = {}
+        """What `testlets.known_testlets` has found, by the items' topics."""
         is_declared = not declared.codebook.columns.keys().isdisjoint(("kind", "scale", "options"))
         if is_declared or table.labels or table.categories:
             table = self._in_order(table)
@@ -68,21 +73,25 @@ class Items:
         except _core.ResponseError as error:
             raise table.explained(error) from None
         plain = None if table.labels else self.packed.plain_scale
-        self.traits: tuple[Trait, ...] = ("irregular",) if plain is None else ()
-        if self.answers:
-            self.traits += ("exam",)
-        elif plain is None or plain[0][0] <= 0:
-            self.traits += ("reaches zero",)
-        if declared.blank:
-            self.traits += ("blank codes",)
+        self.traits = self._traits(plain[0] if plain else None)
         self.shared_scale: Scale | None = None
         """That of every item, if it was inferred at a glance."""
         self._ranges: dict[Scale, Range | None] = {}
         if plain and not (is_declared or self.orders or self.answers):
             self.codebook = self._share(*plain)
-        else:
-            self._check_declared()
-            self.codebook = self._as_exam(self.answers) if self.answers else self._resolve()
+            return
+        if is_declared or self.orders:
+            self._check_scales()
+            self._check_options()
+        self.codebook = self._as_exam(self.answers) if self.answers else self._resolve()
+
+    def _traits(self, plain_scale: Scale | None) -> tuple[Trait, ...]:
+        traits: tuple[Trait, ...] = ("irregular",) if plain_scale is None else ()
+        if self.answers:
+            traits += ("exam",)
+        elif plain_scale is None or plain_scale[0] <= 0:
+            traits += ("reaches zero",)
+        return (*traits, "blank codes") if self.declared.blank else traits
 
     @cached_property
     def census(self) -> Census:
@@ -104,26 +113,28 @@ class Items:
 
     @cached_property
     def _seen(self) -> list[dict[Label, int]] | None:
-        if (choices := self.as_choices) is None:
+        choices = self.as_choices
+        if choices is None:
             return None
-        table, origin = self.table, choices.origin
-        decoded: dict[tuple[int, int], dict[Label, int]] = {}
-
-        def decode(item: int, mask: int) -> dict[Label, int]:
-            # Items mostly repeat their neighbours' responses.
-            if (alike := (mask, id(table.labels.get(item)))) not in decoded:
-                codes = (code for code in range(mask.bit_length()) if mask >> code & 1)
-                decoded[alike] = {table.response(item, origin + code): code for code in codes}
-            return decoded[alike]
-
+        table = self.table
         masks = choices.seen
+
+        def decode(item: int) -> dict[Label, int]:
+            codes = [code for code in range(masks[item].bit_length()) if masks[item] >> code & 1]
+            return {table.response(item, choices.origin + code): code for code in codes}
+
         if not table.labels and masks.count(masks[0]) == len(masks):
-            return [decode(0, masks[0])] * len(masks)
-        return [decode(item, mask) for item, mask in enumerate(masks)]
+            return [decode(0)] * len(masks)
+        # Items mostly repeat their neighbours' responses.
+        codings = [(mask, id(table.labels.get(item))) for item, mask in enumerate(masks)]
+        examples = {coding: item for item, coding in enumerate(codings)}
+        decoded = {coding: decode(item) for coding, item in examples.items()}
+        return [decoded[coding] for coding in codings]
 
     def given(self, items: Collection[int]) -> list[dict[Label, int]]:
         """For each of some items, the responses that were given, and any codes in `as_choices`."""
-        if (seen := self._seen) is None:
+        seen = self._seen
+        if seen is None:
             return [self.table.tally(item) for item in items]
         return seen if items == range(len(seen)) else [seen[item] for item in items]
 
@@ -166,7 +177,8 @@ class Items:
     @cached_property
     def pools(self) -> list[Pool]:
         """The items that share each scale that had to be inferred."""
-        census, judged = self.census, self.unsettled & self.census.whole
+        census = self.census
+        judged = self.unsettled & self.census.whole
         kinds, scales = (self.declared.codebook.known(name) for name in ("kind", "scale"))
         judged[[*scales, *(item for item, kind in kinds.items() if kind != "rating")]] = False
         return find_pools(census.low, census.high, judged, census.counts) if judged.any() else []
@@ -176,14 +188,16 @@ class Items:
         if self.shared_scale:
             accepted = self._ranges[self.shared_scale]
             return dict.fromkeys(range(len(items)), accepted) if accepted else {}
-        return {at: found for at, item in enumerate(items) if (found := self._range(item))}
+        return {place: found for place, found in enumerate(map(self._range, items)) if found}
 
     def _range(self, item: int) -> Range | None:
         if self.answers or self.is_settled(item) or not self.census.numeric[item]:
             return None
         if self.codebook.columns["kind"][item] == "choice":
             return None
-        scale, low, high = self.codebook.columns["scale"][item], self.census.low, self.census.high
+        scale = self.codebook.columns["scale"][item]
+        low = self.census.low
+        high = self.census.high
         if scale and self.declared.codebook[self.table.name(item)].open_ended:
             top = max(scale[1], float(high[item]))
             return Range(scale[0], 2 * top - scale[0] + 1, False, True)
@@ -192,7 +206,8 @@ class Items:
         return measure_range(*(scale or (float(low[item]), float(high[item]))))
 
     def _in_order(self, table: Table) -> Table:
-        said, blanks = self.declared.codebook, self.declared.codebook.each("blank", ())
+        said = self.declared.codebook
+        blanks = self.declared.codebook.each("blank", ())
         for item, order in (table.categories or {}).items():
             if order:
                 codes = places_among(blanks[item], order)
@@ -206,29 +221,37 @@ class Items:
         ranked = {}
         for item, order in self.orders.items():
             if len({*map(identity, order)}) < len(order):
-                raise ValueError(f"options repeats an option of item {table.items([item])}")
+                raise setting_error("options", f"repeats an option of item {table.items([item])}")
             is_ascending = str not in map(type, order) and order == sorted(order)
             is_rating = not self.answers and kinds[item] != "choice"
             if item in table.labels or (is_rating and not is_ascending):
                 ranked[item] = table.ranked(item, order)
         return table.with_columns(ranked)
 
-    def _check_declared(self) -> None:
-        """Refuse the first response that is outside a declared scale, or is no listed option."""
-        table, said = self.table, self.declared.codebook
-        is_open = said.known("open_ended")
-        for item, scale in said.known("scale").items():
+    def _check_scales(self) -> None:
+        """Refuse the first response that is outside a declared scale."""
+        table = self.table
+        is_open = self.declared.codebook.known("open_ended")
+        for item, scale in self.declared.codebook.known("scale").items():
             low = min(scale[0], single(scale[0]))
             high = np.inf if item in is_open else max(scale[1], single(scale[1]))
-            if self.census.low[item] < low or self.census.high[item] > high:
-                values = table.floats(np.s_[:, item])
-                if item not in table.labels and (outside := (values < low) | (values > high)).any():
-                    problem = f"lies outside the scale {show(scale[0])} to {show(scale[1])}"
-                    raise table.unknown(int(outside.argmax()), item, problem)
-        listed = [item for item in self.orders if item not in table.labels]
-        for item, given in zip(listed, self.given(listed) if listed else (), strict=True):
+            goes_outside = self.census.low[item] < low or self.census.high[item] > high
+            if item in table.labels or not goes_outside:
+                continue
+            values = table.floats(np.s_[:, item])
+            outside = (values < low) | (values > high)
+            if outside.any():
+                problem = f"lies outside the scale {show(scale[0])} to {show(scale[1])}"
+                raise table.unknown(int(outside.argmax()), item, problem)
+
+    def _check_options(self) -> None:
+        """Refuse the first number that is no listed option. Ranking has checked the words."""
+        listed = [item for item in self.orders if item not in self.table.labels]
+        if not listed:
+            return
+        for item, given in zip(listed, self.given(listed), strict=True):
             if None in places_among(self.orders[item], given):
-                table.ranked(item, self.orders[item])
+                self.table.ranked(item, self.orders[item])  # This raises the error.
 
     def _share(self, scale: Scale, first_counts: list[int]) -> Codebook:
         self.shared_scale = scale
@@ -236,7 +259,8 @@ class Items:
         if accepted:  # The first few people have not shown both ends to be well used.
             everything = Pool(*scale, np.arange(self.table.n_items))
             accepted = scale_range(scale, everything.totals(self.census.counts), scale)
-        self._ranges[scale], n_items = accepted, self.table.n_items
+        self._ranges[scale] = accepted
+        n_items = self.table.n_items
         inferred: dict[str, Any] = {"kind": ["rating"] * n_items, "scale": [scale] * n_items}
         if accepted and accepted.open_above:
             inferred["open_ended"] = [True] * n_items
@@ -244,7 +268,8 @@ class Items:
 
     def _as_exam(self, answers: Sequence[Answers]) -> Codebook:
         every = range(self.table.n_items)
-        given, marked = self.given(every), hand_marked(self.declared.codebook)
+        given = self.given(every)
+        marked = hand_marked(self.declared.codebook)
         if marked:
             given = [{} if item in marked else responses for item, responses in enumerate(given)]
         options = pool_options(given, answers)
@@ -258,29 +283,36 @@ class Items:
                 options[item] = list(range(int(low), int(high) + 1))
         for item, order in self.orders.items():
             options[item] = order
-        kinds, scales = ["choice"] * len(every), [None] * len(every)
+        kinds = ["choice"] * len(every)
+        scales = [None] * len(every)
         for item in marked:
-            kinds[item], options[item] = "number", []
+            kinds[item] = "number"
+            options[item] = []
             scales[item] = self.declared.codebook.columns["scale"][item]
         return self.declared.codebook.amended(kind=kinds, options=options, scale=scales)
 
     def _resolve(self) -> Codebook:
-        said, table = self.declared.codebook, self.table
-        kinds, scales, is_open = said.each("kind"), said.each("scale"), said.each("open_ended")
+        said = self.declared.codebook
+        table = self.table
+        kinds = said.each("kind")
+        scales = said.each("scale")
+        is_open = said.each("open_ended")
         options: list[list[Label] | None] = [None] * table.n_items
         for item, scale in self._infer_scales().items():
             accepted = self._ranges.get(scale)
-            scales[item], is_open[item] = scale, bool(accepted and accepted.open_above)
-        unlisted = [i for i in table.labels if i not in self.orders]
-        unlisted += [i for i, k in enumerate(kinds) if k == "choice" and i not in self.orders]
-        unlisted = sorted(set(unlisted))
+            scales[item] = scale
+            is_open[item] = bool(accepted and accepted.open_above)
+        choices = {*table.labels, *(item for item, kind in enumerate(kinds) if kind == "choice")}
+        unlisted = sorted(choices - self.orders.keys())
         pooled = pool_options(self.given(unlisted)) if unlisted else []
         for item, pool in zip(unlisted, pooled, strict=True):
-            kinds[item], options[item] = "choice", pool
+            kinds[item] = "choice"
+            options[item] = pool
         for item, order in self.orders.items():
             kinds[item] = kinds[item] if kinds[item] == "choice" else "rating"
             ends = as_scale(order) if kinds[item] == "rating" else None
-            scales[item], options[item] = (scales[item] or ends, None) if ends else (None, order)
+            scales[item] = (scales[item] or ends) if ends else None
+            options[item] = None if ends else order
         for item, kind in said.known("kind").items():
             is_bare = kind == "rating" and not (scales[item] or options[item])
             if is_bare and self.census.low[item] < self.census.high[item]:
@@ -303,7 +335,7 @@ class Items:
             # One slip must not lengthen every item's scale, and so shift every reversed rating.
             for side in -1, 1:
                 if odd := slips(census.counts, pool, side):
-                    usual = pool.low + (side < 0), pool.high - (side > 0)
+                    usual = (pool.low + 1, pool.high) if side < 0 else (pool.low, pool.high - 1)
                     scales |= dict.fromkeys({*pool.items.tolist()} - {*odd}, usual)
                     within = totals[1:] if side < 0 else totals[:-1]
                     self._ranges[usual] = scale_range(usual, within, usual)

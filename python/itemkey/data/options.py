@@ -11,6 +11,7 @@ from ..inputs.spelling import places_among
 from .entry import Scale
 
 MOST_OPTIONS = 126
+"""The core holds an option's code in a byte, and an item's right options in 128 bits."""
 MOST_LETTERS = 6
 """More would have more sets than an item can have options."""
 
@@ -54,29 +55,36 @@ def pool_options(
         return [in_order(responses) for responses in given[:1]] * len(given)
     spelled = {identity(response): response for responses in given for response in responses}
     known = list(spelled.values())
-    signs = [frozenset(spelled[identity(r)] for r in responses) for responses in given]
+    codings = [frozenset(spelled[identity(r)] for r in responses) for responses in given]
     for item, answers in enumerate(right or ()):
-        if not signs[item].issuperset(each_answer(answers)):
+        if not codings[item].issuperset(each_answer(answers)):
             places = places_among(known, each_answer(answers))
-            signs[item] |= {known[place] for place in places if place is not None}
+            codings[item] |= {known[place] for place in places if place is not None}
+    pool_of = _join(set(codings))
+    # An answer that only some other coding has is a mistake, and must not pass for an option.
+    chosen: dict[int, set[Label]] = {pool: set() for pool in pool_of.values()}
+    for coding, responses in zip(codings, given, strict=True):
+        chosen[pool_of[coding]].update(spelled[identity(response)] for response in responses)
+    ordered = {pool: in_order(options) for pool, options in chosen.items()}
+    return [ordered[pool_of[coding]] for coding in codings]
+
+
+def _join(codings: set[frozenset[Label]]) -> dict[frozenset[Label], int]:
+    """The number of the pool that each set of responses joins, taking the largest sets first."""
     pools: list[set[Label]] = []
-    joined = {}
-    for sign in sorted(set(signs), key=lambda sign: (-len(sign), sorted(map(repr, sign)))):
+    pool_of = {}
+    for coding in sorted(codings, key=lambda each: (-len(each), sorted(map(repr, each)))):
         near = (
             place
             for place, pool in enumerate(pools)
-            if 2 * len(sign & pool) >= len(sign) and len(sign | pool) <= MOST_OPTIONS
+            if 2 * len(coding & pool) >= len(coding) and len(coding | pool) <= MOST_OPTIONS
         )
-        joined[sign] = place = next(near, len(pools))
+        place = next(near, len(pools))
         if place == len(pools):
             pools.append(set())
-        pools[place] |= sign
-    # An answer that only some other coding has is a mistake, and must not pass for an option.
-    chosen: list[set[Label]] = [set() for _ in pools]
-    for sign, responses in zip(signs, given, strict=True):
-        chosen[joined[sign]].update(spelled[identity(response)] for response in responses)
-    ordered = [in_order(pool) for pool in chosen]
-    return [ordered[joined[sign]] for sign in signs]
+        pools[place] |= coding
+        pool_of[coding] = place
+    return pool_of
 
 
 def points_of(scale: Scale, given: Collection[Label]) -> list[Label]:
@@ -113,7 +121,8 @@ def have_an_order(options: Sequence[Label]) -> bool:
 
 def as_scale(options: Sequence[Label]) -> Scale | None:
     """The ends of options that are the whole numbers between them."""
-    if len(options) < 2 or type(first := options[0]) is not int:
+    first = options[0] if len(options) >= 2 else None
+    if type(first) is not int:
         return None
     last = first + len(options) - 1
     return (float(first), float(last)) if list(options) == list(range(first, last + 1)) else None

@@ -32,7 +32,8 @@ def with_marks(codebook: Codebook, optional: set[int]) -> Codebook:
     """An item with points and no right answer holds marks, from 0 to its points."""
     kinds, scales, options = map(codebook.each, ("kind", "scale", "options"))
     answers: list[object] = codebook.columns.get("answers") or [[] for _ in kinds]  # type: ignore[assignment]
-    is_open, withdrawn = codebook.each("open_ended"), codebook.known("withdrawn")
+    is_open = codebook.each("open_ended")
+    withdrawn = codebook.known("withdrawn")
     blanks = codebook.each("blank", ())
     if "answers" not in codebook.columns and ("number" not in kinds or len(optional) < len(kinds)):
         raise InputError(
@@ -45,7 +46,9 @@ def with_marks(codebook: Codebook, optional: set[int]) -> Codebook:
         is_marked = kinds[item] == "number" or (answers[item] == [] and item not in withdrawn)
         if is_marked and points:
             check_no_blank_is_a_mark(codebook.names[item], points, blanks[item])
-            kinds[item], scales[item], answers[item] = "number", (0.0, points), []
+            kinds[item] = "number"
+            scales[item] = (0.0, points)
+            answers[item] = []
             options[item] = is_open[item] = None
         elif is_marked:
             kinds[item] = "choice"

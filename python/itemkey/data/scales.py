@@ -23,6 +23,11 @@ CLOSED_IF_LONG = 20
 CLOSED_BESIDE_LONGER = 40
 """The same where other items go further, since these may be the ones that happened not to."""
 
+SLIP_EDGE = 50
+"""Responses that a scale would have had on its last point, for a few there to be slips."""
+SLIP_EDGE_PER_CELL = 25
+"""And so many more for each response that is there."""
+
 Counts = NDArray[np.int64]
 """Items by the points from -`REACH` to `REACH`."""
 
@@ -84,8 +89,10 @@ def find_pools(
         new = Pool(first, last, np.flatnonzero(judged & (spans == complex(first, last))))
         fitting = (pool for pool in reversed(pools) if _can_share(counts, pool, new))
         # The shortest scale that holds them is the likeliest.
-        if pool := min(fitting, key=lambda p: max(p.high, last) - min(p.low, first), default=None):
-            pool.low, pool.high = min(pool.low, first), max(pool.high, last)
+        pool = min(fitting, key=lambda p: max(p.high, last) - min(p.low, first), default=None)
+        if pool:
+            pool.low = min(pool.low, first)
+            pool.high = max(pool.high, last)
             pool.items = np.concatenate([pool.items, new.items])
         elif last > first and (last - first <= REACH or len(new.items) >= 3):
             pools.append(new)
@@ -115,7 +122,8 @@ def _ends_there(counts: Counts, short: Pool, long: Pool, side: int) -> bool:
     """Whether more items stop at `short`'s high (or low) end than would by chance."""
     counts = counts[np.concatenate([short.items, long.items]), ::side]
     end = REACH + int(short.high if side > 0 else -short.low)
-    n_short, reached = len(short.items), counts[:, end:].sum(axis=1)
+    n_short = len(short.items)
+    reached = counts[:, end:].sum(axis=1)
     # Of those who get this far, the share who go on: that on the longer items, or less where an
     # item's own answers are thinning out. It is halved, since items differ and tails steepen.
     onward = counts[n_short:, end + 1 :].sum() / max(reached[n_short:].sum(), 1)
@@ -135,7 +143,7 @@ def slips(counts: Counts, pool: Pool, side: int) -> list[int]:
     # One item may go further as often as it likes: the others show the edge.
     judged = Pool(pool.low, pool.high, pool.items[~reach]) if reach.sum() == 1 else pool
     n_odd, at_end, next_to_end = judged.totals(counts)[::-side][:3]
-    is_odd = expected_beyond(at_end, next_to_end, 1) >= 50 + 25 * n_odd
+    is_odd = expected_beyond(at_end, next_to_end, 1) >= SLIP_EDGE + SLIP_EDGE_PER_CELL * n_odd
     return list(pool.items[reach].tolist()) if is_odd else []
 
 
@@ -155,13 +163,15 @@ def scale_range(scale: Scale, totals: Sequence[int], span: Scale) -> Range | Non
     low, high = scale
     width = high - low
     # A count may go well past its highest value so far. A scale from 1 is no count.
-    top = high if is_closed_above else high + 1 if low >= 1 else high + width + 1
+    top = high
+    if not is_closed_above:
+        top = high + 1 if low >= 1 else high + width + 1
     if is_closed_below:
         return Range(low, top, False, True)
     if low < 0 or (low == 0 and high <= 3):  # The scale may run as far below 0 as above.
         return Range(min(low, -high) - width - 1, top, True, not is_closed_above)
     starts_at_one = low >= 1 and is_closed_above and high <= 7
-    found = Range(float(starts_at_one), top, False, not is_closed_above)
+    found = Range(1.0 if starts_at_one else 0.0, top, False, not is_closed_above)
     return None if found == (low, high, False, False) else found
 
 

@@ -81,7 +81,8 @@ class Table:
     def blank(self, cells: Any) -> NDArray[np.bool_]:
         """Which of `values[cells]` are no answer."""
         values = self.values[cells]
-        return np.asarray(np.isnan(values) | _is_among(values, self.blanks))
+        is_code = _is_among(values, self.blanks)
+        return np.asarray(is_code | np.isnan(values) if values.dtype.kind == "f" else is_code)
 
     def floats(self, cells: Any) -> NDArray[np.float64]:
         """`values[cells]`, with NaN for a blank."""

@@ -76,6 +76,11 @@ class Variable(NamedTuple):
         return pd.Series(categories, index, name=self.name)
 
 
+def no_criterion(subject: str | Argument = "this") -> InputError:
+    """In the words that scikit-learn's checks look for."""
+    return InputError("criterion", subject, " requires y to be passed, but the target y is None")
+
+
 def varies(values: Floats) -> bool:
     """Whether they differ, among enough people for a correlation."""
     low, high, n_blank = _core.extent(values)

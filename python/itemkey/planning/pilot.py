@@ -14,8 +14,9 @@ from sklearn.covariance import ledoit_wolf
 from .._arguments import several
 from ..builders.base import KeyBuilder
 from ..builders.binding import bind, prepare
-from ..builders.constraints import read_content, read_directions
+from ..builders.constraints import read_directions
 from ..builders.selector import ItemSelector
+from ..data.content import read_content
 from ..data.dataset import Dataset
 from ..data.roles import Roles
 from ..errors import InputError

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from .._arguments import listing, several, show
-from ..builders.constraints import read_content
 from ..builders.selector import ItemSelector
 from ..builders.weighter import OptionWeighter
+from ..data.content import read_content
 from ..data.dataset import Dataset
 from ..inputs.labels import is_by_column
 from .findings import MOST_NAMED

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,7 @@ from ...errors import Argument, Finding, InputError
 from ...inputs.table import Table
 from ..forms import Shown
 from ..items import Items
-
-if TYPE_CHECKING:
-    from ..dataset import Dataset
+from ..observations import Observations
 
 ENOUGH = 20
 """People, for a sample to show its design."""
@@ -24,27 +22,37 @@ WELL_TAKEN = 16
 """People on a form, for a gap of two items between them and the others to set them apart."""
 MANY = 30
 """People who would not all skip one page by accident."""
-MANY_OF_FEW, MANY_OF_ALL = 0.2, 0.05
-"""The share that is as telling in a small sample, and the share that it takes in a large one."""
-SHORTEST_BLOCK, LEAST_BLOCK_SHARE = 3, 0.1
-"""Items, and the share of the test. Fewer may be hard questions that the same people pass over."""
+MANY_OF_FEW = 0.2
+"""The share that is as telling in a small sample."""
+MANY_OF_ALL = 0.05
+"""The share that it takes in a large one."""
+SHORTEST_BLOCK = 3
+"""Items. Fewer may be hard questions that the same people pass over."""
+LEAST_BLOCK_SHARE = 0.1
+"""The same, as a share of the test."""
 LONGEST_PAGE = 0.2
 """The share of a test that a few people may skip together, without having had a shorter form."""
 MOST_BLANK = 0.7
 """The share of all responses, above which people cannot have been shown every item."""
-QUOTA_VARIANCE, LEAST_QUOTA_BLANK = 0.25, 0.1
+QUOTA_VARIANCE = 0.25
 """A quota leaves people's counts of blanks under this share of the variance that independent omits
-would give. With a smaller share of blanks than the second, the counts cannot vary much anyway."""
+would give."""
+LEAST_QUOTA_BLANK = 0.1
+"""With a smaller share of blanks, those counts cannot vary much anyway."""
 MOST_NEARLY = 0.1
 """People who lack nearly all of a block, for each who lacks it all. More, and it has no edge."""
-MOST_BLANK_BESIDE, USUAL_BLANK_BESIDE = 0.7, 0.4
-"""The share of a form's people who omit any one of its items, and the mean of those shares. More,
-and they simply answer little."""
-N_SAMPLED, N_PATTERNS = 2000, 24
-"""People, and their patterns of blanks, that are searched for a block. These bound the time."""
-PATCHY_PER_ALIKE, MOST_ALIKE = 25, 40
-"""A block is sought among one in so many of those with blanks, so that each of 25 forms can show,
-and among no more than the second, who are enough to cancel each other's omits."""
+MOST_BLANK_BESIDE = 0.7
+"""The share of a form's people who omit any one of its items. More, and they answer little."""
+USUAL_BLANK_BESIDE = 0.4
+"""The same, for the mean of those shares."""
+N_SAMPLED = 2000
+"""People who are searched for a block. This bounds the time."""
+N_PATTERNS = 24
+"""Their patterns of blanks that are tried, for the same reason."""
+PATCHY_PER_ALIKE = 25
+"""A block is sought among one in so many of those with blanks, so that as many forms can show."""
+MOST_ALIKE = 40
+"""People among whom it is sought. So many are enough to cancel each other's omits."""
 UNSEEN_CHANCE = 1e-4
 """The chance, at most, that a subgroup would leave any item wholly blank by omitting."""
 
@@ -56,8 +64,10 @@ _REMEDIES = (
     " to name the column of forms; if everyone saw every item, say so with ",
     Argument("blanks_are_omits", True),
 )
-_HARM = "as in a booklet design, where people would be marked wrong on items that their form never "
-_HARM += "showed: "
+_HARM = (
+    "as in a booklet design, where people would be marked wrong on items that their form never "
+    "showed: "
+)
 
 
 class UnshownBlock(NamedTuple):
@@ -69,7 +79,8 @@ class UnshownBlock(NamedTuple):
 
 def booklets(items: Items) -> Iterator[Finding]:
     """Blanks that follow a design, which nothing has declared."""
-    if (answered := items.answering()) is not None:
+    answered = items.answering()
+    if answered is not None:
         shown = items.forms[1] if items.forms else None
         yield from find_booklets(items.table, answered, range(items.table.n_items), shown)
 
@@ -101,11 +112,8 @@ def find_booklets(
         rows = np.random.default_rng(0).choice(rows, N_SAMPLED, replace=False)
     blanks = table.blank(rows)[:, columns] & (shown is None or shown[rows])
     is_asked = is_narrowed | ~blanks.all(axis=0)
-    blanks, asked = blanks[:, is_asked], np.array(columns)[is_asked]
-    shares = blanks.mean(axis=0)
-    # Omitting differs from person to person. A quota of items does not.
-    is_even = blanks.sum(axis=1).var() < QUOTA_VARIANCE * np.sum(shares * (1 - shares))
-    is_quota = is_even and shares.mean() > LEAST_QUOTA_BLANK
+    blanks = blanks[:, is_asked]
+    asked = np.array(columns)[is_asked]
     blocks = list(_blocks(blanks, math.ceil(page) if are_few else least))
     if blocks:
         longest = max(blocks, key=lambda block: block.items.sum()).items
@@ -116,7 +124,16 @@ def find_booklets(
         if n_people >= many or longest.mean() > LONGEST_PAGE:
             yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
             return
-    if n_answering >= MANY and not is_narrowed and (is_quota or shares.mean() > MOST_BLANK):
+    if n_answering >= MANY and not is_narrowed:
+        yield from _quotas(blanks)
+
+
+def _quotas(blanks: Shown) -> Iterator[Finding]:
+    """Each person had only some of the items, drawn for them alone."""
+    shares = blanks.mean(axis=0)
+    # Omitting differs from person to person. A quota of items does not.
+    is_even = blanks.sum(axis=1).var() < QUOTA_VARIANCE * np.sum(shares * (1 - shares))
+    if (is_even and shares.mean() > LEAST_QUOTA_BLANK) or shares.mean() > MOST_BLANK:
         found = f"each person left about {shares.mean():.0%} of the items blank"
         yield InputError("booklets", f"{found}, {_HARM}", *_REMEDIES)
 
@@ -136,7 +153,8 @@ def _blocks(blanks: Shown, least: int) -> Iterator[UnshownBlock]:
     for overlap in overlaps[(overlaps >= least).sum(axis=1) >= n_alike]:
         alike = np.argpartition(counts - 2 * overlap, n_alike - 1)[:n_alike]
         block = np.logical_and.reduce(blanks[alike])
-        if not least <= (size := block.sum()) < len(block):
+        size = block.sum()
+        if not least <= size < len(block):
             continue
         given = size - cells @ block.astype(np.float32)
         had_form = given == 0
@@ -149,12 +167,14 @@ def _blocks(blanks: Shown, least: int) -> Iterator[UnshownBlock]:
             yield UnshownBlock(block, had_form)
 
 
-def unseen(data: "Dataset") -> Iterator[Finding]:
+def unseen(data: Observations) -> Iterator[Finding]:
     """Items that nobody in a subgroup answered, though the others mostly did."""
     if not data.variables["subgroups"]:
         return
-    items, table = data.items, data.items.table
-    if (answered := items.answering()) is None:
+    items = data.items
+    table = data.items.table
+    answered = items.answering()
+    if answered is None:
         return
     doubtful = [
         (variable, place, group)
@@ -168,7 +188,8 @@ def unseen(data: "Dataset") -> Iterator[Finding]:
     shown = (answered > 0)[:, None] & (items.forms[1] if items.forms else True)
     given = ~table.blank(np.s_[:])
     shown = np.broadcast_to(shown, given.shape)
-    n_given, n_shown = given.sum(axis=0), shown.sum(axis=0)
+    n_given = given.sum(axis=0)
+    n_shown = shown.sum(axis=0)
     for variable, place, group in doubtful:
         members = variable.values == place
         is_blank = ~given[members].any(axis=0) & (n_given > 0)
@@ -177,7 +198,8 @@ def unseen(data: "Dataset") -> Iterator[Finding]:
         size = shown[members].sum(axis=0)
         omitting = 1 - n_given / (n_shown - size + 2).clip(n_given + 1)
         chance = omitting**size * table.n_items * len(variable.labels or ())
-        if (found := is_blank & (size >= FEWEST) & (chance < UNSEEN_CHANCE)).any():
+        found = is_blank & (size >= FEWEST) & (chance < UNSEEN_CHANCE)
+        if found.any():
             lacking = table.items(np.flatnonzero(found).tolist())
             problem = f"nobody in the subgroup {show(group)} answered items {lacking}, {_HARM}"
             yield InputError("booklets", problem, *_REMEDIES, value=group)

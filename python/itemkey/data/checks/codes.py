@@ -22,8 +22,10 @@ WELL_USED = 4
 """People on each side of a point that nobody gave, for the item to skip that point by design."""
 STANDARD_ERRORS = 3.5
 """By which those who gave the lowest value must stand above those who gave the next."""
-MOST_PEOPLE, MOST_ITEMS = 1000, 48
+MOST_PEOPLE = 1000
 """In the sample that shows how the lowest value behaves."""
+MOST_ITEMS = 48
+"""In that sample."""
 CLUSTERED = 3
 """Times the variance of people's counts that independent answers would give."""
 LEAST_CLUSTERED = 30
@@ -38,9 +40,10 @@ LOWEST_TOP = 3
 """A scale that ends sooner would leave too few ratings to judge its lowest value by."""
 FEWEST_FOR_RUNS = 6
 """Items. A few counts, as of babies, children and teenagers, are often 0 together."""
-LEAST_EXPECTED, EXPECTED_PER_LONE = 20, 25
-"""Lowest ratings that a scale would have had, if it went so far, and more for each that stands
-alone. Only then do runs of them show people who dropped out."""
+LEAST_EXPECTED = 20
+"""Lowest ratings that a scale would have had if it went so far, for runs to show dropping out."""
+EXPECTED_PER_LONE = 25
+"""And so many more for each that stands alone."""
 LAST_FIRST_LETTER = "E"
 """Unlike M and F for sex, or F, G, H, J, K on alternate items, options start from A or near it."""
 USUAL_LETTERS = 7
@@ -62,7 +65,8 @@ def far(items: Items) -> Iterator[Finding]:
 
 def past_a_gap(items: Items) -> Iterator[Finding]:
     """A value past a gap, beside a short scale whose end is well used."""
-    census, judged = items.census, items.unsettled & items.census.whole
+    census = items.census
+    judged = items.unsettled & items.census.whole
     counts = census.counts * judged[:, None]
     n_runs = np.count_nonzero(np.diff(counts > 0, prepend=False, append=False), axis=1) // 2
     is_beyond = (census.low < -REACH) | (census.high > REACH)
@@ -70,10 +74,12 @@ def past_a_gap(items: Items) -> Iterator[Finding]:
         item: census.tally(item)
         for item in np.flatnonzero((n_runs > 1) | (is_beyond & (n_runs > 0))).tolist()
     }
-    low, high = census.low.copy(), census.high.copy()
+    low = census.low.copy()
+    high = census.high.copy()
     for item, tally in tallies.items():
         kept = before_gaps(tally).values
-        low[item], high[item] = kept[0], kept[-1]
+        low[item] = kept[0]
+        high[item] = kept[-1]
     if (low == census.low).all() and (high == census.high).all():
         return
     counts *= (low[:, None] <= POINTS) & (high[:, None] >= POINTS)
@@ -139,7 +145,8 @@ def _comes_in_runs(ratings: NDArray[np.float32], low: float) -> bool:
 def _stands_too_high(ratings: NDArray[np.float32], low: float) -> bool:
     """Whether those who gave the lowest value stand higher, by their other answers, than those
     who gave the next. A true lowest rating goes with the lowest standing."""
-    is_lowest, is_next = ratings == low, ratings == low + 1
+    is_lowest = ratings == low
+    is_next = ratings == low + 1
     is_given = ~np.isnan(ratings)
     ratings = np.where(is_given, ratings, 0)
     centred = (ratings - ratings.sum(axis=0) / is_given.sum(axis=0).clip(1)) * is_given
@@ -148,7 +155,8 @@ def _stands_too_high(ratings: NDArray[np.float32], low: float) -> bool:
     np.fill_diagonal(related, 0)
     standing = standard @ (related * np.abs(related))
     standing /= standing.std(axis=0).clip(1e-9)
-    n_lowest, n_next = is_lowest.sum(axis=0), is_next.sum(axis=0)
+    n_lowest = is_lowest.sum(axis=0)
+    n_next = is_next.sum(axis=0)
     gaps = (standing * is_lowest).sum(axis=0) / n_lowest.clip(1)
     gaps -= (standing * is_next).sum(axis=0) / n_next.clip(1)
     weights = n_lowest * n_next / (n_lowest + n_next).clip(1)
@@ -157,7 +165,9 @@ def _stands_too_high(ratings: NDArray[np.float32], low: float) -> bool:
 
 def above_the_scale(items: Items) -> Iterator[Finding]:
     """A few ratings one point past a sharp edge."""
-    for pool in () if items.answers else items.pools:
+    if items.answers:
+        return
+    for pool in items.pools:
         if odd := _rare_slips(items, pool, 1):
             top = int(pool.high)
             yield InputWarning(
@@ -173,7 +183,8 @@ def above_the_scale(items: Items) -> Iterator[Finding]:
 
 def _rare_slips(items: Items, pool: Pool, side: int) -> list[int]:
     """One item that often goes past the edge has a scale of its own, or is a count."""
-    odd, end = slips(items.census.counts, pool, side), pool.high if side > 0 else pool.low
+    odd = slips(items.census.counts, pool, side)
+    end = pool.high if side > 0 else pool.low
     return [] if len(odd) == 1 and items.table.holds(odd[0], [end]).mean() >= RARE else odd
 
 
@@ -190,7 +201,8 @@ def marks(items: Items) -> Iterator[Finding]:
         if is_lettered and starts_early and len(words - letters) <= MOST_MARKS:
             later = ascii_uppercase[USUAL_LETTERS:]
             unused = next((each for each in later if each not in responses), "Z")
-            words, distant = words - letters, {letter for letter in letters if letter > unused}
+            words = words - letters
+            distant = {letter for letter in letters if letter > unused}
         elif all(isinstance(response, str) for response in responses):
             continue
         if words and items.table.holds(item, words).mean() > RARE:
@@ -205,9 +217,12 @@ def omits(items: Items) -> Iterator[Finding]:
     """
     if items.orders:
         return
-    table, right = items.table, _right_answers(items)
-    pools = {id(options): options for options in items.codebook.columns["options"]}.values()
-    options = {identity(option) for pool in pools for option in pool if not is_double(option)}
+    right = _right_answers(items)
+    listed = set[Label]().union(*items.codebook.columns["options"])
+    if listed <= right:
+        return
+    table = items.table
+    options = {identity(option) for option in listed if not is_double(option)}
     never = in_order(options - right)
     # Responses may have been marked already, or recoded so that the first option is right.
     if len(never) >= len(options) - len(never):
@@ -224,7 +239,8 @@ def omits(items: Items) -> Iterator[Finding]:
 
 def answers_out_of_order(items: Items) -> Iterator[Finding]:
     """A pivot puts q10 before q2. Answers in the items' natural order then fit the data better."""
-    table, answers = items.table, items.answers or ()
+    table = items.table
+    answers = items.answers or ()
     if table.names is None or not items.declared.are_answers_in_order:
         return
     order = natural_order(table.names)
@@ -260,7 +276,8 @@ def _strays(
     problem: str = "stands apart from the other responses",
 ) -> Iterator[Finding]:
     """A finding for each code, in the order in which they first appear."""
-    table, right = items.table, _right_answers(items) if codes else ()
+    table = items.table
+    right = _right_answers(items) if codes else ()
     rows = [int(table.holds(item, [code]).argmax()) for code in codes if code not in right]
     for row in sorted(rows):
         code = table.response(item, table.values[row, item])

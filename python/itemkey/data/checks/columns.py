@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..._arguments import listing
 from ...errors import Argument, Finding, InputError
@@ -27,8 +28,10 @@ COPY_CHANCE = 1e-4
 """The chance, at most, that any two sound items agree as well as a copy does."""
 CROWDED = 20
 """The people squared, over the range. By chance, half as many pairs would share a number."""
-FEWEST_PERSONAL, LONE_SHARE = 10, 0.75
-"""Texts that one person each gave, and their share of the people, for them to be no options."""
+FEWEST_PERSONAL = 10
+"""Responses that one person each gave, for them to be no options."""
+LONE_SHARE = 0.75
+"""The share of the people that those must be."""
 MOST_SHARING = 2
 """People to a text, on average, where there are enough texts. Names repeat, but seldom."""
 FEWEST_PARTS = 3
@@ -39,8 +42,12 @@ LIKE_WEIGHTS = 0.9
 """The least weight in a total, over the greatest. A sum or a mean weighs its parts alike."""
 SPARE_PEOPLE = 10
 """People beyond the number of parts. With fewer, some weights would fit any column."""
-N_FOR_IDS, N_FOR_TOTALS, N_FOR_TICKS = 2000, 200, 500
-"""People who are looked at, with four more for each part of a total. These bound the time."""
+N_FOR_IDS = 2000
+"""People who are looked at for an id. This and the next two bound the time."""
+N_FOR_TOTALS = 200
+"""The same for a total, with four more for each of its parts."""
+N_FOR_TICKS = 500
+"""The same for ticks."""
 
 _ADDRESS = re.compile(r"\w@\w[\w-]*\.\w")
 
@@ -52,9 +59,12 @@ def not_an_item(table: Table, item: int, what: str) -> InputError:
 
 def ids(items: Items) -> Iterator[Finding]:
     """Whole numbers of a like size are all different only if they were handed out."""
-    census, table = items.census, items.table
+    census = items.census
+    table = items.table
     is_wide = census.whole & (census.high - census.low >= table.n_people - 1)
-    for item in _undeclared(items, is_wide) if table.n_people >= ENOUGH else ():
+    if table.n_people < ENOUGH:
+        return
+    for item in _undeclared(items, is_wide):
         first = table.floats(np.s_[:N_FOR_IDS, item])
         is_crowded = len(first) ** 2 >= CROWDED * np.ptp(first)
         if is_crowded and len(np.unique(first)) == len(first):
@@ -68,31 +78,46 @@ def personal_texts(items: Items) -> Iterator[Finding]:
             continue
         tally = items.table.tally(item)
         texts = [str(response) for response in tally if may_identify(response)]
-        is_varied = 2 * len(texts) > len(tally) and are_personal(tally.values())
+        is_varied = 2 * len(texts) > len(tally) and _are_personal(np.array([*tally.values()]))
         if is_varied or any(map(_ADDRESS.search, texts)):
             yield not_an_item(items.table, item, "holds text that could identify people")
 
 
-def are_personal(counts: Collection[int]) -> bool:
+def personal_options(items: Items) -> Iterator[Finding]:
+    """As options, each value of a measure or an id would be stored beside one person's weight."""
+    if items.answers or items.shared_scale:
+        return
+    for item, kind in enumerate(items.codebook.each("kind")):
+        if kind == "rating":
+            continue
+        values = items.table.floats(np.s_[:, item])
+        if _are_personal(np.unique(values[~np.isnan(values)], return_counts=True)[1]):
+            yield not_an_item(items.table, item, "has values that could identify people")
+
+
+def _are_personal(counts: NDArray[np.intp]) -> bool:
     """Whether responses that were given so many times mostly belong to one person each."""
-    n_lone = sum(count == 1 for count in counts)
-    are_lone = n_lone >= max(FEWEST_PERSONAL, LONE_SHARE * sum(counts))
-    return are_lone or len(counts) >= max(ENOUGH, sum(counts) / MOST_SHARING)
+    n_people = int(counts.sum())
+    are_lone = np.count_nonzero(counts == 1) >= max(FEWEST_PERSONAL, LONE_SHARE * n_people)
+    return bool(are_lone) or len(counts) >= max(ENOUGH, n_people / MOST_SHARING)
 
 
 def totals(items: Items) -> Iterator[Finding]:
     """A total or mean of three or more ratings, some perhaps reversed, fits them exactly."""
-    census, table = items.census, items.table
+    census = items.census
+    table = items.table
     widths = np.where(census.numeric, census.high - census.low, 0)
     is_rating = census.short & (widths > 0)
     if table.n_people < ENOUGH or is_rating.sum() < FEWEST_PARTS:
         return
     is_odd = census.numeric & (~census.whole | (widths > WIDER * np.median(widths[is_rating])))
-    suspects, parts = _undeclared(items, is_odd), np.flatnonzero(is_rating & ~is_odd)
+    suspects = _undeclared(items, is_odd)
+    parts = np.flatnonzero(is_rating & ~is_odd)
     if not suspects or len(suspects) > is_rating.sum() or len(parts) < FEWEST_PARTS:
         return
     sample = table.floats(np.s_[:: max(table.n_people // (4 * len(parts) + N_FOR_TOTALS), 1)])
-    if (complete := ~np.isnan(sample[:, parts]).any(axis=1)).sum() >= len(parts) + ENOUGH:
+    complete = ~np.isnan(sample[:, parts]).any(axis=1)
+    if complete.sum() >= len(parts) + ENOUGH:
         sample = sample[complete]
     ratings = sample[:, parts]
     n_answered = (~np.isnan(ratings)).sum(axis=1)
@@ -110,7 +135,8 @@ def totals(items: Items) -> Iterator[Finding]:
 
 
 def _is_sum(design: Floats, target: Floats) -> bool:
-    design, target = design - design.mean(axis=0), target - target.mean()
+    design = design - design.mean(axis=0)
+    target = target - target.mean()
     weights = np.linalg.solve(design.T @ design + 1e-8 * np.eye(design.shape[1]), design.T @ target)
     left = np.sum((target - design @ weights) ** 2) / (len(target) - design.shape[1] - 1)
     used = weights[np.abs(weights) > np.abs(weights).max() / 2]
@@ -135,7 +161,8 @@ def item_copies(items: Items) -> Iterator[Finding]:
 
 def _surprise(source: Floats, copy: Floats) -> float:
     """Minus the log of the chance that an unrelated item would follow `source` as `copy` does."""
-    sources, copies = pd.factorize(source)[0], pd.factorize(copy)[0]
+    sources = pd.factorize(source)[0]
+    copies = pd.factorize(copy)[0]
     if len(source) < ENOUGH or not copies.any():
         return 0
     if sources.max() > REACH:  # Nearly anything follows from a measure, but not in a line.
@@ -152,7 +179,8 @@ def _surprise(source: Floats, copy: Floats) -> float:
 
 def ticks(items: Items) -> Iterator[Finding]:
     """Options 1 and 3, typed as `1,3`, become 1.3 where the comma is the decimal mark."""
-    census, table = items.census, items.table
+    census = items.census
+    table = items.table
     is_small = census.numeric & (census.low >= 0) & (census.high < 10)
     for item in _undeclared(items, is_small & (~census.whole | (census.n_others > 0))):
         values = np.unique(table.floats(np.s_[:N_FOR_TICKS, item]))
@@ -172,7 +200,7 @@ def ticks(items: Items) -> Iterator[Finding]:
             )
 
 
-def _undeclared(items: Items, among: np.ndarray) -> list[int]:
+def _undeclared(items: Items, among: NDArray[np.bool_]) -> list[int]:
     """A column that was given a kind or options is an item for certain."""
     kinds = items.declared.codebook.known("kind")
     return [i for i in np.flatnonzero(among).tolist() if i not in kinds and i not in items.orders]

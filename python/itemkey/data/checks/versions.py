@@ -16,8 +16,10 @@ from ...inputs.spelling import places_among
 from ..items import Items
 from ..options import each_answer
 
-FEWEST, LEAST_SHARE = 5, 0.02
-"""People, and the share of everyone, for a version to be judged."""
+FEWEST = 5
+"""People, for a version to be judged."""
+LEAST_SHARE = 0.02
+"""The share of everyone that they must also be."""
 FEWEST_COMMON = 3
 """Items, for those that a version shares with others to clear it."""
 N_SAMPLED = 300
@@ -26,13 +28,18 @@ CLEAR_LEAD = 0.1
 """The best version must beat chance by this share of its answers, or the answers are in doubt."""
 LUCKIEST = 2.5
 """SDs, by which a lucky shuffle can beat chance."""
-SHORTEST_SECTION, FEWEST_FOR_SECTION, LEAST_SECTION_Z = 5, 30, 6
-"""Items, people and standard errors, for one section to be at chance. Many sections are tried."""
+SHORTEST_SECTION = 5
+"""Items, for one section to be at chance."""
+FEWEST_FOR_SECTION = 30
+"""People on each of two versions, for their sections to be compared."""
+LEAST_SECTION_Z = 6
+"""Standard errors by which a section must trail. It is high, since many sections are tried."""
 LEAST_Z = 3
 """Standard errors by which a version must trail the best."""
-LEAST_LOSS, LEAST_SECTION_LOSS = 0.5, 0.75
-"""The share of the best version's lead that it must lack, in all or on one section. A weak group
-keeps more than that."""
+LEAST_LOSS = 0.5
+"""The share of the best version's lead that it must lack. A weak group keeps more than that."""
+LEAST_SECTION_LOSS = 0.75
+"""The same, on one section."""
 KEEPS_UP = 0.75
 """The share of that lead that it must have outside the section, or its people are just weaker."""
 HOLDS_ITS_OWN = 0.5
@@ -97,7 +104,8 @@ def _section_at_chance(result: Performance, best: Performance) -> list[int]:
     if min(inside.sum(), (~inside).sum()) < SHORTEST_SECTION:
         return []
     error = math.sqrt((1 / result.n_people + 1 / best.n_people) / 4 / inside.sum())
-    lead, usual_lead = leads[inside].mean(), usual[inside].mean()
+    lead = leads[inside].mean()
+    usual_lead = usual[inside].mean()
     least_gap = max(LEAST_SECTION_LOSS * usual_lead, LEAST_SECTION_Z * error, CLEAR_LEAD)
     trails = usual_lead - lead > least_gap
     keeps_up = leads[~inside].sum() > KEEPS_UP * usual[~inside].sum()
@@ -146,7 +154,8 @@ def _result(items: Items, rows: NDArray[np.intp]) -> Performance:
     leads = np.mean(right - chances, axis=1, where=answered)
     standard_error = leads.std(ddof=1) / math.sqrt(len(rows))
     # The variance of a sum over a random permutation comes from the doubly centred table of those.
-    by_share, by_answer = shares - shares.mean(axis=0), is_right - is_right.mean(axis=0)
+    by_share = shares - shares.mean(axis=0)
+    by_answer = is_right - is_right.mean(axis=0)
     squares = np.sum((by_share.T @ by_share) * (by_answer.T @ by_answer))
     luck = math.sqrt(max(squares, 0) / max(n_items - 1, 1)) / n_items
     by_item = pd.Series((shares * is_right).sum(axis=1) - chances, tried)
