@@ -78,6 +78,8 @@ def declared_testlets(data: Observations, items: Sequence[int] | None = None) ->
 
 def members(labels: Labels) -> list[list[int]]:
     """The places of each testlet's items."""
+    if not any(labels):
+        return []
     places = defaultdict(list)
     for place, label in enumerate(labels):
         if label is not None:

@@ -293,7 +293,9 @@ def _compacted(scales: dict[str, Located]) -> dict[str, Located]:
 def _used(scored: Scored) -> NDArray[np.bool_]:
     """Who answered anything, and as much as the key asks for."""
     used = scored.answered > 0
-    return used & scored.has_score if scored.min_answered else used
+    if scored.answered.min() >= scored.min_answered * scored.n_items:
+        return used
+    return used & scored.has_score
 
 
 def _of_scale(
