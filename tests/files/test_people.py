@@ -347,3 +347,12 @@ def test_a_summary_below_a_large_file_without_ids(file, figure):
     bottom = frame.agg([figure]).round(2).to_csv(header=False, index=False)
     with pytest.warns(UserWarning, match="1 row of summary"):
         assert_read(files.read_responses(file(text(frame, bottom=bottom, index=False))), frame)
+
+
+def test_a_code_among_letters_does_not_make_the_last_people_a_summary(tmp_path):
+    sheets = pd.DataFrame(np.random.default_rng(0).choice(list("ABCD"), (300, 8))).add_prefix("q")
+    for item in range(8):
+        sheets.iloc[4 * item : 4 * item + 4, item] = "9"
+    sheets.iloc[-3, 2:6] = "9"
+    sheets.to_csv(tmp_path / "exam.csv", index=False)
+    assert len(files.read_responses(tmp_path / "exam.csv")) == 300

@@ -269,6 +269,9 @@ def _figures(column: pa.ChunkedArray) -> tuple[Floats, Mask]:
     if is_filled.sum() == 1:
         numbers = np.full(len(texts), np.nan)  # A constant is its own mean, and shows nothing.
     uses = np.bincount(codes)
+    if uses[is_filled & np.isnan(numbers)].sum() > uses[~np.isnan(numbers)].sum():
+        # Among letters, a whole number that recurs is a code, such as 9, and equals its own mean.
+        numbers = np.where((uses > 1) & (numbers % 1 == 0), np.nan, numbers)
     is_rare = uses <= RARE
     n_usual = uses[~is_rare & is_filled].sum()
     if n_usual <= max(5, 2 * uses[is_rare].sum()):
