@@ -75,6 +75,12 @@ def test_a_selected_short_form_shows_its_correlation_with_the_long_scale(run):
     assert_close(found["r_with_long"], inventory.figures(inventory.X, items)[1])
 
 
+def test_selecting_one_scale_from_two_traits_is_pointed_out(run):
+    inventory.X.to_csv("data.csv", index=False)
+    assert "several traits" in run("select data.csv --against rest -k 6")
+    assert "several traits" not in run("select data.csv --items a0:a11 --against rest -k 6")
+
+
 @pytest.mark.parametrize("answers", ["", "--answers answers.csv"])
 def test_an_exam_is_scored_by_its_codebook(run, answers):
     exam.X.assign(room=7, Total=exam.POINTS.sum(axis=1)).to_csv("exam.csv", index=False)

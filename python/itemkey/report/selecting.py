@@ -44,6 +44,7 @@ from .scores import (
     testlet_note,
     weak,
 )
+from .shortening import trait_alerts
 
 
 class SelectorRun:
@@ -120,6 +121,10 @@ class SelectorRun:
             "items. To keep more of that, or to cut several scales, use shorten.",
             *testlet_note(estimate),
         ]
+        excluded = self.data.columns.places("exclude", several(self.selector.exclude))
+        ratings = self.data.items.table.floats(np.s_[:, :])
+        pool = np.delete(ratings, [place for place in excluded if place is not None], axis=1)
+        findings.alerts += trait_alerts(pool)
 
     def _add_validity(self, findings: Findings) -> None:
         if not self.key.scales:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.linalg import svds
 
 from .._arguments import listing, show
 from ..data.dataset import Dataset
 from ..estimates.shortening import N_FOLDS, Shortening, sign_alerts, title_of
 from ..keys.description import describe
 from ..keys.key import Key
+from ..keys.prorating import Floats
 from .findings import Findings, Section, with_wording, wording_of
 from .references import methods
 from .scales import blank_rules, norms_sections, scales_key
@@ -19,6 +21,10 @@ GOALS = {
     "alpha": "its alpha",
     "correlation": "its correlation with the long scale",
 }
+SECOND_TRAIT = 0.5
+"""The items' second eigenvalue over their first. One broad scale's facets stay under it."""
+ABOVE_CHANCE = 1.5
+"""That eigenvalue over the largest that unrelated items would give."""
 
 
 def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
@@ -60,6 +66,26 @@ def shortening_findings(short: Shortening, key: Key, data: Dataset) -> Findings:
     tables.append(Section("Items", table=listed if key.scales else listed.drop(columns="scale")))
     alerts = sign_alerts(short.items["item_rest_r"]) if describe(key).is_prorated else []
     return Findings(title_of(short), {}, notes, facts, tables, alerts, sections)
+
+
+def trait_alerts(ratings: Floats) -> list[str]:
+    """For a pool that was taken as one scale. `ratings` is people by items, with NaN for blanks."""
+    frame = pd.DataFrame(ratings)
+    frame = frame.loc[:, frame.std() > 0]
+    n_people, n_items = frame.shape
+    if min(n_people, n_items) < 3:
+        return []
+    z = ((frame - frame.mean()) / frame.std()).fillna(0).to_numpy()
+    singular = svds(z, 2, v0=np.linspace(1, 2, min(z.shape)), return_singular_vectors=False)
+    second, first = np.sort(singular) ** 2 / (n_people - 1)
+    by_chance = (1 + np.sqrt(n_items / n_people)) ** 2
+    if second <= max(SECOND_TRAIT * first, ABOVE_CHANCE * by_chance):
+        return []
+    return [
+        f"These items measure several traits, which one score may mix: their second principal "
+        f"component has {second / first:.0%} of the first's variance. To cut each scale from its "
+        "own items, use shorten with a table of signs."
+    ]
 
 
 def _constraint_notes(short: Shortening) -> Iterator[str]:
