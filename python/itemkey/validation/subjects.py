@@ -108,5 +108,4 @@ def _one_scale(key: Key, data: Dataset) -> Key:
 
 def _decided(scored: Scored) -> Floats:
     """The scores, with NaN for anyone on whom `score_frame` would give no decision."""
-    is_decided = scored.issued & (scored.answered > 0)
-    return np.where(is_decided, scored.scores.round(TIE_DIGITS), np.nan)
+    return scored.counted_scores.round(TIE_DIGITS)
