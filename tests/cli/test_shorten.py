@@ -42,6 +42,13 @@ def test_an_inventory_is_cut_normed_by_group_and_handed_over(run):
     assert "--n-items" in run.error("shorten short.json data.csv -k a=2 -o x.json")
 
 
+def test_a_plain_table_is_scored_by_its_own_ratings(run):
+    Path("items.csv").write_text("item,sign,low,high\na,-1,1,5\nb,-1,0,10\n")
+    Path("data.csv").write_text("a,b\n2,3\n5,1\n")
+    assert run.scores("items.csv data.csv")["score"].tolist() == [4 + 7, 1 + 9]
+    assert "leave out --scale" in run.error("score items.csv data.csv --scale 0 10")
+
+
 def test_a_wrong_sign_is_pointed_out(run):
     inventory.X.to_csv("data.csv", index=False)
     inventory.KEY.plain_table().replace({"sign": {-1: 1}})[:5].to_csv("signs.csv")

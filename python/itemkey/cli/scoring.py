@@ -11,10 +11,10 @@ import pandas as pd
 from .. import files
 from .._arguments import listing, show
 from ..data.dataset import Dataset
-from ..errors import InputError, InputWarning
+from ..errors import Argument, InputError, InputWarning
 from ..files.columns import comma_list
 from ..files.formats import reading as naming
-from ..files.weights import read_signs
+from ..files.weights import read_ratings, read_signs
 from ..keys.issuing import column_name
 from ..keys.key import Key
 from ..keys.layout import KeyLayout
@@ -35,11 +35,14 @@ def load_key(
     """A saved key, a table of weights or, given the `scale` of its ratings, a table of signs."""
     with naming(path), path.open("rb") as file:
         is_saved = path.suffix.lower() == ".json" or file.read(1) == b"{"
-    if scale and not is_saved:
+    stated = None if is_saved else read_ratings(path)
+    if scale and stated and set(stated.values()) != {scale}:
+        raise InputError("signs", f"{path} holds other ratings: leave out ", Argument("scale"))
+    if (scale or stated) and not is_saved:
         signs = read_signs(path)
         given: dict[str, Any] = {} if min_answered is None else {"min_answered": min_answered}
         with naming(path):
-            return Key.from_signs(signs, scale=scale, **given)
+            return Key.from_signs(signs, scale=scale or stated, **given)
     if scale:
         raise usage_error(f"{path} holds its own scale: leave out --scale")
     if min_answered is not None:

@@ -111,6 +111,16 @@ def read_signs(path: FilePath) -> dict[str, int] | dict[str, dict[str, int]]:
     return dict(scales) if "scale" in table else scales[""]
 
 
+def read_ratings(path: FilePath) -> dict[str, tuple[Label, Label]] | None:
+    """Each item's lowest and highest rating, if this is a table of signs that holds them."""
+    with reading(path) as source:
+        table = read_texts(path, source).rename(columns=str.casefold)
+    if not {"item", "sign", "low", "high"} <= set(table):
+        return None
+    rows = table[["item", "low", "high"]].itertuples(index=False)
+    return {item: (option(low), option(high)) for item, low, high in rows if low and high} or None
+
+
 def _one_spelling(scales: pd.Series, items: pd.Series) -> pd.Series:
     """`warm` is the scale `Warm`. Two scales that share an item were told apart on purpose."""
     folded = scales.str.casefold()
