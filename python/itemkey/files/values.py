@@ -183,9 +183,10 @@ def rate(
     name: str, column: Column, order: Sequence[Label], index: pd.Index, *, named: bool
 ) -> Floats | None:
     """Number ratings from 1, in an item with words or a column that is half within the order."""
-    rank = {fold(word): position for position, word in enumerate(order, 1)}
+    rank: dict[Label, float] = {fold(word): position for position, word in enumerate(order, 1)}
     if len(rank) < len(order):
         raise setting_error("order", f"names an option twice: {listing(order)}")
+    rank = {**dict.fromkeys(NOT_AVAILABLE, np.nan), **rank}
     codes, values = pd.factorize(column)
     ranks = np.array([*(rank.get(fold(option(value)), 0) for value in values), np.nan])
     has_words = named and isinstance(column, pd.Categorical)

@@ -143,7 +143,12 @@ class ScaleKey:
         if ranges and (not check or "check" in located.vouched):
             ranges = {place: accepted.unchecked() for place, accepted in ranges.items()}
         if table.labels:
-            return restated(table, located.columns, self.rules, ranges)
+            rules = self.rules
+            if not self.layout.keyed:  # On an exam, a blank is a wrong answer, so must be declared.
+                pairs = zip(located.columns, rules, strict=True)
+                options = {at: rule.options for at, rule in pairs if isinstance(rule, Weighted)}
+                table = table.without_missing(options)
+            return restated(table, located.columns, rules, ranges)
         key = self.core.within(dict(ranges)) if ranges else self.core
         return Aligned(key, table, (table.values, table.blanks, located.columns))
 
