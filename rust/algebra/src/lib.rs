@@ -39,7 +39,8 @@ pub fn add_product(left: View, right: View, out: &mut [f64]) {
 /// ```
 pub fn tridiagonal_eigen(diagonal: &[f64], off_diagonal: &[f64]) -> Option<(Vec<f64>, Vec<f64>)> {
     let size = diagonal.len();
-    let (mut values, mut vectors) = (vec![0.0; size], vec![0.0; size * size]);
+    let mut values = vec![0.0; size];
+    let mut vectors = vec![0.0; size * size];
     let room = self_adjoint_evd_scratch::<f64>(
         size,
         ComputeEigenvectors::Yes,

@@ -27,7 +27,8 @@ pub fn analyze_items<'py>(
     rows: Rows<'py>,
     forms: Option<(PyRef<'py, Forms>, Vec<PlainLink>)>,
 ) -> PyResult<(f64, [Array<'py, f64>; 3])> {
-    let (py, rows) = (rows.py(), rows.as_slice()?);
+    let py = rows.py();
+    let rows = rows.as_slice()?;
     let options = Vec::from_iter(options.0.0.rules.iter().cloned().zip(options.1));
     let forms = (forms.as_ref()).map(|(forms, links)| (&*forms.0, linked(&key.0.rules, links)));
     let forms = forms.as_ref().map(|(forms, links)| (*forms, &links[..]));
@@ -35,7 +36,9 @@ pub fn analyze_items<'py>(
         key.scoring(&sheet.0, &sheet.1, &sheet.2, |scoring, executor| {
             analyze(scoring, &options, rows, forms, executor)
         })?;
-    let (mut figures, mut responses, mut traces) = (Vec::new(), Vec::new(), Vec::new());
+    let mut figures = Vec::new();
+    let mut responses = Vec::new();
+    let mut traces = Vec::new();
     for item in items {
         figures.extend([item.mean, item.rest_r, item.alpha_if_deleted]);
         for group in item.trace {

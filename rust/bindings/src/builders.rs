@@ -224,13 +224,15 @@ impl Builder {
 
     /// Whether each item varies among the people who have a criterion.
     fn varying(&self, py: Python) -> PyResult<Vec<bool>> {
-        let (selector, criterion) = (self.as_selector()?, self.needed_criterion()?);
+        let selector = self.as_selector()?;
+        let criterion = self.needed_criterion()?;
         run(py, None, |_| Ok(selector.varying(criterion)))
     }
 
     /// For each criterion: the chosen items, their key, and its regression line.
     fn select(&self, py: Python, scales: Scales) -> PyResult<Vec<(Vec<usize>, Key, Line)>> {
-        let (selector, criterion) = (self.as_selector()?, self.needed_criterion()?);
+        let selector = self.as_selector()?;
+        let criterion = self.needed_criterion()?;
         let scales = scales.each();
         let found = run(py, None, |executor| {
             selector.select(criterion, &scales, executor)

@@ -50,7 +50,8 @@ pub fn estimate<'py>(
     splitting: Splitting,
     n_jobs: Option<usize>,
 ) -> PyResult<Found<'py>> {
-    let (method, criterion) = (plan.method()?, builder.needed_criterion()?);
+    let method = plan.method()?;
+    let criterion = builder.needed_criterion()?;
     let sample = splitting.sample(criterion.people())?;
     let (found, apparent) = run(py, n_jobs, |executor| {
         let mut resampler = Resampler::new(builder.builder(), criterion);
@@ -114,11 +115,10 @@ pub fn permuted_estimates<'py>(
     n_permutations: usize,
     n_jobs: Option<usize>,
 ) -> PyResult<Array<'py, f64>> {
-    let (method, criterion) = (plan.method()?, builder.needed_criterion()?);
-    let (sample, mut out) = (
-        splitting.sample(criterion.people())?,
-        vec![0.0; n_permutations],
-    );
+    let method = plan.method()?;
+    let criterion = builder.needed_criterion()?;
+    let sample = splitting.sample(criterion.people())?;
+    let mut out = vec![0.0; n_permutations];
     run(py, n_jobs, |executor| {
         validity::permuted_estimates(
             builder.builder(),

@@ -31,7 +31,8 @@ impl Forms {
     /// `shown` is people by items, in rows.
     #[new]
     fn new(shown: PyReadonlyArray2<bool>) -> PyResult<Self> {
-        let (cells, n_items) = (shown.as_slice()?, shown.shape()[1]);
+        let cells = shown.as_slice()?;
+        let n_items = shown.shape()[1];
         let found = shown.py().detach(|| forms::Forms::find(cells, n_items));
         Ok(Self(Arc::new(found)))
     }
@@ -51,7 +52,8 @@ impl Forms {
         totals: PyReadonlyArray1<'py, f64>,
     ) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
         let equating = Equating::new(&self.0, &linked(&key.0.rules, &links), |item| counted[item]);
-        let (py, people) = (totals.py(), (0..).zip(totals.as_slice()?));
+        let py = totals.py();
+        let people = (0..).zip(totals.as_slice()?);
         let scores = (people.clone()).map(|(row, &total)| equating.score(row, total));
         let errors = people.map(|(row, _)| equating.sem(row));
         Ok((

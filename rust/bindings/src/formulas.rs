@@ -10,10 +10,8 @@ use crate::running::to_python;
 /// The scores' correlation with a criterion, among the people who have one.
 #[pyfunction]
 pub fn validity(scores: PyReadonlyArray1<f64>, y: PyReadonlyArray1<f64>) -> PyResult<f64> {
-    let (criterion, scores) = (
-        Criterion::new(y.as_slice()?).map_err(to_python)?,
-        scores.as_slice()?,
-    );
+    let criterion = Criterion::new(y.as_slice()?).map_err(to_python)?;
+    let scores = scores.as_slice()?;
     let scores: Vec<f64> = criterion
         .people()
         .iter()

@@ -114,7 +114,8 @@ impl Covariances {
         between: PyReadonlyArray2<f64>,
         with_criterion: PyReadonlyArray1<f64>,
     ) -> PyResult<Self> {
-        let (between, with_criterion) = (between.as_slice()?, with_criterion.as_slice()?);
+        let between = between.as_slice()?;
+        let with_criterion = with_criterion.as_slice()?;
         Ok(Self(builders::Covariances::new(
             items,
             between,

@@ -36,7 +36,8 @@ pub fn with_sheet<T>(
     {
         let array = values.cast::<PyArray2<N>>()?.try_readonly()?;
         // A Fortran-ordered array is a slice too.
-        let (numbers, shape) = (&array.as_slice()?, values.shape());
+        let numbers = &array.as_slice()?;
+        let shape = values.shape();
         work(Sheet {
             numbers,
             bytes: bytes.as_ref(),

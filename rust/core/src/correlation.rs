@@ -16,7 +16,8 @@ pub fn correlation_matrix(
     out: &mut [f64],
     executor: &Executor,
 ) -> Result<bool> {
-    let (n, p) = (responses.n_people() as f64, responses.n_items());
+    let n = responses.n_people() as f64;
+    let p = responses.n_items();
     let everyone: Vec<u32> = (0..responses.n_people() as u32).collect();
     let (products, totals) = responses.products(&everyone, executor)?;
     if !responses.has_blanks() {
@@ -24,7 +25,8 @@ pub fn correlation_matrix(
         (0..p).for_each(|j| scales[j] = products.row(j)[j]);
         columnwise!(simd, [squares: scales] <- [total: totals] => [inverse_spread(n.simd_into(simd), total, squares)]);
         fill(out, p, executor, |j, row| {
-            let (own_total, own_scale) = (totals[j], scales[j]);
+            let own_total = totals[j];
+            let own_scale = scales[j];
             columnwise!(simd, [_: row] <- [product: products.row(j), total: totals, scale: scales] => {
                 [bounded((product * n - total * own_total) * (scale * own_scale))]
             })
@@ -39,7 +41,8 @@ pub fn correlation_matrix(
     columnwise!(simd, [squares: scales.cells_mut()] <- [n: counts.with_slack(), total: totals.with_slack()] => {
         [inverse_spread(n, total, squares)]
     });
-    let (other_totals, other_scales) = (transposed(&totals), transposed(&scales));
+    let other_totals = transposed(&totals);
+    let other_scales = transposed(&scales);
     fill(out, p, executor, |j, row| {
         columnwise!(simd, [_: row] <- [
             n: counts.row(j), product: products.row(j),
@@ -59,10 +62,8 @@ fn fill(
     executor: &Executor,
     correlate: impl Fn(usize, &mut [f64]) + Sync,
 ) -> Result<()> {
-    let (fresh, bands) = (
-        || Vector::zeros(p.next_multiple_of(8)),
-        out.chunks_mut(BAND * p).enumerate(),
-    );
+    let fresh = || Vector::zeros(p.next_multiple_of(8));
+    let bands = out.chunks_mut(BAND * p).enumerate();
     executor.share(
         8 * p * p,
         bands,

@@ -96,7 +96,8 @@ impl<'a> Executor<'a> {
         let Some(pool) = (helpers > 0).then(|| pool(self.threads - 1)).flatten() else {
             return tasks.try_for_each(|task| self.check().and_then(|()| work(own, task, self)));
         };
-        let (tasks, stop) = (Mutex::new(tasks), &self.stop);
+        let tasks = Mutex::new(tasks);
+        let stop = &self.stop;
         let drain = |workspace: &mut W, watch: Option<&dyn Fn() -> Result<()>>| {
             let stop = Arc::clone(stop);
             let alone = Executor {

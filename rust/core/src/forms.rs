@@ -16,7 +16,9 @@ pub struct Forms {
 impl Forms {
     /// `shown` is people by items.
     pub fn find(shown: &[bool], n_items: usize) -> Self {
-        let (mut numbers, mut items, mut bits) = (HashMap::new(), Vec::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        let mut items = Vec::new();
+        let mut bits = Vec::new();
         // The product gathers the lowest bits of eight bytes into the highest byte.
         let byte = |run: &[bool; 8]| {
             (u64::from_le_bytes(run.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8

@@ -73,7 +73,8 @@ impl Rule {
             weight, constant, ..
         } = &mut rule
         {
-            (*weight, *constant) = (1.0, 0.0);
+            *weight = 1.0;
+            *constant = 0.0;
         }
         rule
     }

@@ -85,9 +85,11 @@ impl Urn {
     pub fn draw(&mut self, seed: Seed, sample: &mut [u32]) {
         let mut stream = seed.stream(Purpose::Sample, 0);
         self.swaps.resize(sample.len(), 0);
-        let (people, swaps) = (&mut self.people[..], &mut self.swaps[..]);
+        let people = &mut self.people[..];
+        let swaps = &mut self.swaps[..];
         each_pick(&mut stream, sample.len(), people.len(), |place, pick| {
-            (swaps[place], sample[place]) = (pick as u32, people[pick]);
+            swaps[place] = pick as u32;
+            sample[place] = people[pick];
             people[pick] = people[place];
         });
         for (&other, &drawn) in swaps.iter().zip(&*sample).rev() {
@@ -102,10 +104,8 @@ mod tests {
 
     #[test]
     fn every_order_is_about_as_likely() {
-        let (mut counts, mut stream) = (
-            std::collections::BTreeMap::new(),
-            Seed::new(0).stream(Purpose::Split, 0),
-        );
+        let mut counts = std::collections::BTreeMap::new();
+        let mut stream = Seed::new(0).stream(Purpose::Split, 0);
         for _ in 0..240_000 {
             let mut order = [0, 1, 2, 3];
             shuffle(&mut order, &mut stream);
@@ -118,7 +118,8 @@ mod tests {
     #[test]
     fn a_draw_is_distinct_people_and_restores_the_urn() {
         let people: Vec<u32> = (100..150).collect();
-        let (mut urn, mut sample) = (Urn::new(&people), [0; 50]);
+        let mut urn = Urn::new(&people);
+        let mut sample = [0; 50];
         urn.draw(Seed::new(1), &mut sample);
         assert_ne!(sample.as_slice(), people);
         sample.sort_unstable();

@@ -99,7 +99,8 @@ fn pair(kinds: &[Alike], n: f64) -> Pair {
             .map(|kind| kind.count as f64 * term(kind.earned, kind.rest));
         terms.sum()
     };
-    let (item, rest) = (sum(&|x, _| x) / n, sum(&|_, y| y) / n);
+    let item = sum(&|x, _| x) / n;
+    let rest = sum(&|_, y| y) / n;
     Pair {
         n,
         means: [item, rest],

@@ -93,10 +93,12 @@ impl<'a> People<'a> {
 /// Those who were shown an item.
 fn viewers(forms: &Forms, item: usize, everyone: &Ranked) -> Ranked {
     let has_it = forms.showing(item);
-    let ((mut scores, mut rows), mut n) = (everyone.clone(), 0);
+    let (mut scores, mut rows) = everyone.clone();
+    let mut n = 0;
     // Without a branch, which could not be foreseen.
     for (&score, &row) in everyone.0.iter().zip(&everyone.1) {
-        (scores[n], rows[n]) = (score, row);
+        scores[n] = score;
+        rows[n] = row;
         n += usize::from(has_it[forms.of(row)]);
     }
     scores.truncate(n);
@@ -136,7 +138,8 @@ impl Column {
 
     /// The rest score at which each group but the first begins.
     fn cuts(&mut self, scores: &[f64]) -> [f64; N_GROUPS - 1] {
-        let (n, near) = (scores.len(), &mut self.scratch);
+        let n = scores.len();
+        let near = &mut self.scratch;
         near.clear();
         near.extend(
             scores

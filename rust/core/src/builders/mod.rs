@@ -108,7 +108,8 @@ pub struct LeftOut {
 impl LeftOut {
     /// `builders` pairs the scores and the criterion of the people who built the key.
     pub fn new(score: f64, builders: &Pair) -> Self {
-        let (gap, precision) = (score - builders.means[0], builders.precision());
+        let gap = score - builders.means[0];
+        let precision = builders.precision();
         Self {
             standard: gap * (builders.n * precision).sqrt(),
             predicted: builders.means[1] + gap * builders.products * precision,

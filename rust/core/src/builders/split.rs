@@ -32,7 +32,8 @@ impl Split {
         self.starts.clear();
         self.starts.resize(2 * n_parts + 1, 0);
         self.ring.resize(2 * n + 16, 0);
-        let (starts, ring) = (&mut self.starts[..], &mut self.ring[..]);
+        let starts = &mut self.starts[..];
+        let ring = &mut self.ring[..];
         if n_parts <= FEW_PARTS {
             for part in 0..n_parts {
                 starts[part + 1] =
@@ -60,7 +61,8 @@ impl Split {
         self.version = next_version();
         self.starts.clear();
         self.ring.resize(2 * rows.len(), 0);
-        let (each, over) = (rows.len() / n_parts, rows.len() % n_parts);
+        let each = rows.len() / n_parts;
+        let over = rows.len() % n_parts;
         self.starts
             .extend((0..n_parts).map(|part| part * each + part.min(over)));
         for (part, &start) in self.starts.iter().enumerate() {

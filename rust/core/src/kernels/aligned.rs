@@ -34,7 +34,8 @@ impl<T: Copy + Default> Aligned<T> {
 #[expect(unsafe_code)]
 fn ask_for_huge_pages<T>(cells: &mut [T]) {
     const HUGE: usize = 1 << 21;
-    let (start, size) = (cells.as_mut_ptr().cast::<u8>(), size_of_val(cells));
+    let start = cells.as_mut_ptr().cast::<u8>();
+    let size = size_of_val(cells);
     if size >= 2 * HUGE {
         let skipped = start.addr().wrapping_neg() % HUGE;
         // SAFETY: the range lies within `cells`, and this advice changes no contents. A refusal is harmless.

@@ -29,7 +29,8 @@ fn search<S: Lanes>(
     mut spacing: f64,
 ) -> Option<f64> {
     // Thresholds with more and with fewer than `k` values above them, and those counts.
-    let (mut low, mut high) = ((f64::NEG_INFINITY, -1.0), (f64::INFINITY, -1.0));
+    let mut low = (f64::NEG_INFINITY, -1.0);
+    let mut high = (f64::INFINITY, -1.0);
     for _ in 0..48 {
         let count = count_above(simd, values, t);
         if count == k {
@@ -74,12 +75,11 @@ fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
 
 #[inline(always)]
 fn extremes_within<S: Lanes>(simd: S, values: &[[f64; 8]], low: f64, high: f64) -> (f64, f64) {
-    let (mut least, mut most) = (
-        [f64x8::splat(simd, f64::INFINITY); 2],
-        [f64x8::splat(simd, f64::NEG_INFINITY); 2],
-    );
+    let mut least = [f64x8::splat(simd, f64::INFINITY); 2];
+    let mut most = [f64x8::splat(simd, f64::NEG_INFINITY); 2];
     // Two running results, so that each comparison need not wait for the last.
-    let (pairs, last) = (values.as_chunks::<2>().0, [values[values.len() - 1]; 2]);
+    let pairs = values.as_chunks::<2>().0;
+    let last = [values[values.len() - 1]; 2];
     for pair in pairs.iter().chain([&last]) {
         for (side, vector) in pair.iter().enumerate() {
             let vector = f64x8::load_array_ref(simd, vector);

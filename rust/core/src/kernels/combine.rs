@@ -44,7 +44,8 @@ pub fn combine<'a>(rows: impl Iterator<Item = (&'a [f64], f64)> + Clone, out: &m
 /// `w'Aw`, given the `terms` of `A` for each weight that is not 0, in order.
 pub fn quadratic(terms: &[Term], weights: &[f64]) -> f64 {
     vectorized!(simd => {
-        let (mut total, mut rest) = (f64x8::splat(simd, 0.0), terms);
+        let mut total = f64x8::splat(simd, 0.0);
+        let mut rest = terms;
         while let Some(first) = rest.first() {
             // Rows past these columns count twice, in place of their mirror images.
             let column = first.number / 32 * 32;

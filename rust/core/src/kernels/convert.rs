@@ -112,7 +112,8 @@ macro_rules! floats {
             fn code(self, low: i32) -> u8 {
                 // Adding this leaves the nearest integer in the low bits, with no branch.
                 const ROUND: $type = 1.5 / <$type>::EPSILON;
-                let (rounded, low_code) = (self + ROUND, low as $type);
+                let rounded = self + ROUND;
+                let low_code = low as $type;
                 let fits = (rounded - ROUND == self) & (self >= low_code) & (self < low_code + TOP_CODE as $type);
                 let code = (rounded.to_bits() as u8).wrapping_sub(low as u8).wrapping_add(1);
                 if fits { code } else if self.is_nan() { 0 } else { MISFIT }
@@ -211,15 +212,17 @@ pub fn code_ends(view: Rows<u8>, rows: Range<usize>, ends: &mut [[[u8; 64]; 3]])
 /// For each column of some `rows`: the least cell, the greatest, and how many are not whole numbers.
 /// None if any is NaN, or is beyond `largest` in size, or nearer 0 than its inverse without being 0.
 pub fn float_ends(cells: &Matrix<f64>, rows: Range<u32>, largest: f64) -> Option<[Vector; 3]> {
-    let (view, length) = (cells.view(), cells.columns().next_multiple_of(8));
+    let view = cells.view();
+    let length = cells.columns().next_multiple_of(8);
     let first = || Vector::from(view.run(rows.start, 0, length));
     let mut ends = [first(), first(), Vector::zeros(length)];
     let [least, most, fraction] = &mut ends;
     let is_usual = vectorized!(simd => {
         // The bits of a size rise with it, and go on through infinity to NaN. Taking 1 puts 0 out of the way.
-        let (view, mut sizes) = (view, (u64x8::splat(simd, u64::MAX), u64x8::splat(simd, 0)));
+        let mut sizes = (u64x8::splat(simd, u64::MAX), u64x8::splat(simd, 0));
         for top in rows.clone().step_by(8) {
-            let (mut column, some) = (0, top..rows.end.min(top + 8));
+            let mut column = 0;
+            let some = top..rows.end.min(top + 8);
             let ahead: [u32; 8] = std::array::from_fn(|place| top + 8 + place as u32);
             pass(simd, [least, most, fraction], [], #[inline(always)] |mut found, []| {
                 if column % 32 == 0 && view.is_distant() {

@@ -41,13 +41,15 @@ pub fn cut_digits<S: Lanes>(
         |place: usize| f64x8::load_array_ref(simd, eights.get(place).unwrap_or(&last)),
     );
     let digits = &mut digits.as_chunks_mut::<2>().0[..weights.len().div_ceil(8)];
-    let (mut largest, mut fractions) = (u64x8::splat(simd, 0), u64x8::splat(simd, 0));
+    let mut largest = u64x8::splat(simd, 0);
+    let mut fractions = u64x8::splat(simd, 0);
     for place in 0..digits.len() {
         let weights = eight(place);
         largest = largest.max(weights.abs().to_bits());
         fractions |= ((weights + ROUND) - ROUND - weights).abs().to_bits();
     }
-    let (largest, whole) = (largest.reduce_max(), fractions.simd_eq(0).all_true());
+    let largest = largest.reduce_max();
+    let whole = fractions.simd_eq(0).all_true();
     let unit = |bits: u64| f64::from_bits(((largest >> 52).max(100) - bits) << 52);
     let (precision, unit) = match f64::from_bits(largest) {
         ..=127.0 if whole => (Precision::One, 1.0),
@@ -55,10 +57,8 @@ pub fn cut_digits<S: Lanes>(
         _ if rough => (Precision::Four(unit(29)), unit(29)),
         _ => (Precision::Six(unit(45)), unit(45)),
     };
-    let (by_digit, scale) = (
-        u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8),
-        unit.recip(),
-    );
+    let by_digit = u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8);
+    let scale = unit.recip();
     let mut sum = u64x8::splat(simd, 0);
     for (place, [first, second]) in digits.iter_mut().enumerate() {
         let whole = (eight(place) * scale + ROUND).to_bits() - ROUND.to_bits();
@@ -80,17 +80,16 @@ pub fn copy_digits(
 ) -> (Precision, f64) {
     const ONES: u32 = 0x0101_0101;
     // Each sum is kept in two or four lanes of a word. A block of rows cannot overflow them.
-    let (mut totals, mut counts) = (0, 0);
+    let mut totals = 0;
+    let mut counts = 0;
     for (four, digits) in fours.zip(digits) {
         let codes = u32::from_ne_bytes(four);
         // Codes are below 128, so this carries into a byte's top bit unless it is 0.
         let answered = (codes + 127 * ONES) >> 7 & ONES;
         digits[..4].copy_from_slice(&four);
         digits[4..8].copy_from_slice(&(answered ^ ONES).to_ne_bytes());
-        (totals, counts) = (
-            totals + ((codes + (codes >> 8)) & 0x00FF_00FF),
-            counts + answered,
-        );
+        totals += (codes + (codes >> 8)) & 0x00FF_00FF;
+        counts += answered;
     }
     let total = f64::from((totals & 0xFFFF) + (totals >> 16));
     let n_blank = n as u32 - (counts.wrapping_mul(ONES) >> 24);
@@ -139,7 +138,8 @@ impl Weighing<'_> {
         units: [f64; UNITS],
         out: &mut [f64],
     ) {
-        let (width, mut column) = (S::i32s::LEN, 0);
+        let width = S::i32s::LEN;
+        let mut column = 0;
         while column < out.len() {
             let out = &mut out[column..];
             column += match out.len() / width {

@@ -39,7 +39,8 @@ fn sum_float_block<S: Lanes, const MOMENTS: bool>(
     weights: &[f64],
     out: &mut ColumnSums,
 ) {
-    let (width, view) = (S::f64s::LEN, values.view());
+    let width = S::f64s::LEN;
+    let view = values.view();
     for column in (0..values.columns()).step_by(4 * width) {
         if !ahead.is_empty() {
             view.stream(simd, ahead, column, 4 * width);
@@ -51,7 +52,8 @@ fn sum_float_block<S: Lanes, const MOMENTS: bool>(
                 let x = S::f64s::from_slice(simd, x);
                 *weighted = x.mul_add(weight, *weighted);
                 if MOMENTS {
-                    (*total, *squares) = (*total + x, x.mul_add(x, *squares));
+                    *total += x;
+                    *squares = x.mul_add(x, *squares);
                 }
             }
         }

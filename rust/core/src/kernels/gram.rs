@@ -31,7 +31,8 @@ pub fn gram<C: Cell, const SMALL: bool>(
     let columns = cells.columns();
     let strips = columns.div_ceil(LINE / C::WIDTH);
     let mut out = Matrix::zeros(padded(columns), padded(columns));
-    let (mut panel, mut totals) = (Vec::new(), Vector::zeros(columns.next_multiple_of(64)));
+    let mut panel = Vec::new();
+    let mut totals = Vector::zeros(columns.next_multiple_of(64));
     let people = C::DEPTH * RUN * (PANEL / RUN / strips).max(2);
     for rows in rows.chunks(people) {
         let depth = rows.len().div_ceil(C::DEPTH);
@@ -66,7 +67,8 @@ fn lay_panel<C: Cell>(
     cost: usize,
     executor: &Executor,
 ) -> Result<()> {
-    let (depth, across) = (rows.len().div_ceil(C::DEPTH), LINE / C::WIDTH);
+    let depth = rows.len().div_ceil(C::DEPTH);
+    let across = LINE / C::WIDTH;
     let strips = cells.columns().div_ceil(across);
     panel.resize(depth * strips, Line::ZERO);
     // Neighbouring strips are laid together, since their cells lie together.
@@ -137,12 +139,11 @@ impl<const SMALL: bool> Band<'_, SMALL> {
         [row, column]: [usize; 2],
         out: &mut [f64],
     ) {
-        let (across, stride) = (LINE / C::WIDTH, out.len() / BAND);
+        let across = LINE / C::WIDTH;
+        let stride = out.len() / BAND;
         let vectors = &self.panel[column / across * self.depth..][run.clone()];
-        let (lines, at) = (
-            &self.panel[row / across * self.depth..][run],
-            row % across * C::WIDTH,
-        );
+        let lines = &self.panel[row / across * self.depth..][run];
+        let at = row % across * C::WIDTH;
         let scalars = lines.iter().map(|line| &line.0[at..at + R * C::WIDTH]);
         let sums = tile::<S, C, R, V, SMALL>(simd, vectors, column % across * C::WIDTH, scalars);
         for (place, mut sums) in sums.into_iter().enumerate() {

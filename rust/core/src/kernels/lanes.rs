@@ -45,7 +45,8 @@ pub trait Lanes: Simd {
     /// Interleaves each 16 bytes by themselves, which is quicker than doing so across a vector.
     #[inline(always)]
     fn interleave_halves(self, a: u8x32<Self>, b: u8x32<Self>) -> (u8x32<Self>, u8x32<Self>) {
-        let ((a_first, a_last), (b_first, b_last)) = (a.split(), b.split());
+        let (a_first, a_last) = a.split();
+        let (b_first, b_last) = b.split();
         let first = a_first.interleave(b_first);
         let last = a_last.interleave(b_last);
         (first.0.combine(last.0), first.1.combine(last.1))
@@ -220,7 +221,8 @@ mod x86 {
         fn quotient(self, top: f64x8<Self>, bottom: f64x8<Self>) -> f64x8<Self> {
             // The estimate has 14 bits, and two of Newton's steps are quicker than a division.
             let estimate = bottom.approximate_recip();
-            let (error, first) = ((-bottom).mul_add(estimate, 1.0), top * estimate);
+            let error = (-bottom).mul_add(estimate, 1.0);
+            let first = top * estimate;
             let second = first.mul_add(error, first);
             second.mul_add(error * error, second)
         }

@@ -55,7 +55,8 @@ thread_local!(pub static FORCED: std::cell::Cell<Option<Level>> = const { std::c
 #[inline]
 pub fn level() -> Level {
     static LEVEL: LazyLock<Level> = LazyLock::new(|| {
-        let (levels, named) = (Level::available(), std::env::var("ITEMKEY_SIMD"));
+        let levels = Level::available();
+        let named = std::env::var("ITEMKEY_SIMD");
         let is_named = |level: &&Level| named.as_deref() == Ok(level.name());
         *levels.iter().find(is_named).unwrap_or(&levels[0])
     });

@@ -46,7 +46,8 @@ pub fn first_reaching(values: &[f64], mark: impl Fn(f64) -> f64) -> usize {
 /// `out` needs room for 16 more than that.
 pub fn labelled(rows: &[u32], labels: &[u32], wanted: u32, out: &mut [u32]) -> usize {
     assert_eq!(rows.len(), labels.len());
-    let ((rows, last_rows), (labels, last_labels)) = (rows.as_chunks(), labels.as_chunks::<16>());
+    let (rows, last_rows) = rows.as_chunks();
+    let (labels, last_labels) = labels.as_chunks::<16>();
     vectorized!(simd => {
         let mut count = 0;
         for (rows, labels) in rows.iter().zip(labels) {

@@ -65,7 +65,8 @@ impl<'a, T: Copy> Rows<'a, T> {
     /// like share of the rows `ahead`, taken end to end. Memory is twice as quick in that order.
     #[inline(always)]
     pub fn stream<S: Lanes>(self, simd: S, ahead: &[u32], column: usize, length: usize) {
-        let (first, stride) = ((column * ahead.len()) as u32, self.stride as usize);
+        let first = (column * ahead.len()) as u32;
+        let stride = self.stride as usize;
         if let Some(&row) = ahead.get((first / self.stride) as usize) {
             let start = row as usize * stride + (first % self.stride) as usize;
             for place in (start..start + length * ahead.len()).step_by(64 / size_of::<T>()) {
@@ -130,7 +131,9 @@ impl<T: Copy + Default> Matrix<T> {
     /// Changes the shape, keeping the allocation if it can. The cells are then arbitrary.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
         self.cells.resize(rows * columns + SLACK);
-        (self.rows, self.columns, self.stride) = (rows, columns, columns);
+        self.rows = rows;
+        self.columns = columns;
+        self.stride = columns;
     }
 
     #[inline(always)]

@@ -24,7 +24,8 @@ pub fn pass<S: Simd, const O: usize, const I: usize>(
         *vectors = &input.as_chunks().0[..length];
     }
     for place in 0..length {
-        let (mut old, mut given) = ([f64x8::splat(simd, 0.0); O], [f64x8::splat(simd, 0.0); I]);
+        let mut old = [f64x8::splat(simd, 0.0); O];
+        let mut given = [f64x8::splat(simd, 0.0); I];
         for which in 0..O {
             old[which] = f64x8::load_array_ref(simd, &written[which][place]);
         }

@@ -29,7 +29,8 @@ fn by_eights<S: Lanes, T: Copy>(
     out: &mut [f64],
     score: impl Fn(&[u32; 8]) -> [f64; 8],
 ) {
-    let ((eights, rest), (out, out_rest)) = (rows.as_chunks(), out.as_chunks_mut());
+    let (eights, rest) = rows.as_chunks();
+    let (out, out_rest) = out.as_chunks_mut();
     for (place, (rows, out)) in eights.iter().zip(out).enumerate() {
         if let Some(ahead) = eights
             .get(place + 2)
@@ -69,14 +70,17 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
 ) {
     assert!(rows.len() == out.len() && weights.len() >= padded(cells.columns()));
     nonzero(weights, &mut scratch.columns);
-    let (columns, view, length) = (&scratch.columns[..], cells.view(), cells.columns());
+    let columns = &scratch.columns[..];
+    let view = cells.view();
+    let length = cells.columns();
     // Picking doubles out of memory takes longer than reading their whole rows.
     let streams = size_of::<T>() > 1 && view.is_in_memory();
     if length <= if streams { 32 } else { 8 } * columns.len() {
         let upcoming = std::cell::Cell::new(rows);
         let weights = &weights.as_chunks::<8>().0[..length.div_ceil(8)];
         return vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
-            let (people, mut sums) = (eight(view, rows, 8 * weights.len()), [f64x8::splat(simd, 0.0); 8]);
+            let people = eight(view, rows, 8 * weights.len());
+            let mut sums = [f64x8::splat(simd, 0.0); 8];
             upcoming.set(upcoming.get().get(8..).unwrap_or_default());
             let ahead = upcoming.get().get(..8).unwrap_or_default();
             for (place, weights) in weights.iter().enumerate() {
@@ -95,7 +99,8 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
     }
     // With few weights, it is quicker to pick out their columns.
     vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
-        let (people, mut sums) = (eight(view, rows, length), f64x8::splat(simd, 0.0));
+        let people = eight(view, rows, length);
+        let mut sums = f64x8::splat(simd, 0.0);
         for &column in columns {
             let cells = f64x8::from_fn(simd, #[inline(always)] |person| people[person][column as usize].into());
             sums = cells.mul_add(weights[column as usize], sums);
@@ -117,7 +122,8 @@ pub fn score_codes(
     scratch.signs.resize(length);
     let signs = &mut *scratch.signs;
     let scored = vectorized!(simd => {
-        let (mut used, mut odd) = (0, u64x8::splat(simd, 0));
+        let mut used = 0;
+        let mut odd = u64x8::splat(simd, 0);
         signs[length - 32..].fill(0);
         for (signs, weights) in signs.as_chunks_mut::<32>().0.iter_mut().zip(weights.as_chunks::<32>().0) {
             let mut whole = [odd; 4];
@@ -150,7 +156,9 @@ pub fn score_codes(
 
 #[inline(always)]
 fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8], out: &mut [f64]) {
-    let (width, view, length) = (S::u8s::LEN, codes.view(), signs.len() as u32 as usize);
+    let width = S::u8s::LEN;
+    let view = codes.view();
+    let length = signs.len() as u32 as usize;
     let signs = &signs[..length];
     by_eights(
         simd,
@@ -159,7 +167,8 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
         out,
         #[inline(always)]
         |rows| {
-            let (people, mut sums) = (eight(view, rows, length), [S::i32s::splat(simd, 0); 8]);
+            let people = eight(view, rows, length);
+            let mut sums = [S::i32s::splat(simd, 0); 8];
             for first in (0..length / width).step_by(MOST_NARROW) {
                 let mut narrow = [S::i32s::splat(simd, 0); 8];
                 for vector in first..(length / width).min(first + MOST_NARROW) {
@@ -178,7 +187,8 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
             let mut vectors = 8;
             while vectors * S::i32s::LEN > 8 {
                 for pair in 0..vectors.div_ceil(2) {
-                    let (a, b) = (sums[2 * pair], sums[(2 * pair + 1).min(vectors - 1)]);
+                    let a = sums[2 * pair];
+                    let b = sums[(2 * pair + 1).min(vectors - 1)];
                     sums[pair] = a.unzip_low(b) + a.unzip_high(b);
                 }
                 vectors /= 2;

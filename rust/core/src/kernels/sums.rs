@@ -132,10 +132,8 @@ pub fn sum_codes(
     panel: &mut Panel,
 ) -> f64 {
     assert!(out.weighted.len() >= padded(codes.columns()));
-    let (width, planes) = (
-        codes.columns().next_multiple_of(16),
-        1 + usize::from(wanted.answered),
-    );
+    let width = codes.columns().next_multiple_of(16);
+    let planes = 1 + usize::from(wanted.answered);
     let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
     let held = panel.held.0 == rows && panel.held.1 == planes;
     let holds = held || all <= MOST_HELD[usize::from(panel.many_passes)];
@@ -156,7 +154,8 @@ pub fn sum_codes(
             .extend_from_slice(if holds { rows } else { &[] });
         panel.held.1 = planes;
     }
-    let (mut weight_sum, mut start) = (0.0, 0);
+    let mut weight_sum = 0.0;
+    let mut start = 0;
     for (block, rows) in rows.chunks(BLOCK).enumerate() {
         let quads = rows.len().div_ceil(4);
         let (precision, sum) = match weights {
@@ -240,19 +239,19 @@ fn tally_columns<S: Lanes, const SQUARES: bool>(
     totals: &mut [f64],
     squares: &mut [f64],
 ) {
-    let (width, ones) = (S::u8s::LEN, S::u8s::splat(simd, 1));
+    let width = S::u8s::LEN;
+    let ones = S::u8s::splat(simd, 1);
     for column in (0..totals.len()).step_by(2 * S::i32s::LEN) {
-        let (mut plain, mut squared) = ([u8::zero(simd); 2], [u8::zero(simd); 2]);
+        let mut plain = [u8::zero(simd); 2];
+        let mut squared = [u8::zero(simd); 2];
         for line in &lines[column / 64 * depth..][..depth] {
             for (place, codes) in line.0[column % 64 * 4..][..2 * width]
                 .chunks_exact(width)
                 .enumerate()
             {
                 let codes = S::u8s::from_slice(simd, codes);
-                (plain[place], squared[place]) = (
-                    simd.dot4(plain[place], codes, ones),
-                    simd.dot4(squared[place], codes, codes),
-                );
+                plain[place] = simd.dot4(plain[place], codes, ones);
+                squared[place] = simd.dot4(squared[place], codes, codes);
             }
         }
         flush_row::<S, u8, 2>(plain, 1.0, &mut totals[column..]);

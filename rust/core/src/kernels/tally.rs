@@ -36,8 +36,10 @@ fn tally<S: Lanes, const SUMS: usize>(
     sign: f64,
     out: &mut [&mut [f64]; 3],
 ) {
-    let (width, view) = (S::u8s::LEN, codes.view());
-    let (zeros, ones) = (S::u8s::splat(simd, 0), S::u8s::splat(simd, 1));
+    let width = S::u8s::LEN;
+    let view = codes.view();
+    let zeros = S::u8s::splat(simd, 0);
+    let ones = S::u8s::splat(simd, 1);
     for column in (0..codes.columns()).step_by(width) {
         let mut sums = [[u8::zero(simd); 4]; 3];
         let load = inlined(
@@ -45,7 +47,8 @@ fn tally<S: Lanes, const SUMS: usize>(
             |row: u32| S::u8s::from_slice(simd, view.run(row, column, width)),
         );
         for rows in rows.chunks(4 * depth) {
-            let ((quads, rest), mut bytes) = (rows.as_chunks::<4>(), [[zeros; 4]; 2]);
+            let (quads, rest) = rows.as_chunks::<4>();
+            let mut bytes = [[zeros; 4]; 2];
             let mut add = inlined(
                 #[inline(always)]
                 |people: [S::u8s; 4]| {

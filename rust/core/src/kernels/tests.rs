@@ -67,7 +67,8 @@ fn assert_near(found: f64, terms: impl Iterator<Item = f64> + Clone) {
 #[test]
 fn sums_of_codes_are_exact() {
     everywhere(|rng, n, p| {
-        let (codes, rows) = (codes(rng, n, p), rows(rng, n));
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
         for largest in [127, 30_000, 1 << 30] {
             let weights: Vec<f64> = (0..n)
                 .map(|_| rng.random_range(-largest..largest).into())
@@ -116,9 +117,12 @@ fn sums_of_codes_are_exact() {
 #[test]
 fn sums_with_float_weights_agree() {
     everywhere(|rng, n, p| {
-        let (codes, rows, weights) = (codes(rng, n, p), rows(rng, n), floats(rng, n));
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
+        let weights = floats(rng, n);
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
-        let (mut of_codes, mut of_floats) = (ColumnSums::new(p), ColumnSums::new(p));
+        let mut of_codes = ColumnSums::new(p);
+        let mut of_floats = ColumnSums::new(p);
         sum_codes(
             &codes,
             TOP_CODE,
@@ -151,7 +155,8 @@ fn sums_with_float_weights_agree() {
 fn small_codes_do_not_overflow_their_bytes() {
     everywhere(|rng, n, p| {
         for top in [1, 5, 63, 64] {
-            let (codes, mut sums) = (matrix(n, p, || top), [(); 2].map(|()| vec![0.0; padded(p)]));
+            let codes = matrix(n, p, || top);
+            let mut sums = [(); 2].map(|()| vec![0.0; padded(p)]);
             let [counts, totals] = &mut sums;
             tally_rows(&codes, top, &rows(rng, n), 1.0, [counts, totals, &mut []]);
             assert_eq!(
@@ -174,7 +179,8 @@ fn small_codes_do_not_overflow_their_weighted_sums() {
             (15, -128.0),
             (16, 127.0),
         ] {
-            let (codes, mut sums) = (matrix(n, p, || top), ColumnSums::new(p));
+            let codes = matrix(n, p, || top);
+            let mut sums = ColumnSums::new(p);
             let weights = vec![weight; n];
             let panel = &mut Panel::default();
             sum_codes(
@@ -198,7 +204,8 @@ fn small_codes_do_not_overflow_their_weighted_sums() {
 #[test]
 fn a_column_weighs_as_its_values_do() {
     everywhere(|rng, n, p| {
-        let (codes, rows) = (codes(rng, n, p), rows(rng, n));
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
         for fill in [None, Some(2.25)] {
             let value = |&row: &u32| match codes.row(row as usize)[p / 2] {
                 0 => fill.unwrap_or(0.0),
@@ -224,8 +231,10 @@ fn a_column_weighs_as_its_values_do() {
 
 #[test]
 fn the_largest_codes_and_weights_do_not_overflow() {
-    let (n, executor) = (300_000, Executor::new(1, None));
-    let (codes, rows) = (matrix(1, 1, || TOP_CODE), vec![0; n]);
+    let n = 300_000;
+    let executor = Executor::new(1, None);
+    let codes = matrix(1, 1, || TOP_CODE);
+    let rows = vec![0; n];
     for level in Level::available() {
         FORCED.set(Some(level));
         for weight in [31_999.0, -31_999.0, 32_639.0, -32_896.0] {
@@ -253,7 +262,8 @@ fn the_largest_codes_and_weights_do_not_overflow() {
         assert_eq!(sums[2][0], n as f64 * 127.0 * 127.0);
         assert_eq!(products.row(0)[0], n as f64 * 127.0 * 127.0);
         // A million items is the most that the library accepts.
-        let (wide, score) = (matrix(1, 1_000_000, || TOP_CODE), &mut [0.0]);
+        let wide = matrix(1, 1_000_000, || TOP_CODE);
+        let score = &mut [0.0];
         score_codes(
             &wide,
             &[0],
@@ -268,7 +278,9 @@ fn the_largest_codes_and_weights_do_not_overflow() {
 #[test]
 fn products_agree() {
     everywhere(|rng, n, p| {
-        let (codes, rows, executor) = (codes(rng, n, p), rows(rng, n), Executor::alone());
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
+        let executor = Executor::alone();
         let values = matrix(n, p, || rng.random_range(-9.0..9.0));
         let of_codes = gram::<_, false>(&codes, &rows, &executor).unwrap().0;
         let of_floats = gram::<_, false>(&values, &rows, &executor).unwrap().0;
@@ -287,7 +299,8 @@ fn products_agree() {
 #[test]
 fn products_of_small_codes_agree() {
     everywhere(|rng, n, p| {
-        let (rows, executor) = (rows(rng, n), &Executor::alone());
+        let rows = rows(rng, n);
+        let executor = &Executor::alone();
         for least in [0, TOP_SMALL] {
             let codes = matrix(n, p, || rng.random_range(least..=TOP_SMALL));
             let narrow = gram::<_, true>(&codes, &rows, executor).unwrap().0;
@@ -300,8 +313,11 @@ fn products_of_small_codes_agree() {
 #[test]
 fn scores_agree() {
     everywhere(|rng, n, p| {
-        let (codes, rows, scratch) = (codes(rng, n, p), rows(rng, n), &mut ScoreScratch::default());
-        let (mut real, fills) = (floats(rng, padded(p)), floats(rng, padded(p)));
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
+        let scratch = &mut ScoreScratch::default();
+        let mut real = floats(rng, padded(p));
+        let fills = floats(rng, padded(p));
         let mut unit: Vec<f64> = real.iter().map(|weight| weight.signum()).collect();
         (0..padded(p))
             .filter(|&j| j % 2 == 1 || j >= p)
@@ -324,7 +340,9 @@ fn scores_agree() {
 #[test]
 fn turned_scores_agree() {
     everywhere(|rng, n, p| {
-        let (codes, rows, mut turned) = (codes(rng, n, p), rows(rng, n), Turned::default());
+        let codes = codes(rng, n, p);
+        let rows = rows(rng, n);
+        let mut turned = Turned::default();
         let weights =
             Vec::from_iter((0..p).map(|_| f64::from(rng.random_range(-1 << 28..1 << 28))));
         turned.lay(&codes, TOP_CODE, &rows);
@@ -347,7 +365,9 @@ fn turned_scores_agree() {
 #[test]
 fn combinations_agree() {
     everywhere(|rng, _, p| {
-        let (mut weights, mut places, size) = (floats(rng, padded(p)), Vec::new(), padded(p));
+        let mut weights = floats(rng, padded(p));
+        let mut places = Vec::new();
+        let size = padded(p);
         weights
             .iter_mut()
             .step_by(3)
@@ -385,7 +405,8 @@ fn the_best_are_those_that_a_stable_sort_gives() {
         order.sort_by(|&a, &b| squares[b as usize].total_cmp(&squares[a as usize]));
         squares.resize(n.next_multiple_of(8), -1.0);
         for (k, guess) in [(1, 0.5), (n.div_ceil(3), 1e-9), (n, 100.0)] {
-            let (mut squares, mut expected) = (squares.clone(), order[..k].to_vec());
+            let mut squares = squares.clone();
+            let mut expected = order[..k].to_vec();
             let threshold = best(&mut squares, k, guess);
             let found: Vec<u32> = (0..n as u32)
                 .filter(|&place| squares[place as usize] > threshold)
@@ -535,8 +556,10 @@ fn letters_are_numbered_as_they_come() {
 #[test]
 fn vector_sums_agree() {
     everywhere(|rng, n, _| {
-        let (a, b) = (floats(rng, n), floats(rng, n));
-        let (pair, both) = (Pair::of(&a, &b), a.iter().zip(&b));
+        let a = floats(rng, n);
+        let b = floats(rng, n);
+        let pair = Pair::of(&a, &b);
+        let both = a.iter().zip(&b);
         assert_near(sum(&a), a.iter().copied());
         assert_near(dot(&a, &b), both.clone().map(|(a, b)| a * b));
         assert_near(pair.means[1] * n as f64, b.iter().copied());
@@ -550,7 +573,8 @@ fn vector_sums_agree() {
 #[test]
 fn transposing_and_coding_agree() {
     everywhere(|rng, n, p| {
-        let (from, mut to) = (codes(rng, n, p), vec![0; n * p]);
+        let from = codes(rng, n, p);
+        let mut to = vec![0; n * p];
         transpose(from.view(), &Vec::from_iter(0..n as u32), 0..p, &mut to, n);
         assert!((0..n * p).all(|cell| to[cell] == from.row(cell % n)[cell / n]));
 

@@ -102,8 +102,10 @@ impl Cell for u8 {
 
     #[inline(always)]
     fn lay<S: Lanes>(simd: S, cells: &Matrix<u8>, rows: &[u32], column: usize, lines: &mut [Line]) {
-        let (view, depth) = (cells.view(), rows.len().div_ceil(4));
-        let (strips, (quads, rest)) = (lines.len() / depth, rows.as_chunks::<4>());
+        let view = cells.view();
+        let depth = rows.len().div_ceil(4);
+        let strips = lines.len() / depth;
+        let (quads, rest) = rows.as_chunks::<4>();
         let run = inlined(
             #[inline(always)]
             |row: u32| &view.run(row, column, 64 * strips).as_chunks::<64>().0[..strips],
@@ -112,7 +114,10 @@ impl Cell for u8 {
             if let Some(ahead) = quads.get(quad + 4).filter(|_| view.is_distant()) {
                 view.prefetch(simd, ahead, column, 64 * strips);
             }
-            let (a, b, c, d) = (run(a), run(b), run(c), run(d));
+            let a = run(a);
+            let b = run(b);
+            let c = run(c);
+            let d = run(d);
             for strip in 0..strips {
                 interleave(
                     simd,
@@ -151,8 +156,10 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) 
 /// Four people's codes, rearranged so that each column's four lie together.
 #[inline(always)]
 pub fn by_column<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> [V; 4] {
-    let (ac, bd) = (a.interleave(c), b.interleave(d));
-    let ((first, second), (third, fourth)) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
+    let ac = a.interleave(c);
+    let bd = b.interleave(d);
+    let (first, second) = ac.0.interleave(bd.0);
+    let (third, fourth) = ac.1.interleave(bd.1);
     [first, second, third, fourth]
 }
 
@@ -202,7 +209,8 @@ impl Cell for f64 {
         column: usize,
         lines: &mut [Line],
     ) {
-        let (view, strips) = (cells.view(), lines.len() / rows.len());
+        let view = cells.view();
+        let strips = lines.len() / rows.len();
         for (depth, &row) in rows.iter().enumerate() {
             view.prefetch(
                 simd,

@@ -28,8 +28,11 @@ impl Turned {
     /// No code is above `top`.
     pub fn lay(&mut self, codes: &Matrix<u8>, top: u8, rows: &[u32]) {
         self.top = top;
-        let (p, n_strips) = (codes.columns(), rows.len().div_ceil(64));
-        (self.n_items, self.n_strips, self.has_marks) = (p, n_strips, false);
+        let p = codes.columns();
+        let n_strips = rows.len().div_ceil(64);
+        self.n_items = p;
+        self.n_strips = n_strips;
+        self.has_marks = false;
         self.codes
             .resize(self.codes.len().max(n_strips * p.div_ceil(4)), Line::ZERO);
         self.digits.resize(BLOCK / 4, [0; 32]);

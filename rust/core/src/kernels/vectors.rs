@@ -36,7 +36,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
     vectorized!(simd => {
         // Four running sums, so that each addition need not wait for the last.
-        let ((a_long, a_short), (b_long, b_short)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+        let (a_long, a_short) = a.as_chunks::<32>();
+        let (b_long, b_short) = b.as_chunks::<32>();
         let mut sums = [f64x8::splat(simd, 0.0); 4];
         for (a, b) in a_long.iter().zip(b_long) {
             for (sum, (a, b)) in sums.iter_mut().zip(a.as_chunks().0.iter().zip(b.as_chunks().0)) {
@@ -55,11 +56,13 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// `Σ w a` for each `a` of `others`, and `Σ w² b`, for slices of one length that is a multiple of 16.
 pub fn dots<const N: usize>(weights: &[f64], others: [&[f64]; N], b: &[f64]) -> ([f64; N], f64) {
     assert!(weights.len().is_multiple_of(16) && b.len() >= weights.len());
-    let (weights, b) = (weights.as_chunks::<16>().0, b.as_chunks::<16>().0);
+    let weights = weights.as_chunks::<16>().0;
+    let b = b.as_chunks::<16>().0;
     let others = others.map(|other| &other.as_chunks::<16>().0[..weights.len()]);
     vectorized!(simd => {
         let zero = f64x8::splat(simd, 0.0);
-        let (mut sums, mut squares) = ([[zero; 2]; N], [zero; 2]);
+        let mut sums = [[zero; 2]; N];
+        let mut squares = [zero; 2];
         for (place, (weights, b)) in weights.iter().zip(b).enumerate() {
             for half in 0..2 {
                 let load = |values: &[f64; 16]| f64x8::from_slice(simd, &values[8 * half..][..8]);
@@ -92,7 +95,8 @@ pub fn extremes(values: &[f64]) -> (f64, f64) {
         let mut most = least;
         for vector in values.as_chunks().0 {
             let vector = f64x8::load_array_ref(simd, vector);
-            (least, most) = (least.min(vector), most.max(vector));
+            least = least.min(vector);
+            most = most.max(vector);
         }
         (least.reduce_min(), most.reduce_max())
     })
@@ -113,9 +117,11 @@ impl Pair {
     pub fn of(a: &[f64], b: &[f64]) -> Self {
         assert_eq!(a.len(), b.len());
         // Measuring from the first value keeps one pass accurate, however far the mean is from 0.
-        let (n, origin) = (a.len() as f64, [a[0], b[0]]);
+        let n = a.len() as f64;
+        let origin = [a[0], b[0]];
         let [sum_a, sum_b, aa, bb, ab] = vectorized!(simd => {
-            let (x, y) = (tail(simd, a, origin[0]) - origin[0], tail(simd, b, origin[1]) - origin[1]);
+            let x = tail(simd, a, origin[0]) - origin[0];
+            let y = tail(simd, b, origin[1]) - origin[1];
             let mut sums = [x, y, x * x, y * y, x * y];
             for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
                 let x = f64x8::load_array_ref(simd, a) - origin[0];

@@ -28,7 +28,8 @@ impl Answers {
         rows: &[u32],
         executor: &Executor,
     ) -> Result<()> {
-        let (cells, p) = (all.responses().codes.view(), all.responses().n_items());
+        let cells = all.responses().codes.view();
+        let p = all.responses().n_items();
         let width = rows.len().next_multiple_of(64);
         self.codes.reshape(p, width);
         rows.clone_into(&mut self.rows);
@@ -96,7 +97,8 @@ impl Answers {
         table: &mut Matrix<f64>,
         executor: &Executor,
     ) -> Result<()> {
-        let (cost, width) = (2 * self.n_people() * self.n_items(), table.stride());
+        let cost = 2 * self.n_people() * self.n_items();
+        let width = table.stride();
         let bands = table.cells_mut().chunks_mut(BAND * width).enumerate();
         executor.each(cost, bands, |(band, rows)| {
             let rows = rows.chunks_mut(width).zip(band * BAND..);
@@ -114,7 +116,8 @@ impl Answers {
         executor: &Executor,
         work: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<()> {
-        let (cost, width) = (2 * self.n_people() * self.n_items(), table.stride());
+        let cost = 2 * self.n_people() * self.n_items();
+        let width = table.stride();
         let bands = table.cells_mut().chunks_mut(BAND * width).enumerate();
         executor.each(cost, bands, |(band, rows)| {
             for (row, item) in rows.chunks_mut(width).zip(band * BAND..) {

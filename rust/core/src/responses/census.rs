@@ -224,10 +224,8 @@ impl Responses {
             if row % 1024 == 1023 {
                 executor.check()?;
             }
-            let (cells, marks) = (
-                floats.row(row),
-                self.has_blanks.then(|| self.codes.row(row)),
-            );
+            let cells = floats.row(row);
+            let marks = self.has_blanks.then(|| self.codes.row(row));
             for (counts, &item) in counts.iter_mut().zip(items) {
                 counts[place_of(cells[item] + self.origins[item])] +=
                     marks.map_or(1, |marks| marks[item].into());
@@ -284,7 +282,9 @@ impl Responses {
             });
         }
         let follows = |&item: &usize| {
-            let (mut rises, mut falls, cell) = (0, 0, |row, of| self.cell(row, item, of));
+            let mut rises = 0;
+            let mut falls = 0;
+            let cell = |row, of| self.cell(row, item, of);
             steps().all(|(lower, higher)| {
                 if cell(lower, Of::Answered) * cell(higher, Of::Answered) > 0.0 {
                     rises += usize::from(cell(lower, Of::Value) < cell(higher, Of::Value));
@@ -302,11 +302,9 @@ impl Responses {
 
 /// For each of the `wanted` codes, how often it stands in each column.
 fn code_counts(codes: &Matrix<u8>, wanted: &[u8], executor: &Executor) -> Result<Vec<Vec<u32>>> {
-    let (view, n, width) = (
-        codes.view(),
-        codes.rows() as u32,
-        codes.columns().next_multiple_of(64),
-    );
+    let view = codes.view();
+    let n = codes.rows() as u32;
+    let width = codes.columns().next_multiple_of(64);
     let mut counts = vec![vec![0; width]; wanted.len()];
     // So few rows that a byte can count them, and that they stay in cache from code to code.
     for top in (0..n).step_by(128) {
@@ -328,8 +326,11 @@ fn code_counts(codes: &Matrix<u8>, wanted: &[u8], executor: &Executor) -> Result
 
 /// How many of each row's codes are not blank.
 fn count_answers(codes: &Matrix<u8>) -> Vec<u32> {
-    let (view, p, mut answered) = (codes.view(), codes.columns(), vec![0; codes.rows()]);
-    let (last, within) = ((p - 1) / 64 * 64, u64::MAX >> (p.wrapping_neg() % 64));
+    let view = codes.view();
+    let p = codes.columns();
+    let mut answered = vec![0; codes.rows()];
+    let last = (p - 1) / 64 * 64;
+    let within = u64::MAX >> (p.wrapping_neg() % 64);
     vectorized!(simd => for (row, count) in answered.iter_mut().enumerate() {
         let given = inlined(#[inline(always)] |first| {
             !u8x64::from_slice(simd, view.run(row as u32, first, 64)).simd_eq(0).to_bitmask()

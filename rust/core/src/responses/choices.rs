@@ -45,8 +45,9 @@ impl Choices {
             (u128::MAX >> (127 - most)) & (u128::MAX << least.min(127)) & !1
         };
         let possible: Vec<u128> = self.0.ends.iter().map(between).collect();
-        let (mut seen, mut sample, mut rows) =
-            (vec![0; possible.len()], Answers::default(), Vec::new());
+        let mut seen = vec![0; possible.len()];
+        let mut sample = Answers::default();
+        let mut rows = Vec::new();
         for first in (0..self.n_people()).step_by(BLOCK) {
             rows.clear();
             rows.extend(first as u32..self.n_people().min(first + BLOCK) as u32);

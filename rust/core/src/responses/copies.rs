@@ -44,7 +44,8 @@ impl Responses {
     fn settled(&self, changes: &[u64]) -> Vec<(usize, usize)> {
         let answered = self.answered_neighbours();
         let is_mark = |item: usize| self.ends[item].1 == self.ends[item].0 + 1;
-        let (n_items, mut found) = (self.ends.len(), Vec::new());
+        let n_items = self.ends.len();
+        let mut found = Vec::new();
         let suspects = (0..n_items).filter(|&item| self.has_blanks || is_mark(item));
         for copy in suspects.take(MOST_PAIRS / n_items.max(1)) {
             let is_source = |&source: &usize| {
@@ -122,7 +123,8 @@ impl Responses {
         let mut follows = [None; 256];
         (0..self.n_people().min(MOST_COMPARED)).all(|row| {
             let codes = self.codes.row(row);
-            let (from, to) = (codes[source], codes[copy]);
+            let from = codes[source];
+            let to = codes[copy];
             let is_blank = self.has_blanks && (from == 0 || to == 0);
             is_blank || *follows[usize::from(from)].get_or_insert(to) == to
         })

@@ -53,7 +53,8 @@ impl Criterion {
     /// The same values, dealt at random among the same people.
     #[must_use]
     pub fn shuffled(&self, stream: &mut ChaCha8Rng) -> Self {
-        let (mut shuffled, mut donors) = (self.clone(), self.people.clone());
+        let mut shuffled = self.clone();
+        let mut donors = self.people.clone();
         shuffle(&mut donors, stream);
         for (&row, donor) in self.people.iter().zip(donors) {
             shuffled.give(row, donor, self);
@@ -74,7 +75,8 @@ impl Criterion {
             members[group as usize].push(row);
         }
         members.sort_by_key(Vec::len);
-        let (mut donors, mut start) = (members.clone(), 0);
+        let mut donors = members.clone();
+        let mut start = 0;
         for end in STRATUM..members.len().saturating_sub(STRATUM - 1) {
             if end - start >= STRATUM && members[end].len() > members[end - 1].len() {
                 shuffle(&mut donors[start..end], stream);
@@ -94,7 +96,8 @@ impl Criterion {
 
     fn give(&mut self, row: u32, donor: u32, from: &Self) {
         self.donors.resize(self.values.len(), 0);
-        (self.values[row as usize], self.donors[row as usize]) = (from.value(donor), donor);
+        self.values[row as usize] = from.value(donor);
+        self.donors[row as usize] = donor;
     }
 
     /// The row whose value this one has: its own, unless the values were shuffled.

@@ -275,10 +275,8 @@ impl Responses {
         panel: &mut Panel,
     ) -> f64 {
         if self.are_codes() {
-            let (weights, answered) = (
-                RowWeights::Column(item, self.has_blanks.then_some(fill)),
-                self.has_blanks,
-            );
+            let weights = RowWeights::Column(item, self.has_blanks.then_some(fill));
+            let answered = self.has_blanks;
             let wanted = Wanted {
                 values: true,
                 answered,

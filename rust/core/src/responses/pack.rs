@@ -62,7 +62,8 @@ impl Responses {
         let shared = shared.map(|bytes| Matrix::sharing(bytes.clone(), p));
         let mut codes = Matrix::aligned(if shared.is_some() { 0 } else { sheet.n_people }, p);
         let zero_is_blank = shared.is_none() || !sheet.blanks.is_empty();
-        let (misfit, stride) = (AtomicBool::new(false), codes.stride());
+        let misfit = AtomicBool::new(false);
+        let stride = codes.stride();
         let unseen = || vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; p.div_ceil(64)];
         // Each task takes several blocks, so that merging its ends is rare.
         let n_blocks = if sheet.by_item { 2 } else { 16 };
@@ -112,7 +113,8 @@ impl Responses {
         if misfit.into_inner() {
             return Ok(None);
         }
-        let (mut ends, mut has_blanks) = (vec![(u8::MAX, 0); p], false);
+        let mut ends = vec![(u8::MAX, 0); p];
+        let mut has_blanks = false;
         for strips in all_ends.into_inner().map_err(|_| Error::Stopped)? {
             for (ends, [least, answered, most]) in ends.chunks_mut(64).zip(strips) {
                 has_blanks |= zero_is_blank && least[..ends.len()].contains(&0);
@@ -222,7 +224,8 @@ impl Responses {
             .map(|item| typical(sheet, item))
             .collect();
         let mut floats = Matrix::aligned(sheet.n_people, sheet.n_items);
-        let (p, stride) = (sheet.n_items, floats.stride());
+        let p = sheet.n_items;
+        let stride = floats.stride();
         let unusual = AtomicBool::new(false);
         let blocks = floats
             .cells_mut()
@@ -272,7 +275,8 @@ impl Responses {
 
 /// As [`float_ends`], for all the rows.
 fn ends_of(floats: &Matrix<f64>, largest: f64, executor: &Executor) -> Result<Option<[Vector; 3]>> {
-    let (n, step) = (floats.rows(), ((1 << 20) / floats.columns()).max(64));
+    let n = floats.rows();
+    let step = ((1 << 20) / floats.columns()).max(64);
     let mut bands = vec![None; n.div_ceil(step)];
     executor.each(
         4 * n * floats.columns(),
@@ -287,7 +291,8 @@ fn ends_of(floats: &Matrix<f64>, largest: f64, executor: &Executor) -> Result<Op
         },
     )?;
     let merge = |all: Option<[Vector; 3]>, band: Option<[Vector; 3]>| {
-        let (mut all, [least, most, fractions]) = (all?, band?);
+        let mut all = all?;
+        let [least, most, fractions] = band?;
         let [low, high, count] = &mut all;
         columnwise!(simd, [low: low, high: high, count: count] <- [a: least, b: most, c: fractions] => [low.min(a), high.max(b), count + c]);
         Some(all)
@@ -307,18 +312,17 @@ fn flushed(response: f64) -> f64 {
 
 /// The lowest response, if all are whole numbers that codes starting from it would reach.
 fn lowest_codable(sheet: &Sheet, executor: &Executor) -> Result<Option<i32>> {
-    let (mut low, mut high, size) = (
-        f64::INFINITY,
-        f64::NEG_INFINITY,
-        sheet.n_people * sheet.n_items,
-    );
+    let mut low = f64::INFINITY;
+    let mut high = f64::NEG_INFINITY;
+    let size = sheet.n_people * sheet.n_items;
     let mut run = [0.0; 1024];
     for start in (0..size).step_by(run.len()) {
         executor.check()?;
         let run = &mut run[..1024.min(size - start)];
         sheet.numbers.floats(start, 1, sheet.blanks, run);
         let span = super::Span::of(run);
-        (low, high) = (low.min(span.low), high.max(span.high));
+        low = low.min(span.low);
+        high = high.max(span.high);
         if !span.whole || high - low >= f64::from(TOP_CODE) || span.low < -1e6 || span.high > 1e6 {
             return Ok(None);
         }

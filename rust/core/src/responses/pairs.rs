@@ -44,7 +44,8 @@ impl Responses {
         with_squares: bool,
         executor: &Executor,
     ) -> Result<Pairwise> {
-        let (p, width) = (self.n_items(), padded(self.n_items()));
+        let p = self.n_items();
+        let width = padded(self.n_items());
         let widths = [
             width,
             width,
@@ -97,7 +98,8 @@ impl Responses {
         out: &mut [Matrix<f64>; 3],
         executor: &Executor,
     ) -> Result<()> {
-        let (p, fresh) = (self.n_items(), || Tallier::new(self));
+        let p = self.n_items();
+        let fresh = || Tallier::new(self);
         // So many people stay in cache from item to item, and are enough to repay a pass over `out`.
         let block = match self.floats {
             Some(_) => ((1 << 16) / p).max(512),
@@ -166,7 +168,8 @@ impl<'a> Tallier<'a> {
         if ways.iter().all(Option::is_none) {
             return;
         }
-        let (codes, stride) = (&self.responses.codes, rows.len().next_multiple_of(64) | 64);
+        let codes = &self.responses.codes;
+        let stride = rows.len().next_multiple_of(64) | 64;
         self.band.reshape(ways.len(), stride);
         transpose(
             codes.view(),
@@ -191,7 +194,8 @@ impl<'a> Tallier<'a> {
 
     /// Adds `sign` times the sums of all of `rows`.
     fn add(&mut self, rows: &[u32], sign: f64, [counts, totals, squares]: Sums) {
-        let (Responses { codes, floats, .. }, sums) = (self.responses, &mut self.sums);
+        let Responses { codes, floats, .. } = self.responses;
+        let sums = &mut self.sums;
         let Some(floats) = floats else {
             return tally_rows(codes, self.top_code, rows, sign, [counts, totals, squares]);
         };

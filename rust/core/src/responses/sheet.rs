@@ -26,7 +26,8 @@ pub struct Sheet<'a> {
 
 impl Sheet<'_> {
     pub(super) fn check_shape(&self) -> Result<()> {
-        let (n, p) = (self.n_people, self.n_items);
+        let n = self.n_people;
+        let p = self.n_items;
         if (1..=MOST_PEOPLE).contains(&n) && (1..=MOST_ITEMS).contains(&p) {
             return Ok(());
         }
@@ -59,7 +60,8 @@ impl Sheet<'_> {
 
     /// For each person, a hash of their responses to each of `N` interleaved shares of the items.
     pub fn hashes<const N: usize>(&self, executor: &Executor) -> Result<Vec<[u64; N]>> {
-        let (mut hashes, mut read) = (vec![[0u64; N]; self.n_people], Vec::new());
+        let mut hashes = vec![[0u64; N]; self.n_people];
+        let mut read = Vec::new();
         for (block, hashes) in hashes.chunks_mut(self.block()).enumerate() {
             executor.check()?;
             read.resize(hashes.len() * self.n_items, 0.0);
@@ -102,7 +104,8 @@ impl Sheet<'_> {
 
     /// Whole rows from person `first` on, with NaN for a blank.
     pub(super) fn floats(&self, first: usize, out: &mut [f64]) {
-        let (people, p) = (out.len() / self.n_items, self.n_items);
+        let people = out.len() / self.n_items;
+        let p = self.n_items;
         if !self.by_item {
             return self.numbers.floats(first * p, 1, self.blanks, out);
         }
@@ -128,7 +131,8 @@ impl Sheet<'_> {
         out: &mut Matrix<u8>,
         scratch: &mut Matrix<u8>,
     ) {
-        let (people, p) = (out.rows(), self.n_items);
+        let people = out.rows();
+        let p = self.n_items;
         if !self.by_item {
             return self
                 .numbers

@@ -77,7 +77,8 @@ impl Scoring<'_> {
 
     /// One person's score and number of answers. The score is NaN if a response is refused.
     fn total(&self, person: usize) -> (f64, u32) {
-        let (mut response, mut worth) = ([0.0], [0.0]);
+        let mut response = [0.0];
+        let mut worth = [0.0];
         let rules = self.key.rules.iter().zip(self.columns);
         rules.fold((0.0, 0), |(score, count), (rule, &item)| {
             self.sheet.column(item, person, &mut response);
@@ -95,7 +96,8 @@ impl Scoring<'_> {
                 return Ok(found);
             }
         }
-        let (mut scores, mut answered) = (vec![0.0; n], vec![0; n]);
+        let mut scores = vec![0.0; n];
+        let mut answered = vec![0; n];
         let signs = Signs::of(self);
         let blocks = scores.chunks_mut(BLOCK).zip(answered.chunks_mut(BLOCK));
         let workspace = || (Block::new(self), Vec::new(), SignsScratch::default());

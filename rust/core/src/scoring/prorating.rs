@@ -29,7 +29,8 @@ impl Prorating {
                 // Items of unlike ranges can overshoot, in a stored key that counts them as equal.
                 let raised = if total < lowest { lowest } else { total };
                 let bounded = if raised > highest { highest } else { raised };
-                (*sum, *blanks) = (if missed > 0.0 { bounded } else { total }, missed);
+                *sum = if missed > 0.0 { bounded } else { total };
+                *blanks = missed;
             }
         )
     }

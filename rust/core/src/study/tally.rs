@@ -8,7 +8,8 @@ pub const TALLY_BITS: u32 = 58;
 /// Each power is rounded to a whole number of units, so the sums add exactly and in any order.
 /// They have room for 2²⁵ values below 2¹¹.
 pub fn power_sums(values: impl Iterator<Item = f64>) -> (usize, [i128; 4]) {
-    let (mut count, mut sums) = (0, [0; 4]);
+    let mut count = 0;
+    let mut sums = [0; 4];
     for value in values.filter(|value| !value.is_nan()) {
         let mut power = (1u64 << TALLY_BITS) as f64;
         for sum in &mut sums {

@@ -66,7 +66,8 @@ impl Truth<'_> {
             return Ok(model.pair(&average).correlation());
         }
         let (people, known) = self.people(resampler.criterion, sample.rows);
-        let (mut scores, mut average) = (vec![0.0; people.len()], vec![0.0; people.len()]);
+        let mut scores = vec![0.0; people.len()];
+        let mut average = vec![0.0; people.len()];
         for third in 0..3 {
             resampler.fit(third..third + 1, executor)?;
             resampler.worker.score(&people, &mut scores)?;

@@ -126,7 +126,8 @@ impl<'a> Study for ValidityStudy<'a> {
         record: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
-        let (sample, n_methods) = (replication.sample(replication.drawn), self.estimators.len());
+        let sample = replication.sample(replication.drawn);
+        let n_methods = self.estimators.len();
         let Some((own, averaged)) =
             replication.survive(None, self.truths(resampler, &sample, executor))?
         else {

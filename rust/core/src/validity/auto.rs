@@ -52,7 +52,8 @@ pub fn estimate(
     n_repeats: Option<usize>,
     executor: &Executor,
 ) -> Result<Estimate> {
-    let (rows, n) = (sample.rows, sample.rows.len() as f64);
+    let rows = sample.rows;
+    let n = sample.rows.len() as f64;
     // The posterior takes people to be independent, which those in a group are not.
     let expected_validity = if basis == Basis::Blend || sample.groups.is_some() {
         None
@@ -66,7 +67,8 @@ pub fn estimate(
             "method 'posterior' needs an ItemSelector and no groups: use 'auto'".into(),
         ));
     }
-    let (mut splits, mut wanted) = (Vec::new(), n_repeats.unwrap_or(SPLITS.0));
+    let mut splits = Vec::new();
+    let mut wanted = n_repeats.unwrap_or(SPLITS.0);
     while splits.len() < wanted {
         let done = splits.len();
         splits.resize(wanted, Thirds::default());
@@ -84,7 +86,8 @@ pub fn estimate(
     let six = mean_correlations(splits.iter().map(|split| split.0));
     let pooled = cross_validate(resampler, sample, executor)?;
     let overlap = (six[3..].iter().sum::<f64>() / 3.0).max(0.0);
-    let (mut steady, mut apparent) = (formula_1(six), None);
+    let mut steady = formula_1(six);
+    let mut apparent = None;
     let weight = if let Some(validity_of) = &expected_validity {
         let fit = resampler.final_key(rows, executor)?;
         let summed = splits.iter().map(|split| split.1).sum::<f64>() / splits.len() as f64;
@@ -123,12 +126,11 @@ pub fn validity_limits(
     quantile: f64,
     estimate: Option<f64>,
 ) -> (f64, f64) {
-    let (centre, half_width) = (uncertainty.centre, uncertainty.half_width(quantile));
+    let centre = uncertainty.centre;
+    let half_width = uncertainty.half_width(quantile);
     // A key that was built to predict is not truly negative, however unlucky its sample.
-    let (low, high) = (
-        (centre - half_width).tanh(),
-        (centre.max(0.0) + half_width).tanh(),
-    );
+    let low = (centre - half_width).tanh();
+    let high = (centre.max(0.0) + half_width).tanh();
     estimate.map_or((low, high), |estimate| {
         (low.min(estimate), high.max(estimate))
     })
@@ -161,8 +163,9 @@ fn three_keys(
     let Some(validity_of) = expected_validity else {
         return Ok((six_correlations(resampler, executor, |_| Ok(()))?, 0.0));
     };
-    let (mut weights, mut scores, mut total) =
-        (Vec::new(), vec![0.0; rows.len()], vec![0.0; rows.len()]);
+    let mut weights = Vec::new();
+    let mut scores = vec![0.0; rows.len()];
+    let mut total = vec![0.0; rows.len()];
     let six = six_correlations(resampler, executor, |worker| {
         worker.score(rows, &mut scores)?;
         let scale = Pair::of(&scores, &scores).precision().sqrt();

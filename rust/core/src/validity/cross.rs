@@ -23,7 +23,8 @@ pub fn estimate(
         executor,
         |resampler, repeat, executor| {
             resampler.divide(sample, shape, repeat);
-            let (mut total, mut count) = (0.0, 0);
+            let mut total = 0.0;
+            let mut count = 0;
             for part in held_out.clone() {
                 resampler.fit(resampler.split.all_but(part), executor)?;
                 let pair = resampler.validate(part..part + 1, 0)?;

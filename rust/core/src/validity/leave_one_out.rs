@@ -12,7 +12,8 @@ pub struct Both {
 
 /// With groups, a whole group is left out at a time.
 pub fn estimate(resampler: &mut Resampler, sample: &Sample, executor: &Executor) -> Result<Both> {
-    let (rows, n) = (sample.rows, sample.rows.len());
+    let rows = sample.rows;
+    let n = sample.rows.len();
     let mut left_out = vec![None; n];
     // A downdate serves those who are alone in their group.
     let mut sizes = vec![0u32; sample.n_groups()];
@@ -40,7 +41,8 @@ pub fn estimate(resampler: &mut Resampler, sample: &Sample, executor: &Executor)
         left_out[person] = Some(refit);
     }
 
-    let (mut known, left_out) = (Vec::new(), left_out.iter().flatten());
+    let mut known = Vec::new();
+    let left_out = left_out.iter().flatten();
     resampler.criterion.gather(rows, &mut known);
     let standard: Vec<f64> = left_out.clone().map(|person| person.standard).collect();
     let pair = Pair::of(&standard, &known);

@@ -70,10 +70,8 @@ pub fn cross_validate(
                 .filter(|pair| is_held(pair.0)),
         )
     })?;
-    let (mut scores, mut known) = (
-        vec![0.0; n],
-        Vec::from_iter(resampler.criterion.values(sample.rows)),
-    );
+    let mut scores = vec![0.0; n];
+    let mut known = Vec::from_iter(resampler.criterion.values(sample.rows));
     folds
         .iter()
         .flatten()

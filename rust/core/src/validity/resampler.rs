@@ -48,7 +48,8 @@ impl<'a> Resampler<'a> {
         executor: &Executor,
         work: impl Fn(&mut Self, usize, &Executor) -> Result<T> + Sync,
     ) -> Result<()> {
-        let (builder, criterion) = (self.builder, self.criterion);
+        let builder = self.builder;
+        let criterion = self.criterion;
         let cost = builder.cost(people).saturating_mul(out.len());
         executor.share(
             cost,
@@ -97,7 +98,8 @@ impl<'a> Resampler<'a> {
 
     /// Scores the people in `parts` into one of the three slots, and pairs that with their criterion.
     pub(crate) fn validate(&mut self, parts: Range<usize>, slot: usize) -> Result<Pair> {
-        let (span, scores) = (self.split.span(parts.clone()), &mut self.scores[slot]);
+        let span = self.split.span(parts.clone());
+        let scores = &mut self.scores[slot];
         scores.resize(span.len(), 0.0);
         self.worker.score(self.split.rows(parts), scores)?;
         Ok(Pair::of(scores, &self.known[span]))

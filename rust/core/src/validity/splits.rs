@@ -53,7 +53,9 @@ impl Sample<'_> {
 
     /// Makes `split` the one for a repeat. If that takes drawing labels, they are left in `labels`.
     pub fn divide(&self, shape: Shape, repeat: usize, labels: &mut Vec<u32>, split: &mut Split) {
-        let (rows, n, n_parts) = (self.rows, self.rows.len(), shape.n_parts());
+        let rows = self.rows;
+        let n = self.rows.len();
+        let n_parts = shape.n_parts();
         if let Some(parts) = self.parts {
             return split.divide(rows, &parts[repeat * n..][..n], n_parts);
         }
@@ -87,7 +89,8 @@ impl Sample<'_> {
             .for_each(|&group| sizes[group as usize] += 1.0);
         let mut order: Vec<usize> = (0..sizes.len()).collect();
         shuffle(&mut order, &mut self.seed.stream(Purpose::Split, repeat));
-        let (mut parts, mut filled) = (vec![0; sizes.len()], vec![0.0f64; shape.n_parts()]);
+        let mut parts = vec![0; sizes.len()];
+        let mut filled = vec![0.0f64; shape.n_parts()];
         for group in order {
             let part = (0..filled.len())
                 .min_by(|&a, &b| filled[a].total_cmp(&filled[b]))

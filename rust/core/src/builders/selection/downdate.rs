@@ -111,7 +111,8 @@ impl<'a> Downdater<'a> {
             change: Mixture::default(),
             sums: zeros,
         };
-        let (mut chooser, mut key) = (Chooser::new(responses), LinearKey::new(responses.n_items()));
+        let mut chooser = Chooser::new(responses);
+        let mut key = LinearKey::new(responses.n_items());
         chooser.choose(&selector.settings, &whole, &mut rest, &mut key, executor)?;
         rest.compare(key.weights(), &whole);
         Ok(Self {
@@ -137,7 +138,8 @@ impl<'a> Downdater<'a> {
             key,
             rest,
         } = self;
-        (rest.absent, rest.asked) = (Some(row), 0);
+        rest.absent = Some(row);
+        rest.asked = 0;
         let (values, answered) = rest.person.split_at_mut(key.weights().len());
         selector.responses.person(row as usize, values, answered);
         if !without.leave_out(values, answered, criterion) {
@@ -146,7 +148,8 @@ impl<'a> Downdater<'a> {
         chooser.choose(&selector.settings, &without.stats, rest, key, executor)?;
         rest.asked = rest.anchors.len();
         let place = rest.compare(key.weights(), &without.stats);
-        let (anchor, score) = (&rest.anchors[place], rest.score);
+        let anchor = &rest.anchors[place];
+        let score = rest.score;
         let shared: f64 = rest
             .change
             .terms
@@ -212,10 +215,12 @@ impl Rest<'_> {
             });
         }
         let place = self.asked.min(self.anchors.len() - 1);
-        let (old, person) = (&self.anchors[place].weights[..], &self.person[..]);
+        let old = &self.anchors[place].weights[..];
+        let person = &self.person[..];
         let is_same;
         (self.score, is_same) = vectorized!(simd => {
-            let (mut score, mut differences) = (f64x8::splat(simd, 0.0), u64x8::splat(simd, 0));
+            let mut score = f64x8::splat(simd, 0.0);
+            let mut differences = u64x8::splat(simd, 0);
             let columns = weights.as_chunks().0.iter().zip(old.as_chunks().0).zip(person.as_chunks().0);
             for ((new, old), cell) in columns {
                 let new = f64x8::load_array_ref(simd, new);
@@ -243,7 +248,9 @@ impl Evidence for Rest<'_> {
         _: &Executor,
     ) -> Result<()> {
         let place = self.compare(key, stats);
-        let (anchor, person, score) = (&self.anchors[place], &self.person, self.score);
+        let anchor = &self.anchors[place];
+        let person = &self.person;
+        let score = self.score;
         columnwise!(simd, [_: self.sums] <- [anchor: anchor.products, cell: person] => [anchor - cell * score]);
         if !self.change.terms.is_empty() {
             let changes = self.change.terms.iter().map(|term| (term.row, term.weight));
@@ -271,7 +278,8 @@ impl Evidence for Rest<'_> {
         out: &mut [f64],
         _: &Executor,
     ) -> Result<()> {
-        let (person, mean) = (&self.person, stats.mean[item]);
+        let person = &self.person;
+        let mean = stats.mean[item];
         let own = person[item];
         columnwise!(simd, [_: self.sums] <- [sum: self.products.row(item), cell: person] => [sum - cell * own]);
         if let Some(&mark) = person.get(out.len() + item) {

@@ -81,16 +81,20 @@ impl Selector {
         scales: &[Option<Scale>],
         executor: &Executor,
     ) -> Result<Vec<Selection>> {
-        let (mut worker, mut split) = (SelectorWorker::new(self, criterion), Split::default());
+        let mut worker = SelectorWorker::new(self, criterion);
+        let mut split = Split::default();
         split.deal(criterion.people(), 1);
         worker.fit(&split, split.all(), executor)?;
         let criteria = self.variables.criteria.iter().chain([criterion]);
-        let (scorer, mut known) = (&mut worker.scorer, Vec::new());
+        let scorer = &mut worker.scorer;
+        let mut known = Vec::new();
         let finish = |(chosen, own): (&linear::LinearKey, &Criterion)| {
             let mut scores = vec![0.0; own.people().len()];
             scorer.score(chosen, own.people(), &mut scores);
             own.gather(own.people(), &mut known);
-            let (items, weights, means) = (chosen.items(), chosen.weights(), &scorer.stats.mean);
+            let items = chosen.items();
+            let weights = chosen.weights();
+            let means = &scorer.stats.mean;
             let fill = |item: usize| self.responses.origin(item) + means[item];
             // Adding 0 turns a weight of -0 into a plain one.
             let rule = |&item: &usize| Rule::linear(weights[item] + 0.0, fill(item), scales[item]);

@@ -18,7 +18,8 @@ pub struct Moments {
 
 impl Moments {
     pub fn new(responses: &Responses) -> Self {
-        let (sums, has_blanks) = (ColumnSums::new(responses.n_items()), responses.has_blanks());
+        let sums = ColumnSums::new(responses.n_items());
+        let has_blanks = responses.has_blanks();
         Self {
             n: 0.0,
             origin: 0.0,
@@ -51,7 +52,8 @@ impl Moments {
         panel: &mut Panel,
     ) {
         let origin = criterion.value(rows[0]);
-        (self.n, self.origin) = (rows.len() as f64, origin);
+        self.n = rows.len() as f64;
+        self.origin = origin;
         weights.resize(rows.len());
         weights
             .iter_mut()
@@ -63,9 +65,10 @@ impl Moments {
     }
 
     pub fn copy_from(&mut self, other: &Self) {
-        (self.n, self.origin) = (other.n, other.origin);
-        (self.criterion_sum, self.criterion_squares) =
-            (other.criterion_sum, other.criterion_squares);
+        self.n = other.n;
+        self.origin = other.origin;
+        self.criterion_sum = other.criterion_sum;
+        self.criterion_squares = other.criterion_squares;
         let planes = self.sums.planes_mut().into_iter().zip(other.sums.planes());
         planes
             .take(if self.has_blanks { 5 } else { 3 })
@@ -78,7 +81,8 @@ impl Moments {
         self.criterion_sum += other.criterion_sum + shift * other.n;
         self.criterion_squares +=
             other.criterion_squares + shift * (2.0 * other.criterion_sum + shift * other.n);
-        let (ours, theirs) = (&mut self.sums, &other.sums);
+        let ours = &mut self.sums;
+        let theirs = &other.sums;
         columnwise!(simd, [weighted: ours.weighted, total: ours.total, squares: ours.squares] <- [
             more_weighted: theirs.weighted, more: theirs.total, more_squares: theirs.squares
         ] => [weighted + more_weighted + more * shift, total + more, squares + more_squares]);
@@ -133,7 +137,8 @@ pub struct ItemStats {
 
 impl ItemStats {
     pub fn new(responses: &Responses) -> Self {
-        let (n_items, has_blanks) = (responses.n_items(), responses.has_blanks());
+        let n_items = responses.n_items();
+        let has_blanks = responses.has_blanks();
         let zeros = || Vector::zeros(padded(n_items));
         Self {
             n_people: 0.0,
@@ -155,18 +160,18 @@ impl ItemStats {
     }
 
     pub fn describe(&mut self, moments: &Moments) {
-        let (sums, spread) = (&moments.sums, moments.criterion_spread());
+        let sums = &moments.sums;
+        let spread = moments.criterion_spread();
         let scale = if spread > 0.0 {
             spread.sqrt().recip()
         } else {
             0.0
         };
-        let (share, total, used) = (
-            moments.n.recip(),
-            moments.criterion_sum,
-            self.n_items.next_multiple_of(8),
-        );
-        let (has_blanks, mut varying) = (self.has_blanks, 0);
+        let share = moments.n.recip();
+        let total = moments.criterion_sum;
+        let used = self.n_items.next_multiple_of(8);
+        let has_blanks = self.has_blanks;
+        let mut varying = 0;
         columnwise!(simd, [_: self.mean[..used], _: self.squares, _: self.covariance] <- [
             sum: sums.total, squares: sums.squares, weighted: sums.weighted,
             count: sums.answered, answered: sums.weighted_answered
@@ -181,7 +186,8 @@ impl ItemStats {
         for beyond in &mut self.squares[self.n_items..used] {
             varying -= usize::from(std::mem::take(beyond) > 0.0);
         }
-        (self.n_people, self.n_varying) = (moments.n, varying);
+        self.n_people = moments.n;
+        self.n_varying = varying;
     }
 
     /// Turns sums weighted by some variable, which totals `total`, into its covariance with each item.

@@ -79,17 +79,20 @@ impl<'a> Passes<'a> {
         executor: &Executor,
         method: impl FnOnce(&ItemStats, &mut dyn Evidence, &Executor) -> Result<T>,
     ) -> Result<T> {
-        let (responses, n_parts, span) =
-            (self.responses, split.n_parts(), split.span(parts.clone()));
-        let (ring, cost) = (split.rows(0..2 * n_parts), span.len() * responses.n_items());
-        let (many, has_scatter) = (n_passes > 0, Scatter::pays(span.len(), responses, n_passes));
+        let responses = self.responses;
+        let n_parts = split.n_parts();
+        let span = split.span(parts.clone());
+        let ring = split.rows(0..2 * n_parts);
+        let cost = span.len() * responses.n_items();
+        let many = n_passes > 0;
+        let has_scatter = Scatter::pays(span.len(), responses, n_passes);
         let pieces = if (many && !has_scatter) || !(2..=MOST_PARTS).contains(&n_parts) {
             let count = 1 << (cost >> 19).min(span.len() / 128).clamp(1, 8).ilog2();
-            let (cuts, start) = (Piece::first(&mut self.cuts, count, responses), |cut| {
-                span.start + cut * span.len() / count
-            });
+            let cuts = Piece::first(&mut self.cuts, count, responses);
+            let start = |cut| span.start + cut * span.len() / count;
             for (cut, piece) in cuts.iter_mut().enumerate() {
-                (piece.version, piece.span) = (0, start(cut)..start(cut + 1));
+                piece.version = 0;
+                piece.span = start(cut)..start(cut + 1);
             }
             [cuts, &mut []]
         } else {
@@ -178,7 +181,8 @@ impl People<'_> {
         executor: &Executor,
         work: impl Fn(&mut Piece, &[u32]) + Sync,
     ) -> Result<()> {
-        let (ring, [first, second]) = (self.ring, &mut self.pieces);
+        let ring = self.ring;
+        let [first, second] = &mut self.pieces;
         let pieces = first.iter_mut().chain(&mut **second);
         let task = |piece: &mut Piece| {
             work(piece, &ring[piece.span.clone()]);
@@ -237,7 +241,8 @@ impl Evidence for People<'_> {
         out: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
-        let (responses, mean) = (self.responses, dot(weights, &stats.mean));
+        let responses = self.responses;
+        let mean = dot(weights, &stats.mean);
         // Whole scores that stay whole need fewer digits.
         let centre = if responses.are_whole() {
             mean.round()

@@ -52,7 +52,8 @@ impl<'a> Mixture<'a> {
 
 impl Products {
     pub fn new(responses: &Arc<Responses>, people: &[u32], executor: &Executor) -> Result<Self> {
-        let (p, stride) = (responses.n_items(), padded(responses.n_items()));
+        let p = responses.n_items();
+        let stride = padded(responses.n_items());
         let mut rows = vec![OnceLock::new(); stride * (1 + usize::from(responses.has_blanks()))];
         if p <= WIDEST_EAGER {
             let values = responses.products(people, executor)?.0;
@@ -86,7 +87,8 @@ impl Products {
     }
 
     fn work_out(&self, column: usize) -> Vector {
-        let (responses, stride) = (&*self.responses, padded(self.responses.n_items()));
+        let responses = &*self.responses;
+        let stride = padded(self.responses.n_items());
         let of = if column < stride {
             Of::Value
         } else {
@@ -131,7 +133,8 @@ impl Products {
 /// A score paired with the criterion in the sample that `moments` describe, given the columns'
 /// `weights` and the score's sum of `squares` there.
 pub fn pair(weights: &[f64], squares: f64, moments: &Moments) -> Pair {
-    let (sums, (values, answered)) = (&moments.sums, weights.split_at(moments.sums.total.len()));
+    let sums = &moments.sums;
+    let (values, answered) = weights.split_at(moments.sums.total.len());
     let ([mut total, mut weighted], mut apart) =
         dots(values, [&sums.total, &sums.weighted], &sums.squares);
     if !answered.is_empty() {
@@ -140,9 +143,12 @@ pub fn pair(weights: &[f64], squares: f64, moments: &Moments) -> Pair {
             [&sums.answered, &sums.weighted_answered],
             &sums.answered,
         );
-        (total, weighted, apart) = (total + more[0], weighted + more[1], apart + squares);
+        total += more[0];
+        weighted += more[1];
+        apart += squares;
     }
-    let (n, mean) = (moments.n, total / moments.n);
+    let n = moments.n;
+    let mean = total / moments.n;
     let spread = squares - total * mean;
     Pair {
         n,

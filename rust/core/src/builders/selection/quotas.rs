@@ -49,7 +49,8 @@ impl<'a> Tally<'a> {
             ..Self::unrestricted(&settings.quotas)
         };
         if !areas.is_empty() {
-            let (mut fixed, mut usable) = (tally.counts.clone(), tally.counts.clone());
+            let mut fixed = tally.counts.clone();
+            let mut usable = tally.counts.clone();
             forced.for_each(|item| fixed[areas[item] as usize] += 1);
             (0..areas.len())
                 .filter(varies)

@@ -48,9 +48,8 @@ impl Scatter {
         whole: &mut Whole,
         executor: &Executor,
     ) -> Result<Self> {
-        let (n_parts, of) = (split.n_parts(), |parts| {
-            sums(responses, split.rows(parts), executor)
-        });
+        let n_parts = split.n_parts();
+        let of = |parts| sums(responses, split.rows(parts), executor);
         // Subtraction is exact only for codes.
         if n_parts < MANY_PARTS || parts.len() + 1 != n_parts || !responses.are_codes() {
             return Ok(Self::centred(of(parts)?, stats));
@@ -67,7 +66,8 @@ impl Scatter {
     }
 
     fn centred(mut sums: Sums, stats: &ItemStats) -> Self {
-        let (mut products, means) = (sums.remove(0), &stats.mean);
+        let mut products = sums.remove(0);
+        let means = &stats.mean;
         let [counts, other_totals] = &sums[..] else {
             for item in 0..stats.n_items {
                 let total = stats.n_people * means[item];

@@ -29,7 +29,8 @@ pub struct Staged {
 impl Staged {
     pub fn new(n_items: usize) -> Self {
         let mut units = Vector::zeros(padded(n_items));
-        let (overlap, merit) = (units.clone(), Vector::zeros(n_items.next_multiple_of(8)));
+        let overlap = units.clone();
+        let merit = Vector::zeros(n_items.next_multiple_of(8));
         units.fill(1.0);
         Self {
             overlap,
@@ -61,7 +62,8 @@ impl Staged {
             self.add_item(settings, item, stats.validity(item) < -TINY, key);
             tally.add(item);
         }
-        let (n_forced, length) = (forced.count(), n_items.clamp(tally.shortest, tally.longest));
+        let n_forced = forced.count();
+        let length = n_items.clamp(tally.shortest, tally.longest);
         let mut room = length - n_forced;
         for (stage, size) in stage_sizes(n_items.max(length) - n_forced, n_stages, room).enumerate()
         {
@@ -83,7 +85,8 @@ impl Staged {
                     let is_reversed = self.gain(stats, item, slope) < 0.0 && merits[item] > TINY;
                     self.add_item(settings, item, is_reversed, key);
                     tally.add(item);
-                    (merits[item], room) = (f64::NEG_INFINITY, room - 1);
+                    merits[item] = f64::NEG_INFINITY;
+                    room -= 1;
                 }
                 continue;
             }
@@ -177,7 +180,8 @@ impl Staged {
         columnwise!(simd, [_: self.merit] <- [
             squares: stats.squares, covariance: stats.covariance, overlap: self.overlap, weight: key.weights()
         ] => {
-            let (unique, gain) = (squares - overlap * (overlap * inverse_length), covariance - overlap * slope);
+            let unique = squares - overlap * (overlap * inverse_length);
+            let gain = covariance - overlap * slope;
             let rating = unique.simd_gt(squares * TINY).select(simd.quotient(gain * gain, unique), 0.0.simd_into(simd));
             let free = squares.simd_gt(0.0) & weight.simd_eq(0.0);
             [free.select(rating, barred.simd_into(simd))]
@@ -201,7 +205,8 @@ fn stage_sizes(
     n_stages: usize,
     mut available: usize,
 ) -> impl Iterator<Item = usize> {
-    let (each, over) = (wanted / n_stages, wanted % n_stages);
+    let each = wanted / n_stages;
+    let over = wanted % n_stages;
     let take = move |stage| {
         let size = (each + usize::from(stage < over)).min(available);
         available -= size;

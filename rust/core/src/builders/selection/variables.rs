@@ -33,7 +33,8 @@ impl Variables {
         stats: &'a ItemStats,
         evidence: &'a mut dyn Evidence,
     ) -> (Vec<ItemStats>, Partial<'a>) {
-        let (mut sums, mut panel) = (ColumnSums::new(stats.n_items), Panel::default());
+        let mut sums = ColumnSums::new(stats.n_items);
+        let mut panel = Panel::default();
         let mut with_items = |values: &[f64]| {
             responses.clear(false, &mut sums);
             let total = responses.sum(rows, values, false, &mut sums, &mut panel);

@@ -46,13 +46,18 @@ impl Without {
     /// Describes everyone but a person with these cells, marks of answering (if there are blanks) and
     /// criterion. Fails if they account for so much of some variance that too few digits are left.
     pub fn leave_out(&mut self, values: &[f64], answered: &[f64], y: f64) -> bool {
-        let (whole, stats, (mean, spread)) = (&self.whole, &mut self.stats, self.criterion);
-        let (n, gap) = (whole.n_people - 1.0, y - mean);
+        let whole = &self.whole;
+        let stats = &mut self.stats;
+        let (mean, spread) = self.criterion;
+        let n = whole.n_people - 1.0;
+        let gap = y - mean;
         self.remaining = (mean - gap / n, spread - gap * gap * (n + 1.0) / n);
         stats.n_people = n;
-        let (length, scale) = (spread.sqrt(), self.remaining.1.sqrt().recip());
-        let (used, has_blanks, mut lost) =
-            (whole.n_items.next_multiple_of(8), !answered.is_empty(), 0);
+        let length = spread.sqrt();
+        let scale = self.remaining.1.sqrt().recip();
+        let used = whole.n_items.next_multiple_of(8);
+        let has_blanks = !answered.is_empty();
+        let mut lost = 0;
         columnwise!(simd, [_: stats.mean[..used], _: stats.squares, _: stats.covariance] <- [
             x: values, mark: if has_blanks { answered } else { values }, share: self.shares, usual: self.criterion_means,
             mean: whole.mean, squares: whole.squares, covariance: whole.covariance
@@ -70,10 +75,12 @@ impl Without {
     /// A key's score paired with the criterion among those who remain, given the score's sum of
     /// `squares` there, and whether it is `centred` on 0 already.
     pub fn pair(&self, key: &[f64], squares: f64, centred: bool) -> Pair {
-        let (stats, (criterion_mean, spread)) = (&self.stats, self.remaining);
+        let stats = &self.stats;
+        let (criterion_mean, spread) = self.remaining;
         let ([mean, covariance], apart) =
             dots(key, [&stats.mean, &stats.covariance], &stats.squares);
-        let (n, mean) = (stats.n_people, if centred { 0.0 } else { mean });
+        let n = stats.n_people;
+        let mean = if centred { 0.0 } else { mean };
         let about_mean = squares - n * mean * mean;
         Pair {
             n,

@@ -95,7 +95,8 @@ impl<'a> SelectorWorker<'a> {
 
     /// What the whole of `split` says of the population.
     pub fn posterior(&mut self, split: &Split, executor: &Executor) -> Result<Posterior> {
-        let (selector, people) = (self.selector, (split, split.all()));
+        let selector = self.selector;
+        let people = (split, split.all());
         self.passes.over(
             people,
             self.criterion,
@@ -173,10 +174,8 @@ impl Worker for SelectorWorker<'_> {
 
     fn population_pair(&mut self) -> Option<Pair> {
         let (products, moments) = self.selector.population.get()?;
-        let (key, stats) = (
-            &self.keys[self.selector.variables.judged],
-            &self.scorer.stats,
-        );
+        let key = &self.keys[self.selector.variables.judged];
+        let stats = &self.scorer.stats;
         let weights = products.weigh_columns(key.weights(), stats, &mut self.column_weights);
         self.mixture.find_terms(products, weights);
         let mut pair = pair(weights, self.mixture.squares(weights), moments);

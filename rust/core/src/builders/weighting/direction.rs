@@ -45,7 +45,8 @@ pub fn vote(loading: f64, n_people: usize) -> i8 {
 /// Each option's rank as a standard score. A blank counts as the mean.
 fn standard_scores(sample: &Answers, n_options: &[usize]) -> Matrix<f64> {
     let width = table_width(n_options.iter().max().unwrap_or(&0) + 1);
-    let (mut scores, n) = (Matrix::zeros(n_options.len(), width), sample.n_people());
+    let mut scores = Matrix::zeros(n_options.len(), width);
+    let n = sample.n_people();
     for (item, &k) in n_options.iter().enumerate() {
         let counts = &mut [0.0; 128][..k];
         option_counts(sample.item(item), n, counts);
@@ -72,9 +73,11 @@ fn rest_correlations(
     n_options: &[usize],
     executor: &Executor,
 ) -> Result<Vec<f64>> {
-    let (p, n) = (n_options.len(), sample.n_people() as f64);
+    let p = n_options.len();
+    let n = sample.n_people() as f64;
     let inner = |a: &[f64], b: &[f64]| -> f64 { a.iter().zip(b).map(|(a, b)| a * b).sum() };
-    let (mut table, mut totals) = (scores.clone(), Vector::zeros(sample.padded_people()));
+    let mut table = scores.clone();
+    let mut totals = Vector::zeros(sample.padded_people());
     // Equal weights would cancel on a scale with half its items reversed.
     let mut image: Vec<f64> = (0..p).map(|item| (p + item) as f64).collect();
     let mut weights = Vec::new();

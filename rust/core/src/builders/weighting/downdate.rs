@@ -24,7 +24,8 @@ pub fn leave_each_out(
     out: &mut [Option<LeftOut>],
     executor: &Executor,
 ) -> Result<()> {
-    let (settings, items) = (&weighter.settings, &weighter.items);
+    let settings = &weighter.settings;
+    let items = &weighter.items;
     let mut starts = vec![0];
     items
         .iter()
@@ -37,7 +38,9 @@ pub fn leave_each_out(
     {
         return Ok(());
     }
-    let (mut sample, mut known, mut tallies) = (Answers::default(), Vec::new(), Tallies::default());
+    let mut sample = Answers::default();
+    let mut known = Vec::new();
+    let mut tallies = Tallies::default();
     weighter.gather(rows, &mut sample, executor)?;
     criterion.gather(rows, &mut known);
     tallies.tally(settings.method, items, weighter.width(), &sample, &known, 1);
@@ -55,20 +58,16 @@ pub fn leave_each_out(
         model.counts.clone_from(&counted.counts);
         model
     };
-    let (cost, tasks) = (
-        rows.len() * n_options * n_options,
-        out.chunks_mut(BATCH).enumerate(),
-    );
+    let cost = rows.len() * n_options * n_options;
+    let tasks = out.chunks_mut(BATCH).enumerate();
     executor.share(
         cost,
         tasks,
         &mut fresh(),
         fresh,
         |model, (task, out), executor| {
-            let (mut weights, mut products) = (
-                vec![0.0; out.len() * n_options],
-                vec![0.0; out.len() * n_options],
-            );
+            let mut weights = vec![0.0; out.len() * n_options];
+            let mut products = vec![0.0; out.len() * n_options];
             let people = (task * BATCH..).zip(weights.chunks_mut(n_options));
             let pairs = people
                 .map(|(person, weights)| whole.weigh_without(person, model, weights, executor))
@@ -118,7 +117,8 @@ struct Whole {
 }
 
 fn joint_counts(sample: &Answers, starts: &[usize], executor: &Executor) -> Result<Matrix<f64>> {
-    let (n, n_options) = (sample.n_people(), starts[sample.n_items()]);
+    let n = sample.n_people();
+    let n_options = starts[sample.n_items()];
     let mut joint = Matrix::zeros(n_options, n_options);
     let mut rest = joint.cells_mut();
     let blocks: Vec<_> = starts
@@ -166,13 +166,14 @@ impl Whole {
         adjust(&mut model.counts, 1.0);
 
         // Sums over everyone, with each item's weights centred so that the scores total 0.
-        let (n, value) = (reference.n as f64, self.tallies.values[person]);
-        let (mut score, mut apart, mut products) = (0.0, 0.0, 0.0);
+        let n = reference.n as f64;
+        let value = self.tallies.values[person];
+        let mut score = 0.0;
+        let mut apart = 0.0;
+        let mut products = 0.0;
         for (item, ends) in self.starts.windows(2).enumerate() {
-            let (counts, weights) = (
-                &model.counts.row(item)[..ends[1] - ends[0]],
-                model.table.row(item),
-            );
+            let counts = &model.counts.row(item)[..ends[1] - ends[0]];
+            let weights = model.table.row(item);
             let mean = counts
                 .iter()
                 .zip(weights)

@@ -63,10 +63,8 @@ pub fn finish(settings: &Settings, items: &[Item], counts: &Matrix<f64>, table: 
         } else {
             item.n_options + 1
         };
-        let (counts, weights) = (
-            &counts.row(place)[..=item.n_options],
-            &mut table.row_mut(place)[..=item.n_options],
-        );
+        let counts = &counts.row(place)[..=item.n_options];
+        let weights = &mut table.row_mut(place)[..=item.n_options];
         if settings.monotone {
             item.make_monotone(counts, settings.own_blank, weights);
         }
@@ -81,7 +79,8 @@ fn weigh_item(
     reference: &mut impl ReferenceScores,
     weights: &mut [f64],
 ) {
-    let (method, n) = (settings.method, counts.iter().sum::<f64>());
+    let method = settings.method;
+    let n = counts.iter().sum::<f64>();
     reference.start_item(item, counts, weights);
     match method {
         Method::NumberRight | Method::Formula => unreachable!("these weights are not learned"),

@@ -107,14 +107,16 @@ impl Weighter {
         criterion: Option<&Criterion>,
         executor: &Executor,
     ) -> Result<FittedWeights> {
-        let (mut sample, mut known) = (Answers::default(), Vec::new());
+        let mut sample = Answers::default();
+        let mut known = Vec::new();
         let judged = criterion.map(|criterion| {
             criterion.gather(criterion.people(), &mut known);
             criterion.people()
         });
         let builders = judged.filter(|_| self.settings.against_criterion);
         self.gather(builders.unwrap_or(&self.people), &mut sample, executor)?;
-        let (mut model, mut history) = (WeightModel::new(self), Vec::new());
+        let mut model = WeightModel::new(self);
+        let mut history = Vec::new();
         model.fit(&sample, &known, Some(&mut history), executor)?;
         history.push(model.split_half(&sample, executor)?);
         if let Some(rows) = judged.filter(|rows| rows.len() < sample.n_people()) {

@@ -82,12 +82,10 @@ impl<'a> WeightModel<'a> {
         mut history: Option<&mut Vec<f64>>,
         executor: &Executor,
     ) -> Result<()> {
-        let (
-            Weighter {
-                settings, items, ..
-            },
-            n,
-        ) = (self.weighter, sample.n_people());
+        let Weighter {
+            settings, items, ..
+        } = self.weighter;
+        let n = sample.n_people();
         self.count(sample, executor)?;
         if settings.find_directions {
             self.orient(sample, executor)?;
@@ -98,7 +96,8 @@ impl<'a> WeightModel<'a> {
             return Ok(());
         }
         if let Some(joint) = &settings.joint {
-            let (counts, table) = (&self.counts, &mut self.table);
+            let counts = &self.counts;
+            let table = &mut self.table;
             self.chosen =
                 Some(joint.fit(self.weighter, (sample, counts), criterion, table, executor)?);
             finish(settings, items, counts, table);
@@ -344,7 +343,9 @@ impl<'a> WeightModel<'a> {
         if let Some(found) = &mut self.calibration {
             found.find_viewers(sample);
         }
-        let (items, calibration, n) = (&self.weighter.items, &self.calibration, sample.n_people());
+        let items = &self.weighter.items;
+        let calibration = &self.calibration;
+        let n = sample.n_people();
         sample.each_item(&mut self.counts, executor, |item, counts| {
             let n_shown = calibration
                 .as_ref()

@@ -41,8 +41,10 @@ impl Tallies {
         criterion: &[f64],
         absent: usize,
     ) {
-        let (n, spread) = (criterion.len(), Pair::of(criterion, criterion));
-        (self.mean, self.squares) = (spread.means[0], spread.squares[0]);
+        let n = criterion.len();
+        let spread = Pair::of(criterion, criterion);
+        self.mean = spread.means[0];
+        self.squares = spread.squares[0];
         // A mean far from 0 is rounded coarsely, and the values would not sum to 0 about it.
         let first = criterion[0];
         let shift = criterion.iter().map(|value| value - first).sum::<f64>() / n as f64;

@@ -28,16 +28,20 @@ fn bin(total: f64, top: f64, bins_per_point: f64) -> u32 {
 
 impl Ranking {
     pub fn rank(&mut self, rows: &[u32], totals: &[f64]) {
-        let (n, (bottom, top)) = (rows.len(), extremes(totals));
+        let n = rows.len();
+        let (bottom, top) = extremes(totals);
         let n_bins = (n / 4).clamp(1, 2048);
         let scale = (n_bins - 1) as f64 / (top - bottom).max(TINY);
-        (self.top, self.bins_per_point) = (top, scale);
+        self.top = top;
+        self.bins_per_point = scale;
         self.bins.resize(n, 0);
         self.starts.clear();
         self.starts.resize(n_bins + 1, 0);
         self.rows.resize(n, 0);
         self.totals.resize(n.next_multiple_of(64));
-        let (bins, starts, ranked) = (&mut self.bins[..], &mut self.starts[..], &mut *self.totals);
+        let bins = &mut self.bins[..];
+        let starts = &mut self.starts[..];
+        let ranked = &mut *self.totals;
         vectorized!(
             bins.iter_mut()
                 .zip(totals)
@@ -51,7 +55,8 @@ impl Ranking {
         for ((&bin, &total), &row) in bins.iter().zip(totals).zip(rows) {
             let start = &mut starts[bin as usize];
             *start -= 1;
-            (self.rows[*start as usize], ranked[*start as usize]) = (row, total);
+            self.rows[*start as usize] = row;
+            ranked[*start as usize] = total;
         }
         ranked[n..].fill(f64::NEG_INFINITY);
         self.running.clear();
@@ -66,15 +71,11 @@ impl Ranking {
 
     /// The places, in whole vectors, of everyone whose total may be within `reach` of the `rank`th highest.
     pub fn band(&self, rank: usize, reach: f64) -> Range<usize> {
-        let (middle, n_bins) = (
-            bin(self.totals[rank - 1], self.top, self.bins_per_point) as usize,
-            self.starts.len() - 1,
-        );
+        let middle = bin(self.totals[rank - 1], self.top, self.bins_per_point) as usize;
+        let n_bins = self.starts.len() - 1;
         let bins = ((reach * self.bins_per_point) as usize).min(n_bins) + 2;
-        let (start, end) = (
-            self.starts[middle.saturating_sub(bins)],
-            self.starts[(middle + bins + 1).min(n_bins)],
-        );
+        let start = self.starts[middle.saturating_sub(bins)];
+        let end = self.starts[(middle + bins + 1).min(n_bins)];
         start as usize / 8 * 8..(end as usize).next_multiple_of(8)
     }
 }

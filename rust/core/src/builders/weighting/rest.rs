@@ -126,7 +126,8 @@ impl ReferenceScores for RestScores<'_> {
     }
 
     fn start_item(&mut self, item: usize, counts: &[f64], totals: &mut [f64]) {
-        let (n, weights) = (self.sample.n_people() as f64, self.table.row(item));
+        let n = self.sample.n_people() as f64;
+        let weights = self.table.row(item);
         let mean = counts
             .iter()
             .zip(weights)
@@ -137,12 +138,16 @@ impl ReferenceScores for RestScores<'_> {
         deductions.clear();
         deductions.extend(weights.iter().map(|weight| mean - weight));
         totals.copy_from_slice(&self.sums.row(item)[..totals.len()]);
-        let (mut own, mut shared, mut low, mut high) = (0.0, 0.0, 0.0f64, 0.0f64);
+        let mut own = 0.0;
+        let mut shared = 0.0;
+        let mut low = 0.0f64;
+        let mut high = 0.0f64;
         for ((total, &count), &deduction) in totals.iter_mut().zip(counts).zip(&*deductions) {
             if count > 0.0 {
                 own += count * deduction * deduction;
                 shared += 2.0 * deduction * *total;
-                (low, high) = (low.min(deduction), high.max(deduction));
+                low = low.min(deduction);
+                high = high.max(deduction);
             }
             *total = if count > 0.0 {
                 *total + count * deduction
@@ -152,7 +157,8 @@ impl ReferenceScores for RestScores<'_> {
         }
         let squares = self.total_squares + own + shared;
         let varies = squares > (1e-12 * (self.total_squares + own)).max(n * TINY * TINY);
-        (self.item, self.reach) = (item, high - low);
+        self.item = item;
+        self.reach = high - low;
         self.sd = if varies { (squares / n).sqrt() } else { 0.0 };
         self.slope = 1.0 + 0.5 * shared / self.total_squares.max(TINY);
         let scale = if varies { self.sd.recip() } else { 0.0 };
@@ -188,8 +194,10 @@ impl ReferenceScores for RestScores<'_> {
     }
 
     fn group(&mut self, end: End, group: Group, counts: &[f64], members: &mut [f64]) -> f64 {
-        let (n, [beyond, tied]) = (self.sample.n_people(), &mut [[0.0; 128]; 2]);
-        let (beyond, tied) = (&mut beyond[..counts.len()], &mut tied[..counts.len()]);
+        let n = self.sample.n_people();
+        let [beyond, tied] = &mut [[0.0; 128]; 2];
+        let beyond = &mut beyond[..counts.len()];
+        let tied = &mut tied[..counts.len()];
         if self.sd == 0.0 {
             return group.members(n, beyond, counts, members);
         }

@@ -100,12 +100,11 @@ impl ReferenceScores for Shown<'_> {
 
     fn start_item(&mut self, item: usize, _: &[f64], totals: &mut [f64]) {
         let Calibration { viewers, links, .. } = self.calibration;
-        let (codes, weights) = (self.sample.item(item), self.table.row(item));
+        let codes = self.sample.item(item);
+        let weights = self.table.row(item);
         let rest = |&place: &usize| {
-            let (row, own) = (
-                self.sample.rows()[place],
-                weights[usize::from(codes[place])],
-            );
+            let row = self.sample.rows()[place];
+            let own = weights[usize::from(codes[place])];
             (self.equating).rest(row, self.totals[place], &links[item], own)
         };
         self.scores.clear();

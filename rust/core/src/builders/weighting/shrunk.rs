@@ -46,10 +46,8 @@ fn total(choices: &[Choice], value: impl Fn(&Choice) -> f64) -> f64 {
 /// Fits a line to one field of an item's choices, and leaves the residuals there.
 fn detrend(choices: &mut [Choice], field: impl Fn(&mut Choice) -> &mut f64) -> Line {
     let value = |choice: &Choice| *field(&mut { *choice });
-    let (people, spread) = (
-        total(choices, |_| 1.0),
-        total(choices, |choice| choice.start.powi(2)),
-    );
+    let people = total(choices, |_| 1.0);
+    let spread = total(choices, |choice| choice.start.powi(2));
     let level = ratio(total(choices, value), people);
     let slope = ratio(
         total(choices, |choice| choice.start * value(choice)),
@@ -78,10 +76,8 @@ fn describe(
     own_blank: bool,
     all: &mut Vec<Choice>,
 ) -> Line {
-    let (n, starts) = (
-        counts.iter().sum::<f64>(),
-        &mut [0.0; 128][..=item.n_options],
-    );
+    let n = counts.iter().sum::<f64>();
+    let starts = &mut [0.0; 128][..=item.n_options];
     item.start(Method::Shrunk, counts, starts);
     let explained: f64 = totals
         .iter()
@@ -112,9 +108,13 @@ fn describe(
 
 /// Turns `table` from each option's total standard score into its weight.
 pub fn shrink(items: &[Item], counts: &Matrix<f64>, own_blank: bool, table: &mut Matrix<f64>) {
-    let (mut choices, mut lines, mut freedom, mut size) = (Vec::new(), Vec::new(), 0.0, 0.0);
+    let mut choices = Vec::new();
+    let mut lines = Vec::new();
+    let mut freedom = 0.0;
+    let mut size = 0.0;
     for (place, &item) in items.iter().enumerate() {
-        let (first, options) = (choices.len(), ..=item.n_options);
+        let first = choices.len();
+        let options = ..=item.n_options;
         let line = describe(
             item,
             &counts.row(place)[options],
@@ -126,7 +126,8 @@ pub fn shrink(items: &[Item], counts: &Matrix<f64>, own_blank: bool, table: &mut
             choices[first..].iter().filter(|choice| choice.count > 0.0)
         {
             let free = 1.0 - count / line.people - ratio(count * start * start, line.spread);
-            (freedom, size) = (freedom + free, size + count * free);
+            freedom += free;
+            size += count * free;
         }
         lines.push(line);
     }

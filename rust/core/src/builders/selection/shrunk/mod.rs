@@ -36,16 +36,15 @@ pub fn select(
     posteriors: &[Posterior],
     keys: &mut [LinearKey],
 ) -> Result<()> {
-    let (stats, directions) = (pool.stats, &settings.directions[..]);
+    let stats = pool.stats;
+    let directions = &settings.directions[..];
     let shrinkage = posteriors.iter().map(|own| own.shrinkage).reduce(f64::min);
     let Some(mut search) = Search::new(settings, pool, shrinkage.unwrap_or(0.0), keys.len())?
     else {
         return Ok(());
     };
-    let (variances, criteria) = (
-        &search.pool.variances,
-        posteriors.iter().map(|own| &own.covariances),
-    );
+    let variances = &search.pool.variances;
+    let criteria = posteriors.iter().map(|own| &own.covariances);
     let chosen = match settings.weights {
         _ if settings.against_rest => vec![short_form::key(&mut search, directions)?],
         Weights::Unit | Weights::Validity => {

@@ -62,8 +62,9 @@ impl<'a> Pool<'a> {
         evidence: &'a mut dyn Evidence,
         executor: &'a Executor,
     ) -> Self {
-        let (mut variances, mut n_items, df) =
-            (stats.squares.clone(), stats.n_varying, stats.n_people - 1.0);
+        let mut variances = stats.squares.clone();
+        let mut n_items = stats.n_varying;
+        let df = stats.n_people - 1.0;
         for &item in &settings.exclude {
             n_items -= usize::from(std::mem::take(&mut variances[item as usize]) > 0.0);
         }
@@ -94,7 +95,8 @@ impl<'a> Pool<'a> {
 
     /// Each item's covariance with the standardised criterion.
     pub fn with_criterion(&self) -> Vector {
-        let (mut out, factor) = (self.zeros(), self.df.sqrt().recip());
+        let mut out = self.zeros();
+        let factor = self.df.sqrt().recip();
         columnwise!(simd, [_: out] <- [sum: self.stats.covariance, scale: self.scales] => [sum * scale * factor]);
         out
     }

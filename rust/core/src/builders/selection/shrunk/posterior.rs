@@ -31,7 +31,9 @@ impl Slopes {
         prior: &Prior,
     ) -> Result<Self> {
         let zeros = Vector::zeros(observed.len());
-        let (mut slopes, mut covariances, mut shrinkage) = (zeros.clone(), zeros, 1.0);
+        let mut slopes = zeros.clone();
+        let mut covariances = zeros;
+        let mut shrinkage = 1.0;
         let mut ridge = Ridge::fit(pool, observed.clone(), variance, prior)?;
         if let Some(first) = &ridge {
             shrinkage = first.shrinkage;
@@ -91,7 +93,8 @@ impl Posterior {
     /// The validity to expect of a key with these weights for the responses, whose scores have this
     /// sum of `squares` in the sample.
     pub fn validity(&self, weights: &[f64], squares: f64) -> f64 {
-        let (mut covariance, mut apart) = (0.0, 0.0);
+        let mut covariance = 0.0;
+        let mut apart = 0.0;
         for (item, weight) in weights.iter().enumerate() {
             if *weight != 0.0 && self.scales[item] > 0.0 {
                 covariance += weight / self.scales[item] * self.covariances[item];
@@ -118,11 +121,10 @@ fn single_effects(
     observed: &[f64],
     prior: &Prior,
 ) -> Result<Option<(Vector, Vector)>> {
-    let (precision, odds) = (
-        pool.df() / ridge.noise,
-        pool.n_varying() as f64 / prior.n_effects,
-    );
-    let (mut scores, mut slopes) = (Vector::zeros(observed.len()), Vector::zeros(observed.len()));
+    let precision = pool.df() / ridge.noise;
+    let odds = pool.n_varying() as f64 / prior.n_effects;
+    let mut scores = Vector::zeros(observed.len());
+    let mut slopes = Vector::zeros(observed.len());
     ridge.add_covariances(&mut scores);
     columnwise!(simd, [fitted: scores] <- [observed: observed] => [(observed - fitted) * precision]);
     let (unexplained, unexplained_of) = ridge.unexplained(pool);

@@ -36,11 +36,14 @@ impl Prior {
 
     /// R² is evenly spaced, and then squared so many `times`. Each squaring makes a small one likelier.
     pub const fn odds(times: u32) -> [f64; GRID] {
-        let (mut odds, mut step) = ([0.0; GRID], 0);
+        let mut odds = [0.0; GRID];
+        let mut step = 0;
         while step < GRID {
-            let (mut share, mut done) = ((step as f64 + 0.5) / GRID as f64, 0);
+            let mut share = (step as f64 + 0.5) / GRID as f64;
+            let mut done = 0;
             while done < times {
-                (share, done) = (share * share, done + 1);
+                share = share * share;
+                done = done + 1;
             }
             odds[step] = share / (1.0 - share);
             step += 1;
@@ -71,12 +74,14 @@ impl Ridge {
         variance: f64,
         prior: &Prior,
     ) -> Result<Option<Self>> {
-        let (length, df) = (dot(&covariances, &covariances).sqrt(), pool.df());
+        let length = dot(&covariances, &covariances).sqrt();
+        let df = pool.df();
         if length <= TINY {
             return Ok(None);
         }
         let most = STEPS.1.min(pool.n_varying()).min(df as usize);
-        let (mut lanczos, mut n_steps) = (Lanczos::new(covariances, length), STEPS.0);
+        let mut lanczos = Lanczos::new(covariances, length);
+        let mut n_steps = STEPS.0;
         loop {
             lanczos.extend(pool, n_steps.min(most))?;
             let ritz = lanczos.ritz()?;
@@ -91,7 +96,8 @@ impl Ridge {
             let lengths = axes()
                 .zip(&left)
                 .map(|((axis, value), left)| (1.0 - left) * length * axis[0] / value);
-            let (shrinkage, least_prior) = (spectrum.shrinkage, spectrum.prior(0.0));
+            let shrinkage = spectrum.shrinkage;
+            let least_prior = spectrum.prior(0.0);
             let ridge = Self {
                 lengths: lengths.collect(),
                 lanczos,
@@ -106,7 +112,8 @@ impl Ridge {
             if gain < 0.5 || n_steps >= most {
                 return Ok(Some(ridge));
             }
-            (lanczos, n_steps) = (ridge.lanczos, n_steps + n_steps / 2);
+            lanczos = ridge.lanczos;
+            n_steps = n_steps + n_steps / 2;
         }
     }
 
@@ -142,19 +149,15 @@ impl Ridge {
         &self,
         pool: &dyn Predictors,
     ) -> (Vector, impl Fn(&[f64], f64) -> f64 + use<>) {
-        let (mut out, elsewhere, mut axes) = (
-            Vector::zeros(pool.variances().len()),
-            self.left_elsewhere,
-            Vec::new(),
-        );
+        let mut out = Vector::zeros(pool.variances().len());
+        let elsewhere = self.left_elsewhere;
+        let mut axes = Vec::new();
         columnwise!(simd, [_: out] <- [variance: pool.variances()] => [variance * elsewhere]);
         for ((coordinates, value), left) in
             self.ritz.vectors().zip(&self.ritz.values).zip(&self.left)
         {
-            let (mut axis, excess) = (
-                Vector::zeros(pool.variances().len()),
-                value * (left - elsewhere),
-            );
+            let mut axis = Vector::zeros(pool.variances().len());
+            let excess = value * (left - elsewhere);
             self.lanczos.add_to(&mut axis, coordinates);
             columnwise!(simd, [sum: out] <- [x: axis] => [sum + x * x * excess]);
             axes.push((axis, excess));
@@ -213,7 +216,8 @@ impl<'a> Spectrum<'a> {
 
     /// The slopes' variance along an axis, as a multiple of the noise's, when R² is a half.
     fn prior(&self, value: f64) -> f64 {
-        let (shrunk, root) = (self.shrunk(value), self.shrunk(value).sqrt());
+        let shrunk = self.shrunk(value);
+        let root = self.shrunk(value).sqrt();
         (root + self.tilt * (shrunk - root)) / self.total
     }
 
@@ -234,7 +238,8 @@ fn average_over_grid(
     &Prior { odds, .. }: &Prior,
 ) -> (Vec<f64>, f64, f64) {
     let mut noises = [(variance - explained.iter().sum::<f64>()).max(TINY * variance); GRID];
-    let (mut logs, mut left) = ([0.0; GRID], Vec::with_capacity(explained.len() + 2));
+    let mut logs = [0.0; GRID];
+    let mut left = Vec::with_capacity(explained.len() + 2);
     vectorized!({
         for value in spectrum
             .axes
@@ -242,7 +247,8 @@ fn average_over_grid(
             .copied()
             .chain(spectrum.others.map(|other| other.0))
         {
-            let (signal, mut shares) = (df * value * spectrum.prior(value), odds);
+            let signal = df * value * spectrum.prior(value);
+            let mut shares = odds;
             shares
                 .iter_mut()
                 .for_each(|odds| *odds = (1.0 + *odds * signal).recip());
@@ -262,13 +268,15 @@ fn average_over_grid(
                 logs[step] += ln(products[step]);
             }
         }
-        let (shares, [(_, first), (_, second)]) = ([off_axes[0], off_axes[1]], spectrum.others);
+        let shares = [off_axes[0], off_axes[1]];
+        let [(_, first), (_, second)] = spectrum.others;
         for step in 0..GRID {
             logs[step] +=
                 first * ln(shares[0][step]) + second * ln(shares[1][step]) - df * ln(noises[step]);
         }
     });
-    let (top, mut likelihoods) = (extremes(&logs).1, logs);
+    let top = extremes(&logs).1;
+    let mut likelihoods = logs;
     vectorized!(for log in &mut likelihoods {
         *log = exp((*log - top) / 2.0);
     });

@@ -34,7 +34,8 @@ impl<K: Stepwise> Stepwise for Scales<K> {
         if let [only] = &self.each[..] {
             return only.rate(merits);
         }
-        let (mut own, mut best) = (merits.to_vec(), vec![f64::NEG_INFINITY; merits.len()]);
+        let mut own = merits.to_vec();
+        let mut best = vec![f64::NEG_INFINITY; merits.len()];
         let share = (self.each.len() as f64).recip();
         merits.fill(self.explained());
         for scale in &self.each {

@@ -84,8 +84,10 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Adds items to `key`. Returns them in order, and how many of the first to keep.
     pub fn grow(&mut self, key: &mut impl Stepwise) -> Result<(Vec<usize>, usize)> {
-        let (mut items, mut tally) = (Vec::with_capacity(self.shortest), self.tally.clone());
-        let (mut validities, mut kept) = (Vec::new(), self.longest);
+        let mut items = Vec::with_capacity(self.shortest);
+        let mut tally = self.tally.clone();
+        let mut validities = Vec::new();
+        let mut kept = self.longest;
         for length in 1..=self.longest {
             key.rate(&mut self.merits);
             let item = if length <= self.forced.len() {
@@ -112,13 +114,15 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Grows `key`, and then lets each of its items in turn give way to the best.
     pub fn grow_and_exchange(&mut self, key: &mut impl Reversible) -> Result<()> {
-        let ((items, kept), mut tally) = (self.grow(key)?, self.tally.clone());
+        let (items, kept) = self.grow(key)?;
+        let mut tally = self.tally.clone();
         for &item in items[kept..].iter().rev() {
             key.remove(item);
         }
         items[..kept].iter().for_each(|&item| tally.add(item));
         for (turn, &item) in items[..kept].iter().enumerate() {
-            let (column, mut best) = (key.remove(item), item);
+            let column = key.remove(item);
+            let mut best = item;
             if turn >= self.forced.len() {
                 tally.remove(item);
                 key.rate(&mut self.merits);

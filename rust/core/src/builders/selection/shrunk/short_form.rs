@@ -12,7 +12,8 @@ pub fn key(search: &mut Search, directions: &[f64]) -> Result<Vec<(usize, f64)>>
     let variances = search.pool.variances.clone();
     // Beside items that have a direction, it matters which way a first item without one is keyed.
     let signs = &[1.0, -1.0][..1 + usize::from(!directions.is_empty())];
-    let (mut alphas, mut keys) = (Vec::new(), Vec::new());
+    let mut alphas = Vec::new();
+    let mut keys = Vec::new();
     for first in starts(search)? {
         for &sign in signs {
             let mut test = Test::new(Aim::Alpha { first, sign }, &variances, directions);
@@ -38,7 +39,8 @@ fn starts(search: &mut Search) -> Result<Vec<usize>> {
     if let Some(&first) = search.forced.first() {
         return Ok(vec![first]);
     }
-    let (n_items, n_partners) = (search.pool.stats.n_items, search.longest - 1);
+    let n_items = search.pool.stats.n_items;
+    let n_partners = search.longest - 1;
     let mut promise = vec![f64::NEG_INFINITY; n_items];
     for item in 0..n_items {
         let own = search.pool.variances[item];

@@ -112,9 +112,12 @@ impl Stepwise for Test<'_> {
             Aim::Validity(covariances) => columnwise!(simd, [_: merits] <- [
                 own: self.free, with_criterion: covariances, overlap: self.overlap, direction: directions
             ] => {
-                let (spread, shared) = (own + variance, overlap + overlap);
-                let (forward, reversed) = (with_criterion + covariance, -with_criterion + covariance);
-                let (forward, reversed) = ((forward * forward.abs(), spread + shared), (reversed * reversed.abs(), spread - shared));
+                let spread = own + variance;
+                let shared = overlap + overlap;
+                let forward = with_criterion + covariance;
+                let reversed = -with_criterion + covariance;
+                let forward = (forward * forward.abs(), spread + shared);
+                let reversed = (reversed * reversed.abs(), spread - shared);
                 // Comparing the fractions first saves a division.
                 let mut reverse = (reversed.0 * forward.1).simd_gt(forward.0 * reversed.1);
                 if is_directed {

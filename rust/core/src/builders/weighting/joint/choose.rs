@@ -37,15 +37,14 @@ pub fn forward(
         .iter()
         .flat_map(|layer| &layer.list)
         .for_each(|feature| start[feature.item] = 0.0);
-    let (mut chosen, mut n_added) = (Vec::new(), [0; 2]);
+    let mut chosen = Vec::new();
+    let mut n_added = [0; 2];
     let mut tally = Tally::unrestricted(quotas);
     for room in (1..=length.min(n_items)).rev() {
         let mut gains = start.clone();
         for (layer, regression) in layers.iter().zip(&regressions) {
-            let (mut merits, explained) = (
-                Vector::zeros(layer.variances().len()),
-                regression.explained(),
-            );
+            let mut merits = Vector::zeros(layer.variances().len());
+            let explained = regression.explained();
             regression.rate(&mut merits);
             for (feature, merit) in layer.list.iter().zip(&*merits) {
                 gains[feature.item] += feature.freedom * (merit - explained).max(0.0);

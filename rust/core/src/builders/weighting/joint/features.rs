@@ -68,7 +68,9 @@ impl<'a> Features<'a> {
     /// The main effects, and the departures.
     pub fn of(people: &'a People, counts: &Matrix<f64>) -> [Self; 2] {
         let mut layers = [(); 2].map(|()| Self::new(people, counts));
-        let (items, kinds, mut waves) = (&people.weighter.items, &people.joint.kinds, Vec::new());
+        let items = &people.weighter.items;
+        let kinds = &people.joint.kinds;
+        let mut waves = Vec::new();
         for (place, item) in items.iter().enumerate() {
             if let Some(number) = people.number(place) {
                 let squares = dot(&number.deviations, &number.deviations);
@@ -98,7 +100,8 @@ impl<'a> Features<'a> {
         counts: &[f64],
         waves: &mut Vec<Vec<f64>>,
     ) {
-        let (people, length) = (main.people, counts.len());
+        let people = main.people;
+        let length = counts.len();
         let own_blank = people.weighter.settings.own_blank;
         let is_ordered = matches!(people.joint.kinds[place], Kind::Ordered);
         let mut room = [[0.0; 128]; 4];
@@ -112,7 +115,9 @@ impl<'a> Features<'a> {
         // Unless it has a weight of its own, the blank is 0 in whatever follows.
         given.copy_from_slice(counts);
         if !own_blank {
-            (ones[0], given[0], line[0]) = (0.0, 0.0, 0.0);
+            ones[0] = 0.0;
+            given[0] = 0.0;
+            line[0] = 0.0;
         }
         partial(line, ones, given);
         let layer = if is_ordered { departures } else { main };
@@ -243,7 +248,8 @@ impl<'a> Features<'a> {
     /// Each feature's covariance with people's `scores`, which total 0.
     pub fn with(&mut self, scores: &[f64]) -> Result<Vector> {
         self.people.sum(&self.items, scores, &mut self.table)?;
-        let (mut out, share) = (Vector::zeros(self.variances.len()), self.df().recip());
+        let mut out = Vector::zeros(self.variances.len());
+        let share = self.df().recip();
         for (out, feature) in out.iter_mut().zip(&self.list) {
             let terms = self.values[feature.span.clone()]
                 .iter()

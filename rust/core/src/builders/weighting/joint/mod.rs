@@ -79,7 +79,8 @@ impl Joint {
     ) -> Result<Chosen> {
         let people = People::new(self, weighter, sample, executor);
         let mut layers = Features::of(&people, counts);
-        let (target, df) = (standardised(criterion, &people), people.df());
+        let target = standardised(criterion, &people);
+        let df = people.df();
         // Most axes of the indicators of unordered options are noise, so the main ones count for more.
         let n_unordered = layers[0]
             .list
@@ -107,7 +108,8 @@ impl Joint {
         if dot(&second.slopes, &second.covariances) > WORTH_REFITTING {
             first = fit(main, Some(departures.score(&second.slopes)?), &prior)?;
         }
-        let (mut fits, mut items) = ([first, second], Vec::from_iter(0..self.kinds.len()));
+        let mut fits = [first, second];
+        let mut items = Vec::from_iter(0..self.kinds.len());
         if let Some(n_items) = self.n_items {
             // An item's departures keep their shape, so they cost the search one pass.
             fits[1].covariances = layers[1].merge(&fits[1], counts);

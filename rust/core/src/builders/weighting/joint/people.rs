@@ -66,7 +66,8 @@ impl<'a> People<'a> {
             Pair::of(&given, &given)
         };
         // A mean far from 0 is rounded coarsely, and the values would not sum to 0 about it.
-        let (mean, varies) = (spread.means[0], f64::from(spread.squares[0] > 0.0));
+        let mean = spread.means[0];
+        let varies = f64::from(spread.squares[0] > 0.0);
         let shift = given.iter().map(|value| value - mean).sum::<f64>() / spread.n;
         for value in values {
             *value = deviation(*value - mean, shift) * varies;
@@ -92,7 +93,9 @@ impl<'a> People<'a> {
 
     /// Each person's total on some `items`. The padding is 0.
     pub fn score(&self, items: &[usize], table: &Matrix<f64>) -> Result<Vector> {
-        let (mut scores, sample, numbers) = (self.zeros(), self.sample, &self.numbers);
+        let mut scores = self.zeros();
+        let sample = self.sample;
+        let numbers = &self.numbers;
         let blocks = scores.chunks_mut(BLOCK).enumerate();
         self.executor
             .each(self.cost(items), blocks, |(block, scores)| {
