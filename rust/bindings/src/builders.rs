@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use itemkey_core::builders::Rebind;
+use itemkey_core::builders::SubscoreBuilder;
 use itemkey_core::builders::selection::{Selection, Selector};
 use itemkey_core::builders::weighting::{self, Group, Item, Weighter};
 use itemkey_core::kernels::Pair;
 use itemkey_core::key::{self, Rule};
 use itemkey_core::reliability::Question;
 use itemkey_core::responses::Criterion;
-use itemkey_core::study::Rebind;
-use itemkey_core::validity::SubscoreBuilder;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

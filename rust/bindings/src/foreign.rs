@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use itemkey_core::builders::{Builder, Split, Worker};
+use itemkey_core::builders::{SubscoreBuilder, SubscoreWorker};
 use itemkey_core::responses::Criterion;
-use itemkey_core::validity::{SubscoreBuilder, SubscoreWorker};
 use itemkey_core::{Executor, Result};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;

@@ -6,15 +6,20 @@
 mod covariances;
 pub mod selection;
 mod split;
+mod subscores;
+
 pub mod weighting;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use covariances::Covariances;
+
 pub use split::{Split, smallest_part};
+pub use subscores::{ItemChoice, SubscoreBuilder, SubscoreWorker};
 
 use crate::kernels::Pair;
-use crate::responses::Criterion;
+use crate::responses::{Criterion, Responses};
 use crate::{Executor, Result};
 
 pub trait Builder: Sync {
@@ -61,6 +66,11 @@ pub trait Builder: Sync {
     fn prepare_truth(&self, _criterion: &Criterion, _executor: &Executor) -> Result<()> {
         Ok(())
     }
+}
+
+/// A builder whose settings can be applied to other people's responses, if those are coded alike.
+pub trait Rebind: Builder + SubscoreBuilder {
+    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>>;
 }
 
 /// Gives the validity to expect of a key with some [`Worker::weights`], given its scores' sum of

@@ -11,7 +11,7 @@ mod validity;
 
 use std::ops::Range;
 
-pub use population::{ModelPopulation, NewPeople, Rebind};
+pub use population::{ModelPopulation, NewPeople};
 pub use reliability::ReliabilityStudy;
 pub use tally::{TALLY_BITS, power_sums};
 pub use truth::Truth;

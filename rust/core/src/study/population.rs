@@ -2,41 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::builders::selection::Selector;
-use crate::builders::weighting::Weighter;
-use crate::builders::{Builder, Covariances};
+use crate::builders::{Covariances, Rebind};
 use crate::models::Model;
 use crate::random::Seed;
-use crate::responses::{Choices, Criterion, Responses};
-use crate::validity::SubscoreBuilder;
-use crate::{Error, Executor, Result};
+use crate::responses::Criterion;
 
-/// A builder whose settings can be applied to other people's responses, if those are coded alike.
-pub trait Rebind: Builder + SubscoreBuilder {
-    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>>;
-}
-
-impl Rebind for Selector {
-    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>> {
-        Ok(Box::new(self.with_responses(responses)))
-    }
-}
-
-impl Rebind for Weighter {
-    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>> {
-        let choices = Choices::new(&responses);
-        let choices =
-            choices.ok_or_else(|| Error::Input("continuous items have no options".into()))?;
-        Ok(Box::new(Self {
-            choices: Arc::new(choices),
-            people: Vec::from_iter(0..responses.n_people() as u32),
-            codes: self.codes.clone(),
-            items: self.items.clone(),
-            settings: self.settings.clone(),
-            population: Default::default(),
-        }))
-    }
-}
+use crate::{Executor, Result};
 
 pub struct ModelPopulation<'a> {
     pub model: &'a Model,

@@ -2,12 +2,10 @@
 
 use super::truth::undrawn;
 use super::{NewPeople, Replication, Study};
-use crate::builders::Covariances;
+use crate::builders::{Covariances, SubscoreBuilder, SubscoreWorker};
 use crate::reliability::Division;
 use crate::responses::Criterion;
-use crate::validity::{
-    Pieces, SubscoreBuilder, SubscoreWorker, cross_reliability, reliability_limits,
-};
+use crate::validity::{Pieces, cross_reliability, reliability_limits};
 use crate::{Executor, Result};
 
 /// A record is the weights' reliability in their own sample and in a second one, and

@@ -12,7 +12,6 @@ mod pooled;
 mod reliability;
 mod resampler;
 mod splits;
-mod subscores;
 
 pub use auto::{Basis, Details, validity_limits};
 pub use darlington::THIRDS;
@@ -23,7 +22,6 @@ pub use pooled::each_fold;
 pub use reliability::{CrossReliability, cross_reliability, reliability_limits};
 pub use resampler::Resampler;
 pub use splits::{Sample, Shape};
-pub use subscores::{Choice, SubscoreBuilder, SubscoreWorker};
 
 use crate::{Executor, Result};
 

@@ -3,8 +3,8 @@
 //! Any reliability is some correlation of two halves, stepped up. Stating each as the sums that
 //! would give that correlation lets one pooling and one jackknife serve them all.
 
-use super::SubscoreWorker;
 use super::interval::Scatter;
+use crate::builders::SubscoreWorker;
 use crate::kernels::{Matrix, Pair, add_scaled};
 use crate::reliability::{Division, Question, concentration, error_squares, split_half, step_up};
 use crate::{Executor, Result};

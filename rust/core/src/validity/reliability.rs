@@ -2,8 +2,8 @@
 
 use super::interval::{Scatter, Uncertainty, fisher};
 use super::pieces::Pieces;
-use super::{Choice, Sample, Shape, SubscoreBuilder};
-use crate::builders::Split;
+use super::{Sample, Shape};
+use crate::builders::{ItemChoice, Split, SubscoreBuilder};
 use crate::reliability::{Division, Question, step_down, step_up};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
@@ -104,14 +104,14 @@ pub fn cross_reliability(
     let worker = &mut *workspace.0;
     worker.fit(sample.rows, executor)?;
     let apparent = Pieces::of(worker, division, executor)?.reliability(worker, sample.rows)?;
-    match builder.choice() {
-        Choice::Every => {}
-        Choice::ForReliability { n_candidates } => {
+    match builder.item_choice() {
+        ItemChoice::Every => {}
+        ItemChoice::ForReliability { n_candidates } => {
             let n_chosen = worker.items().len().max(1) as f64;
             let luck = LUCK_OF_CHOICE * (1.0 / n_chosen - 1.0 / n_candidates as f64);
             uncertainty.standard_error *= (1.0 + luck).sqrt();
         }
-        Choice::ForValidity => {
+        ItemChoice::ForValidity => {
             // The final key may hold other items than the folds' keys, and its apparent figure shows it.
             let gap = fisher(step_down(apparent)) - uncertainty.centre;
             uncertainty.standard_error = uncertainty.standard_error.hypot(gap);

@@ -1,9 +1,11 @@
 //! Selecting items against a criterion.
 
+mod chooser;
 mod contenders;
 mod downdate;
 mod evidence;
 mod linear;
+mod merits;
 mod moments;
 mod passes;
 mod products;
@@ -20,16 +22,17 @@ mod worker;
 
 use std::sync::{Arc, OnceLock};
 
+use chooser::Chooser;
 use moments::{ItemStats, Moments};
 use products::Products;
-pub use quotas::Quotas;
+
 pub(super) use quotas::Tally;
-use settings::Chooser;
-pub use settings::{Method, Settings, Weights};
+
+pub use settings::{Method, Quotas, Settings, Weights};
 pub use variables::Variables;
 use worker::SelectorWorker;
 
-use super::{Builder, ExpectedValidity, LeftOut, Refitter, Split, Worker};
+use super::{Builder, ExpectedValidity, LeftOut, Rebind, Refitter, Split, Worker};
 use crate::kernels::{Pair, padded};
 use crate::key::{Key, Rule};
 use crate::responses::{Criterion, Responses, Scale};
@@ -206,5 +209,11 @@ impl Builder for Selector {
             self.population.get_or_init(|| (products, moments));
         }
         Ok(())
+    }
+}
+
+impl Rebind for Selector {
+    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>> {
+        Ok(Box::new(self.with_responses(responses)))
     }
 }

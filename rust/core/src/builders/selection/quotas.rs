@@ -1,17 +1,8 @@
-//! How many items a key may take from each content area, and the rule by which every search keeps to that.
+//! The rule by which every search keeps to the quotas for content areas.
 
-use super::Settings;
+use super::merits::first_best;
 use super::moments::ItemStats;
-use super::shrunk::first_best;
-
-/// Empty if there are none.
-#[derive(Clone, Default)]
-pub struct Quotas {
-    /// Each item's place in `bounds`.
-    pub areas: Vec<u32>,
-    /// The least and the most for each area.
-    pub bounds: Vec<(usize, usize)>,
-}
+use super::settings::{Quotas, Settings};
 
 /// The quotas as one sample can meet them, and how far a key has filled them.
 #[derive(Clone)]
@@ -41,8 +32,16 @@ impl<'a> Tally<'a> {
     pub fn new(settings: &'a Settings, stats: &ItemStats) -> Self {
         let areas = &settings.quotas.areas;
         let varies = |item: &usize| stats.squares[*item] > 0.0;
-        let [forced, barred] = [&settings.include, &settings.exclude]
-            .map(|items| items.iter().map(|&item| item as usize).filter(varies));
+        let forced = settings
+            .include
+            .iter()
+            .map(|&item| item as usize)
+            .filter(varies);
+        let barred = settings
+            .exclude
+            .iter()
+            .map(|&item| item as usize)
+            .filter(varies);
         let mut tally = Self {
             shortest: forced.clone().count(),
             longest: stats.n_varying - barred.clone().count(),
@@ -56,11 +55,12 @@ impl<'a> Tally<'a> {
                 .filter(varies)
                 .for_each(|item| usable[areas[item] as usize] += 1);
             barred.for_each(|item| usable[areas[item] as usize] -= 1);
-            for ((bounds, fixed), usable) in tally.bounds.iter_mut().zip(fixed).zip(usable) {
-                *bounds = (bounds.0.clamp(fixed, usable), bounds.1.clamp(fixed, usable));
+            for (area, (least, most)) in tally.bounds.iter_mut().enumerate() {
+                *least = (*least).clamp(fixed[area], usable[area]);
+                *most = (*most).clamp(fixed[area], usable[area]);
             }
-            tally.shortest = tally.bounds.iter().map(|bounds| bounds.0).sum();
-            tally.longest = tally.bounds.iter().map(|bounds| bounds.1).sum();
+            tally.shortest = tally.bounds.iter().map(|(least, _)| least).sum();
+            tally.longest = tally.bounds.iter().map(|(_, most)| most).sum();
         }
         tally
     }
@@ -82,8 +82,9 @@ impl<'a> Tally<'a> {
     pub fn best(&self, merits: &mut [f64], room: usize) -> usize {
         let filled = || self.counts.iter().zip(&self.bounds);
         let owed: usize = filled()
-            .map(|(&count, bounds)| bounds.0.saturating_sub(count))
+            .map(|(&count, (least, _))| least.saturating_sub(count))
             .sum();
+        // Once the areas that are short need all the room, only they stay open.
         let is_open = |(&count, &(least, most))| count < if owed < room { most } else { least };
         let open: Vec<bool> = filled().map(is_open).collect();
         for (merit, &area) in merits.iter_mut().zip(self.areas) {

@@ -1,18 +1,10 @@
-//! How items are to be selected, and the one place that acts on it.
-
-use std::slice::{from_mut, from_ref};
-
-use super::evidence::Evidence;
-use super::linear::LinearKey;
-use super::moments::ItemStats;
-use super::quotas::Quotas;
-use super::shrunk::{self, Pool, Posterior};
-use super::staged::Staged;
-use crate::responses::Responses;
-use crate::{Executor, Result};
+//! How items are to be selected.
 
 /// About how many passes over the sample a posterior takes.
 pub(super) const POSTERIOR_PASSES: usize = 25;
+
+/// The length assumed for a key that chooses its own, in judging its cost. Each item takes a pass.
+const ASSUMED_LENGTH: usize = 100;
 
 #[derive(Clone, Copy)]
 pub enum Method {
@@ -30,6 +22,15 @@ pub enum Weights {
     Optimal,
     /// Those, rounded to whole numbers from -3 to 3.
     Whole,
+}
+
+/// How many items a key may take from each content area. It is empty if there are no areas.
+#[derive(Clone, Default)]
+pub struct Quotas {
+    /// Each item's place in `bounds`.
+    pub areas: Vec<u32>,
+    /// The least and the most for each area.
+    pub bounds: Vec<(usize, usize)>,
 }
 
 #[derive(Clone)]
@@ -58,97 +59,14 @@ impl Settings {
 
     /// About how many passes over the sample a key takes, or 0 if they are few.
     pub(super) fn n_passes(&self) -> usize {
-        usize::from(self.needs_posterior()) * (POSTERIOR_PASSES + self.n_items.unwrap_or(100))
+        if self.needs_posterior() {
+            POSTERIOR_PASSES + self.n_items.unwrap_or(ASSUMED_LENGTH)
+        } else {
+            0
+        }
     }
 
     pub(super) fn needs_posterior(&self) -> bool {
         matches!(self.method, Method::Shrunk) || self.n_items.is_none()
-    }
-}
-
-/// The methods' workspaces.
-#[derive(Clone)]
-pub struct Chooser {
-    staged: Staged,
-}
-
-impl Chooser {
-    pub fn new(responses: &Responses) -> Self {
-        Self {
-            staged: Staged::new(responses.n_items()),
-        }
-    }
-
-    /// Writes the sample's key. It is short if too few items vary there.
-    pub fn choose(
-        &mut self,
-        settings: &Settings,
-        stats: &ItemStats,
-        evidence: &mut dyn Evidence,
-        key: &mut LinearKey,
-        executor: &Executor,
-    ) -> Result<()> {
-        self.choose_scales(settings, from_ref(stats), evidence, from_mut(key), executor)
-    }
-
-    /// Writes a key for each criterion's `stats`. Only the shrunk method takes more than one.
-    pub fn choose_scales(
-        &mut self,
-        settings: &Settings,
-        stats: &[ItemStats],
-        evidence: &mut dyn Evidence,
-        keys: &mut [LinearKey],
-        executor: &Executor,
-    ) -> Result<()> {
-        let first = &stats[0];
-        if let (Method::Staged { n_stages }, Some(n_items)) = (settings.method, settings.n_items) {
-            self.staged.select(
-                settings,
-                (n_items, n_stages),
-                first,
-                evidence,
-                &mut keys[0],
-                executor,
-            )?;
-        } else {
-            keys.iter_mut().for_each(LinearKey::clear);
-            let posterior =
-                |stats| Posterior::of(&mut Pool::new(settings, stats, evidence, executor));
-            let mut posteriors: Vec<_> = stats[1..].iter().map(posterior).collect::<Result<_>>()?;
-            let mut pool = Pool::new(settings, first, evidence, executor);
-            if !settings.against_rest {
-                posteriors.insert(0, Posterior::of(&mut pool)?);
-            }
-            match settings.method {
-                Method::Shrunk => shrunk::select(settings, &mut pool, &posteriors, keys)?,
-                Method::Staged { n_stages } => {
-                    let plan = (&posteriors[0], n_stages);
-                    self.staged.select_enough(
-                        settings,
-                        plan,
-                        first,
-                        evidence,
-                        &mut keys[0],
-                        executor,
-                    )?;
-                }
-            }
-        }
-        if settings.weights == Weights::Validity {
-            for (key, stats) in keys.iter_mut().zip(stats) {
-                for item in key.items() {
-                    let weight = stats.validity(item) / stats.sd(item);
-                    key.set(
-                        item,
-                        if weight * settings.direction(item) < 0.0 {
-                            0.0
-                        } else {
-                            weight
-                        },
-                    );
-                }
-            }
-        }
-        Ok(())
     }
 }

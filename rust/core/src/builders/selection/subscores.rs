@@ -5,9 +5,8 @@ use std::ops::Range;
 use super::Selector;
 use super::linear::LinearKey;
 use super::worker::SelectorWorker;
-use crate::builders::{Builder, Split, Worker};
+use crate::builders::{Builder, ItemChoice, Split, SubscoreBuilder, SubscoreWorker, Worker};
 use crate::responses::Criterion;
-use crate::validity::{Choice, SubscoreBuilder, SubscoreWorker};
 use crate::{Executor, Result};
 
 impl SubscoreBuilder for Selector {
@@ -31,12 +30,12 @@ impl SubscoreBuilder for Selector {
         Builder::cost(self, n_people)
     }
 
-    fn choice(&self) -> Choice {
+    fn item_choice(&self) -> ItemChoice {
         if self.settings.against_rest {
             let n_candidates = self.responses.n_items();
-            Choice::ForReliability { n_candidates }
+            ItemChoice::ForReliability { n_candidates }
         } else {
-            Choice::ForValidity
+            ItemChoice::ForValidity
         }
     }
 }

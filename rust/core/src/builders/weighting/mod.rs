@@ -13,6 +13,7 @@ mod reference;
 mod rest;
 mod shown;
 mod shrunk;
+mod subscores;
 mod testlets;
 
 use std::ops::Range;
@@ -25,12 +26,12 @@ pub use model::WeightModel;
 pub use population::OptionMoments;
 pub use reference::Group;
 
-use super::{Builder, LeftOut, Split, Worker};
+use super::{Builder, LeftOut, Rebind, Split, Worker};
 use crate::forms::{Forms, Link};
 use crate::kernels::{Pair, table_width};
 use crate::reliability::Question;
-use crate::responses::{Answers, Choices, Criterion};
-use crate::{Executor, Result};
+use crate::responses::{Answers, Choices, Criterion, Responses};
+use crate::{Error, Executor, Result};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -172,6 +173,22 @@ impl Builder for Weighter {
             self.population.get_or_init(|| moments);
         }
         Ok(())
+    }
+}
+
+impl Rebind for Weighter {
+    fn rebind(&self, responses: Arc<Responses>) -> Result<Box<dyn Rebind>> {
+        let choices = Choices::new(&responses);
+        let choices =
+            choices.ok_or_else(|| Error::Input("continuous items have no options".into()))?;
+        Ok(Box::new(Self {
+            choices: Arc::new(choices),
+            people: Vec::from_iter(0..responses.n_people() as u32),
+            codes: self.codes.clone(),
+            items: self.items.clone(),
+            settings: self.settings.clone(),
+            population: Default::default(),
+        }))
     }
 }
 

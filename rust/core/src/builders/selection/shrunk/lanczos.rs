@@ -6,6 +6,12 @@ use super::pool::Predictors;
 use crate::kernels::{Vector, add_scaled, combine, dot, vectorized};
 use crate::{Error, Result};
 
+/// A new vector shorter than this share of the first one's variance is taken for rounding error.
+const LEAST_LENGTH: f64 = 1e-6;
+
+/// Eigenvalues are divided by, so none may be less than this share of that variance.
+const LEAST_EIGENVALUE: f64 = 1e-12;
+
 /// An orthonormal basis for `start`, `S start`, `S² start` and so on, in which `S` is tridiagonal.
 pub struct Lanczos {
     /// One more than the steps taken.
@@ -67,11 +73,11 @@ impl Lanczos {
             if step > 0 {
                 add_scaled(&mut next, -self.coupling(), &self.basis[step - 1]);
             }
-            // Rounding would soon bring back the largest axes.
-            let strays: Vec<f64> = self.basis.iter().map(|old| -dot(old, &next)).collect();
-            self.add_to(&mut next, &strays);
+            // Full reorthogonalisation, since rounding would soon bring back the largest axes.
+            let corrections: Vec<f64> = self.basis.iter().map(|old| -dot(old, &next)).collect();
+            self.add_to(&mut next, &corrections);
             let length = dot(&next, &next).sqrt();
-            let is_new = length > 1e-6 * self.diagonal[0];
+            let is_new = length > LEAST_LENGTH * self.diagonal[0];
             self.off_diagonal.push(if is_new { length } else { 0.0 });
             self.basis
                 .push(scaled(next, if is_new { length.recip() } else { 0.0 }));
@@ -85,7 +91,7 @@ impl Lanczos {
             tridiagonal_eigen(&self.diagonal, &self.off_diagonal).ok_or_else(failure)?;
         values
             .iter_mut()
-            .for_each(|value| *value = value.max(1e-12 * self.diagonal[0]));
+            .for_each(|value| *value = value.max(LEAST_EIGENVALUE * self.diagonal[0]));
         Ok(Ritz { values, vectors })
     }
 

@@ -18,16 +18,18 @@ pub use optimal::Regression;
 pub use pool::{Pool, Predictors};
 pub use posterior::{Posterior, Slopes};
 pub use ridge::Prior;
-pub use search::{LONGEST, MOST_KEPT, Stepwise, first_best, shortest_enough};
+pub use search::{LONGEST, MOST_KEPT, Stepwise, shortest_enough};
 
 use scales::Scales;
 use search::Search;
-use unit::{Aim, Test};
+use unit::{Aim, UnitScale};
 
 use super::linear::LinearKey;
 use super::{Settings, Weights};
 use crate::Result;
-use crate::kernels::Vector;
+
+/// A key's items and their weights.
+type ItemWeights = Vec<(usize, f64)>;
 
 /// Fills an empty key for each posterior. A short form has no posterior, and one key.
 pub fn select(
@@ -38,37 +40,15 @@ pub fn select(
 ) -> Result<()> {
     let stats = pool.stats;
     let directions = &settings.directions[..];
-    let shrinkage = posteriors.iter().map(|own| own.shrinkage).reduce(f64::min);
-    let Some(mut search) = Search::new(settings, pool, shrinkage.unwrap_or(0.0), keys.len())?
-    else {
+    let shrinkages = posteriors.iter().map(|posterior| posterior.shrinkage);
+    let shrinkage = shrinkages.reduce(f64::min).unwrap_or(0.0);
+    let Some(mut search) = Search::new(settings, pool, shrinkage, keys.len())? else {
         return Ok(());
     };
-    let variances = &search.pool.variances;
-    let criteria = posteriors.iter().map(|own| &own.covariances);
     let chosen = match settings.weights {
         _ if settings.against_rest => vec![short_form::key(&mut search, directions)?],
-        Weights::Unit | Weights::Validity => {
-            let mut tests = Scales::new(
-                criteria.map(|own| Test::new(Aim::Validity(own), variances, directions)),
-            );
-            search.grow_and_exchange(&mut tests)?;
-            tests.each.iter().map(Test::weights).collect()
-        }
-        Weights::Optimal | Weights::Whole => {
-            let start =
-                |own: &Vector| Regression::new(variances.clone(), own.clone()).directed(directions);
-            let mut regressions = Scales::new(criteria.map(start));
-            let kept = search.grow(&mut regressions)?.1;
-            let weights = |own: Regression| match settings.weights {
-                Weights::Whole => own.whole_weights(search.shortest),
-                _ => own.weights(),
-            };
-            regressions
-                .each
-                .into_iter()
-                .map(|own| weights(own.finish(kept)))
-                .collect()
-        }
+        Weights::Unit | Weights::Validity => unit_keys(&mut search, posteriors, directions)?,
+        Weights::Optimal | Weights::Whole => regression_keys(&mut search, posteriors, settings)?,
     };
     for (key, chosen) in keys.iter_mut().zip(chosen) {
         for (item, weight) in chosen {
@@ -81,4 +61,40 @@ pub fn select(
         }
     }
     Ok(())
+}
+
+fn unit_keys(
+    search: &mut Search,
+    posteriors: &[Posterior],
+    directions: &[f64],
+) -> Result<Vec<ItemWeights>> {
+    let variances = &search.pool.variances;
+    let aims = posteriors
+        .iter()
+        .map(|posterior| Aim::Validity(&posterior.covariances));
+    let mut scales = Scales::new(aims.map(|aim| UnitScale::new(aim, variances, directions)));
+    search.grow_and_exchange(&mut scales)?;
+    Ok(scales.each.iter().map(UnitScale::weights).collect())
+}
+
+fn regression_keys(
+    search: &mut Search,
+    posteriors: &[Posterior],
+    settings: &Settings,
+) -> Result<Vec<ItemWeights>> {
+    let variances = &search.pool.variances;
+    let start = |posterior: &Posterior| {
+        Regression::new(variances.clone(), posterior.covariances.clone())
+            .directed(&settings.directions)
+    };
+    let mut scales = Scales::new(posteriors.iter().map(start));
+    let (_, n_kept) = search.grow(&mut scales)?;
+    let weights = |regression: Regression| {
+        let finished = regression.finish(n_kept);
+        match settings.weights {
+            Weights::Whole => finished.whole_weights(search.shortest),
+            _ => finished.weights(),
+        }
+    };
+    Ok(scales.each.into_iter().map(weights).collect())
 }

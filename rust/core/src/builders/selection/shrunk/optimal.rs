@@ -1,17 +1,26 @@
 //! Real weights, and whole ones rounded from them: forward regression, with a Cholesky factor that
 //! grows a row at each step.
 
+use std::ops::RangeInclusive;
+
 use fearless_simd::prelude::*;
 
-use super::search::{Stepwise, first_best};
+use super::super::merits::first_best;
+use super::search::Stepwise;
 use crate::TINY;
 use crate::kernels::{Lanes, Vector, add_scaled, columnwise, combine, dot};
 
 /// The largest whole weight.
 const LARGEST: f64 = 3.0;
 
+/// What the largest weight is stretched to before rounding, in quarters: 1, 1.25, ... 6.
+const STRETCHES: RangeInclusive<usize> = 4..=24;
+
 /// The most rounds of coordinate descent, which as a rule needs a few dozen.
 const MOST_ROUNDS: usize = 10_000;
+
+/// The descent ends with a round whose steps have less variance than this, which is rounding error.
+const CONVERGED: f64 = 1e-24;
 
 pub struct Regression {
     /// The sign that each item's weight must have, or 0. It is empty if all are free.
@@ -96,7 +105,7 @@ impl Regression {
                 moved += (*slope - held).powi(2) * variance;
                 *slope = held;
             }
-            if moved < 1e-24 {
+            if moved < CONVERGED {
                 break;
             }
         }
@@ -107,7 +116,7 @@ impl Regression {
         self.items.into_iter().zip(slopes).collect()
     }
 
-    /// The most valid rounding of the weights, with the largest stretched to 1, 1.25, ... 6 and each
+    /// The most valid rounding of the weights, with the largest at any of `STRETCHES` and each
     /// then held between 1 and 3 in size. Past the `shortest` key, the items whose weights round to 0
     /// may go instead, since a weight of 1 would drown the few that matter.
     pub fn whole_weights(self, shortest: usize) -> Vec<(usize, f64)> {
@@ -115,12 +124,14 @@ impl Regression {
         let largest = slopes
             .iter()
             .fold(TINY, |most, slope| slope.abs().max(most));
+        // The first `n_held` items may not round to 0.
         let rounded = |(n_held, quarters): (usize, usize)| -> Vec<f64> {
             let signed = |(step, &slope): (usize, &f64)| {
+                let least = if step < n_held { 1.0 } else { 0.0 };
                 // The nudge settles an exact half, which the largest weight is at some stretches.
                 let size = (slope.abs() / largest * quarters as f64 / 4.0 - TINY)
                     .round()
-                    .clamp(f64::from(step < n_held), LARGEST);
+                    .clamp(least, LARGEST);
                 let is_reversed = slope < -TINY || self.direction(step) < 0.0;
                 if is_reversed { -size } else { size }
             };
@@ -130,11 +141,11 @@ impl Regression {
             let loadings: Vec<f64> = self.factor.iter().map(|row| dot(row, &weights)).collect();
             dot(&loadings, &self.loadings) / dot(&loadings, &loadings).sqrt()
         };
-        let roundings: Vec<(usize, usize)> = [slopes.len(), shortest]
-            [..1 + usize::from(shortest < slopes.len())]
-            .iter()
-            .flat_map(|&n_held| (4..=24).map(move |quarters| (n_held, quarters)))
-            .collect();
+        let holding = |n_held| STRETCHES.map(move |quarters| (n_held, quarters));
+        let mut roundings = Vec::from_iter(holding(slopes.len()));
+        if shortest < slopes.len() {
+            roundings.extend(holding(shortest));
+        }
         let validities = Vec::from_iter(roundings.iter().copied().map(rounded).map(validity));
         self.items
             .iter()
@@ -156,7 +167,7 @@ impl Stepwise for Regression {
 
     fn rate(&self, merits: &mut [f64]) {
         let explained = self.explained();
-        // A gain is never against itself.
+        // If all items are free, each gain serves as its direction, and so is never against it.
         let directions: &[f64] = if self.directions.is_empty() {
             &self.gain
         } else {
@@ -175,14 +186,14 @@ impl Stepwise for Regression {
             &mut column,
         );
         let scale = self.unique[item].sqrt().recip();
-        let loading = self.gain[item] * scale;
+        let criterion_loading = self.gain[item] * scale;
         columnwise!(simd, [covariance: column, unique: self.unique, gain: self.gain] <- [] => {
-            let own = covariance * scale;
-            [own, unique - own * own, gain - own * loading]
+            let loading = covariance * scale;
+            [loading, unique - loading * loading, gain - loading * criterion_loading]
         });
         self.unique[item] = 0.0;
         self.items.push(item);
         self.factor.push(column);
-        self.loadings.push(loading);
+        self.loadings.push(criterion_loading);
     }
 }

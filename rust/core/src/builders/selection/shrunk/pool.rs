@@ -8,6 +8,12 @@ use super::super::moments::ItemStats;
 use crate::kernels::{Vector, columnwise, sum};
 use crate::{Executor, Result};
 
+/// An item far narrower than the rest keeps this variance, since 0 would mark it as constant.
+const LEAST_VARIANCE: f64 = 1e-100;
+
+/// A pool no wider than this does not look for Ctrl-C: the clock would show in the time of its key.
+const WIDEST_UNCHECKED: usize = 512;
+
 /// All that a regression asks of its predictors. Those that vary have a mean variance of 1. Vectors
 /// are padded, and hold 0 for the others.
 pub trait Predictors {
@@ -66,15 +72,18 @@ impl<'a> Pool<'a> {
         let mut n_items = stats.n_varying;
         let df = stats.n_people - 1.0;
         for &item in &settings.exclude {
-            n_items -= usize::from(std::mem::take(&mut variances[item as usize]) > 0.0);
+            let variance = &mut variances[item as usize];
+            if *variance > 0.0 {
+                n_items -= 1;
+            }
+            *variance = 0.0;
         }
         let mut scales = Vector::zeros(variances.len());
         let common = (df * n_items as f64 / sum(&variances)).sqrt();
         columnwise!(simd, [_: scales, squares: variances] <- [] => {
             let scale = if settings.standardize { (df / squares).sqrt() } else { common.simd_into(simd) };
             let scale = squares.simd_gt(0.0).select(scale, 0.0.simd_into(simd));
-            // An item far narrower than the rest must not vanish.
-            let variance = (squares * scale * scale * df.recip()).max(1e-100);
+            let variance = (squares * scale * scale * df.recip()).max(LEAST_VARIANCE);
             [scale, squares.simd_gt(0.0).select(variance, scale)]
         });
         Self {
@@ -122,8 +131,7 @@ impl<'a> Pool<'a> {
     fn rescale(&self, mut sums: Vector, factor: f64) -> Result<Vector> {
         let factor = factor / self.df;
         columnwise!(simd, [sum: sums] <- [scale: self.scales] => [sum * scale * factor]);
-        // Looking at the clock would show in the time of a small key.
-        if sums.len() > 512 {
+        if sums.len() > WIDEST_UNCHECKED {
             self.executor.check()?;
         }
         Ok(sums)

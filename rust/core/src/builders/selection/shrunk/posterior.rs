@@ -13,6 +13,9 @@ use crate::{Result, TINY};
 /// The share of the criterion that a single effect is expected to explain.
 const EFFECT_SIZE: f64 = 0.025;
 
+/// Single effects that gain less chi-square than this, which one would gain by chance, are dropped.
+const LEAST_CHI_SQUARE: f64 = 1.0;
+
 /// A regression on all the predictors.
 pub struct Slopes {
     pub slopes: Vector,
@@ -94,14 +97,14 @@ impl Posterior {
     /// sum of `squares` in the sample.
     pub fn validity(&self, weights: &[f64], squares: f64) -> f64 {
         let mut covariance = 0.0;
-        let mut apart = 0.0;
+        let mut item_squares = 0.0;
         for (item, weight) in weights.iter().enumerate() {
             if *weight != 0.0 && self.scales[item] > 0.0 {
                 covariance += weight / self.scales[item] * self.covariances[item];
-                apart += weight * weight * self.squares[item];
+                item_squares += weight * weight * self.squares[item];
             }
         }
-        let variance = (squares + (apart - squares) * self.shrinkage) / self.df;
+        let variance = (squares + (item_squares - squares) * self.shrinkage) / self.df;
         if variance > 0.0 {
             covariance / variance.sqrt()
         } else {
@@ -133,21 +136,21 @@ fn single_effects(
     let items = scores.iter().zip(&*unexplained).zip(&*variances);
     vectorized!(
         for (slope, ((score, unexplained), variance)) in slopes.iter_mut().zip(items) {
-            let prior = EFFECT_SIZE / variance;
-            let gain = 1.0 + prior * unexplained.max(0.0) * precision;
-            let effect = score * prior / gain;
+            let prior_variance = EFFECT_SIZE / variance;
+            let gain = 1.0 + prior_variance * unexplained.max(0.0) * precision;
+            let effect = score * prior_variance / gain;
             *slope = effect / (1.0 + odds * gain.sqrt() * exp(-effect * score / 2.0));
         }
     );
     // About the chi-square that they gain.
     let fit = dot(&slopes, &scores);
-    if fit < 1.0 {
+    if fit < LEAST_CHI_SQUARE {
         return Ok(None);
     }
     let mut covariances = pool.covariances(&slopes)?;
-    let apart = dots(&slopes, [], &variances).1;
-    let cost =
-        precision * unexplained_of(&slopes, dot(&slopes, &covariances)) + apart / EFFECT_SIZE;
+    let (_, effect_variances) = dots(&slopes, [], &variances);
+    let cost = precision * unexplained_of(&slopes, dot(&slopes, &covariances))
+        + effect_variances / EFFECT_SIZE;
     let share = fit / cost.max(fit);
     columnwise!(simd, [slope: slopes, covariance: covariances] <- [] => [slope * share, covariance * share]);
     Ok(Some((slopes, covariances)))

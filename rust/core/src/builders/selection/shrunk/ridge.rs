@@ -11,8 +11,13 @@ use crate::{Result, TINY};
 
 /// How many values of R² are on the grid.
 const GRID: usize = 32;
-/// The fewest and the most steps of Lanczos's method.
-const STEPS: (usize, usize) = (5, 80);
+/// Lanczos's method takes half as many steps again in each round, from the fewest to the most.
+const FEWEST_STEPS: usize = 5;
+const MOST_STEPS: usize = 80;
+/// It stops once more steps could gain less chi-square than this, which is lost in the noise.
+const LEAST_GAIN: f64 = 0.5;
+/// One logarithm serves this many shares, whose product cannot underflow.
+const SHARES_PER_LOG: usize = 16;
 
 /// What to expect of the predictors.
 pub struct Prior {
@@ -43,7 +48,7 @@ impl Prior {
             let mut done = 0;
             while done < times {
                 share = share * share;
-                done = done + 1;
+                done += 1;
             }
             odds[step] = share / (1.0 - share);
             step += 1;
@@ -79,9 +84,9 @@ impl Ridge {
         if length <= TINY {
             return Ok(None);
         }
-        let most = STEPS.1.min(pool.n_varying()).min(df as usize);
+        let most = MOST_STEPS.min(pool.n_varying()).min(df as usize);
         let mut lanczos = Lanczos::new(covariances, length);
-        let mut n_steps = STEPS.0;
+        let mut n_steps = FEWEST_STEPS;
         loop {
             lanczos.extend(pool, n_steps.min(most))?;
             let ritz = lanczos.ritz()?;
@@ -90,8 +95,11 @@ impl Ridge {
             let explained: Vec<f64> = axes()
                 .map(|(axis, value)| (length * axis[0]).powi(2) / value)
                 .collect();
-            let (mut left, noise, odds) =
-                average_over_grid(&spectrum, &explained, variance, df, prior);
+            let GridMeans {
+                mut left,
+                noise,
+                odds,
+            } = average_over_grid(&spectrum, &explained, variance, df, prior);
             let left_elsewhere = spectrum.mean_off_axes(&left.split_off(explained.len()));
             let lengths = axes()
                 .zip(&left)
@@ -107,13 +115,13 @@ impl Ridge {
                 noise,
                 shrinkage,
             };
-            // A bound on the chi-square that more steps could gain. Below a half, it is lost in the noise.
+            // A bound on the chi-square that more steps could gain.
             let gain = df * df * odds * least_prior * ridge.residual().powi(2) / noise;
-            if gain < 0.5 || n_steps >= most {
+            if gain < LEAST_GAIN || n_steps >= most {
                 return Ok(Some(ridge));
             }
             lanczos = ridge.lanczos;
-            n_steps = n_steps + n_steps / 2;
+            n_steps += n_steps / 2;
         }
     }
 
@@ -217,7 +225,7 @@ impl<'a> Spectrum<'a> {
     /// The slopes' variance along an axis, as a multiple of the noise's, when R² is a half.
     fn prior(&self, value: f64) -> f64 {
         let shrunk = self.shrunk(value);
-        let root = self.shrunk(value).sqrt();
+        let root = shrunk.sqrt();
         (root + self.tilt * (shrunk - root)) / self.total
     }
 
@@ -228,16 +236,27 @@ impl<'a> Spectrum<'a> {
     }
 }
 
-/// The share left as noise at each of the spectrum's values, the noise's variance, and the odds of R².
+/// Means over the grid of R², weighted by its likelihood.
+struct GridMeans {
+    /// The share left as noise at each of the spectrum's values.
+    left: Vec<f64>,
+    /// The variance of the noise.
+    noise: f64,
+    /// The odds of R².
+    odds: f64,
+}
+
 /// `explained` is what each axis would explain of the criterion's `variance` by least squares.
 fn average_over_grid(
     spectrum: &Spectrum,
     explained: &[f64],
     variance: f64,
     df: f64,
-    &Prior { odds, .. }: &Prior,
-) -> (Vec<f64>, f64, f64) {
+    prior: &Prior,
+) -> GridMeans {
+    let odds = prior.odds;
     let mut noises = [(variance - explained.iter().sum::<f64>()).max(TINY * variance); GRID];
+    // Twice the log-likelihood of each R².
     let mut logs = [0.0; GRID];
     let mut left = Vec::with_capacity(explained.len() + 2);
     vectorized!({
@@ -245,7 +264,7 @@ fn average_over_grid(
             .axes
             .iter()
             .copied()
-            .chain(spectrum.others.map(|other| other.0))
+            .chain(spectrum.others.map(|(value, _)| value))
         {
             let signal = df * value * spectrum.prior(value);
             let mut shares = odds;
@@ -255,8 +274,10 @@ fn average_over_grid(
             left.push(shares);
         }
         let (on_axes, off_axes) = left.split_at(explained.len());
-        // One logarithm serves sixteen shares, whose product cannot underflow.
-        for (left, explained) in on_axes.chunks(16).zip(explained.chunks(16)) {
+        for (left, explained) in on_axes
+            .chunks(SHARES_PER_LOG)
+            .zip(explained.chunks(SHARES_PER_LOG))
+        {
             let mut products = [1.0; GRID];
             for (shares, explained) in left.iter().zip(explained) {
                 for step in 0..GRID {
@@ -269,18 +290,22 @@ fn average_over_grid(
             }
         }
         let shares = [off_axes[0], off_axes[1]];
-        let [(_, first), (_, second)] = spectrum.others;
+        let counts = spectrum.others.map(|(_, count)| count);
         for step in 0..GRID {
-            logs[step] +=
-                first * ln(shares[0][step]) + second * ln(shares[1][step]) - df * ln(noises[step]);
+            logs[step] += counts[0] * ln(shares[0][step]) + counts[1] * ln(shares[1][step])
+                - df * ln(noises[step]);
         }
     });
-    let top = extremes(&logs).1;
+    let (_, top) = extremes(&logs);
     let mut likelihoods = logs;
     vectorized!(for log in &mut likelihoods {
         *log = exp((*log - top) / 2.0);
     });
     let share = sum(&likelihoods).recip();
     let mean = |figures: &[f64; GRID]| dot(figures, &likelihoods) * share;
-    (left.iter().map(mean).collect(), mean(&noises), mean(&odds))
+    GridMeans {
+        left: left.iter().map(mean).collect(),
+        noise: mean(&noises),
+        odds: mean(&odds),
+    }
 }

@@ -8,7 +8,7 @@ use crate::kernels::{Vector, extremes};
 /// still empty, and in any case those that it harms least.
 pub struct Scales<K> {
     pub each: Vec<K>,
-    /// Those that any scale has. A lone scale keeps its own account.
+    /// Those that any scale has. With only one scale, this stays empty.
     items: Vec<usize>,
 }
 
@@ -34,19 +34,21 @@ impl<K: Stepwise> Stepwise for Scales<K> {
         if let [only] = &self.each[..] {
             return only.rate(merits);
         }
-        let mut own = merits.to_vec();
-        let mut best = vec![f64::NEG_INFINITY; merits.len()];
+        let mut scale_merits = merits.to_vec();
+        let mut best_gains = vec![f64::NEG_INFINITY; merits.len()];
         let share = (self.each.len() as f64).recip();
         merits.fill(self.explained());
         for scale in &self.each {
-            scale.rate(&mut own);
+            scale.rate(&mut scale_merits);
             let now = scale.explained();
-            for ((merit, best), own) in merits.iter_mut().zip(&mut best).zip(&own) {
-                *merit += (own - now).max(0.0) * share;
-                *best = best.max(own - now);
+            let gains = scale_merits.iter().map(|merit| merit - now);
+            for ((merit, best), gain) in merits.iter_mut().zip(&mut best_gains).zip(gains) {
+                *merit += gain.max(0.0) * share;
+                *best = best.max(gain);
             }
         }
-        for (merit, best) in merits.iter_mut().zip(best) {
+        // An item that harms every scale must still join one.
+        for (merit, best) in merits.iter_mut().zip(best_gains) {
             *merit += best.min(0.0) * share;
         }
         self.items
@@ -65,7 +67,8 @@ impl<K: Stepwise> Stepwise for Scales<K> {
             merits[item] - scale.explained()
         };
         let gains: Vec<f64> = self.each.iter().map(gain).collect();
-        let enough = extremes(&gains).1.min(0.0) - TINY;
+        let (_, best_gain) = extremes(&gains);
+        let enough = best_gain.min(0.0) - TINY;
         for (scale, gain) in self.each.iter_mut().zip(gains) {
             if gain > enough || scale.is_empty() {
                 scale.add(item, column.clone());

@@ -1,6 +1,7 @@
 //! Forward selection, for any kind of weights.
 
 use super::super::Settings;
+use super::super::merits::first_best;
 use super::super::quotas::Tally;
 use super::pool::Pool;
 use crate::kernels::{Vector, first_reaching};
@@ -11,6 +12,12 @@ pub const LONGEST: usize = 200;
 
 /// The most covariances that a search keeps, which is its length times the pool's: 2 GB of them.
 pub const MOST_KEPT: usize = 250_000_000;
+
+/// An automatic length may give up this share of the best validity for a shorter key.
+const TOLERATED_LOSS: f64 = 0.01;
+
+/// Validity has levelled off once half as many items again, and this many more, have added too little.
+const PATIENCE: usize = 16;
 
 /// A key that grows an item at a time.
 pub trait Stepwise {
@@ -60,13 +67,11 @@ impl<'a, 'b> Search<'a, 'b> {
             .filter(|&item| pool.variances[item] > 0.0)
             .collect();
         let tally = Tally::new(settings, pool.stats);
-        let fewest = 1 + usize::from(settings.against_rest);
-        let [shortest, longest] = [fewest, LONGEST].map(|length| {
-            settings
-                .n_items
-                .unwrap_or(length)
-                .clamp(tally.shortest, tally.longest)
-        });
+        // Alpha needs two items.
+        let fewest = if settings.against_rest { 2 } else { 1 };
+        let feasible = |length: usize| length.clamp(tally.shortest, tally.longest);
+        let shortest = feasible(settings.n_items.unwrap_or(fewest));
+        let longest = feasible(settings.n_items.unwrap_or(LONGEST));
         if longest * pool.stats.n_items * n_scales > MOST_KEPT {
             let problem = "the key's length times the number of items is past the limit of 250 million for 'shrunk': use 'staged'";
             return Err(Error::Input(problem.into()));
@@ -94,7 +99,8 @@ impl<'a, 'b> Search<'a, 'b> {
                 let merits: Vec<f64> = self.forced.iter().map(|&item| self.merits[item]).collect();
                 self.forced[first_best(&merits)]
             } else {
-                tally.best(&mut self.merits, self.shortest.saturating_sub(length) + 1)
+                let room = self.shortest.saturating_sub(length) + 1;
+                tally.best(&mut self.merits, room)
             };
             key.add(item, self.column(item)?);
             tally.add(item);
@@ -103,8 +109,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 let merit = self.merits[item];
                 validities.push(merit.abs().sqrt().copysign(merit));
                 kept = self.shortest + shortest_enough(&validities);
-                // Validity has levelled off.
-                if length >= kept + kept / 2 + 16 {
+                if length >= kept + kept / 2 + PATIENCE {
                     break;
                 }
             }
@@ -148,10 +153,6 @@ impl<'a, 'b> Search<'a, 'b> {
 /// The first of `validities` that comes near enough to the best: within 1% of it, times the share
 /// of the criterion that it leaves unexplained, since near 1 a small gain is a large one.
 pub fn shortest_enough(validities: &[f64]) -> usize {
-    let slack = |best: f64| 0.01 * best.abs() * (1.0 - best * best).max(0.0);
+    let slack = |best: f64| TOLERATED_LOSS * best.abs() * (1.0 - best * best).max(0.0);
     first_reaching(validities, |best| best - slack(best) - TINY)
-}
-
-pub fn first_best(values: &[f64]) -> usize {
-    first_reaching(values, |best| best - TINY)
 }

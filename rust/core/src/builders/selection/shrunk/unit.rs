@@ -1,4 +1,4 @@
-//! A test whose items are added or subtracted.
+//! A scale whose items are added or subtracted.
 
 use fearless_simd::prelude::*;
 
@@ -6,7 +6,7 @@ use super::search::{Reversible, Stepwise};
 use crate::TINY;
 use crate::kernels::{Lanes, Vector, add_scaled, columnwise};
 
-/// What the test should have most of.
+/// What the scale should have most of.
 #[derive(Clone, Copy)]
 pub enum Aim<'a> {
     /// From the items' covariances with the criterion.
@@ -21,34 +21,35 @@ struct Member {
     column: Vector,
 }
 
-/// The test's variance, its covariance with any criterion, and the sum of its items' variances.
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct ScaleMoments {
     variance: f64,
+    /// With the criterion, if there is one.
     covariance: f64,
-    apart: f64,
+    /// The sum of the items' variances.
+    trace: f64,
 }
 
-pub struct Test<'a> {
+pub struct UnitScale<'a> {
     aim: Aim<'a>,
     /// The sign that each item must have, or 0. It is empty if all are free.
     directions: &'a [f64],
     /// Each item's variance, or 0 if it is not free.
     free: Vector,
-    /// The test's covariance with each item.
+    /// The scale's covariance with each item.
     overlap: Vector,
-    sums: Sums,
+    moments: ScaleMoments,
     members: Vec<Member>,
 }
 
-impl<'a> Test<'a> {
+impl<'a> UnitScale<'a> {
     pub fn new(aim: Aim<'a>, variances: &Vector, directions: &'a [f64]) -> Self {
         Self {
             aim,
             directions,
             free: variances.clone(),
             overlap: Vector::zeros(variances.len()),
-            sums: Sums::default(),
+            moments: ScaleMoments::default(),
             members: Vec::new(),
         }
     }
@@ -61,35 +62,37 @@ impl<'a> Test<'a> {
             .collect()
     }
 
-    /// The sums, were `sign` times an item with this `variance` to be added.
-    fn with(&self, item: usize, sign: f64, variance: f64) -> Sums {
+    /// The moments, were `sign` times an item with this `variance` to be added.
+    fn with(&self, item: usize, sign: f64, variance: f64) -> ScaleMoments {
         let covariance = match self.aim {
             Aim::Validity(covariances) => covariances[item],
             Aim::Alpha { .. } => 0.0,
         };
-        Sums {
-            variance: self.sums.variance + 2.0 * sign * self.overlap[item] + variance,
-            covariance: self.sums.covariance + sign * covariance,
-            apart: self.sums.apart + variance,
+        ScaleMoments {
+            variance: self.moments.variance + 2.0 * sign * self.overlap[item] + variance,
+            covariance: self.moments.covariance + sign * covariance,
+            trace: self.moments.trace + variance,
         }
     }
 
-    fn merit(&self, sums: Sums, n_items: usize) -> f64 {
+    fn merit(&self, moments: ScaleMoments, n_items: usize) -> f64 {
         match self.aim {
             Aim::Validity(_) if n_items > 0 => {
-                sums.covariance * sums.covariance.abs() / sums.variance
+                moments.covariance * moments.covariance.abs() / moments.variance
             }
-            Aim::Alpha { .. } if n_items > 1 => {
-                crate::reliability::alpha(n_items, sums.apart, sums.variance.max(TINY * sums.apart))
-            }
+            Aim::Alpha { .. } if n_items > 1 => crate::reliability::alpha(
+                n_items,
+                moments.trace,
+                moments.variance.max(TINY * moments.trace),
+            ),
             _ => 0.0,
         }
     }
 }
 
-impl Stepwise for Test<'_> {
+impl Stepwise for UnitScale<'_> {
     fn explained(&self) -> f64 {
-        self.merit(self.sums, self.members.len())
+        self.merit(self.moments, self.members.len())
     }
 
     fn is_empty(&self) -> bool {
@@ -97,12 +100,13 @@ impl Stepwise for Test<'_> {
     }
 
     fn rate(&self, merits: &mut [f64]) {
-        let Sums {
+        let ScaleMoments {
             variance,
             covariance,
-            apart,
-        } = self.sums;
+            trace,
+        } = self.moments;
         let is_directed = !self.directions.is_empty();
+        // Without directions, any vector of the right length will do, since it is not read.
         let directions = if is_directed {
             self.directions
         } else {
@@ -110,38 +114,44 @@ impl Stepwise for Test<'_> {
         };
         match self.aim {
             Aim::Validity(covariances) => columnwise!(simd, [_: merits] <- [
-                own: self.free, with_criterion: covariances, overlap: self.overlap, direction: directions
+                item_variance: self.free, with_criterion: covariances, overlap: self.overlap, direction: directions
             ] => {
-                let spread = own + variance;
+                let spread = item_variance + variance;
                 let shared = overlap + overlap;
                 let forward = with_criterion + covariance;
                 let reversed = -with_criterion + covariance;
-                let forward = (forward * forward.abs(), spread + shared);
-                let reversed = (reversed * reversed.abs(), spread - shared);
+                let forward_square = forward * forward.abs();
+                let reversed_square = reversed * reversed.abs();
+                let forward_variance = spread + shared;
+                let reversed_variance = spread - shared;
                 // Comparing the fractions first saves a division.
-                let mut reverse = (reversed.0 * forward.1).simd_gt(forward.0 * reversed.1);
+                let mut reverse = (reversed_square * forward_variance).simd_gt(forward_square * reversed_variance);
                 if is_directed {
                     reverse = direction.simd_lt(0.0) | (reverse & direction.simd_eq(0.0));
                 }
-                let merit = simd.quotient(reverse.select(reversed.0, forward.0), reverse.select(reversed.1, forward.1));
-                [own.simd_gt(0.0).select(merit, f64::NEG_INFINITY.simd_into(simd))]
+                let square = reverse.select(reversed_square, forward_square);
+                let merit = simd.quotient(square, reverse.select(reversed_variance, forward_variance));
+                [item_variance.simd_gt(0.0).select(merit, f64::NEG_INFINITY.simd_into(simd))]
             }),
             Aim::Alpha { first, .. } if self.is_empty() => {
-                for (item, (merit, &own)) in merits.iter_mut().zip(&*self.free).enumerate() {
-                    *merit = if own > 0.0 {
-                        f64::from(item == first)
-                    } else {
-                        f64::NEG_INFINITY
+                for (item, (merit, &item_variance)) in
+                    merits.iter_mut().zip(&*self.free).enumerate()
+                {
+                    *merit = match (item_variance > 0.0, item == first) {
+                        (true, true) => 1.0,
+                        (true, false) => 0.0,
+                        (false, _) => f64::NEG_INFINITY,
                     };
                 }
             }
             Aim::Alpha { .. } => {
                 let step_up = 1.0 + (self.members.len() as f64).recip();
-                columnwise!(simd, [_: merits] <- [own: self.free, overlap: self.overlap, direction: directions] => {
+                columnwise!(simd, [_: merits] <- [item_variance: self.free, overlap: self.overlap, direction: directions] => {
                     let shared = if is_directed { direction.simd_eq(0.0).select(overlap.abs(), overlap * direction) } else { overlap.abs() };
-                    let apart = own + apart;
-                    let variance = (own + variance + shared + shared).max(apart * TINY);
-                    [own.simd_gt(0.0).select(simd.quotient(variance - apart, variance) * step_up, f64::NEG_INFINITY.simd_into(simd))]
+                    let trace = item_variance + trace;
+                    let variance = (item_variance + variance + shared + shared).max(trace * TINY);
+                    let alpha = simd.quotient(variance - trace, variance) * step_up;
+                    [item_variance.simd_gt(0.0).select(alpha, f64::NEG_INFINITY.simd_into(simd))]
                 })
             }
         }
@@ -155,19 +165,19 @@ impl Stepwise for Test<'_> {
             _ if merit(-1.0) > merit(1.0) + TINY => -1.0,
             _ => 1.0,
         };
-        self.sums = self.with(item, sign, column[item]);
+        self.moments = self.with(item, sign, column[item]);
         add_scaled(&mut self.overlap, sign, &column);
         self.free[item] = 0.0;
         self.members.push(Member { item, sign, column });
     }
 }
 
-impl Reversible for Test<'_> {
+impl Reversible for UnitScale<'_> {
     fn remove(&mut self, item: usize) -> Option<Vector> {
         let place = self.members.iter().position(|member| member.item == item)?;
         let Member { sign, column, .. } = self.members.remove(place);
-        self.sums = Sums {
-            apart: self.sums.apart - column[item],
+        self.moments = ScaleMoments {
+            trace: self.moments.trace - column[item],
             ..self.with(item, -sign, column[item])
         };
         add_scaled(&mut self.overlap, -sign, &column);
