@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from itemkey import Key
-from itemkey.cli.options import Reading
-from itemkey.cli.scoring import score_file
+from itemkey import Dataset, Key
 
 SHAPES = {
     "ratings": (200_000, 200),
@@ -48,10 +46,14 @@ def case(request, tmp_path_factory):
     return path, Key.from_frame(weights), worth.sum(axis=1)
 
 
+def score_file(key, path):
+    return key.score_frame(Dataset.read(path, id="id", key=key))
+
+
 def test_itemkey_reads_and_scores(benchmark, case):
     path, key, expected = case
     benchmark.group = path.stem
-    scores = benchmark.pedantic(score_file, (key, path, Reading(id="id")), rounds=3)
+    scores = benchmark.pedantic(score_file, (key, path), rounds=3)
     np.testing.assert_allclose(scores["score"], expected, rtol=1e-12)
 
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import itemkey as ik
@@ -140,3 +141,40 @@ def test_kept_columns_come_through_as_they_were_typed(run):
     assert run("score weights.csv data.csv --keep zip").splitlines()[1] == "00501,1.0,1"
     assert "'score'" in run.error(f"{command} score")
     assert "no column matches 'town'" in run.error(f"{command} town")
+
+
+def test_advice_names_arguments_in_python_and_flags_in_a_command(run):
+    write("people.csv", "id,a,b\nann,low,high\nbob,high,high\n")
+    frame = pd.read_csv("people.csv")
+    weights = pd.DataFrame({"item": "a", "response": ["mid", "high"], "weight": [0, 1]})
+    ratings = ik.Key.from_signs(["a", "b"], scale=(1, 2))
+    for key, name in (ratings, "order"), (ik.Key.from_frame(weights), "options"):
+        with pytest.raises(ik.InputError, match=f"with {name}="):
+            key.score(frame)
+        key.save("key.json")
+        assert f"with --{name}" in run.error("score key.json people.csv --id id")
+    assert ratings.score(ik.Dataset.read("people.csv", key=ratings, order=["low", "high"]))[0] == 3
+    with pytest.raises(ik.InputError, match="outside the scale") as caught:
+        ratings.score({"a": 1, "b": 3})
+    assert "options" not in str(caught.value)
+
+
+@pytest.mark.parametrize("missing", ["n/a", "NA", "."])
+def test_na_is_a_blank_among_words_whose_order_is_given(run, missing):
+    words = ["low", "mid", "high"]
+    ratings = survey().drop(columns="y").astype(float).clip(2, 4) - 1
+    ratings.iloc[::7, 0] = np.nan
+    ratings.to_csv("numbers.csv")
+    typed = ratings.map(lambda rating: words[int(rating) - 1], na_action="ignore")
+    typed.fillna(missing).to_csv("words.csv")
+    ik.Key.from_signs(list(ratings), scale=(1, 3)).save("key.json")
+    scores = run.scores("key.json words.csv --id id --order low,mid,high")
+    np.testing.assert_allclose(scores["score"], 10 * ratings.mean(axis=1))
+    assert scores["answered"].tolist() == ratings.count(axis=1).tolist()
+
+    run("weigh numbers.csv --id id -o numbers.json")
+    run("weigh words.csv --id id --order low,mid,high -o words.json")
+    expected = ik.Key.load("numbers.json").score(ratings)
+    key = ik.Key.load("words.json")
+    np.testing.assert_allclose(key.score(typed.fillna(missing)), expected)
+    np.testing.assert_allclose(run.scores("words.json words.csv")["score"], expected, atol=1e-5)

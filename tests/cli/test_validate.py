@@ -145,3 +145,26 @@ def test_a_biodata_key_takes_quotas(run, command):
     run(f"{biodata} {quotas} -o key.json --report page.html")
     assert [int(item[1:]) > 5 for item in ik.Key.load("key.json").items] == [0, 1, 1, 1]
     assert "The key had to take 1 from 'early', 3 from 'late'." in unescape(read("page.html"))
+
+
+def test_a_criterion_file_may_hold_only_the_hires(run):
+    frame = survey().astype(float).assign(sex=["women", "men", "men"] * 40)
+    run(f"{SELECT} -k 3 -o key.json")
+    scores = pd.Series(ik.Key.load("key.json").score(frame), frame.index)
+    cut = scores.median()
+    is_hired = scores >= cut
+    frame.drop(columns="y").to_csv("applicants.csv")
+    frame["y"][is_hired][::-1].to_csv("hires.csv")
+    command = (
+        "validate applicants.csv --id id --criterion y --criterion-file hires.csv "
+        f"--key key.json --cut {cut} --subgroups sex"
+    )
+    assert "give these same responses as the applicants" in " ".join(run(command).split())
+    assert f"hires.csv has no row for {(~is_hired).sum()} of the 120 people" in run.warnings
+
+    command += " --applicants applicants.csv"
+    assert "same responses" not in " ".join(run(command).split())
+    printed = json.loads(run(f"{command} --json"))
+    assert printed["validity"]["estimate"] == pytest.approx(scores[is_hired].corr(frame["y"]))
+    rates = {row["group"]: row["pass_rate"] for row in printed["subgroups"]}
+    assert rates == pytest.approx(is_hired.groupby(frame["sex"]).mean().to_dict())

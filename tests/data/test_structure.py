@@ -216,3 +216,40 @@ def test_right_answers_score_alike_and_highest(omit):
     for free in fitted.set_params(monotone=False), ik.OptionWeighter("guttman", answers=answers):
         _, true, keyed, _ = free.fit(X).key_.rules["q1"].weights
         assert true > keyed
+
+
+def test_a_well_used_shorter_scale_gains_no_option():
+    X, y = scale(1000, points=6)
+    X["education"] = np.random.default_rng(1).choice(5, 1000, p=[0.1, 0.1, 0.5, 0.15, 0.15]) + 1
+    key = ik.OptionWeighter(against="criterion").fit(X, y + X["education"] % 2).key_
+    assert key.rules["education"].options == (1, 2, 3, 4, 5)
+    assert key.rules["q0"].options == (1, 2, 3, 4, 5, 6)
+
+
+def test_options_may_be_declared_for_only_some_items():
+    book = ik.Codebook.from_frame(pd.DataFrame({"item": ["q0", "q1"], "options": "0|1|2|3|4|5"}))
+    weighter = ik.OptionWeighter(options={"q0": range(1, 8)}, codebook=book)
+    rules = weighter.fit(X).key_.rules
+    assert [len(rule.options) for rule in rules.values()] == [7, 6, *[5] * 8]
+    assert refusal(ik.OptionWeighter(options={"q0": [1, 2, 3]}).fit, X).item == "q0"
+    responses, answers = exam(k=6)
+    rules = ik.OptionWeighter(answers=answers, options={"q1": "ABCDE"}).fit(responses).key_.rules
+    assert [len(rule.options) for rule in rules.values()] == [4, 5, 4, 4, 4, 4]
+
+
+def test_topics_have_one_spelling():
+    responses, answers = exam(k=6)
+    topics = ["MATCH", "match", "match.", "match", "Sums", "sums"]
+    table = pd.DataFrame({"item": list(responses), "answers": answers, "content": topics})
+    book = ik.Codebook.from_frame(table)
+    key = ik.OptionWeighter("number_right", codebook=book).fit(responses).key_
+    scores = key.score_frame(responses).filter(like="topic_")
+    right = responses == answers
+    assert list(scores) == ["topic_match", "topic_Sums"]
+    assert scores["topic_match"].tolist() == right.iloc[:, :4].sum(axis=1).tolist()
+
+    areas = ["warm", "WARM"] * 4 + ["calm"] * 2
+    selector = ik.ItemSelector(3, content=areas, per_content={"Warm": 1})
+    assert {"q8", "q9"} < {*selector.fit(X, Y).key_.items}
+    selector.set_params(per_content={"Warm": 1, "warm": 2})
+    assert "names an area twice" in str(refusal(selector.fit, X, Y))

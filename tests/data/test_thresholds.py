@@ -217,6 +217,7 @@ def test_every_constant_has_an_edge(module):
         pytest.param([5], 9, "1 to 5 or more", "1 to 5", id="CLOSED"),
         pytest.param([9], 29, "1 to 9 or more", "1 to 9", id="CLOSED_IF_LONG"),
         pytest.param([4, 7, 7, 7], 58, "1 to 4 or more", "1 to 4", id="CLOSED_BESIDE_LONGER"),
+        pytest.param([5, 6, 6, 6], 58, "1 to 6", "1 to 5", id="one point short"),
         pytest.param([4, 7, 7, 7], 20, "1 to 7", "1 to 4 or more", id="SPLIT"),
     ],
 )

@@ -29,8 +29,13 @@ def test_a_criterion_is_joined_by_id(file: Save) -> None:
     responses = files.read_responses(file("id,q\n007,1\n7,2\nx,3\n"), id="id")
     joined = files.join_criterion(responses, file("ID;y\nx;\n7;2,5\n007;99\n"), "y")
     assert joined.fillna(-1).to_dict() == {"007": 99, "7": 2.5, "x": -1}
+    with pytest.warns(UserWarning, match="no row for 2 of the 3 people"):
+        joined = files.join_criterion(responses, file("id,y\nx,4\n"), "y")
+    assert joined.fillna(-1).to_dict() == {"007": -1, "7": -1, "x": 4}
     for text, message in [
         ("7,1\nx,2\nz,3", "only in the responses: '007'; only in this file: 'z'"),
+        ("a,1\nb,2", "only in the responses: '007', '7', 'x'; only in this file: 'a', 'b'"),
+        ("007,1\n7,1\nx,2\nz,3", "do not match; only in this file: 'z'"),
         ("007,1\n7,1\nx,2\nx,3", "duplicate ids: 'x'"),
         ("007,1\n7,good\nx,2", "person '7' has 'good'"),
     ]:

@@ -259,3 +259,37 @@ def test_the_correction_for_range_is_thorndikes():
     expected = r * widening / np.sqrt(1 + r**2 * (widening**2 - 1))
     found = validate(applicants=POOL).corrected
     assert found.loc["range restriction", "estimate"] == approx(expected)
+
+
+@pytest.mark.parametrize(("n_lacking", "is_named"), [(299, False), (300, True)])
+def test_many_people_without_a_criterion_may_be_applicants(n_lacking, is_named):
+    people = POOL.assign(y=POOL["y"].mask(POOL.index < n_lacking))
+    text = " ".join(repr(validate(people).report()).split())
+    assert (f"leave out {n_lacking} people" in text) == is_named
+
+
+@pytest.mark.parametrize("cells_at_once", [2**23, 3500])
+def test_a_key_from_signs_keeps_its_items_means_with_its_norms(
+    cells_at_once, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("itemkey.keys.item_means.CELLS_AT_ONCE", cells_at_once)
+    first = FIRST.assign(q0=FIRST["q0"].mask(FIRST["q1"] > 3), q4=FIRST["q4"].mask(FIRST.index > 8))
+    first.loc[first.index >= 700, ["q1", "q2", "q3"]] = np.nan  # These answered under half.
+    key = ik.Key.from_signs([*ITEMS[:5], "-q5"], scale=(1, 5)).with_norms(first)
+    expected = first[ITEMS][:700].assign(q4=np.nan, q5=6 - first["q5"]).mean()
+    key.save(tmp_path / "key.json")
+    ik.files.write_csv(key.to_frame(), tmp_path / "key.csv")
+    table = ik.files.read_weights(tmp_path / "key.csv")
+    coached = POOL.assign(q0=POOL["q0"].mask(POOL["q1"] > 3), q2=(POOL["q2"] + 1).clip(1, 5))
+    for copy in key, ik.Key.load(tmp_path / "key.json"), ik.Key.from_frame(table):
+        items = validate(coached, copy).item_drift
+        np.testing.assert_allclose(items["earlier_mean"], expected)
+        assert items.index[has_drifted(items)].tolist() == ["q2"]
+
+
+def test_an_exams_earlier_mean_counts_an_omission_as_wrong():
+    answers = [3] * 6
+    first = FIRST[ITEMS].assign(q1=FIRST["q1"].mask(FIRST.index % 9 == 0))
+    key = ik.OptionWeighter("number_right", answers=answers).fit(first).key_.with_norms(first)
+    items = validate(POOL, key, cut=None).item_drift
+    np.testing.assert_allclose(items["earlier_mean"], (first == answers).mean())

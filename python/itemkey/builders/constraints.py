@@ -12,6 +12,7 @@ from ..data.content import read_content
 from ..data.dataset import Dataset
 from ..errors import Argument, InputError, setting_error
 from ..inputs.convert import MOST_ITEMS
+from ..inputs.spelling import places_among
 
 FREE = (0, MOST_ITEMS)
 """The bounds of an area that has no quota."""
@@ -33,13 +34,23 @@ def read_quotas(per_content: Any, areas: list[str | None]) -> Quotas:
             " needs the items' areas, from ", Argument("content"), " or from the codebook"
         )
     if isinstance(per_content, Mapping | pd.Series):
-        bounds = {str(area): _bounds(quota) for area, quota in per_content.items()}
+        bounds = _bounds_by_area(per_content, named)
     else:
         bounds = dict.fromkeys(named, _bounds(per_content))
-    if unknown := [area for area in bounds if area not in places]:
-        raise _impossible(f" names {listing(unknown)}, but the areas are {listing(named)}")
     each = [FREE if area is None else bounds.get(area, FREE) for area in places]
     return Quotas([places[area] for area in areas], each, list(places))
+
+
+def _bounds_by_area(per_content: Any, areas: list[str]) -> dict[str, tuple[int, int]]:
+    """The quotas may spell the areas in another way."""
+    typed = {str(area): _bounds(quota) for area, quota in per_content.items()}
+    places = dict(zip(typed, places_among(areas, typed), strict=True))
+    if unknown := [name for name, place in places.items() if place is None]:
+        raise _impossible(f" names {listing(unknown)}, but the areas are {listing(areas)}")
+    bounds = {areas[place]: typed[name] for name, place in places.items() if place is not None}
+    if len(bounds) < len(typed):
+        raise _impossible(f" names an area twice: {listing(typed)}")
+    return bounds
 
 
 def asked_quotas(per_content: Any, content: Any, data: Dataset) -> Quotas | None:

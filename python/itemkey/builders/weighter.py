@@ -86,7 +86,8 @@ class OptionWeighter(KeyBuilder):
     equivalent_groups : bool
         Says that the forms were handed out at random, so that they need no common items.
     options : list for all items, or list or mapping of lists for each, optional
-        The valid options, in order. By default they are pooled over the items that share a coding.
+        The valid options, in order. Where none are given, they are pooled over the items that share
+        a coding.
     against : str, optional
         "rest" judges people by their rest score, which is their total on the other items, and `y`
         then only calibrates `predict`. "criterion" judges them by `y`. The default is "criterion"

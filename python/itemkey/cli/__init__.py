@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from ..errors import InputError
 from .describe import describe
 from .equate import equate
 from .plan import plan
@@ -56,9 +55,6 @@ MISTYPED = 2
 SIGNALLED = 128
 PIPE_CLOSED = SIGNALLED + 13  # Windows has no signal.SIGPIPE.
 
-ORDER_HINT = "if the ratings are words, list them from lowest to highest with --order"
-"""A remedy for files alone, so the library's message, which serves frames too, lacks it."""
-
 
 def main(arguments: Sequence[str] | None = None) -> None:
     tolerate_any_text()
@@ -79,8 +75,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         _fail("there is not enough memory for these data")
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        if isinstance(error, InputError) and error.kind == "word":
-            error.add_note(ORDER_HINT)
         _fail(error)
 
 

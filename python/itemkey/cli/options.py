@@ -111,7 +111,7 @@ class Columns:
     criterion_blank
         The criterion's own codes for no value, or "none". By default, the items' where they fit.
     criterion_file
-        A second file that holds the criterion, joined by --id.
+        A second file that holds the criterion, joined by --id. It may hold only some of the people.
     criterion_id
         That file's id column, if it has another name.
     wording

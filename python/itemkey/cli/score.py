@@ -59,13 +59,13 @@ def score(
 
     from ..files.formats import reading as naming
     from .loading import names, read
-    from .scoring import by_scale, load_key, rounded, score_file, with_design, with_kept
+    from .scoring import by_scale, load_key, rounded, with_design, with_kept
 
     loaded = with_design(load_key(key, reading, scale, min_answered), form, not_shown)
     lowest = by_scale("--cut", cut, float)
     dataset = read(data, reading, key=loaded, keep=names(keep))
     with naming(data):
-        exact = score_file(loaded, dataset, cut=lowest, cut_on=cut_on)
+        exact = loaded.score_frame(dataset, cut=lowest, cut_on=cut_on)
     scores = with_kept(rounded(exact, loaded, keep_raw_exact=json), dataset)
     if output and dataset.source:
         ik.files.write_csv(scores, output)

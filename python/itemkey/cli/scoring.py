@@ -23,8 +23,6 @@ from ..keys.scale_set import from_parts
 from .loading import not_shown_codes
 from .options import Reading, usage_error
 
-OPTIONS_HINT = "if it is valid, build the key with --options, or add its row to a table"
-
 
 def load_key(
     path: Path,
@@ -73,15 +71,6 @@ def with_design(key: Key, form: str | None, not_shown: str | None) -> Key:
         design = design._replace(not_shown=codes, column=form or design.column)
         parts[name] = rules, replace(layout, design=design)
     return Key(from_parts(parts)).with_blank(not_shown_codes(not_shown))
-
-
-def score_file(key: Key, data: Dataset, **cut: Any) -> pd.DataFrame:
-    try:
-        return key.score_frame(data, **cut)
-    except InputError as error:
-        if error.kind == "unknown_response" and key.scale_set.options()[str(error.item)]:
-            error.add_note(OPTIONS_HINT)
-        raise
 
 
 def with_kept(scores: pd.DataFrame, data: Dataset) -> pd.DataFrame:

@@ -68,9 +68,8 @@ def print_csv(text: str) -> None:
 
 
 def complain(problem: object, prefix: str = "") -> None:
-    """On one line, followed by any notes that a command has added to an error."""
-    text = "; ".join([worded(problem), *getattr(problem, "__notes__", ())])
-    line = " ".join(text.splitlines())
+    """On one line."""
+    line = " ".join(worded(problem).splitlines())
     print(f"itemkey: {prefix}{_harmless(line)}", file=sys.stderr)
 
 

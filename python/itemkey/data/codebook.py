@@ -17,6 +17,7 @@ from .._typing import Codes, MatrixLike, PerItem
 from ..errors import InputError
 from ..inputs.convert import column_names
 from ..inputs.labels import label, labels
+from ..inputs.spelling import one_spelling
 from .entry import COLUMNS, Entry, read_entry
 
 _LISTS = ("options", "blank", "answers")
@@ -66,6 +67,8 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         names = [field.name for field in fields(Entry)]
         columns = {name: [getattr(entry, name) for entry in entries.values()] for name in names}
         filled = {name: cells for name, cells in columns.items() if any(map(_is_known, cells))}
+        for name in filled.keys() & {"content", "testlet"}:
+            filled[name] = one_spelling(filled[name])
         return cls(list(entries), dict(filled))
 
     def known(self, column: str) -> dict[int, Any]:

@@ -9,6 +9,7 @@ import pandas as pd
 from .._arguments import listing, several
 from ..errors import setting_error
 from ..inputs.labels import is_by_column
+from ..inputs.spelling import one_spelling
 from .declarations import ColumnNames
 from .observations import Observations
 
@@ -18,7 +19,7 @@ def read_content(content: Any, data: Observations) -> list[str | None]:
     areas = data.items.codebook.each("content")
     for item, area in _areas(_by_item(content), data.columns).items():
         areas[item] = area
-    return areas
+    return one_spelling(areas)
 
 
 def areas_of_test(content: Any, items: Sequence[Hashable]) -> list[str | None]:
@@ -35,7 +36,7 @@ def areas_of_test(content: Any, items: Sequence[Hashable]) -> list[str | None]:
     areas = _areas(content, columns)
     if lacking := [name for place, name in enumerate(items) if place not in areas]:
         raise setting_error("content", f"has no area for items {listing(lacking)}")
-    return [areas[place] for place in range(len(items))]
+    return one_spelling([areas[place] for place in range(len(items))])
 
 
 def _by_item(content: Any) -> Any:

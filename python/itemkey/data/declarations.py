@@ -152,7 +152,7 @@ def declare(
     if said.scale is not None:
         _take_scales(_scales(said.scale, columns), declared.codebook)
     if said.options is not None:
-        declared.codebook.columns["options"] = _options(said.options, columns)
+        _take_options(_options(said.options, columns), declared.codebook)
     _take_answers(said.answers, columns, declared)
     return declared
 
@@ -234,6 +234,11 @@ def _take_scales(given: dict[int, tuple[float, float]], codebook: Codebook) -> N
     codebook.columns["open_ended"] = [was and item not in given for item, was in is_open]
 
 
+def _take_options(given: dict[int, list[Label]], codebook: Codebook) -> None:
+    known = enumerate(codebook.each("options", ()))
+    codebook.columns["options"] = [given.get(item, listed) for item, listed in known]
+
+
 def _take_answers(given: Any, columns: ColumnNames, declared: Declared) -> None:
     """Those that are `given`, or else the codebook's. Items with points may then hold marks."""
     codebook = declared.codebook
@@ -285,15 +290,16 @@ def _answers(
     return given
 
 
-def _options(options: Any, columns: ColumnNames) -> list[list[Label]]:
+def _options(options: Any, columns: ColumnNames) -> dict[int, list[Label]]:
+    """By place. A mapping may name only some of the items."""
     if not isinstance(options, Iterable):
         problem = f"must list the options, such as [1, 2, 3, 4], not {show(options)}"
         raise setting_error("options", problem)
     if not isinstance(options, Mapping | pd.Series):
         options = list(options)
         if all(isinstance(o, str) or not isinstance(o, Iterable) for o in options):
-            return [_listed(options)] * len(columns.positions)
-    return [_listed(each) for each in columns.for_each_item("options", options)]
+            return dict.fromkeys(range(len(columns.positions)), _listed(options))
+    return {item: _listed(each) for item, each in columns.by_item("options", options).items()}
 
 
 def _listed(options: Any) -> list[Label]:

@@ -107,15 +107,25 @@ def _can_share(counts: Counts, pool: Pool, new: Pool) -> bool:
         return False
     if new.low == new.high or not (pool.is_counted and new.is_counted):
         return True
-    # One item alone is no scale, and two points are no rating.
+    # Two points are no rating, so they cannot have missed a third.
     misses_one = (pool.high - pool.low) - (new.high - new.low) == 1 and new.high - new.low > 1
-    if within and misses_one and 1 in (len(new.items), len(pool.items)):
-        return True
+    if within and misses_one:
+        if len(pool.items) == 1:  # One item that goes further may hold slips.
+            return True
+        if len(new.items) == 1 and not _stops_sharply(counts, new, pool):
+            return True
     lower, upper = sorted([pool, new], key=lambda each: each.high)
     if pool.high != new.high and _ends_there(counts, lower, upper, 1):
         return False
     lower, upper = sorted([pool, new], key=lambda each: each.low)
     return pool.low == new.low or not _ends_there(counts, upper, lower, -1)
+
+
+def _stops_sharply(counts: Counts, short: Pool, long: Pool) -> bool:
+    """Whether `short`'s responses are too thick at the end that it lacks to have missed a point."""
+    side = 1 if short.high < long.high else -1
+    at_end, next_to_end = short.totals(counts)[::-side][:2]
+    return expected_beyond(at_end, next_to_end, 1) >= CLOSED_BESIDE_LONGER
 
 
 def _ends_there(counts: Counts, short: Pool, long: Pool, side: int) -> bool:

@@ -1,5 +1,6 @@
 """A criterion from the responses' own file or from a second one."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from .._arguments import listing, several, show
 from .._output import FilePath
 from .._typing import Codes
-from ..errors import Argument, InputError
+from ..errors import Argument, InputError, InputWarning
 from ..inputs.blanks import BlankCodes
 from ..inputs.labels import NOT_AVAILABLE, Label, fold, is_by_column
 from ..inputs.people import People
@@ -141,7 +142,8 @@ def join_criterion(
 ) -> pd.Series:
     """Read a criterion from another file, and match it to the responses by id.
 
-    Both files must hold the same people.
+    Everyone in that file must be among the responses. It may lack people, such as applicants who
+    were not hired. They have no value, and a warning counts them.
 
     Parameters
     ----------
@@ -191,12 +193,18 @@ def joined(
     other = read_responses(
         path, id=id or str(responses.index.name), items=(), keep=column, check=False, **options
     )
-    with reading(path):
-        unmatched = {
-            "only in the responses": responses.index.difference(other.index, sort=False),
-            "only in this file": other.index.difference(responses.index, sort=False),
-        }
-        problems = [f"{where}: {listing(ids)}" for where, ids in unmatched.items() if len(ids)]
-        if problems:
-            raise InputError("ids", f"the ids do not match; {'; '.join(problems)}")
+    lacking = responses.index.difference(other.index, sort=False)
+    strangers = other.index.difference(responses.index, sort=False)
+    if len(strangers):
+        problem = "the ids do not match; "
+        if len(lacking):
+            problem += f"only in the responses: {listing(lacking)}; "
+        with reading(path):
+            raise InputError("ids", f"{problem}only in this file: {listing(strangers)}")
+    if len(lacking):
+        message = (
+            f"{path} has no row for {len(lacking):,} of the {len(responses):,} people, so their "
+            f"{show(column)} is blank: {listing(lacking)}"
+        )
+        warnings.warn(InputWarning("no_criterion", message, item=column), stacklevel=3)
     return other.reindex(responses.index)

@@ -76,6 +76,13 @@ def places_among(options: Sequence[Label], responses: Collection[Label]) -> list
     return [exact.get(response, loose.get(plain(response))) for response in responses]
 
 
+def one_spelling(names: Sequence[str | None]) -> list[str | None]:
+    """Names, such as items' topics, with the commonest spelling of each, or else the first."""
+    counts = Counter(name for name in names if name is not None)
+    usual = {_bare(name): name for name, _ in reversed(counts.most_common())}
+    return [None if name is None else usual[_bare(name)] for name in names]
+
+
 def _bare(response: Label) -> Label:
     """A word whatever its case and its letters' width, and without a closing full stop."""
     if not isinstance(response, str):

@@ -19,6 +19,18 @@ from .text import option
 MOST_IN_A_BYTE = 126
 """Labels, for their places to be the core's own codes."""
 
+_NOT_A_NUMBER: tuple[str | Argument, ...] = (
+    "is not a number: leave the item out, recode it, or declare a blank with ",
+    Argument("blank"),
+    "; if a file's ratings are words, list them from lowest to highest with ",
+    Argument("order"),
+)
+_IF_AN_OPTION: tuple[str | Argument, ...] = (
+    "; if it is valid, build the key with ",
+    Argument("options"),
+    ", or add its row to the key's table",
+)
+
 
 class Factor(NamedTuple):
     """A column as places in a list of responses. The place -1, like None, is a blank."""
@@ -187,9 +199,8 @@ class Table:
             parsed = {r: TRUTH.get(fold(value), value) for r, value in parsed.items()}
             texts = {r for r in self.tally(item) if isinstance(parsed[r], str)}
             if words := {r for r in texts if fold(parsed[r]) not in NOT_AVAILABLE}:
-                problem = "is not a number: leave the item out, recode it, or declare a blank with "
                 row = int(self.holds(item, words).argmax())
-                raise self.refusal("word", row, item, problem, Argument("blank"))
+                raise self.refusal("word", row, item, *_NOT_A_NUMBER)
             numbers = [None if isinstance(r, str) else r for r in parsed.values()]
             changed[item] = np.array([None, *numbers], float)[self._places(item)]
         return self.with_columns(changed)
@@ -229,17 +240,19 @@ class Table:
             value=response,
         )
 
-    def unknown(self, row: int, item: int, problem: str) -> InputError:
+    def unknown(self, row: int, item: int, problem: str, *remedy: str | Argument) -> InputError:
         """For a response that the item is not meant to have."""
         blank = Argument("blank", self.response(item, self.values[row, item]))
         advice = f"{problem}; if it means no answer, declare it with "
-        return self.refusal("unknown_response", row, item, advice, blank)
+        return self.refusal("unknown_response", row, item, advice, blank, *remedy)
 
     def explained(self, error: _core.ResponseError) -> InputError:
         """The core's complaint about a response, with the person and the item put in."""
         problem, row, item = error.args
         if "infinite" in problem:
             return self.refusal("infinite", row, item, problem)
+        if "options" in problem:
+            return self.unknown(row, item, problem, *_IF_AN_OPTION)
         return self.unknown(row, item, problem)
 
 

@@ -191,5 +191,6 @@ def _with_norms_of(base: ScaleKey, new: Sitting) -> ScaleKey:
     if by_group := base.layout.group_norms:
         groups = {name: with_sem(norms) for name, norms in by_group.groups.items()}
         by_group = by_group._replace(groups=groups)
-    layout = replace(scale.layout, norms=with_sem(base.layout.norms), group_norms=by_group)
+    norms = with_sem(base.layout.norms)
+    layout = replace(scale.layout, norms=norms, group_norms=by_group, item_means=())
     return replace(scale, layout=layout)

@@ -18,6 +18,7 @@ from ..data.scales import Range
 from ..errors import InputError, InputWarning
 from ..inputs.convert import MOST_ITEMS, column_names
 from ..inputs.labels import Label, fold, from_cell, in_order, label, natural_order, split_shared
+from ..inputs.spelling import one_spelling
 from . import frames, storage
 from .frames import (
     ALONE,
@@ -34,7 +35,7 @@ from .frames import (
     Row,
 )
 from .layout import KeyLayout, Part, Parts
-from .norms import checked_norms
+from .norms import checked_item_means, checked_norms
 from .rules import (
     Linear,
     Rule,
@@ -121,7 +122,7 @@ def _read_item_cells(rows: ItemRows, rules: list[Rule], layout: KeyLayout) -> No
         layout.testlets = [None if name == ALONE else name for name in testlets]
     topics = [_text(of_item, "topic") for of_item in rows.values()]
     if any(topics):
-        layout.topics = topics
+        layout.topics = one_spelling(topics)
 
 
 def _read_figures(rows: ItemRows, every: list[Row], rules: list[Rule], layout: KeyLayout) -> None:
@@ -144,6 +145,8 @@ def _read_figures(rows: ItemRows, every: list[Row], rules: list[Rule], layout: K
             # A cell that was cut short is padded, so that the check names what it lacks.
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
+            means = [_numbers(of_item, "norm_mean") for of_item in rows.values()]
+            layout.item_means = checked_item_means([cell[0] if cell else None for cell in means])
     storage.read_records(records, layout)
 
 

@@ -22,7 +22,7 @@ RECORD_COLUMNS = ["group_norms", "equating"]
 LAYOUT_COLUMNS = [
     *("blank_codes", "blank_sheet", "column", "n_columns", "scale_number", "blank_items"),
     *("min_answered", "link", "not_shown", "form_column", "forms", "norms", "checksum"),
-    *("range", "other_words", "testlet", "topic", *RECORD_COLUMNS),
+    *("range", "other_words", "testlet", "topic", "norm_mean", *RECORD_COLUMNS),
 ]
 
 # The words of `blank_sheet`.
@@ -102,6 +102,8 @@ def _item_cells(layout: KeyLayout, place: int) -> Row:
         cells["testlet"] = layout.testlets[place] or ALONE
     if layout.topics:
         cells["topic"] = layout.topics[place]
+    if layout.item_means:
+        cells["norm_mean"] = layout.item_means[place]
     if design := layout.design:
         cells["link"] = to_cell(layout.links[place])
         cells["not_shown"] = to_cell(EMPTY if code is None else code for code in design.not_shown)

@@ -15,6 +15,7 @@ from ..inputs.labels import Label
 from .anchoring import Sitting, equated, named_pairs, unequated
 from .equating import Equating
 from .issuing import column_name, conversion, issue
+from .item_means import with_item_means
 from .layout import Located
 from .norms import Norms, Scored
 from .record import KeyRecord
@@ -99,6 +100,7 @@ class Key(KeyRecord):
         The group needs ten people, and stable percentiles need hundreds. The standard error comes
         from alpha. That understates the reliability of items that measure different things, as
         those chosen against a criterion often do, and their standard error is then too large.
+        Each item's mean is stored too, so that `validate` can show which items have drifted.
 
         Parameters
         ----------
@@ -132,10 +134,10 @@ class Key(KeyRecord):
         """
         if not isinstance(by, str | None):
             raise setting_error("by", f"must be the name of one column, not {type(by).__name__}")
-        normed = {
-            name: self.scale_set.by_name[name].with_norms(located, check, blanks_are_omits, by)
-            for name, located in self.scale_set.locate(X).items()
-        }
+        normed = {}
+        for name, located in self.scale_set.locate(X).items():
+            scale = self.scale_set.by_name[name].with_norms(located, check, blanks_are_omits, by)
+            normed[name] = with_item_means(scale, located)
         return type(self)(normed)
 
     def equated_to(

@@ -97,6 +97,8 @@ class KeyLayout:
     topics: Sequence[str | None] = field(default=(), compare=False)
     """Each item's topic, if topics have scores of their own."""
     group_norms: GroupNorms | None = field(default=None, compare=False)
+    item_means: Sequence[float | None] = field(default=(), compare=False)
+    """Each item's mean points in the norm group, or None where too few of them answered it."""
     equating: Equating | None = None
 
     def blank_codes(self) -> dict[Hashable, list[Label]]:
@@ -135,6 +137,7 @@ class KeyLayout:
             links=(),
             norms=None,
             group_norms=None,
+            item_means=(),
             equating=None,
         )
 

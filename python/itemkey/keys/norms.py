@@ -1,6 +1,7 @@
 """Where a score stands among a reference group."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -181,6 +182,13 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
     if norms.sd <= 0 or len(steps) != N_STEPS or steps != sorted(steps):
         raise InputError("key", f"the norms need an sd above 0, and {N_STEPS} rising steps")
     return norms
+
+
+def checked_item_means(means: Sequence[object]) -> list[float | None]:
+    """Empty if no item has one."""
+    if all(mean is None for mean in means):
+        return []
+    return [None if mean is None else finite("an item's norm_mean", mean) for mean in means]
 
 
 def complete_sheets_error(

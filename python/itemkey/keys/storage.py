@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..inputs.convert import MOST_ITEMS
 from .equating import Drift, Equating
 from .layout import KeyLayout, Part, Parts
-from .norms import GroupNorms, Norms, checked_norms
+from .norms import GroupNorms, Norms, checked_item_means, checked_norms
 from .rules import (
     Rule,
     Weighted,
@@ -54,6 +54,8 @@ def _entries(rules: Sequence[Rule], layout: KeyLayout) -> list[dict[str, Any]]:
         entry["link"] = link
     for entry, topic in zip(entries, layout.topics, strict=False):
         entry["topic"] = topic
+    for entry, mean in zip(entries, layout.item_means, strict=False):
+        entry["norm_mean"] = mean
     return entries
 
 
@@ -129,6 +131,7 @@ def _part(document: dict[str, Any]) -> Part:
         layout.topics = [_field(entry, "topic", str, type(None)) for entry in entries]
     if "norms" in document:
         layout.norms = _norms(_field(document, "norms", dict))
+        layout.item_means = checked_item_means([entry.get("norm_mean") for entry in entries])
     if "design" in document:
         layout.design = _design(document["design"], len(entries))
         layout.links = [checked_link(e["item"], _field(e, "link", list)) for e in entries]

@@ -54,7 +54,9 @@ def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame
 
 
 def _earlier_means(key: Key) -> list[float]:
-    """A builder makes a blank worth its item's mean, and so the key remembers that mean."""
+    """The norm group's, or else the blanks' worths, since a builder makes those the means."""
+    if stored := key.scale_set.layout.item_means:
+        return [math.nan if mean is None else mean for mean in stored]
     worths = [rule.blank for rule in key.rules.values()]
     return worths if _are_means(worths, key) else [math.nan] * len(worths)
 

@@ -33,6 +33,8 @@ FOUR_FIFTHS = 0.8
 """The impact ratio under which the US Uniform Guidelines see evidence of adverse impact."""
 NEARLY_ALL = 0.95
 """A pass rate so high that these people were probably hired by the cut."""
+MANY_LEFT_OUT = 0.2
+"""The share of people without a criterion from which they may be rejected applicants."""
 SIGNIFICANT = 0.05
 """The p under which one of Cleary's tests is named among the findings."""
 CUT_DIGITS = range(4, 18)
@@ -86,7 +88,8 @@ def _cut_notes(found: "Validation", about: Background) -> Iterator[str]:
             f"Of those who pass, {at_cut['success_rate']:.0%} succeed ({at_cut['low']:.0%} to "
             f"{at_cut['high']:.0%}), against {found.base_rate:.0%} of all who have a criterion."
         )
-    if at_cut.get("impact_ratio", math.nan) >= FOUR_FIFTHS and not _were_selected(found, about):
+    may_be_hires = _were_selected(found, about) or _may_hold_applicants(found, about)
+    if at_cut.get("impact_ratio", math.nan) >= FOUR_FIFTHS and not may_be_hires:
         yield f"{_impact(at_cut)}."
 
 
@@ -130,6 +133,12 @@ def _alerts(found: "Validation", about: Background) -> Iterator[str]:
         )
     if _were_selected(found, about):
         yield _selection_alert(about)
+    if _may_hold_applicants(found, about):
+        yield (
+            f"The pass rates and impact leave out {counted(found.validity.n_left_out)} with no "
+            "criterion or too few answers. If they applied and were not hired, give these same "
+            "responses as the applicants."
+        )
     if found.cuts is not None and "impact_ratio" in found.cuts:
         at_cut = found.cuts.loc[found.cut]
         if at_cut["impact_ratio"] < FOUR_FIFTHS:
@@ -150,6 +159,13 @@ def _drift_alerts(found: "Validation", about: Background) -> Iterator[str]:
 def _were_selected(found: "Validation", about: Background) -> bool:
     """Whether the people who give the pass rates seem to be only those who were hired."""
     return _nearly_all_pass(found, about) or lacks_low_scores(about.pool)
+
+
+def _may_hold_applicants(found: "Validation", about: Background) -> bool:
+    """Whether no applicants were given, though many of these people have no criterion."""
+    n_left_out = found.validity.n_left_out
+    share = n_left_out / (n_left_out + found.validity.n_people)
+    return about.applicants is None and share >= MANY_LEFT_OUT
 
 
 def _nearly_all_pass(found: "Validation", about: Background) -> bool:

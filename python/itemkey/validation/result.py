@@ -75,9 +75,8 @@ class Validation(Displayed):
         any applicants, with each mean's `shift` from the norms, in their SDs.
     item_drift : DataFrame or None
         For a finished key, each item's `mean` points and `blank_rate` among the applicants, or else
-        these people. A builder stores an item's `earlier_mean` as the worth of a blank, and then
-        there is a `shift` too. A key from signs or right answers holds no such means, but
-        `Key.equated_to` finds its drifted items from both years' responses.
+        these people. `earlier_mean` is that of the norm group, and `shift` the change in SDs.
+        Without norms, only a key that was built on ratings has them, from those who built it.
 
     Examples
     --------

@@ -198,13 +198,13 @@ def _items(drift: pd.DataFrame, about: Background) -> Section:
     if drift["earlier_mean"].isna().all():
         text += (
             " This key does not hold the items' earlier means. To see which items have drifted, "
-            "equate these responses to the earlier ones."
+            "norm it again on the earlier responses."
         )
         table = with_wording(drift[["mean", "blank_rate"]], about.wording)
         return Section("Items now", text, table)
     text += (
-        " The earlier mean is that of the people who built the key, and the shift is in SDs. An "
-        f"item has drifted if its whole interval lies beyond {SMALL_SHIFT}."
+        " The earlier mean is that of the people who normed or built the key, and the shift is in "
+        f"SDs. An item has drifted if its whole interval lies beyond {SMALL_SHIFT}."
     )
     table = drift.assign(note=np.where(has_drifted(drift), "drifted", ""))
     return Section("Items then and now", text, with_wording(table, about.wording))
