@@ -163,6 +163,6 @@ pub fn cross_reliability(
         found.baseline,
         found.apparent,
         spread(found.uncertainty),
-        found.found,
+        found.testlets,
     ))
 }

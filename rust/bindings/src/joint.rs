@@ -1,6 +1,6 @@
 //! What the joint fit adds to a weighter's settings and to its key.
 
-use itemkey_core::builders::weighting::{Chosen, Joint, Kind, Line};
+use itemkey_core::builders::weighting::{Chosen, ItemKind, Joint, NumberWeight};
 use itemkey_core::key::Rule;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -26,12 +26,12 @@ fn copied(numbers: &Bound<PyAny>) -> PyResult<Vec<(usize, Vec<f64>)>> {
 
 impl JointSettings {
     pub fn for_items(self, n_items: usize) -> Joint {
-        let mut kinds = Vec::from_iter((0..n_items).map(|_| Kind::Ordered));
+        let mut kinds = Vec::from_iter((0..n_items).map(|_| ItemKind::Ordered));
         for item in self.unordered {
-            kinds[item] = Kind::Unordered;
+            kinds[item] = ItemKind::Unordered;
         }
         for (item, values) in self.numbers {
-            kinds[item] = Kind::Number(values);
+            kinds[item] = ItemKind::Number(values);
         }
         Joint {
             n_items: self.n_items,
@@ -43,10 +43,10 @@ impl JointSettings {
 
 /// The key's items and their rules, from a table of weights for every item.
 pub fn narrow(mut rules: Vec<Rule>, chosen: Option<Chosen>) -> (Vec<usize>, Vec<Rule>) {
-    let Some(Chosen { items, lines }) = chosen else {
+    let Some(Chosen { items, numbers }) = chosen else {
         return ((0..rules.len()).collect(), rules);
     };
-    for Line { item, slope, mean } in lines {
+    for NumberWeight { item, slope, mean } in numbers {
         rules[item] = Rule::Linear {
             weight: slope,
             constant: 0.0 - slope * mean,

@@ -2,7 +2,7 @@
 
 use itemkey_core::Error;
 use itemkey_core::study::{
-    Block, Estimator, ModelPopulation, ReliabilityStudy, Sampling, Study, Truth, ValidityStudy,
+    Estimator, ModelPopulation, ReliabilityStudy, Sampling, Study, StudyBlock, Truth, ValidityStudy,
 };
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -33,7 +33,7 @@ impl Replications {
         builder: &Builder,
         n_jobs: Option<usize>,
     ) -> PyResult<Array<'py, f64>> {
-        let block = Block {
+        let block = StudyBlock {
             seed: self.seed,
             sample_size: self.sample_size,
             replications: self.start..self.stop,
@@ -59,12 +59,12 @@ impl Replications {
 }
 
 #[derive(FromPyObject)]
-enum Method {
+enum PlainEstimator {
     Ours(Plan),
     Foreign(Py<PyAny>),
 }
 
-impl Method {
+impl PlainEstimator {
     fn estimator(&self) -> PyResult<Estimator<'_>> {
         Ok(match self {
             Self::Ours(plan) => Estimator::Ours(plan.method()?),
@@ -81,7 +81,7 @@ impl Method {
 
 #[derive(FromPyObject)]
 pub struct ValiditySettings {
-    methods: Vec<Method>,
+    methods: Vec<PlainEstimator>,
     interval: Plan,
     truth: String,
     averaged_keys: bool,
@@ -95,8 +95,8 @@ pub fn validity_study<'py>(
     block: Replications,
     n_jobs: Option<usize>,
 ) -> PyResult<Array<'py, f64>> {
-    let estimators = settings.methods.iter().map(Method::estimator);
-    let lender = settings.interval.method()?;
+    let estimators = settings.methods.iter().map(PlainEstimator::estimator);
+    let interval_method = settings.interval.method()?;
     let study = ValidityStudy {
         builder: builder.builder(),
         criterion: builder.needed_criterion()?,
@@ -107,7 +107,7 @@ pub fn validity_study<'py>(
             other => return Err(unknown(other)),
         },
         averaged_keys: settings.averaged_keys,
-        intervals: block.quantile.map(|quantile| (lender, quantile)),
+        intervals: block.quantile.map(|quantile| (interval_method, quantile)),
     };
     block.run(py, &study, builder, n_jobs)
 }
@@ -142,7 +142,7 @@ pub fn draw<'py>(
     sample_size: usize,
     replication: u64,
 ) -> PyResult<Array<'py, u32>> {
-    let block = Block {
+    let block = StudyBlock {
         seed,
         sample_size,
         replications: replication..replication + 1,

@@ -18,8 +18,21 @@ use crate::{Error, Result};
 /// A job that visits fewer responses than this is over before a helper could join it.
 const WORTH_SHARING: usize = 1 << 20;
 
+/// In a job that visits fewer than this, even a look at the clock would show.
+const WORTH_WATCHING: usize = WORTH_SHARING / 16;
+
 /// How long a helper stays awake for more work. Waking it takes as long as many a round of tasks does.
 const LINGERING: Duration = Duration::from_micros(300);
+
+/// How long the calling thread stays awake for its helpers. Going to sleep costs more than a short
+/// task's remainder.
+const AWAKE_WAITING: Duration = Duration::from_micros(300);
+
+/// After that, how often it wakes to look for Ctrl-C.
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Helpers have fallen behind if the calling thread waits for them this much longer than it worked.
+const GRACE: Duration = Duration::from_millis(1);
 
 /// The threads that a call may use, and its way of learning that it should stop.
 #[derive(Clone)]
@@ -76,25 +89,25 @@ impl<'a> Executor<'a> {
         self.share(cost, tasks, &mut (), || (), |(), task, _| work(task))
     }
 
-    /// Runs tasks with the workspace `own` on this thread, and a `fresh` one on each helper.
+    /// Runs tasks with `workspace` on this thread, and a `fresh` one on each helper.
     pub fn share<T, W>(
         &self,
         cost: usize,
         mut tasks: impl Iterator<Item = T> + Send,
-        own: &mut W,
+        workspace: &mut W,
         fresh: impl Fn() -> W + Sync,
         work: impl Fn(&mut W, T, &Executor) -> Result<()> + Sync,
     ) -> Result<()> {
-        if (1..WORTH_SHARING / 16).contains(&cost) {
-            // Even a look at the clock would show.
-            return tasks.try_for_each(|task| work(own, task, self));
+        if (1..WORTH_WATCHING).contains(&cost) {
+            return tasks.try_for_each(|task| work(workspace, task, self));
         }
         let helpers = self
             .threads_for(cost)
             .min(tasks.size_hint().0)
             .saturating_sub(1);
         let Some(pool) = (helpers > 0).then(|| pool(self.threads - 1)).flatten() else {
-            return tasks.try_for_each(|task| self.check().and_then(|()| work(own, task, self)));
+            return tasks
+                .try_for_each(|task| self.check().and_then(|()| work(workspace, task, self)));
         };
         let tasks = Mutex::new(tasks);
         let stop = &self.stop;
@@ -121,11 +134,11 @@ impl<'a> Executor<'a> {
                 });
             }
             let start = Instant::now();
-            let own = drain(own, self.watch);
+            let outcome = drain(workspace, self.watch);
             let worked = start.elapsed();
-            let outcome = self.await_helpers(&reports, own);
+            let outcome = self.await_helpers(&reports, outcome);
             if let Some(prompt) = self.prompt
-                && start.elapsed() > 2 * worked + Duration::from_millis(1)
+                && start.elapsed() > 2 * worked + GRACE
             {
                 prompt.store(false, Relaxed);
             }
@@ -146,8 +159,7 @@ impl<'a> Executor<'a> {
     fn await_helpers(&self, reports: &Receiver<Result<()>>, mut outcome: Result<()>) -> Result<()> {
         let start = Instant::now();
         loop {
-            // Going to sleep costs more than a short task's remainder.
-            let report = if start.elapsed() < Duration::from_micros(300) {
+            let report = if start.elapsed() < AWAKE_WAITING {
                 match reports.try_recv() {
                     Ok(report) => report,
                     Err(TryRecvError::Empty) => {
@@ -158,7 +170,7 @@ impl<'a> Executor<'a> {
                     Err(TryRecvError::Disconnected) => return outcome,
                 }
             } else {
-                match reports.recv_timeout(Duration::from_millis(20)) {
+                match reports.recv_timeout(WATCH_INTERVAL) {
                     Ok(report) => report,
                     Err(RecvTimeoutError::Timeout) => self.check(),
                     Err(RecvTimeoutError::Disconnected) => return outcome,

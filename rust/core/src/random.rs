@@ -56,7 +56,8 @@ pub fn shuffle<T>(values: &mut [T], stream: &mut ChaCha8Rng) {
 /// leaves each pick's chance within one part in 2³² of even, without any retrying.
 #[inline(always)]
 fn each_pick(stream: &mut ChaCha8Rng, count: usize, n: usize, mut visit: impl FnMut(usize, usize)) {
-    let together = (32 / (n.max(1).ilog2() + 1)) as usize;
+    let bits_per_pick = n.max(1).ilog2() + 1;
+    let together = (u64::BITS / 2 / bits_per_pick) as usize;
     for first in (0..count).step_by(together) {
         let mut fraction = stream.next_u64();
         for place in first..count.min(first + together) {

@@ -41,13 +41,13 @@ pub enum Sampling<'a> {
 
 /// Some replications at one sample size.
 #[derive(Clone)]
-pub struct Block {
+pub struct StudyBlock {
     pub seed: u64,
     pub sample_size: usize,
     pub replications: Range<u64>,
 }
 
-impl Block {
+impl StudyBlock {
     fn seed_of(&self, replication: u64) -> Seed {
         Seed {
             root: self.seed,
@@ -71,33 +71,57 @@ impl Block {
         on_failure: &OnFailure,
         executor: &Executor,
     ) -> Result<Vec<f64>> {
-        let n_drawn = S::N_SAMPLES * self.sample_size;
-        let cost = study.cost(self.sample_size);
         let mut records = vec![f64::NAN; self.replications.clone().count() * study.width()];
         if let Sampling::Model(population) = sampling {
-            let drawn = &Vec::from_iter(0..n_drawn as u32);
-            let cost = cost.saturating_add(population.model.cost(n_drawn));
-            self.share(
-                &mut records,
-                cost,
-                executor,
-                || (),
-                |(), seed, record, executor| {
-                    let replication = Replication {
-                        drawn,
-                        seed,
-                        on_failure,
-                    };
-                    match replication.survive(None, population.draw(seed, n_drawn, executor))? {
-                        Some(people) => {
-                            study.replicate_among(&people, &replication, record, executor)
-                        }
-                        None => Ok(()),
-                    }
-                },
-            )?;
-            return Ok(records);
+            self.run_on_model(study, population, on_failure, &mut records, executor)?;
+        } else {
+            self.run_on_people(study, sampling, on_failure, &mut records, executor)?;
         }
+        Ok(records)
+    }
+
+    fn run_on_model<S: Study>(
+        &self,
+        study: &S,
+        population: &ModelPopulation,
+        on_failure: &OnFailure,
+        records: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let n_drawn = S::N_SAMPLES * self.sample_size;
+        let drawn = &Vec::from_iter(0..n_drawn as u32);
+        let cost = study
+            .cost(self.sample_size)
+            .saturating_add(population.model.cost(n_drawn));
+        self.share(
+            records,
+            cost,
+            executor,
+            || (),
+            |(), seed, record, executor| {
+                let replication = Replication {
+                    drawn,
+                    seed,
+                    on_failure,
+                };
+                match replication.unless_failed(None, population.draw(seed, n_drawn, executor))? {
+                    Some(people) => study.replicate_among(&people, &replication, record, executor),
+                    None => Ok(()),
+                }
+            },
+        )
+    }
+
+    fn run_on_people<S: Study>(
+        &self,
+        study: &S,
+        sampling: Sampling,
+        on_failure: &OnFailure,
+        records: &mut [f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let n_drawn = S::N_SAMPLES * self.sample_size;
+        let cost = study.cost(self.sample_size);
         let is_random = matches!(sampling, Sampling::Random);
         if is_random {
             study.prepare(executor)?;
@@ -111,7 +135,7 @@ impl Block {
             )
         };
         self.share(
-            &mut records,
+            records,
             cost,
             executor,
             fresh,
@@ -126,8 +150,7 @@ impl Block {
                 };
                 study.replicate(workspace, &replication, record, executor)
             },
-        )?;
-        Ok(records)
+        )
     }
 
     /// Has `work` fill each replication's record. `cost` is that of one.
@@ -177,7 +200,7 @@ impl Replication<'_> {
     }
 
     /// Reports any failure, and gives `None` for it if the study is to go on.
-    fn survive<T>(&self, method: Option<usize>, outcome: Result<T>) -> Result<Option<T>> {
+    fn unless_failed<T>(&self, method: Option<usize>, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(Error::Stopped) | Ok(_) => outcome.map(Some),
             Err(error) => (self.on_failure)(self.seed.replication, method, error).map(|()| None),

@@ -5,8 +5,12 @@ use super::{NewPeople, Replication, Study};
 use crate::builders::{Covariances, SubscoreBuilder, SubscoreWorker};
 use crate::reliability::Division;
 use crate::responses::Criterion;
-use crate::validity::{Pieces, cross_reliability, reliability_limits};
+use crate::validity::{Subtests, cross_reliability, reliability_limits};
 use crate::{Executor, Result};
+
+/// The numbers in a record, and those that intervals add.
+const N_RELIABILITIES: usize = 4;
+const N_FOR_INTERVALS: usize = 4;
 
 /// A record is the weights' reliability in their own sample and in a second one, and
 /// then any baseline's in the same two. With intervals it goes on to their reliability among
@@ -30,18 +34,18 @@ impl ReliabilityStudy<'_> {
         record: &mut [f64],
         executor: &Executor,
     ) -> Result<()> {
-        let (calculation, second) = replication.drawn.split_at(replication.drawn.len() / 2);
-        worker.fit(calculation, executor)?;
-        let pieces = Pieces::of(worker, self.division, executor)?;
+        let (first, second) = replication.drawn.split_at(replication.drawn.len() / 2);
+        worker.fit(first, executor)?;
+        let subtests = Subtests::of(worker, self.division, executor)?;
         if let Some((n_folds, quantile)) = self.intervals {
             let truth = match self.covariances {
                 Some(model) => {
                     let weights = model.weights(|out| worker.weigh_columns(out));
-                    pieces.reliability_from(&model.of_items(&weights))
+                    subtests.reliability_from(&model.of_items(&weights))
                 }
-                None => pieces.reliability(worker, &undrawn(self.people, calculation))?,
+                None => subtests.reliability(worker, &undrawn(self.people, first))?,
             };
-            let sample = replication.sample(calculation);
+            let sample = replication.sample(first);
             let found = cross_reliability(
                 self.builder,
                 self.criterion,
@@ -52,13 +56,13 @@ impl ReliabilityStudy<'_> {
                 executor,
             )?;
             let (low, high) = reliability_limits(found.uncertainty, quantile);
-            record[4..].copy_from_slice(&[truth, found.estimate, low, high]);
+            record[N_RELIABILITIES..].copy_from_slice(&[truth, found.estimate, low, high]);
         }
-        record[0] = pieces.reliability(worker, calculation)?;
-        record[1] = pieces.reliability(worker, second)?;
+        record[0] = subtests.reliability(worker, first)?;
+        record[1] = subtests.reliability(worker, second)?;
         if worker.use_baseline(executor)? {
-            record[2] = pieces.reliability(worker, calculation)?;
-            record[3] = pieces.reliability(worker, second)?;
+            record[2] = subtests.reliability(worker, first)?;
+            record[3] = subtests.reliability(worker, second)?;
         }
         Ok(())
     }
@@ -73,10 +77,15 @@ impl<'a> Study for ReliabilityStudy<'a> {
     }
 
     fn width(&self) -> usize {
-        if self.intervals.is_some() { 8 } else { 4 }
+        if self.intervals.is_some() {
+            N_RELIABILITIES + N_FOR_INTERVALS
+        } else {
+            N_RELIABILITIES
+        }
     }
 
     fn cost(&self, sample_size: usize) -> usize {
+        // The estimate builds a key for each fold and a final one, beside the study's own.
         let builds = self.intervals.map_or(1, |(n_folds, _)| n_folds + 2);
         self.builder.cost(sample_size) * builds
     }
@@ -110,7 +119,7 @@ impl<'a> Study for ReliabilityStudy<'a> {
         executor: &Executor,
     ) -> Result<()> {
         let outcome = self.measure(&mut **worker, replication, record, executor);
-        if replication.survive(None, outcome)?.is_none() {
+        if replication.unless_failed(None, outcome)?.is_none() {
             record.fill(f64::NAN);
         }
         Ok(())

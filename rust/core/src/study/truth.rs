@@ -99,18 +99,18 @@ pub(super) fn undrawn(people: &[u32], drawn: &[u32]) -> Vec<u32> {
     rows.filter(|&row| !is_drawn[row as usize]).collect()
 }
 
-/// The moments of those in `whole` who are not in `part`, unless subtracting loses too many digits.
-fn remainder(whole: &Pair, part: &Pair) -> Option<Pair> {
-    let n = whole.n - part.n;
-    let gaps = [0, 1].map(|side| whole.means[side] - part.means[side]);
-    let between = whole.n * part.n / n;
-    let squares =
-        [0, 1].map(|side| whole.squares[side] - part.squares[side] - between * gaps[side].powi(2));
-    let is_accurate = |side: usize| squares[side] > LEAST_REMAINDER * whole.squares[side];
+/// The moments of those in `everyone` who are not in `part`, unless subtracting loses too many digits.
+fn remainder(everyone: &Pair, part: &Pair) -> Option<Pair> {
+    let n = everyone.n - part.n;
+    let gaps = [0, 1].map(|side| everyone.means[side] - part.means[side]);
+    let between = everyone.n * part.n / n;
+    let squares = [0, 1]
+        .map(|side| everyone.squares[side] - part.squares[side] - between * gaps[side].powi(2));
+    let is_accurate = |side: usize| squares[side] > LEAST_REMAINDER * everyone.squares[side];
     (is_accurate(0) && is_accurate(1)).then(|| Pair {
         n,
-        means: [0, 1].map(|side| whole.means[side] + gaps[side] * part.n / n),
+        means: [0, 1].map(|side| everyone.means[side] + gaps[side] * part.n / n),
         squares,
-        products: whole.products - part.products - between * gaps[0] * gaps[1],
+        products: everyone.products - part.products - between * gaps[0] * gaps[1],
     })
 }

@@ -7,7 +7,7 @@ use crate::validity::{Method, Resampler, Sample, Uncertainty, validity_limits};
 use crate::{Executor, Result};
 
 /// An estimate, and any limits of its interval.
-pub type Found = (f64, Option<(f64, f64)>);
+pub type EstimateAndLimits = (f64, Option<(f64, f64)>);
 
 pub enum Estimator<'a> {
     Ours(Method),
@@ -15,7 +15,7 @@ pub enum Estimator<'a> {
     Foreign(Box<ForeignEstimator<'a>>),
 }
 
-type ForeignEstimator<'a> = dyn Fn(&[u32], u64) -> Result<Found> + Sync + 'a;
+type ForeignEstimator<'a> = dyn Fn(&[u32], u64) -> Result<EstimateAndLimits> + Sync + 'a;
 
 /// A record is the final key's true validity and each estimate of it. Then, if asked for, come the
 /// true validity of three averaged keys, and each estimate's two limits.
@@ -25,12 +25,18 @@ pub struct ValidityStudy<'a> {
     pub estimators: &'a [Estimator<'a>],
     pub truth: Truth<'a>,
     pub averaged_keys: bool,
-    /// The method that lends its uncertainty to those that have none, and the normal quantile of
+    /// The method whose uncertainty serves those that have none, and the normal quantile of
     /// the intervals' level.
     pub intervals: Option<(Method, f64)>,
 }
 
 impl ValidityStudy<'_> {
+    /// The numbers in a record before any limits.
+    fn n_figures(&self) -> usize {
+        let n_truths = if self.averaged_keys { 2 } else { 1 };
+        n_truths + self.estimators.len()
+    }
+
     /// The final key's true validity, and any of averaged keys.
     fn truths(
         &self,
@@ -38,34 +44,36 @@ impl ValidityStudy<'_> {
         sample: &Sample,
         executor: &Executor,
     ) -> Result<(f64, Option<f64>)> {
-        let own = self.truth.of_final_key(resampler, sample, executor)?;
+        let truth = self.truth.of_final_key(resampler, sample, executor)?;
         let averaged = self
             .averaged_keys
             .then(|| self.truth.of_averaged_keys(resampler, sample, executor));
-        Ok((own, averaged.transpose()?))
+        Ok((truth, averaged.transpose()?))
     }
 
-    /// `lent` keeps the uncertainty of the sample's key from one method to the next.
+    /// `shared` keeps the uncertainty of the sample's key from one method to the next.
     fn estimate(
         &self,
         method: Method,
         resampler: &mut Resampler,
         sample: &Sample,
-        lent: &mut Option<Uncertainty>,
+        shared: &mut Option<Uncertainty>,
         executor: &Executor,
-    ) -> Result<Found> {
+    ) -> Result<EstimateAndLimits> {
         let found = method.estimate(resampler, sample, executor)?;
-        let Some((lender, quantile)) = self.intervals else {
+        let Some((interval_method, quantile)) = self.intervals else {
             return Ok((found.value, None));
         };
-        if method == lender {
-            *lent = found.uncertainty;
-        } else if found.uncertainty.is_none() && lent.is_none() {
-            *lent = lender.estimate(resampler, sample, executor)?.uncertainty;
+        if method == interval_method {
+            *shared = found.uncertainty;
+        } else if found.uncertainty.is_none() && shared.is_none() {
+            *shared = interval_method
+                .estimate(resampler, sample, executor)?
+                .uncertainty;
         }
         let held = (method != Method::Apparent).then_some(found.value);
         let limits = |uncertainty| validity_limits(uncertainty, quantile, held);
-        Ok((found.value, found.uncertainty.or(*lent).map(limits)))
+        Ok((found.value, found.uncertainty.or(*shared).map(limits)))
     }
 }
 
@@ -78,8 +86,12 @@ impl<'a> Study for ValidityStudy<'a> {
     }
 
     fn width(&self) -> usize {
-        let each = if self.intervals.is_some() { 3 } else { 1 };
-        1 + each * self.estimators.len() + usize::from(self.averaged_keys)
+        let n_limits = if self.intervals.is_some() {
+            2 * self.estimators.len()
+        } else {
+            0
+        };
+        self.n_figures() + n_limits
     }
 
     fn cost(&self, sample_size: usize) -> usize {
@@ -90,7 +102,7 @@ impl<'a> Study for ValidityStudy<'a> {
                 Estimator::Ours(method) => Some(*method),
                 Estimator::Foreign(_) => None,
             });
-        let methods = ours.chain(self.intervals.map(|(lender, _)| lender));
+        let methods = ours.chain(self.intervals.map(|(interval_method, _)| interval_method));
         let builds: usize = methods.map(|method| method.n_builds(sample_size)).sum();
         self.builder.cost(sample_size).saturating_mul(builds + 1)
     }
@@ -128,27 +140,27 @@ impl<'a> Study for ValidityStudy<'a> {
     ) -> Result<()> {
         let sample = replication.sample(replication.drawn);
         let n_methods = self.estimators.len();
-        let Some((own, averaged)) =
-            replication.survive(None, self.truths(resampler, &sample, executor))?
+        let Some((truth, averaged)) =
+            replication.unless_failed(None, self.truths(resampler, &sample, executor))?
         else {
             return Ok(());
         };
-        let (figures, limits) =
-            record.split_at_mut(1 + n_methods + usize::from(self.averaged_keys));
-        figures[0] = own;
+        let (figures, limits) = record.split_at_mut(self.n_figures());
+        figures[0] = truth;
         figures[1 + n_methods..].copy_from_slice(averaged.as_slice());
-        let mut lent = None;
+        let mut shared = None;
         for (place, estimator) in self.estimators.iter().enumerate() {
             let outcome = match estimator {
                 Estimator::Ours(method) => {
-                    self.estimate(*method, resampler, &sample, &mut lent, executor)
+                    self.estimate(*method, resampler, &sample, &mut shared, executor)
                 }
                 Estimator::Foreign(function) => function(sample.rows, sample.seed.replication),
             };
-            if let Some((value, ends)) = replication.survive(Some(place), outcome)? {
+            if let Some((value, ends)) = replication.unless_failed(Some(place), outcome)? {
                 figures[1 + place] = value;
-                if let Some(ends) = ends.filter(|_| self.intervals.is_some()) {
-                    (limits[2 * place], limits[2 * place + 1]) = ends;
+                if let Some((low, high)) = ends.filter(|_| self.intervals.is_some()) {
+                    limits[2 * place] = low;
+                    limits[2 * place + 1] = high;
                 }
             }
         }

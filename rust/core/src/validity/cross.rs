@@ -29,14 +29,19 @@ pub fn estimate(
                 resampler.fit(resampler.split.all_but(part), executor)?;
                 let pair = resampler.validate(part..part + 1, 0)?;
                 total += pair.correlation();
-                count += usize::from(pair.squares[1] > 0.0);
+                if pair.squares[1] > 0.0 {
+                    count += 1;
+                }
             }
             Ok((total, count))
         },
     )?;
-    let (total, count) = splits
-        .iter()
-        .fold((0.0, 0), |sum, split| (sum.0 + split.0, sum.1 + split.1));
+    let mut total = 0.0;
+    let mut count = 0;
+    for (split_total, split_count) in splits {
+        total += split_total;
+        count += split_count;
+    }
     Ok(Estimate {
         value: total / count.max(1) as f64,
         uninformed: count == 0,

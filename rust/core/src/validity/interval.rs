@@ -5,6 +5,9 @@ use std::iter::Sum;
 use super::Sample;
 use crate::kernels::Pair;
 
+/// A correlation this near 1, or this share of a sum of squares, may be all rounding error.
+pub const ROUNDING: f64 = 1e-12;
+
 /// How uncertain a correlation is, on the scale of Fisher's z.
 #[derive(Clone, Copy)]
 pub struct Uncertainty {
@@ -15,17 +18,17 @@ pub struct Uncertainty {
 }
 
 pub fn fisher(r: f64) -> f64 {
-    r.clamp(-1.0 + 1e-12, 1.0 - 1e-12).atanh()
+    r.clamp(-1.0 + ROUNDING, 1.0 - ROUNDING).atanh()
 }
 
 /// Two centred variables' sums of squares and of products, or one person's share of them.
 #[derive(Clone, Copy, Default)]
-pub struct Scatter {
+pub struct CrossProducts {
     pub squares: [f64; 2],
     pub products: f64,
 }
 
-impl Scatter {
+impl CrossProducts {
     pub fn of(a: f64, b: f64) -> Self {
         Self {
             squares: [a * a, b * b],
@@ -50,7 +53,7 @@ impl Scatter {
     }
 }
 
-impl Sum for Scatter {
+impl Sum for CrossProducts {
     fn sum<I: Iterator<Item = Self>>(shares: I) -> Self {
         shares.fold(Self::default(), |sum, share| sum.plus(1.0, share))
     }
@@ -63,26 +66,27 @@ impl Uncertainty {
     /// A sample that happens to lack extreme people understates the variance, so it has a `least`.
     pub fn jackknife(
         r: f64,
-        people: impl Iterator<Item = (usize, Scatter)>,
+        people: impl Iterator<Item = (usize, CrossProducts)>,
         sample: &Sample,
         least: f64,
     ) -> Self {
-        let mut shares = vec![Scatter::default(); sample.n_groups()];
+        let mut shares = vec![CrossProducts::default(); sample.n_groups()];
         for (person, share) in people {
             let group = &mut shares[sample.group(person)];
             *group = group.plus(1.0, share);
         }
-        let total: Scatter = shares.iter().copied().sum();
-        let without = |&share: &Scatter| {
+        let total: CrossProducts = shares.iter().copied().sum();
+        let without = |&share: &CrossProducts| {
             let rest = total.plus(-1.0, share);
-            let varies = (0..2).all(|side| rest.squares[side] > 1e-12 * total.squares[side]);
+            let varies = (0..2).all(|side| rest.squares[side] > ROUNDING * total.squares[side]);
             fisher(if varies { rest.correlation() } else { 0.0 })
         };
         let left_out = Vec::from_iter(shares.iter().map(without));
         let n = shares.len() as f64;
         let mean = left_out.iter().sum::<f64>() / n;
-        let [second, fourth] =
-            [2, 4].map(|power| left_out.iter().map(|z| (z - mean).powi(power)).sum::<f64>());
+        let moment = |power| left_out.iter().map(|z| (z - mean).powi(power)).sum::<f64>();
+        let second = moment(2);
+        let fourth = moment(4);
         // Satterthwaite's approximation, from the spread of the squares that make up the variance.
         let degrees_of_freedom = 2.0 * second * second / (fourth - second * second / n).max(0.0);
         Self {

@@ -5,13 +5,44 @@ use crate::builders::LeftOut;
 use crate::kernels::Pair;
 use crate::{Executor, Result};
 
-pub struct Both {
+pub struct LeftOutEstimates {
     pub correlation: f64,
     pub tukey: f64,
 }
 
-/// With groups, a whole group is left out at a time.
-pub fn estimate(resampler: &mut Resampler, sample: &Sample, executor: &Executor) -> Result<Both> {
+pub fn estimate(
+    resampler: &mut Resampler,
+    sample: &Sample,
+    executor: &Executor,
+) -> Result<LeftOutEstimates> {
+    let rows = sample.rows;
+    let left_out = leave_each_out(resampler, sample, executor)?;
+    let mut known = Vec::new();
+    resampler.criterion.gather(rows, &mut known);
+    let standard: Vec<f64> = left_out.iter().map(|person| person.standard).collect();
+    let pair = Pair::of(&standard, &known);
+    let errors: f64 = left_out
+        .iter()
+        .zip(&known)
+        .map(|(person, known)| (person.predicted - known).powi(2))
+        .sum();
+    let explained = if pair.squares[1] > 0.0 {
+        1.0 - errors / pair.n / (pair.squares[1] / (pair.n - 1.0))
+    } else {
+        0.0
+    };
+    Ok(LeftOutEstimates {
+        correlation: pair.correlation(),
+        tukey: explained.max(0.0).sqrt(),
+    })
+}
+
+/// Each person's score by a key built without them. With groups, a whole group is left out at a time.
+fn leave_each_out(
+    resampler: &mut Resampler,
+    sample: &Sample,
+    executor: &Executor,
+) -> Result<Vec<LeftOut>> {
     let rows = sample.rows;
     let n = sample.rows.len();
     let mut left_out = vec![None; n];
@@ -40,25 +71,7 @@ pub fn estimate(resampler: &mut Resampler, sample: &Sample, executor: &Executor)
     for (&person, refit) in pending.iter().zip(refits.into_iter().flatten()) {
         left_out[person] = Some(refit);
     }
-
-    let mut known = Vec::new();
-    let left_out = left_out.iter().flatten();
-    resampler.criterion.gather(rows, &mut known);
-    let standard: Vec<f64> = left_out.clone().map(|person| person.standard).collect();
-    let pair = Pair::of(&standard, &known);
-    let errors: f64 = left_out
-        .zip(&known)
-        .map(|(person, known)| (person.predicted - known).powi(2))
-        .sum();
-    let explained = if pair.squares[1] > 0.0 {
-        1.0 - errors / pair.n / (pair.squares[1] / (pair.n - 1.0))
-    } else {
-        0.0
-    };
-    Ok(Both {
-        correlation: pair.correlation(),
-        tukey: explained.max(0.0).sqrt(),
-    })
+    Ok(left_out.into_iter().flatten().collect())
 }
 
 fn refit_without(

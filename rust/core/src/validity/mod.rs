@@ -7,23 +7,26 @@ mod darlington;
 mod interval;
 mod leave_one_out;
 mod permutation;
-mod pieces;
 mod pooled;
 mod reliability;
 mod resampler;
 mod splits;
+mod subtests;
 
 pub use auto::{Basis, Details, validity_limits};
 pub use darlington::THIRDS;
 pub use interval::Uncertainty;
 pub use permutation::permuted_estimates;
-pub use pieces::Pieces;
 pub use pooled::each_fold;
 pub use reliability::{CrossReliability, cross_reliability, reliability_limits};
 pub use resampler::Resampler;
 pub use splits::{Sample, Shape};
+pub use subtests::Subtests;
 
 use crate::{Executor, Result};
+
+/// The splits assumed for the default estimate in judging its cost, since it chooses its own.
+const ASSUMED_SPLITS: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -70,7 +73,9 @@ impl Method {
     pub fn n_builds(self, n: usize) -> usize {
         match self {
             Self::Darlington { n_repeats } | Self::Holdout { n_repeats, .. } => n_repeats,
-            Self::Auto { n_repeats, .. } => 2 * n_repeats.unwrap_or(30) + pooled::N_FOLDS,
+            Self::Auto { n_repeats, .. } => {
+                2 * n_repeats.unwrap_or(ASSUMED_SPLITS) + pooled::N_FOLDS
+            }
             Self::KFold { n_folds, n_repeats } => n_folds * n_repeats,
             Self::LeaveOneOut | Self::Tukey => n,
             Self::Apparent => 1,
@@ -112,9 +117,9 @@ impl Method {
                 executor,
             ),
             Self::LeaveOneOut => leave_one_out::estimate(resampler, sample, executor)
-                .map(|both| plain(both.correlation)),
+                .map(|found| plain(found.correlation)),
             Self::Tukey => {
-                leave_one_out::estimate(resampler, sample, executor).map(|both| plain(both.tukey))
+                leave_one_out::estimate(resampler, sample, executor).map(|found| plain(found.tukey))
             }
             Self::Apparent => resampler
                 .final_key(sample.rows, executor)

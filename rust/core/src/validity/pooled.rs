@@ -1,10 +1,11 @@
 //! Pooled cross-validation: everyone's score from a key built on the other folds.
 
-use super::interval::{Scatter, Uncertainty};
+use super::interval::{CrossProducts, Uncertainty};
 use super::{Resampler, Sample, Shape};
 use crate::kernels::Pair;
 use crate::{Executor, Result};
 
+/// Each key is then built on nine tenths of the sample, and so is much like the final one.
 pub const N_FOLDS: usize = 10;
 
 pub struct Pooled {
@@ -33,13 +34,11 @@ pub fn each_fold<T: Clone + Default + Send>(
     executor: &Executor,
     keep: impl Fn(Vec<f64>, &dyn Fn(usize) -> bool) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let (sample, n) = (
-        Sample {
-            shuffled: false,
-            ..*sample
-        },
-        sample.rows.len(),
-    );
+    let sample = Sample {
+        shuffled: false,
+        ..*sample
+    };
+    let n = sample.rows.len();
     let n_folds = N_FOLDS.min(sample.n_groups());
     let mut folds = vec![T::default(); n_folds];
     resampler.repeat(n, &mut folds, executor, |resampler, fold, executor| {
@@ -67,7 +66,7 @@ pub fn cross_validate(
             scores
                 .into_iter()
                 .enumerate()
-                .filter(|pair| is_held(pair.0)),
+                .filter(|&(person, _)| is_held(person)),
         )
     })?;
     let mut scores = vec![0.0; n];
@@ -82,15 +81,12 @@ pub fn cross_validate(
     let people = scores
         .iter()
         .zip(known)
-        .map(|(&score, y)| Scatter::of(score, y));
+        .map(|(&score, y)| CrossProducts::of(score, y));
+    // Fisher's variance of z.
+    let least = (n as f64 - 3.0).recip();
     Ok(Pooled {
         validity,
-        uncertainty: Uncertainty::jackknife(
-            validity,
-            people.enumerate(),
-            sample,
-            (n as f64 - 3.0).recip(),
-        ),
+        uncertainty: Uncertainty::jackknife(validity, people.enumerate(), sample, least),
         scores,
     })
 }

@@ -1,9 +1,9 @@
 //! The cross-validated reliability of a key.
 
-use super::interval::{Scatter, Uncertainty, fisher};
-use super::pieces::Pieces;
+use super::interval::{CrossProducts, Uncertainty, fisher};
+use super::subtests::Subtests;
 use super::{Sample, Shape};
-use crate::builders::{ItemChoice, Split, SubscoreBuilder};
+use crate::builders::{ItemChoice, Split, SubscoreBuilder, SubscoreWorker};
 use crate::reliability::{Division, Question, step_down, step_up};
 use crate::responses::Criterion;
 use crate::{Executor, Result};
@@ -12,6 +12,8 @@ use crate::{Executor, Result};
 /// lucky items win in every fold, the folds cannot show their luck. It was measured on a real
 /// inventory and on synthetic ratings.
 const LUCK_OF_CHOICE: f64 = 5.0;
+
+const NORMAL_KURTOSIS: f64 = 3.0;
 
 /// Reliabilities: of the key, and of the baseline that it should beat.
 pub struct CrossReliability {
@@ -23,7 +25,7 @@ pub struct CrossReliability {
     /// Of the correlation that steps up to the estimate.
     pub uncertainty: Uncertainty,
     /// Those found among everyone, if any were looked for. Each fold found its own.
-    pub found: Vec<Question>,
+    pub testlets: Vec<Question>,
 }
 
 pub fn reliability_limits(halves: Uncertainty, quantile: f64) -> (f64, f64) {
@@ -34,10 +36,65 @@ pub fn reliability_limits(halves: Uncertainty, quantile: f64) -> (f64, f64) {
 /// What one fold showed, by the key that was built without it.
 #[derive(Clone, Default)]
 struct Fold {
-    key: Scatter,
-    baseline: Scatter,
+    key: CrossProducts,
+    baseline: CrossProducts,
     /// Each person's place in the sample, and their share of `key`. One repeat's are enough.
-    people: Vec<(usize, Scatter)>,
+    people: Vec<(usize, CrossProducts)>,
+}
+
+/// One thread's workspace.
+struct FoldWorker<'a> {
+    worker: Box<dyn SubscoreWorker + 'a>,
+    split: Split,
+    labels: Vec<u32>,
+    /// The repeat that `split` belongs to.
+    repeat: Option<usize>,
+}
+
+impl FoldWorker<'_> {
+    /// Holds out one `part` of a repeat's `n_folds`.
+    fn hold_out(
+        &mut self,
+        sample: &Sample,
+        division: &Division,
+        n_folds: usize,
+        repeat: usize,
+        part: usize,
+        executor: &Executor,
+    ) -> Result<Fold> {
+        if self.repeat != Some(repeat) {
+            sample.divide(
+                Shape::Equal(n_folds),
+                repeat,
+                &mut self.labels,
+                &mut self.split,
+            );
+            self.repeat = Some(repeat);
+        }
+        let worker = &mut *self.worker;
+        let others = self.split.all_but(part);
+        let held_last = self.split.rows(others.start..others.end + 1);
+        let n_held = self.split.span(part..part + 1).len();
+        worker.fit_parts(&self.split, others, executor)?;
+        let subtests = Subtests::of(worker, division, executor)?;
+        let held = subtests.shares(worker, held_last, n_held)?;
+        let mut fold = Fold {
+            key: held.iter().copied().sum(),
+            ..Fold::default()
+        };
+        if repeat == 0 {
+            let labels = sample
+                .parts
+                .map_or(&self.labels[..], |parts| &parts[..held_last.len()]);
+            let places = (0..labels.len()).filter(|&place| labels[place] as usize == part);
+            fold.people = places.zip(held).collect();
+        }
+        if worker.use_baseline(executor)? {
+            let held = subtests.shares(worker, held_last, n_held)?;
+            fold.baseline = held.into_iter().sum();
+        }
+        Ok(fold)
+    }
 }
 
 /// Scores each fold with a key built on the others. Sums of squares and products are pooled within
@@ -55,13 +112,11 @@ pub fn cross_reliability(
         shuffled: false,
         ..*sample
     };
-    let fresh = || {
-        (
-            builder.subscore_worker(criterion),
-            Split::default(),
-            Vec::new(),
-            None,
-        )
+    let fresh = || FoldWorker {
+        worker: builder.subscore_worker(criterion),
+        split: Split::default(),
+        labels: Vec::new(),
+        repeat: None,
     };
     let mut workspace = fresh();
     let mut folds = vec![Fold::default(); n_folds * n_repeats];
@@ -70,40 +125,21 @@ pub fn cross_reliability(
         folds.iter_mut().enumerate(),
         &mut workspace,
         fresh,
-        |(worker, split, labels, divided), (task, fold), executor| {
+        |workspace, (task, fold), executor| {
             let repeat = task / n_folds;
             let part = task % n_folds;
-            if divided.replace(repeat) != Some(repeat) {
-                sample.divide(Shape::Equal(n_folds), repeat, labels, split);
-            }
-            let others = split.all_but(part);
-            let held_last = split.rows(others.start..others.end + 1);
-            let n_held = split.span(part..part + 1).len();
-            worker.fit_parts(split, others, executor)?;
-            let pieces = Pieces::of(&mut **worker, division, executor)?;
-            let held = pieces.scatters(&mut **worker, held_last, n_held)?;
-            fold.key = held.iter().copied().sum();
-            if repeat == 0 {
-                let labels = sample
-                    .parts
-                    .map_or(&labels[..], |parts| &parts[..held_last.len()]);
-                let places = (0..labels.len()).filter(|&place| labels[place] as usize == part);
-                fold.people = places.zip(held).collect();
-            }
-            if worker.use_baseline(executor)? {
-                let held = pieces.scatters(&mut **worker, held_last, n_held)?;
-                fold.baseline = held.into_iter().sum();
-            }
+            *fold = workspace.hold_out(&sample, division, n_folds, repeat, part, executor)?;
             Ok(())
         },
     )?;
-    let pooled =
-        |which: fn(&Fold) -> Scatter| folds.iter().map(which).sum::<Scatter>().correlation();
+    let pooled = |which: fn(&Fold) -> CrossProducts| {
+        folds.iter().map(which).sum::<CrossProducts>().correlation()
+    };
     let estimate = pooled(|fold| fold.key);
     let mut uncertainty = jackknife(estimate, &folds[..n_folds], &sample);
-    let worker = &mut *workspace.0;
+    let worker = &mut *workspace.worker;
     worker.fit(sample.rows, executor)?;
-    let apparent = Pieces::of(worker, division, executor)?.reliability(worker, sample.rows)?;
+    let apparent = Subtests::of(worker, division, executor)?.reliability(worker, sample.rows)?;
     match builder.item_choice() {
         ItemChoice::Every => {}
         ItemChoice::ForReliability { n_candidates } => {
@@ -117,7 +153,7 @@ pub fn cross_reliability(
             uncertainty.standard_error = uncertainty.standard_error.hypot(gap);
         }
     }
-    let found = if division.testlets.is_none() && division.pattern.is_empty() {
+    let testlets = if division.testlets.is_none() && division.pattern.is_empty() {
         worker.find_testlets(executor)?
     } else {
         Vec::new()
@@ -132,7 +168,7 @@ pub fn cross_reliability(
         },
         apparent,
         uncertainty,
-        found,
+        testlets,
     })
 }
 
@@ -145,7 +181,7 @@ fn jackknife(estimate: f64, folds: &[Fold], sample: &Sample) -> Uncertainty {
         n * squares.clone().map(|square| square * square).sum::<f64>()
             / squares.sum::<f64>().powi(2)
     };
-    let tails = ((kurtosis(0) + kurtosis(1)) / 6.0).max(1.0);
+    let tails = ((kurtosis(0) + kurtosis(1)) / (2.0 * NORMAL_KURTOSIS)).max(1.0);
     // Each fold's mean costs a person.
     let least = tails / (n - folds.len() as f64 - 2.0).max(1.0);
     Uncertainty::jackknife(estimate, people, sample, least)

@@ -1,9 +1,11 @@
 //! Which items of a rating scale are worded the other way round.
 
+use super::item::MOST_RESPONSES;
 use crate::kernels::{Matrix, Vector, option_counts, table_width};
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
 
+/// Of power iteration. Only the loadings' signs and rough sizes are used.
 const MOST_STEPS: usize = 20;
 /// The steps end when the component turns by an angle whose cosine is this near 1.
 const TOLERANCE: f64 = 1e-5;
@@ -27,11 +29,9 @@ pub fn loadings(
         .iter()
         .zip(declared)
         .map(|(r, &sign)| r * f64::from(sign));
-    let grounds = [agreement.sum(), votes().sum()].into_iter().chain(votes());
-    if { grounds }
-        .find(|ground: &f64| ground.abs() > TINY)
-        .is_some_and(|ground| ground < 0.0)
-    {
+    let mut grounds = [agreement.sum(), votes().sum()].into_iter().chain(votes());
+    let deciding = grounds.find(|ground: &f64| ground.abs() > TINY);
+    if deciding.is_some_and(|ground| ground < 0.0) {
         found.iter_mut().for_each(|r| *r = -*r);
     }
     Ok(found)
@@ -39,7 +39,8 @@ pub fn loadings(
 
 /// A loading's sign, or 0 if it is within a standard error of 0.
 pub fn vote(loading: f64, n_people: usize) -> i8 {
-    i8::from(loading * loading * n_people as f64 > 1.0 + TINY) * loading.signum() as i8
+    let is_clear = loading * loading * n_people as f64 > 1.0 + TINY;
+    if is_clear { loading.signum() as i8 } else { 0 }
 }
 
 /// Each option's rank as a standard score. A blank counts as the mean.
@@ -48,7 +49,7 @@ fn standard_scores(sample: &Answers, n_options: &[usize]) -> Matrix<f64> {
     let mut scores = Matrix::zeros(n_options.len(), width);
     let n = sample.n_people();
     for (item, &k) in n_options.iter().enumerate() {
-        let counts = &mut [0.0; 128][..k];
+        let counts = &mut [0.0; MOST_RESPONSES][..k];
         option_counts(sample.item(item), n, counts);
         let total = |value: &dyn Fn(f64) -> f64| -> f64 {
             (0..k).map(|rank| counts[rank] * value(rank as f64)).sum()
@@ -73,33 +74,35 @@ fn rest_correlations(
     n_options: &[usize],
     executor: &Executor,
 ) -> Result<Vec<f64>> {
-    let p = n_options.len();
+    let n_items = n_options.len();
     let n = sample.n_people() as f64;
     let inner = |a: &[f64], b: &[f64]| -> f64 { a.iter().zip(b).map(|(a, b)| a * b).sum() };
     let mut table = scores.clone();
     let mut totals = Vector::zeros(sample.padded_people());
     // Equal weights would cancel on a scale with half its items reversed.
-    let mut image: Vec<f64> = (0..p).map(|item| (p + item) as f64).collect();
+    let mut covariances: Vec<f64> = (0..n_items).map(|item| (n_items + item) as f64).collect();
     let mut weights = Vec::new();
     for _ in 0..MOST_STEPS {
         executor.check()?;
-        let length = inner(&image, &image).sqrt().max(TINY);
-        weights = image.iter().map(|value| value / length).collect();
+        let length = inner(&covariances, &covariances).sqrt().max(TINY);
+        weights = covariances.iter().map(|value| value / length).collect();
         for (item, weight) in weights.iter().enumerate() {
-            for (worth, score) in table.row_mut(item).iter_mut().zip(scores.row(item)) {
-                *worth = weight * score;
+            for (cell, score) in table.row_mut(item).iter_mut().zip(scores.row(item)) {
+                *cell = weight * score;
             }
         }
-        sample.score(0..p, &table, &mut totals, executor)?;
+        sample.score(0..n_items, &table, &mut totals, executor)?;
         sample.sum_by_option(|item| Some(n_options[item]), &totals, &mut table, executor)?;
-        for (item, (image, &k)) in image.iter_mut().zip(n_options).enumerate() {
-            *image = inner(&table.row(item)[1..=k], &scores.row(item)[1..]) / n;
+        for (item, (covariance, &k)) in covariances.iter_mut().zip(n_options).enumerate() {
+            *covariance = inner(&table.row(item)[1..=k], &scores.row(item)[1..]) / n;
         }
-        if inner(&weights, &image) >= (1.0 - TOLERANCE) * inner(&image, &image).sqrt() {
+        if inner(&weights, &covariances)
+            >= (1.0 - TOLERANCE) * inner(&covariances, &covariances).sqrt()
+        {
             break;
         }
     }
-    let variance = inner(&weights, &image);
+    let variance = inner(&weights, &covariances);
     let correlation = |(weight, covariance): (&f64, &f64)| {
         let rest = variance - 2.0 * weight * covariance + weight * weight;
         let varies = rest > TINY && covariance.abs() > TINY;
@@ -109,5 +112,5 @@ fn rest_correlations(
             0.0
         }
     };
-    Ok(weights.iter().zip(&image).map(correlation).collect())
+    Ok(weights.iter().zip(&covariances).map(correlation).collect())
 }

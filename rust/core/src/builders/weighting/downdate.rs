@@ -16,6 +16,8 @@ use crate::{Executor, Result};
 const MOST_OPTIONS: usize = 4096;
 /// The people whose weights are multiplied by those counts at once.
 const BATCH: usize = 64;
+/// Weights are of order 1, so scores with a smaller sum of squares than this are constant.
+const LEAST_SQUARES: f64 = 1e-12;
 
 pub fn leave_each_out(
     weighter: &Weighter,
@@ -27,10 +29,11 @@ pub fn leave_each_out(
     let settings = &weighter.settings;
     let items = &weighter.items;
     let mut starts = vec![0];
-    items
-        .iter()
-        .for_each(|item| starts.push(starts[starts.len() - 1] + item.n_options + 1));
-    let n_options = starts[items.len()];
+    let mut n_options = 0;
+    for item in items {
+        n_options += item.n_options + 1;
+        starts.push(n_options);
+    }
     let is_tallied = settings.against_criterion && settings.joint.is_none();
     if (settings.method.learns() && !is_tallied)
         || settings.forms.is_some()
@@ -43,10 +46,10 @@ pub fn leave_each_out(
     let mut tallies = Tallies::default();
     weighter.gather(rows, &mut sample, executor)?;
     criterion.gather(rows, &mut known);
-    tallies.tally(settings.method, items, weighter.width(), &sample, &known, 1);
+    tallies.tally(weighter, &sample, &known, 1);
     let mut counted = WeightModel::new(weighter);
     counted.count(&sample, executor)?;
-    let whole = Whole {
+    let full_sample = FullSample {
         joint: joint_counts(&sample, &starts, executor)?,
         sample,
         tallies,
@@ -65,28 +68,7 @@ pub fn leave_each_out(
         tasks,
         &mut fresh(),
         fresh,
-        |model, (task, out), executor| {
-            let mut weights = vec![0.0; out.len() * n_options];
-            let mut products = vec![0.0; out.len() * n_options];
-            let people = (task * BATCH..).zip(weights.chunks_mut(n_options));
-            let pairs = people
-                .map(|(person, weights)| whole.weigh_without(person, model, weights, executor))
-                .collect::<Result<Vec<_>>>()?;
-            let joint = View::new(whole.joint.with_slack(), n_options, n_options);
-            add_product(
-                View::new(&weights, out.len(), n_options),
-                joint,
-                &mut products,
-            );
-            let across = weights
-                .chunks(n_options)
-                .zip(products.chunks(n_options))
-                .map(|(weights, products)| dot(weights, products));
-            for ((out, pending), across) in out.iter_mut().zip(pairs).zip(across) {
-                *out = pending.and_then(|pending| pending.finish(across));
-            }
-            Ok(())
-        },
+        |model, (task, out), executor| full_sample.leave_out(task * BATCH, model, out, executor),
     )
 }
 
@@ -95,19 +77,19 @@ struct Pending {
     score: f64,
     builders: Pair,
     /// The sum of the items' own sums of squares.
-    apart: f64,
+    trace: f64,
 }
 
 impl Pending {
     /// None if the scores vary so little that too few digits are left.
     fn finish(mut self, across: f64) -> Option<LeftOut> {
         self.builders.squares[0] += 2.0 * across;
-        (self.builders.squares[0] > (LEAST_REMAINDER * self.apart).max(1e-12))
+        (self.builders.squares[0] > (LEAST_REMAINDER * self.trace).max(LEAST_SQUARES))
             .then(|| LeftOut::new(self.score, &self.builders))
     }
 }
 
-struct Whole {
+struct FullSample {
     sample: Answers,
     tallies: Tallies,
     /// Where each item's blank and options start, when all are laid end to end.
@@ -130,8 +112,8 @@ fn joint_counts(sample: &Answers, starts: &[usize], executor: &Executor) -> Resu
         blocks.into_iter().enumerate().rev(),
         |(item, block)| {
             for (earlier, start) in starts[..item].iter().enumerate() {
-                for (&own, &other) in sample.item(item)[..n].iter().zip(sample.item(earlier)) {
-                    block[usize::from(own) * n_options + start + usize::from(other)] += 1.0;
+                for (&choice, &other) in sample.item(item)[..n].iter().zip(sample.item(earlier)) {
+                    block[usize::from(choice) * n_options + start + usize::from(other)] += 1.0;
                 }
             }
             Ok(())
@@ -140,7 +122,38 @@ fn joint_counts(sample: &Answers, starts: &[usize], executor: &Executor) -> Resu
     Ok(joint)
 }
 
-impl Whole {
+impl FullSample {
+    /// Fills `out` for a run of people, from the `first` on.
+    fn leave_out(
+        &self,
+        first: usize,
+        model: &mut WeightModel,
+        out: &mut [Option<LeftOut>],
+        executor: &Executor,
+    ) -> Result<()> {
+        let n_options = self.joint.rows();
+        let mut weights = vec![0.0; out.len() * n_options];
+        let mut products = vec![0.0; out.len() * n_options];
+        let people = (first..).zip(weights.chunks_mut(n_options));
+        let pairs = people
+            .map(|(person, weights)| self.weigh_without(person, model, weights, executor))
+            .collect::<Result<Vec<_>>>()?;
+        let joint = View::new(self.joint.with_slack(), n_options, n_options);
+        add_product(
+            View::new(&weights, out.len(), n_options),
+            joint,
+            &mut products,
+        );
+        let across = weights
+            .chunks(n_options)
+            .zip(products.chunks(n_options))
+            .map(|(weights, products)| dot(weights, products));
+        for ((out, pending), across) in out.iter_mut().zip(pairs).zip(across) {
+            *out = pending.and_then(|pending| pending.finish(across));
+        }
+        Ok(())
+    }
+
     /// Writes the centred weights end to end. None for a person who accounts for nearly all of the
     /// criterion's variance.
     fn weigh_without(
@@ -169,7 +182,7 @@ impl Whole {
         let n = reference.n as f64;
         let value = self.tallies.values[person];
         let mut score = 0.0;
-        let mut apart = 0.0;
+        let mut trace = 0.0;
         let mut products = 0.0;
         for (item, ends) in self.starts.windows(2).enumerate() {
             let counts = &model.counts.row(item)[..ends[1] - ends[0]];
@@ -183,13 +196,12 @@ impl Whole {
             for (option, place) in (ends[0]..ends[1]).enumerate() {
                 let weight = weights[option] - mean;
                 flat[place] = weight;
-                apart += counts[option] * weight * weight;
-
+                trace += counts[option] * weight * weight;
                 products += weight * self.tallies.sums.row(item)[option];
             }
             score += flat[ends[0] + choice(item)];
         }
-        let squares = apart - score * score * (n + 1.0) / n;
+        let squares = trace - score * score * (n + 1.0) / n;
         let builders = Pair {
             n,
             means: [-score / n, self.tallies.mean + reference.mean],
@@ -199,7 +211,7 @@ impl Whole {
         Ok(Some(Pending {
             score,
             builders,
-            apart,
+            trace,
         }))
     }
 }

@@ -2,6 +2,9 @@
 
 use super::reference::Group;
 
+/// The most responses that an item can have, with the blank. Each has a bit of [`Item::right`].
+pub const MOST_RESPONSES: usize = u128::BITS as usize;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     NumberRight,
@@ -78,36 +81,34 @@ impl Item {
     }
 
     /// Isotonic regression: the right answers take their mean weight, and while a wrong response
-    /// lies above that, the highest is pooled with them. The blank counts only if it has its `own`.
-    pub(super) fn make_monotone(self, counts: &[f64], own: bool, weights: &mut [f64]) {
-        let given = || (usize::from(!own)..counts.len()).filter(|&option| counts[option] > 0.0);
+    /// lies above that, the highest is pooled with them. The blank counts only with `own_blank`.
+    pub(super) fn make_monotone(self, counts: &[f64], own_blank: bool, weights: &mut [f64]) {
+        let first = if own_blank { 0 } else { 1 };
+        let given = || (first..counts.len()).filter(|&option| counts[option] > 0.0);
         let mut pooled = self.right;
         loop {
             let is_pooled = |option: &usize| pooled >> option & 1 == 1;
-            let (total, count) = given()
-                .filter(is_pooled)
-                .fold((0.0, 0.0), |(total, count), k| {
-                    (total + counts[k] * weights[k], count + counts[k])
-                });
+            let (total, count) = total_weight(counts, weights, given().filter(is_pooled));
             let highest = given()
-                .filter(|k| !is_pooled(k))
+                .filter(|option| !is_pooled(option))
                 .max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
             match highest {
                 Some(option) if count == 0.0 || weights[option] > total / count => {
                     pooled |= 1 << option
                 }
                 _ => {
-                    return (0..weights.len())
-                        .filter(is_pooled)
-                        .for_each(|option| weights[option] = total / count.max(1.0));
+                    for option in (0..weights.len()).filter(is_pooled) {
+                        weights[option] = total / count.max(1.0);
+                    }
+                    return;
                 }
             }
         }
     }
 
-    /// Gives the mean wrong weight to options that nobody chose, and to the blank unless it keeps
-    /// its `own`. Without `own`, neither may outscore a right answer. Only places before `end` change.
-    pub(super) fn fill(self, counts: &[f64], own: bool, end: usize, weights: &mut [f64]) {
+    /// Gives the mean wrong weight to options that nobody chose, and without `own_blank` to the
+    /// blank, when neither may outscore a right answer. Only places before `end` change.
+    pub(super) fn fill(self, counts: &[f64], own_blank: bool, end: usize, weights: &mut [f64]) {
         let typical_right = mean_weight(counts, weights, |option| self.is_right(option));
         let mut typical_wrong =
             mean_weight(counts, weights, |option| !self.is_right(option)).unwrap_or(0.0);
@@ -115,12 +116,12 @@ impl Item {
             if let Some(typical) = typical_right.filter(|_| counts[option] == 0.0) {
                 weights[option] = typical;
             }
-            if !own {
+            if !own_blank {
                 typical_wrong = typical_wrong.min(weights[option]);
             }
         }
         for (option, weight) in weights[..end].iter_mut().enumerate() {
-            if !self.is_right(option) && (counts[option] == 0.0 || (option == 0 && !own)) {
+            if !self.is_right(option) && (counts[option] == 0.0 || (option == 0 && !own_blank)) {
                 *weight = typical_wrong;
             }
         }
@@ -130,8 +131,21 @@ impl Item {
 /// The mean weight of the answers given, among the options that `among` admits.
 fn mean_weight(counts: &[f64], weights: &[f64], among: impl Fn(usize) -> bool) -> Option<f64> {
     let options = (1..weights.len()).filter(|&option| among(option));
-    let (total, count) = options.fold((0.0, 0.0), |(total, count), k| {
-        (total + counts[k] * weights[k], count + counts[k])
-    });
+    let (total, count) = total_weight(counts, weights, options);
     (count > 0.0).then(|| total / count)
+}
+
+/// The sum of the weights of those who chose any of `options`, and their number.
+fn total_weight(
+    counts: &[f64],
+    weights: &[f64],
+    options: impl Iterator<Item = usize>,
+) -> (f64, f64) {
+    let mut total = 0.0;
+    let mut count = 0.0;
+    for option in options {
+        total += counts[option] * weights[option];
+        count += counts[option];
+    }
+    (total, count)
 }

@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use direction::loadings;
 pub use item::{Item, Method};
-pub use joint::{Chosen, Joint, Kind, Line};
+pub use joint::{Chosen, ItemKind, Joint, NumberWeight};
 pub use model::WeightModel;
 pub use population::OptionMoments;
 pub use reference::Group;
@@ -32,6 +32,13 @@ use crate::kernels::{Pair, table_width};
 use crate::reliability::Question;
 use crate::responses::{Answers, Choices, Criterion, Responses};
 use crate::{Error, Executor, Result};
+
+/// About how many times a fit visits each response, for weights learned an item at a time or jointly.
+const PASSES: usize = 16;
+const JOINT_PASSES: usize = 128;
+
+/// Turning an item's sums into its weights costs about as much as this many more people would.
+const COST_PER_ITEM: usize = 64;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -92,10 +99,15 @@ impl Weighter {
         table_width(most.unwrap_or(0) + 1)
     }
 
+    /// Whether any item has a right answer.
+    fn is_exam(&self) -> bool {
+        self.items.iter().any(|item| item.right != 0)
+    }
+
     /// Whether a score is just the sum of options' weights, with no equating and no slopes.
     pub fn keys_are_tables(&self) -> bool {
         let mut kinds = self.settings.joint.iter().flat_map(|joint| &joint.kinds);
-        self.settings.forms.is_none() && !kinds.any(|kind| matches!(kind, Kind::Number(_)))
+        self.settings.forms.is_none() && !kinds.any(|kind| matches!(kind, ItemKind::Number(_)))
     }
 
     /// Makes `sample` the people in `rows`, with each item's options numbered from 1.
@@ -136,7 +148,7 @@ impl Weighter {
                 .collect(),
             history,
             testlets: model.testlets,
-            links: (model.calibration).map_or_else(Vec::new, |found| found.links),
+            links: (model.calibration).map_or_else(Vec::new, |calibration| calibration.links),
             fit,
             chosen: model.chosen,
         })
@@ -150,11 +162,11 @@ impl Builder for Weighter {
 
     fn cost(&self, n_people: usize) -> usize {
         let passes = if self.settings.joint.is_some() {
-            128
+            JOINT_PASSES
         } else {
-            16
+            PASSES
         };
-        passes * (n_people + 64) * self.items.len()
+        passes * (n_people + COST_PER_ITEM) * self.items.len()
     }
 
     fn downdate(
@@ -210,8 +222,9 @@ impl<'a> WeighterWorker<'a> {
         }
     }
 
-    /// Weights that cancel leave rounding error near 0, where it would pass for variation.
-    fn lift(&self) -> f64 {
+    /// A constant that is added to every score. Weights that cancel leave rounding error near 0,
+    /// where it would pass for variation.
+    fn offset(&self) -> f64 {
         self.model.weighter.items.len() as f64
     }
 
@@ -237,10 +250,10 @@ impl Worker for WeighterWorker<'_> {
         self.model
             .weighter
             .gather(rows, &mut self.sample, executor)?;
-        let lift = self.lift();
+        let offset = self.offset();
         out.iter_mut()
             .zip(self.model.totals(&self.sample, executor)?)
-            .for_each(|(out, total)| *out = total + lift);
+            .for_each(|(out, total)| *out = total + offset);
         Ok(())
     }
 
@@ -251,7 +264,7 @@ impl Worker for WeighterWorker<'_> {
     fn population_pair(&mut self) -> Option<Pair> {
         let moments = self.model.weighter.population.get()?.as_ref()?;
         let mut pair = moments.pair(&self.model);
-        pair.means[0] += self.lift();
+        pair.means[0] += self.offset();
         Some(pair)
     }
 }

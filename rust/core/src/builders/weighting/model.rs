@@ -12,7 +12,7 @@ use super::shown::{Calibration, Shown};
 use crate::kernels::{Matrix, Pair, Vector, add_scaled, option_counts};
 use crate::reliability::{Division, Question, split_half};
 use crate::responses::Answers;
-use crate::{Executor, Result};
+use crate::{Executor, Result, TINY};
 
 pub struct WeightModel<'a> {
     pub(super) weighter: &'a Weighter,
@@ -39,7 +39,8 @@ impl<'a> WeightModel<'a> {
     pub fn new(weighter: &'a Weighter) -> Self {
         let zeros = Matrix::zeros(weighter.items.len(), weighter.width());
         let every_item = Vec::from_iter(0..weighter.items.len());
-        let claudys = Division {
+        // Claudy's halves, which take the items in the order ABBA.
+        let division = Division {
             pattern: vec![0, 1, 1, 0],
             ..Division::default()
         };
@@ -52,7 +53,7 @@ impl<'a> WeightModel<'a> {
             testlets: weighter.settings.testlets.clone(),
             previous: zeros,
             halves: Default::default(),
-            items_by_half: claudys.halves(&every_item),
+            items_by_half: division.halves(&every_item),
             every_item,
             first_totals: Vector::default(),
             ranked: Ranked::default(),
@@ -79,13 +80,12 @@ impl<'a> WeightModel<'a> {
         &mut self,
         sample: &Answers,
         criterion: &[f64],
-        mut history: Option<&mut Vec<f64>>,
+        history: Option<&mut Vec<f64>>,
         executor: &Executor,
     ) -> Result<()> {
         let Weighter {
             settings, items, ..
         } = self.weighter;
-        let n = sample.n_people();
         self.count(sample, executor)?;
         if settings.find_directions {
             self.orient(sample, executor)?;
@@ -99,28 +99,41 @@ impl<'a> WeightModel<'a> {
             let counts = &self.counts;
             let table = &mut self.table;
             self.chosen =
-                Some(joint.fit(self.weighter, (sample, counts), criterion, table, executor)?);
+                Some(joint.fit(self.weighter, sample, counts, criterion, table, executor)?);
             finish(settings, items, counts, table);
-            return Ok(());
+            Ok(())
+        } else if settings.against_criterion {
+            self.learn_from_criterion(sample, criterion, executor)
+        } else {
+            self.learn_from_rest(sample, history, executor)
         }
-        if settings.against_criterion {
-            let mut tallies = std::mem::take(&mut self.tallies);
-            tallies.tally(
-                settings.method,
-                items,
-                self.weighter.width(),
-                sample,
-                criterion,
-                0,
-            );
-            self.weigh_by(&Outside::new(&tallies, sample, None), executor)?;
-            self.tallies = tallies;
-            return Ok(());
-        }
+    }
+
+    fn learn_from_criterion(
+        &mut self,
+        sample: &Answers,
+        criterion: &[f64],
+        executor: &Executor,
+    ) -> Result<()> {
+        let mut tallies = std::mem::take(&mut self.tallies);
+        tallies.tally(self.weighter, sample, criterion, 0);
+        self.weigh_by(&Outside::new(&tallies, sample, None), executor)?;
+        self.tallies = tallies;
+        Ok(())
+    }
+
+    /// Scores everyone, weighs each item against the rest of that score, and repeats.
+    fn learn_from_rest(
+        &mut self,
+        sample: &Answers,
+        mut history: Option<&mut Vec<f64>>,
+        executor: &Executor,
+    ) -> Result<()> {
+        let settings = &self.weighter.settings;
         if settings.testlets.is_none() && settings.method == Method::Shrunk {
             self.testlets = Some(self.weighter.find_testlets(sample, executor)?);
         }
-        let keyed = items.iter().any(|item| item.right != 0);
+        let is_exam = self.weighter.is_exam();
         for iteration in 0..settings.n_iter {
             executor.check()?;
             let mut is_summed = false;
@@ -134,26 +147,32 @@ impl<'a> WeightModel<'a> {
             }
             let [totals, second] = &mut self.halves;
             add_scaled(totals, 1.0, second);
-            if iteration == 0 && !keyed {
+            if iteration == 0 && !is_exam {
                 self.first_totals.clone_from(totals);
-                if let Some(found) = &self.calibration {
-                    found.equate(sample.rows(), |_| true, &mut self.first_totals);
+                if let Some(calibration) = &self.calibration {
+                    calibration.equate(sample.rows(), |_| true, &mut self.first_totals);
                 }
             }
             self.weigh_by_rest(sample, executor)?;
             self.link(sample, executor)?;
         }
-        // With no right answers, only the options' order says which way is up.
-        if !keyed {
-            self.totals(sample, executor)?;
-            if Pair::of(&self.halves[0][..n], &self.first_totals[..n]).correlation() < -crate::TINY
-            {
-                self.table
-                    .cells_mut()
-                    .iter_mut()
-                    .for_each(|weight| *weight = -*weight);
-                self.link(sample, executor)?;
+        if !is_exam {
+            self.keep_direction(sample, executor)?;
+        }
+        Ok(())
+    }
+
+    /// Reverses the weights if their totals run against the starting ones. With no right answers,
+    /// only the options' order says which way is up.
+    fn keep_direction(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
+        let n = sample.n_people();
+        self.totals(sample, executor)?;
+        let agreement = Pair::of(&self.halves[0][..n], &self.first_totals[..n]).correlation();
+        if agreement < -TINY {
+            for weight in self.table.cells_mut() {
+                *weight = -*weight;
             }
+            self.link(sample, executor)?;
         }
         Ok(())
     }
@@ -189,10 +208,10 @@ impl<'a> WeightModel<'a> {
         for &item in testlet {
             let codes = sample.item(item);
             let weights = self.previous.row_mut(item);
-            if let Some(found) = &self.calibration {
+            if let Some(calibration) = &self.calibration {
                 // The forms differ in whether they have the item, so its mean stays in.
-                let mean = found.links[item].mean;
-                for &place in &found.viewers[item] {
+                let mean = calibration.links[item].mean;
+                for &place in &calibration.viewers[item] {
                     totals[place] += mean - weights[usize::from(codes[place])];
                 }
                 weights.fill(mean);
@@ -221,8 +240,8 @@ impl<'a> WeightModel<'a> {
             ranked,
             ..
         } = self;
-        if let Some(found) = &self.calibration {
-            let reference = &Shown::new(found, sample, previous, totals);
+        if let Some(calibration) = &self.calibration {
+            let reference = &Shown::new(calibration, sample, previous, totals);
             weigh_items(weighter, items, counts, reference, table, executor)
         } else {
             let reference =
@@ -233,18 +252,18 @@ impl<'a> WeightModel<'a> {
 
     /// With forms, any change of weights calls for new links.
     fn link(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
-        let Some(found) = &mut self.calibration else {
+        let Some(calibration) = &mut self.calibration else {
             return Ok(());
         };
-        found.link(sample, &self.table, executor)
+        calibration.link(sample, &self.table, executor)
     }
 
     fn orient(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
-        let items = self.weighter.items.iter();
-        let (n_options, declared): (Vec<_>, Vec<_>) =
-            items.map(|item| (item.n_options, item.direction)).unzip();
-        let found = loadings(sample, &n_options, &declared, executor)?;
-        for ((item, loading), declared) in self.oriented.iter_mut().zip(found).zip(declared) {
+        let items = &self.weighter.items;
+        let n_options = Vec::from_iter(items.iter().map(|item| item.n_options));
+        let declared = Vec::from_iter(items.iter().map(|item| item.direction));
+        let loadings = loadings(sample, &n_options, &declared, executor)?;
+        for ((item, loading), declared) in self.oriented.iter_mut().zip(loadings).zip(declared) {
             item.direction = if declared == 0 {
                 vote(loading, sample.n_people())
             } else {
@@ -265,10 +284,20 @@ impl<'a> WeightModel<'a> {
         self.sum_halves(sample, executor)?;
         let [totals, second] = &mut self.halves;
         add_scaled(totals, 1.0, second);
-        if let Some(found) = &self.calibration {
-            found.equate(sample.rows(), |_| true, totals);
+        if let Some(calibration) = &self.calibration {
+            calibration.equate(sample.rows(), |_| true, totals);
         }
         Ok(&totals[..sample.n_people()])
+    }
+
+    /// Writes what each option is worth beyond its item's blank.
+    pub fn weigh_columns(&self, out: &mut [f64]) {
+        let rows = self.weighter.items.iter().enumerate();
+        let rows = rows.map(|(place, item)| &self.table.row(place)[..=item.n_options]);
+        let gains = rows.flat_map(|row| row[1..].iter().map(|weight| weight - row[0]));
+        out.iter_mut()
+            .zip(gains)
+            .for_each(|(out, gain)| *out = gain);
     }
 
     /// Everyone's score on some of the items.
@@ -296,12 +325,10 @@ impl<'a> WeightModel<'a> {
         scores.resize(sample.padded_people());
         sample.score(items.iter().copied(), &self.table, scores, executor)?;
         if let (Some(joint), Some(chosen)) = (&self.weighter.settings.joint, &self.chosen) {
-            for line in chosen
-                .lines
-                .iter()
-                .filter(|line| items.contains(&line.item))
-            {
-                joint.add_line(line, sample.rows(), scores);
+            for number in &chosen.numbers {
+                if items.contains(&number.item) {
+                    joint.add_number(number, sample.rows(), scores);
+                }
             }
         }
         Ok(())
@@ -309,10 +336,10 @@ impl<'a> WeightModel<'a> {
 
     /// With forms, puts such sums on the common scale.
     fn equate(&self, sample: &Answers, items: &[usize], scores: &mut [f64]) {
-        if let Some(found) = &self.calibration {
-            let mut counts = vec![false; self.every_item.len()];
-            items.iter().for_each(|&item| counts[item] = true);
-            found.equate(sample.rows(), |item| counts[item], scores);
+        if let Some(calibration) = &self.calibration {
+            let mut is_counted = vec![false; self.every_item.len()];
+            items.iter().for_each(|&item| is_counted[item] = true);
+            calibration.equate(sample.rows(), |item| is_counted[item], scores);
         }
     }
 
@@ -340,8 +367,8 @@ impl<'a> WeightModel<'a> {
     }
 
     pub(super) fn count(&mut self, sample: &Answers, executor: &Executor) -> Result<()> {
-        if let Some(found) = &mut self.calibration {
-            found.find_viewers(sample);
+        if let Some(calibration) = &mut self.calibration {
+            calibration.find_viewers(sample);
         }
         let items = &self.weighter.items;
         let calibration = &self.calibration;
@@ -349,7 +376,7 @@ impl<'a> WeightModel<'a> {
         sample.each_item(&mut self.counts, executor, |item, counts| {
             let n_shown = calibration
                 .as_ref()
-                .map_or(n, |found| found.viewers[item].len());
+                .map_or(n, |calibration| calibration.viewers[item].len());
             let counts = &mut counts[..=items[item].n_options];
             option_counts(sample.item(item), n, &mut counts[1..]);
             counts[0] = n_shown as f64 - counts[1..].iter().sum::<f64>();

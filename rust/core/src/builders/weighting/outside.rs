@@ -3,8 +3,9 @@
 //! The criterion is the same for every item, so it is tallied once. Any one person can then be
 //! taken out of the tallies, which is all that leave-one-out needs.
 
-use super::item::{Item, Method};
+use super::item::{MOST_RESPONSES, Method};
 use super::reference::{Cut, End, Group, ReferenceScores};
+use super::{COST_PER_ITEM, Weighter};
 use crate::TINY;
 use crate::kernels::{Matrix, Pair, option_sums};
 use crate::responses::Answers;
@@ -31,38 +32,18 @@ pub struct Tallies {
 }
 
 impl Tallies {
-    /// `absent` is 1 if someone is to be left out, and otherwise 0.
+    /// `n_absent` is 1 if someone is to be left out, and otherwise 0.
     pub fn tally(
         &mut self,
-        method: Method,
-        items: &[Item],
-        width: usize,
+        weighter: &Weighter,
         sample: &Answers,
         criterion: &[f64],
-        absent: usize,
+        n_absent: usize,
     ) {
         let n = criterion.len();
-        let spread = Pair::of(criterion, criterion);
-        self.mean = spread.means[0];
-        self.squares = spread.squares[0];
-        // A mean far from 0 is rounded coarsely, and the values would not sum to 0 about it.
-        let first = criterion[0];
-        let shift = criterion.iter().map(|value| value - first).sum::<f64>() / n as f64;
-        self.values.clear();
-        self.values
-            .extend(criterion.iter().map(|value| value - first - shift));
-        self.values.resize(sample.padded_people(), 0.0);
-        self.sums.reshape(items.len(), width);
-        let rows = self
-            .sums
-            .cells_mut()
-            .chunks_mut(width)
-            .zip(items)
-            .enumerate();
-        let sums =
-            rows.map(|(place, (row, item))| (sample.item(place), &mut row[..=item.n_options]));
-        option_sums(&mut Vec::from_iter(sums), &self.values, 0.0);
-        let (group, ends): (_, &[End]) = match method {
+        self.centre(criterion, sample.padded_people());
+        self.sum_by_option(weighter, sample);
+        let (group, ends): (_, &[End]) = match weighter.settings.method {
             Method::Biserial | Method::Brogden => (Group::Class, &[]),
             Method::Proportion(group) => (group, &[End::Upper]),
             Method::VerticalPercent(group) | Method::HorizontalPercent(group) => {
@@ -72,29 +53,60 @@ impl Tallies {
         };
         self.sort(n);
         self.tails.clear();
-        // Without one person, the cut stays where it is or moves one place in.
-        for (&end, step) in ends
-            .iter()
-            .flat_map(|end| (0..=absent).map(move |step| (end, step)))
-        {
-            let score = self.ranked(end, group.rank(n - absent) + step);
-            let cut = Cut {
-                end,
-                score,
-                tolerance: TINY * (self.squares / n as f64).sqrt(),
-            };
-            let mut counts = [
-                Matrix::zeros(items.len(), width),
-                Matrix::zeros(items.len(), width),
-            ];
-            for (place, item) in items.iter().enumerate() {
-                let rows = counts
-                    .each_mut()
-                    .map(|counts| &mut counts.row_mut(place)[..=item.n_options]);
-                cut.count(sample.item(place), &self.values[..n], &mut self.marks, rows);
+        let rank = group.rank(n - n_absent);
+        let tolerance = TINY * (self.squares / n as f64).sqrt();
+        for &end in ends {
+            // Without one person, the cut stays where it is or moves one place in.
+            for step in 0..=n_absent {
+                let score = self.ranked(end, rank + step);
+                self.add_tail(
+                    weighter,
+                    sample,
+                    Cut {
+                        end,
+                        score,
+                        tolerance,
+                    },
+                );
             }
-            self.tails.push(Tail { cut, counts });
         }
+    }
+
+    fn centre(&mut self, criterion: &[f64], padded_people: usize) {
+        let spread = Pair::of(criterion, criterion);
+        self.mean = spread.means[0];
+        self.squares = spread.squares[0];
+        // A mean far from 0 is rounded coarsely, and the values would not sum to 0 about it.
+        let first = criterion[0];
+        let shift =
+            criterion.iter().map(|value| value - first).sum::<f64>() / criterion.len() as f64;
+        self.values.clear();
+        self.values
+            .extend(criterion.iter().map(|value| value - first - shift));
+        self.values.resize(padded_people, 0.0);
+    }
+
+    fn sum_by_option(&mut self, weighter: &Weighter, sample: &Answers) {
+        let width = weighter.width();
+        self.sums.reshape(weighter.items.len(), width);
+        let rows = self.sums.cells_mut().chunks_mut(width).zip(&weighter.items);
+        let sums = rows
+            .enumerate()
+            .map(|(place, (row, item))| (sample.item(place), &mut row[..=item.n_options]));
+        option_sums(&mut Vec::from_iter(sums), &self.values, 0.0);
+    }
+
+    fn add_tail(&mut self, weighter: &Weighter, sample: &Answers, cut: Cut) {
+        let values = &self.values[..sample.n_people()];
+        let zeros = || Matrix::zeros(weighter.items.len(), weighter.width());
+        let mut counts = [zeros(), zeros()];
+        for (place, item) in weighter.items.iter().enumerate() {
+            let rows = counts
+                .each_mut()
+                .map(|counts| &mut counts.row_mut(place)[..=item.n_options]);
+            cut.count(sample.item(place), values, &mut self.marks, rows);
+        }
+        self.tails.push(Tail { cut, counts });
     }
 
     fn sort(&mut self, n: usize) {
@@ -112,11 +124,10 @@ impl Tallies {
 
     /// The value `rank` places from one end, counting from 1.
     fn ranked(&self, end: End, rank: usize) -> f64 {
-        self.falling[if end == End::Upper {
-            rank - 1
-        } else {
-            self.falling.len() - rank
-        }]
+        match end {
+            End::Upper => self.falling[rank - 1],
+            End::Lower => self.falling[self.falling.len() - rank],
+        }
     }
 }
 
@@ -169,7 +180,7 @@ impl<'a> Outside<'a> {
 
 impl ReferenceScores for Outside<'_> {
     fn cost(&self) -> usize {
-        64 * self.sample.n_items()
+        COST_PER_ITEM * self.sample.n_items()
     }
 
     fn start_item(&mut self, item: usize, counts: &[f64], totals: &mut [f64]) {
@@ -199,7 +210,7 @@ impl ReferenceScores for Outside<'_> {
     }
 
     fn group(&mut self, end: End, group: Group, counts: &[f64], members: &mut [f64]) -> f64 {
-        let mut sides = [[0.0; 128]; 2];
+        let mut sides = [[0.0; MOST_RESPONSES]; 2];
         let [beyond, tied] = sides.each_mut().map(|side| &mut side[..counts.len()]);
         if self.scale == 0.0 {
             return group.members(self.n, beyond, counts, members);
@@ -209,14 +220,13 @@ impl ReferenceScores for Outside<'_> {
             self.absentee()
                 .is_some_and(|(_, value)| cut.place(value) != [0.0; 2])
         };
-        let tail = tails.next().map(|first| {
-            if is_within(first.cut) {
-                tails.next().unwrap_or(first)
-            } else {
-                first
-            }
-        });
-        let tail = tail.expect("every group that a method uses is tallied");
+        let mut tail = tails
+            .next()
+            .expect("every group that a method uses is tallied");
+        if is_within(tail.cut) {
+            // The absent person was in the group, so the cut moves one place in.
+            tail = tails.next().unwrap_or(tail);
+        }
         for (side, out) in [&mut *beyond, &mut *tied].into_iter().enumerate() {
             out.copy_from_slice(&tail.counts[side].row(self.item)[..counts.len()]);
             if let Some((option, value)) = self.absentee() {

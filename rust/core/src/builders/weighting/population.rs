@@ -49,39 +49,8 @@ impl OptionMoments {
             .for_each(|value| *value = (*value - spread.means[0]) / n_people);
         deviations.resize(everyone.padded_people(), 0.0);
 
-        let mut marks = Matrix::zeros(n_columns, everyone.padded_people() / 64);
-        let mut with_criterion = vec![0.0; n_columns];
-        let mut first = 0;
-        for (place, item) in weighter.items.iter().enumerate() {
-            let codes = everyone.item(place);
-            let mut sums = vec![0.0; item.n_options + 1];
-            option_sums(&mut [(codes, &mut sums)], &deviations, 0.0);
-            with_criterion[first..][..item.n_options].copy_from_slice(&sums[1..]);
-            for option in 0..item.n_options {
-                mark_option(codes, option as u8 + 1, marks.row_mut(first + option));
-            }
-            first += item.n_options;
-        }
-
-        let mut between = vec![0.0; n_columns * n_columns];
-        let cost = between.len() * marks.columns();
-        executor.each(
-            cost,
-            between.chunks_mut(n_columns).enumerate(),
-            |(column, counts)| {
-                common_bits(&marks, column, &mut counts[..=column]);
-                Ok(())
-            },
-        )?;
-        let share = |column: usize| between[column * n_columns + column] / n_people;
-        let mut shares = Vec::from_iter((0..n_columns).map(share));
-        for a in 0..n_columns {
-            for b in 0..=a {
-                let covariance = between[a * n_columns + b] / n_people - shares[a] * shares[b];
-                between[a * n_columns + b] = covariance;
-                between[b * n_columns + a] = covariance;
-            }
-        }
+        let (marks, with_criterion) = mark_options(weighter, &everyone, &deviations, n_columns);
+        let (between, mut shares) = covariances_of_marks(&marks, n_people, executor)?;
         shares.resize(padded(n_columns), 0.0);
         let variance = spread.squares[0] / n_people;
         Ok(Some(Self {
@@ -108,14 +77,51 @@ impl OptionMoments {
     }
 }
 
-impl WeightModel<'_> {
-    /// Writes what each option is worth beyond its item's blank.
-    pub fn weigh_columns(&self, out: &mut [f64]) {
-        let rows = self.weighter.items.iter().enumerate();
-        let rows = rows.map(|(place, item)| &self.table.row(place)[..=item.n_options]);
-        let gains = rows.flat_map(|row| row[1..].iter().map(|weight| weight - row[0]));
-        out.iter_mut()
-            .zip(gains)
-            .for_each(|(out, gain)| *out = gain);
+/// For each option, a bit for each person who chose it, and the sum of their `values`.
+fn mark_options(
+    weighter: &Weighter,
+    everyone: &Answers,
+    values: &[f64],
+    n_columns: usize,
+) -> (Matrix<u64>, Vec<f64>) {
+    let mut marks = Matrix::zeros(n_columns, everyone.padded_people() / u64::BITS as usize);
+    let mut totals = vec![0.0; n_columns];
+    let mut first = 0;
+    for (place, item) in weighter.items.iter().enumerate() {
+        let codes = everyone.item(place);
+        let mut sums = vec![0.0; item.n_options + 1];
+        option_sums(&mut [(codes, &mut sums)], values, 0.0);
+        totals[first..][..item.n_options].copy_from_slice(&sums[1..]);
+        for option in 0..item.n_options {
+            mark_option(codes, option as u8 + 1, marks.row_mut(first + option));
+        }
+        first += item.n_options;
     }
+    (marks, totals)
+}
+
+/// The options' covariance matrix, row after row, and the share of people who chose each.
+fn covariances_of_marks(
+    marks: &Matrix<u64>,
+    n_people: f64,
+    executor: &Executor,
+) -> Result<(Vec<f64>, Vec<f64>)> {
+    let n_columns = marks.rows();
+    let mut between = vec![0.0; n_columns * n_columns];
+    let cost = between.len() * marks.columns();
+    let rows = between.chunks_mut(n_columns).enumerate();
+    executor.each(cost, rows, |(column, counts)| {
+        common_bits(marks, column, &mut counts[..=column]);
+        Ok(())
+    })?;
+    let share = |column: usize| between[column * n_columns + column] / n_people;
+    let shares = Vec::from_iter((0..n_columns).map(share));
+    for a in 0..n_columns {
+        for b in 0..=a {
+            let covariance = between[a * n_columns + b] / n_people - shares[a] * shares[b];
+            between[a * n_columns + b] = covariance;
+            between[b * n_columns + a] = covariance;
+        }
+    }
+    Ok((between, shares))
 }

@@ -54,7 +54,8 @@ impl Group {
     /// Writes each option's members, from its counts `beyond` the cut and `tied` with it, and
     /// returns the group's size.
     pub fn members(self, n: usize, beyond: &[f64], tied: &[f64], members: &mut [f64]) -> f64 {
-        let (n_beyond, n_tied): (f64, f64) = (beyond.iter().sum(), tied.iter().sum());
+        let n_beyond: f64 = beyond.iter().sum();
+        let n_tied: f64 = tied.iter().sum();
         let size = if self == Self::Class {
             n_tied
         } else {

@@ -1,11 +1,15 @@
 //! Judging, for each item, only the people whose form showed it.
 
+use super::item::MOST_RESPONSES;
 use super::reference::{Cut, End, Group, ReferenceScores};
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Matrix, Pair};
 use crate::linking::calibrate;
 use crate::responses::Answers;
 use crate::{Executor, Result, TINY};
+
+/// Equating a rest score takes about as long as visiting this many responses.
+const COST_PER_RESPONSE: usize = 16;
 
 /// What one sample showed of a test in several forms.
 pub struct Calibration<'a> {
@@ -41,9 +45,9 @@ impl<'a> Calibration<'a> {
         Ok(())
     }
 
-    /// Puts totals over the items that `counts` admits on the common scale.
-    pub fn equate(&self, rows: &[u32], counts: impl Fn(usize) -> bool, totals: &mut [f64]) {
-        Equating::new(self.forms, &self.links, counts).equate(rows, totals);
+    /// Puts totals over the items that `is_counted` admits on the common scale.
+    pub fn equate(&self, rows: &[u32], is_counted: impl Fn(usize) -> bool, totals: &mut [f64]) {
+        Equating::new(self.forms, &self.links, is_counted).equate(rows, totals);
     }
 }
 
@@ -95,7 +99,7 @@ impl<'a> Shown<'a> {
 
 impl ReferenceScores for Shown<'_> {
     fn cost(&self) -> usize {
-        16 * self.sample.n_people() * self.sample.n_items()
+        COST_PER_RESPONSE * self.sample.n_people() * self.sample.n_items()
     }
 
     fn start_item(&mut self, item: usize, _: &[f64], totals: &mut [f64]) {
@@ -104,8 +108,8 @@ impl ReferenceScores for Shown<'_> {
         let weights = self.table.row(item);
         let rest = |&place: &usize| {
             let row = self.sample.rows()[place];
-            let own = weights[usize::from(codes[place])];
-            (self.equating).rest(row, self.totals[place], &links[item], own)
+            let item_score = weights[usize::from(codes[place])];
+            (self.equating).rest(row, self.totals[place], &links[item], item_score)
         };
         self.scores.clear();
         self.scores.extend(viewers[item].iter().map(rest));
@@ -142,7 +146,7 @@ impl ReferenceScores for Shown<'_> {
             score: self.top(rank)[rank - 1],
             tolerance: TINY,
         };
-        let [beyond, tied] = &mut [[0.0; 128]; 2];
+        let [beyond, tied] = &mut [[0.0; MOST_RESPONSES]; 2];
         for (&score, &choice) in self.scores.iter().zip(&self.choices) {
             let [is_beyond, is_tied] = cut.place(score);
             beyond[usize::from(choice)] += is_beyond;

@@ -6,17 +6,19 @@ use crate::reliability::{LONGEST_SEARCHED, Products, Question, find_testlets};
 use crate::responses::Answers;
 use crate::{Executor, Result};
 
+const PEOPLE_PER_WORD: usize = u64::BITS as usize;
+
 impl Weighter {
     /// Only an exam that everyone saw whole is searched. Ratings that cluster are facets of a trait,
     /// which a parallel scale would share.
     pub fn find_testlets(&self, sample: &Answers, executor: &Executor) -> Result<Vec<Question>> {
-        let is_exam = self.items.iter().any(|item| item.right != 0);
-        if !is_exam || self.settings.forms.is_some() || self.items.len() > LONGEST_SEARCHED {
+        if !self.is_exam() || self.settings.forms.is_some() || self.items.len() > LONGEST_SEARCHED {
             return Ok(Vec::new());
         }
         Ok(find_testlets(&self.products_of_right(sample, executor)?))
     }
 
+    /// Among the items, scored right or wrong, and then the square of the number right.
     fn products_of_right(&self, sample: &Answers, executor: &Executor) -> Result<Products> {
         let n_items = self.items.len();
         let right_options = |place: usize| {
@@ -25,7 +27,7 @@ impl Weighter {
         };
         let mut number_right = Matrix::zeros(n_items, self.width());
         // A bit for each person who was right.
-        let mut marks = Matrix::zeros(n_items, sample.padded_people() / 64);
+        let mut marks = Matrix::zeros(n_items, sample.padded_people() / PEOPLE_PER_WORD);
         for item in 0..n_items {
             for option in right_options(item) {
                 number_right.row_mut(item)[option] = 1.0;
@@ -43,7 +45,7 @@ impl Weighter {
         let n_options = |item: usize| Some(self.items[item].n_options);
         sample.sum_by_option(n_options, &squares, &mut by_option, executor)?;
         let tasks = rows.chunks_mut(n_items + 1).zip(of_squares).enumerate();
-        let cost = sample.n_people() * n_items * (1 + n_items / 64);
+        let cost = sample.n_people() * n_items * (1 + n_items / PEOPLE_PER_WORD);
         executor.each(cost, tasks, |(item, (row, with_squares))| {
             common_bits(&marks, item, &mut row[..=item]);
             let right = right_options(item).map(|option| by_option.row(item)[option]);

@@ -43,28 +43,19 @@ pub fn forward(
     for room in (1..=length.min(n_items)).rev() {
         let mut gains = start.clone();
         for (layer, regression) in layers.iter().zip(&regressions) {
-            let mut merits = Vector::zeros(layer.variances().len());
-            let explained = regression.explained();
-            regression.rate(&mut merits);
-            for (feature, merit) in layer.list.iter().zip(&*merits) {
-                gains[feature.item] += feature.freedom * (merit - explained).max(0.0);
-            }
+            add_gains(layer, regression, &mut gains);
         }
         let item = tally.best(&mut gains, room);
         tally.add(item);
         start[item] = f64::NEG_INFINITY;
         chosen.push(item);
         for (layer, features) in layers.iter_mut().enumerate() {
-            let [first, end] = [item, item + 1]
-                .map(|item| features.list.partition_point(|feature| feature.item < item));
-            for feature in first..end {
-                let mut weights = Vector::zeros(features.variances().len());
-                weights[feature] = 1.0 - fits[layer].shrinkage;
-                let mut column = features.covariances(&weights)?;
-                column[feature] = features.variances()[feature];
-                regressions[layer].add(feature, column);
-            }
-            n_added[layer] += end - first;
+            n_added[layer] += add_item(
+                item,
+                features,
+                fits[layer].shrinkage,
+                &mut regressions[layer],
+            )?;
         }
     }
     for ((fit, regression), n_added) in fits.iter_mut().zip(regressions).zip(n_added) {
@@ -75,4 +66,35 @@ pub fn forward(
     }
     chosen.sort_unstable();
     Ok(chosen)
+}
+
+/// Adds to each item's entry of `gains` what its features would add to the squared validity.
+fn add_gains(features: &Features, regression: &Regression, gains: &mut [f64]) {
+    let mut merits = Vector::zeros(features.variances().len());
+    let explained = regression.explained();
+    regression.rate(&mut merits);
+    for (feature, merit) in features.list.iter().zip(&*merits) {
+        gains[feature.item] += feature.freedom * (merit - explained).max(0.0);
+    }
+}
+
+/// Adds an item's features to `regression`, and returns their number.
+fn add_item(
+    item: usize,
+    features: &mut Features,
+    shrinkage: f64,
+    regression: &mut Regression,
+) -> Result<usize> {
+    let first = features.list.partition_point(|feature| feature.item < item);
+    let end = features
+        .list
+        .partition_point(|feature| feature.item <= item);
+    for feature in first..end {
+        let mut weights = Vector::zeros(features.variances().len());
+        weights[feature] = 1.0 - shrinkage;
+        let mut column = features.covariances(&weights)?;
+        column[feature] = features.variances()[feature];
+        regression.add(feature, column);
+    }
+    Ok(end - first)
 }

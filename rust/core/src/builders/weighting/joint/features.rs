@@ -2,9 +2,9 @@
 
 use std::f64::consts::PI;
 
-use super::super::{Item, Method};
-use super::Kind;
-use super::people::People;
+use super::super::item::{Item, MOST_RESPONSES, Method};
+use super::ItemKind;
+use super::sample::JointSample;
 use crate::builders::selection::shrunk::{Predictors, Slopes};
 use crate::kernels::{Matrix, Vector, dot, padded};
 use crate::{Result, TINY};
@@ -13,6 +13,9 @@ use crate::{Result, TINY};
 const MOST_BENDS: usize = 10;
 /// An option with less than this share of the answers is scaled much like one that has it.
 const RARE: f64 = 0.05;
+/// Items with options are scaled in groups: one of ordered and one of unordered items for each
+/// number of options. Each continuous predictor is a group of its own, after those.
+const OPTION_GROUPS: usize = 2 * MOST_RESPONSES;
 
 pub struct Feature {
     pub item: usize,
@@ -24,7 +27,7 @@ pub struct Feature {
 
 /// The main effects of all items, or their departures.
 pub struct Features<'a> {
-    people: &'a People<'a>,
+    sample: &'a JointSample<'a>,
     /// In the items' order. None is constant.
     pub list: Vec<Feature>,
     values: Vec<f64>,
@@ -54,9 +57,9 @@ fn partial(values: &mut [f64], other: &[f64], counts: &[f64]) {
 }
 
 impl<'a> Features<'a> {
-    fn new(people: &'a People, counts: &Matrix<f64>) -> Self {
+    fn new(sample: &'a JointSample, counts: &Matrix<f64>) -> Self {
         Self {
-            people,
+            sample,
             list: Vec::new(),
             values: Vec::new(),
             variances: Vec::new(),
@@ -66,13 +69,13 @@ impl<'a> Features<'a> {
     }
 
     /// The main effects, and the departures.
-    pub fn of(people: &'a People, counts: &Matrix<f64>) -> [Self; 2] {
-        let mut layers = [(); 2].map(|()| Self::new(people, counts));
-        let items = &people.weighter.items;
-        let kinds = &people.joint.kinds;
+    pub fn of(sample: &'a JointSample, counts: &Matrix<f64>) -> [Self; 2] {
+        let mut layers = [Self::new(sample, counts), Self::new(sample, counts)];
+        let items = &sample.weighter.items;
+        let kinds = &sample.joint.kinds;
         let mut waves = Vec::new();
         for (place, item) in items.iter().enumerate() {
-            if let Some(number) = people.number(place) {
+            if let Some(number) = sample.number(place) {
                 let squares = dot(&number.deviations, &number.deviations);
                 if squares > 0.0 {
                     layers[0].push(place, 1.0, &[0.0, squares.sqrt().recip()], 1.0);
@@ -84,9 +87,9 @@ impl<'a> Features<'a> {
         }
         // Items of one kind and length share a scale, so that a wider spread still counts for more.
         layers[0].rescale(|item| match kinds[item] {
-            Kind::Ordered => items[item].n_options,
-            Kind::Unordered => 128 + items[item].n_options,
-            Kind::Number(_) => 256 + item,
+            ItemKind::Ordered => items[item].n_options,
+            ItemKind::Unordered => MOST_RESPONSES + items[item].n_options,
+            ItemKind::Number(_) => OPTION_GROUPS + item,
         });
         layers[1].rescale(|_| 0);
         layers
@@ -100,11 +103,11 @@ impl<'a> Features<'a> {
         counts: &[f64],
         waves: &mut Vec<Vec<f64>>,
     ) {
-        let people = main.people;
+        let sample = main.sample;
         let length = counts.len();
-        let own_blank = people.weighter.settings.own_blank;
-        let is_ordered = matches!(people.joint.kinds[place], Kind::Ordered);
-        let mut room = [[0.0; 128]; 4];
+        let own_blank = sample.weighter.settings.own_blank;
+        let is_ordered = matches!(sample.joint.kinds[place], ItemKind::Ordered);
+        let mut room = [[0.0; MOST_RESPONSES]; 4];
         let [ones, given, line, values] = room.each_mut().map(|row| &mut row[..length]);
         ones.fill(1.0);
         if is_ordered {
@@ -128,8 +131,9 @@ impl<'a> Features<'a> {
         };
         let is_rating = is_ordered && item.right == 0;
         let n_given: f64 = given.iter().sum();
-        for option in (0..if is_rating { 1 } else { length }).filter(|&option| given[option] > 0.0)
-        {
+        // A rating has an indicator for its blank alone, and waves over its options.
+        let n_indicators = if is_rating { 1 } else { length };
+        for option in (0..n_indicators).filter(|&option| given[option] > 0.0) {
             // A rare option's weight may be larger than a common one's, if less so than Guttman's is.
             let share = given[option] / n_given;
             values.fill(0.0);
@@ -160,7 +164,7 @@ impl<'a> Features<'a> {
                 span,
             });
             self.values.extend(values);
-            self.variances.push(squares / self.people.df());
+            self.variances.push(squares / self.sample.df());
             if self.items.last() != Some(&item) {
                 self.items.push(item);
             }
@@ -169,17 +173,19 @@ impl<'a> Features<'a> {
 
     /// Gives the items of every `group` the same mean variance, and the features one of 1.
     fn rescale(&mut self, group: impl Fn(usize) -> usize) {
-        let mut groups = vec![(0.0, 0.0); 256 + self.table.rows()];
-        self.items
-            .iter()
-            .for_each(|&item| groups[group(item)].0 += 1.0);
-        for (feature, variance) in self.list.iter().zip(&self.variances) {
-            groups[group(feature.item)].1 += variance;
+        let n_groups = OPTION_GROUPS + self.table.rows();
+        let mut n_items = vec![0.0; n_groups];
+        let mut totals = vec![0.0; n_groups];
+        for &item in &self.items {
+            n_items[group(item)] += 1.0;
         }
-        let each = self.list.len() as f64 / self.items.len() as f64;
+        for (feature, variance) in self.list.iter().zip(&self.variances) {
+            totals[group(feature.item)] += variance;
+        }
+        let features_per_item = self.list.len() as f64 / self.items.len() as f64;
         for (feature, variance) in self.list.iter().zip(&mut self.variances) {
-            let (n_items, total) = groups[group(feature.item)];
-            let factor = each * n_items / total;
+            let group = group(feature.item);
+            let factor = features_per_item * n_items[group] / totals[group];
             *variance *= factor;
             self.values[feature.span.clone()]
                 .iter_mut()
@@ -196,8 +202,8 @@ impl<'a> Features<'a> {
         for (place, feature) in self.list.iter().enumerate() {
             totals[feature.item] += fit.slopes[place] * fit.covariances[place];
         }
-        *self = Self::new(self.people, counts);
-        for (place, item) in self.people.weighter.items.iter().enumerate() {
+        *self = Self::new(self.sample, counts);
+        for (place, item) in self.sample.weighter.items.iter().enumerate() {
             let shape = &shapes.row(place)[..=item.n_options];
             self.push(place, 1.0, shape, inner(counts.row(place), shape, shape));
         }
@@ -242,12 +248,12 @@ impl<'a> Features<'a> {
             .filter(|(_, slope)| **slope != 0.0);
         let mut items = Vec::from_iter(used.map(|(feature, _)| feature.item));
         items.dedup();
-        self.people.score(&items, &self.table)
+        self.sample.score(&items, &self.table)
     }
 
     /// Each feature's covariance with people's `scores`, which total 0.
     pub fn with(&mut self, scores: &[f64]) -> Result<Vector> {
-        self.people.sum(&self.items, scores, &mut self.table)?;
+        self.sample.sum(&self.items, scores, &mut self.table)?;
         let mut out = Vector::zeros(self.variances.len());
         let share = self.df().recip();
         for (out, feature) in out.iter_mut().zip(&self.list) {
@@ -276,7 +282,7 @@ impl Predictors for Features<'_> {
     }
 
     fn df(&self) -> f64 {
-        self.people.df()
+        self.sample.df()
     }
 
     fn variances(&self) -> &[f64] {

@@ -6,10 +6,10 @@
 
 mod choose;
 mod features;
-mod people;
+mod sample;
 
 use features::Features;
-use people::People;
+use sample::JointSample;
 
 use super::Weighter;
 use crate::builders::selection::Quotas;
@@ -40,11 +40,11 @@ pub struct Joint {
     /// A key of `n_items` must be able to meet them.
     pub quotas: Quotas,
     /// For each item.
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<ItemKind>,
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum ItemKind {
     /// Options that have an order, or right answers.
     Ordered,
     Unordered,
@@ -56,12 +56,12 @@ pub enum Kind {
 pub struct Chosen {
     /// The items in the key, in order.
     pub items: Vec<usize>,
-    pub lines: Vec<Line>,
+    pub numbers: Vec<NumberWeight>,
 }
 
 /// A continuous predictor is worth `slope × (value - mean)`, and a blank 0.
 #[derive(Clone, Copy)]
-pub struct Line {
+pub struct NumberWeight {
     pub item: usize,
     pub slope: f64,
     pub mean: f64,
@@ -72,43 +72,16 @@ impl Joint {
     pub fn fit(
         &self,
         weighter: &Weighter,
-        (sample, counts): (&Answers, &Matrix<f64>),
+        sample: &Answers,
+        counts: &Matrix<f64>,
         criterion: &[f64],
         table: &mut Matrix<f64>,
         executor: &Executor,
     ) -> Result<Chosen> {
-        let people = People::new(self, weighter, sample, executor);
-        let mut layers = Features::of(&people, counts);
-        let target = standardised(criterion, &people);
-        let df = people.df();
-        // Most axes of the indicators of unordered options are noise, so the main ones count for more.
-        let n_unordered = layers[0]
-            .list
-            .iter()
-            .filter(|feature| matches!(self.kinds[feature.item], Kind::Unordered))
-            .count();
-        let prior = Prior {
-            tilt: n_unordered as f64 / layers[0].list.len().max(1) as f64,
-            ..MAIN
-        };
-        let fit = |features: &mut Features, without: Option<Vector>, prior| {
-            let mut rest = target.clone();
-            without.inspect(|fitted| add_scaled(&mut rest, -1.0, fitted));
-            let observed = features.with(&rest)?;
-            Slopes::fit(
-                features,
-                observed,
-                (dot(&rest, &rest) / df).max(TINY),
-                prior,
-            )
-        };
-        let [main, departures] = &mut layers;
-        let mut first = fit(main, None, &prior)?;
-        let second = fit(departures, Some(main.score(&first.slopes)?), &DEPARTURES)?;
-        if dot(&second.slopes, &second.covariances) > WORTH_REFITTING {
-            first = fit(main, Some(departures.score(&second.slopes)?), &prior)?;
-        }
-        let mut fits = [first, second];
+        let joint_sample = JointSample::new(self, weighter, sample, executor);
+        let mut layers = Features::of(&joint_sample, counts);
+        let target = standardised(criterion, &joint_sample);
+        let mut fits = self.fit_layers(&mut layers, &target, joint_sample.df())?;
         let mut items = Vec::from_iter(0..self.kinds.len());
         if let Some(n_items) = self.n_items {
             // An item's departures keep their shape, so they cost the search one pass.
@@ -125,20 +98,55 @@ impl Joint {
         for (features, fit) in layers.iter().zip(&fits) {
             features.add_weights(&fit.slopes, table);
         }
-        let line = |&item: &usize| {
-            let mean = people.number(item)?.mean;
+        let number = |&item: &usize| {
+            let mean = joint_sample.number(item)?.mean;
             let slope = std::mem::take(&mut table.row_mut(item)[1]);
-            Some(Line { item, slope, mean })
+            Some(NumberWeight { item, slope, mean })
         };
-        let lines = items.iter().filter_map(line).collect();
-        Ok(Chosen { items, lines })
+        let numbers = items.iter().filter_map(number).collect();
+        Ok(Chosen { items, numbers })
+    }
+
+    /// Regresses `target` on the main effects, and what they leave of it on the departures.
+    fn fit_layers(
+        &self,
+        layers: &mut [Features; 2],
+        target: &Vector,
+        df: f64,
+    ) -> Result<[Slopes; 2]> {
+        let [main, departures] = layers;
+        // Most axes of the indicators of unordered options are noise, so the main ones count for more.
+        let n_unordered = main
+            .list
+            .iter()
+            .filter(|feature| matches!(self.kinds[feature.item], ItemKind::Unordered))
+            .count();
+        let prior = Prior {
+            tilt: n_unordered as f64 / main.list.len().max(1) as f64,
+            ..MAIN
+        };
+        let fit = |features: &mut Features, fitted: Option<Vector>, prior| {
+            let mut residuals = target.clone();
+            if let Some(fitted) = fitted {
+                add_scaled(&mut residuals, -1.0, &fitted);
+            }
+            let observed = features.with(&residuals)?;
+            let variance = (dot(&residuals, &residuals) / df).max(TINY);
+            Slopes::fit(features, observed, variance, prior)
+        };
+        let mut first = fit(main, None, &prior)?;
+        let second = fit(departures, Some(main.score(&first.slopes)?), &DEPARTURES)?;
+        if dot(&second.slopes, &second.covariances) > WORTH_REFITTING {
+            first = fit(main, Some(departures.score(&second.slopes)?), &prior)?;
+        }
+        Ok([first, second])
     }
 
     /// Adds what a continuous predictor is worth to the `scores` of the people in `rows`.
-    pub fn add_line(&self, line: &Line, rows: &[u32], scores: &mut [f64]) {
-        if let Kind::Number(values) = &self.kinds[line.item] {
+    pub fn add_number(&self, number: &NumberWeight, rows: &[u32], scores: &mut [f64]) {
+        if let ItemKind::Number(values) = &self.kinds[number.item] {
             for (score, &row) in scores.iter_mut().zip(rows) {
-                *score += line.slope * deviation(values[row as usize], line.mean);
+                *score += number.slope * deviation(values[row as usize], number.mean);
             }
         }
     }
@@ -149,9 +157,9 @@ fn deviation(value: f64, mean: f64) -> f64 {
 }
 
 /// With a variance of 1, or all 0 if it is constant.
-fn standardised(criterion: &[f64], people: &People) -> Vector {
-    let scale = (people.df() * Pair::of(criterion, criterion).precision()).sqrt();
-    let mut scores = people.centred(criterion.iter().copied()).deviations;
+fn standardised(criterion: &[f64], joint_sample: &JointSample) -> Vector {
+    let scale = (joint_sample.df() * Pair::of(criterion, criterion).precision()).sqrt();
+    let mut scores = joint_sample.centred(criterion.iter().copied()).deviations;
     scores.iter_mut().for_each(|score| *score *= scale);
     scores
 }

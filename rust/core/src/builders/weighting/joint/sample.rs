@@ -4,7 +4,7 @@
 //! there, in the place of the first option.
 
 use super::super::Weighter;
-use super::{Joint, Kind, deviation};
+use super::{ItemKind, Joint, deviation};
 use crate::kernels::{Matrix, Pair, Vector, add_scaled, dot, total_weights};
 use crate::responses::Answers;
 use crate::{Executor, Result};
@@ -12,47 +12,50 @@ use crate::{Executor, Result};
 /// The people whose scores stay in the first cache.
 const BLOCK: usize = 2048;
 
-pub struct People<'a> {
+/// Looking up a weight takes about as long as visiting this many responses.
+const COST_PER_RESPONSE: usize = 4;
+
+pub struct JointSample<'a> {
     pub joint: &'a Joint,
     pub weighter: &'a Weighter,
     sample: &'a Answers,
     /// For each item that is a continuous predictor.
-    numbers: Vec<Option<Centred>>,
+    numbers: Vec<Option<CentredValues>>,
     executor: &'a Executor<'a>,
 }
 
-pub struct Centred {
+pub struct CentredValues {
     pub mean: f64,
     /// Padded, with 0 for a blank, and all 0 if they differ only by rounding.
     pub deviations: Vector,
 }
 
-impl<'a> People<'a> {
+impl<'a> JointSample<'a> {
     pub fn new(
         joint: &'a Joint,
         weighter: &'a Weighter,
         sample: &'a Answers,
         executor: &'a Executor,
     ) -> Self {
-        let people = Self {
+        let bare = Self {
             joint,
             weighter,
             sample,
             numbers: Vec::new(),
             executor,
         };
-        let centred = |kind: &Kind| match kind {
-            Kind::Number(values) => {
-                Some(people.centred(sample.rows().iter().map(|&row| values[row as usize])))
+        let centred = |kind: &ItemKind| match kind {
+            ItemKind::Number(values) => {
+                Some(bare.centred(sample.rows().iter().map(|&row| values[row as usize])))
             }
             _ => None,
         };
         let numbers = joint.kinds.iter().map(centred).collect();
-        Self { numbers, ..people }
+        Self { numbers, ..bare }
     }
 
     /// From a value for each person, or NaN.
-    pub fn centred(&self, values: impl Iterator<Item = f64>) -> Centred {
+    pub fn centred(&self, values: impl Iterator<Item = f64>) -> CentredValues {
         let mut deviations = self.zeros();
         deviations
             .iter_mut()
@@ -67,15 +70,15 @@ impl<'a> People<'a> {
         };
         // A mean far from 0 is rounded coarsely, and the values would not sum to 0 about it.
         let mean = spread.means[0];
-        let varies = f64::from(spread.squares[0] > 0.0);
+        let scale = if spread.squares[0] > 0.0 { 1.0 } else { 0.0 };
         let shift = given.iter().map(|value| value - mean).sum::<f64>() / spread.n;
         for value in values {
-            *value = deviation(*value - mean, shift) * varies;
+            *value = deviation(*value - mean, shift) * scale;
         }
-        Centred { mean, deviations }
+        CentredValues { mean, deviations }
     }
 
-    pub fn number(&self, item: usize) -> Option<&Centred> {
+    pub fn number(&self, item: usize) -> Option<&CentredValues> {
         self.numbers[item].as_ref()
     }
 
@@ -88,7 +91,7 @@ impl<'a> People<'a> {
     }
 
     fn cost(&self, items: &[usize]) -> usize {
-        4 * self.sample.padded_people() * items.len()
+        COST_PER_RESPONSE * self.sample.padded_people() * items.len()
     }
 
     /// Each person's total on some `items`. The padding is 0.

@@ -1,9 +1,9 @@
-//! The pieces of a key, and how well they agree.
+//! The subtests into which a key's items are divided, and how well they agree.
 //!
 //! Any reliability is some correlation of two halves, stepped up. Stating each as the sums that
 //! would give that correlation lets one pooling and one jackknife serve them all.
 
-use super::interval::Scatter;
+use super::interval::CrossProducts;
 use crate::builders::SubscoreWorker;
 use crate::kernels::{Matrix, Pair, add_scaled};
 use crate::reliability::{Division, Question, concentration, error_squares, split_half, step_up};
@@ -13,13 +13,13 @@ use crate::{Executor, Result};
 /// others to make up this number, since a fold may be very small.
 const ENOUGH_FOR_SHARES: usize = 2000;
 
-pub enum Pieces {
+pub enum Subtests {
     Halves([Vec<usize>; 2]),
     /// Questions, by stratum.
     Questions(Vec<Vec<Question>>),
 }
 
-impl Pieces {
+impl Subtests {
     /// Of the key that `worker` last fitted, and with any testlets from the same people.
     pub fn of(
         worker: &mut dyn SubscoreWorker,
@@ -41,8 +41,8 @@ impl Pieces {
             let [first, second] = score_halves(worker, halves, rows)?;
             return Ok(split_half(&first, &second));
         }
-        let scatter: Scatter = self.scatters(worker, rows, rows.len())?.into_iter().sum();
-        Ok(step_up(scatter.correlation()))
+        let sums: CrossProducts = self.shares(worker, rows, rows.len())?.into_iter().sum();
+        Ok(step_up(sums.correlation()))
     }
 
     /// The same, where the items' scores have these `covariances`.
@@ -61,8 +61,8 @@ impl Pieces {
             let concentration = concentration(&Vec::from_iter(with_rest));
             error_squares(within.iter().sum(), between(&all, &all), concentration)
         };
-        let scatter = match self {
-            Self::Halves([a, b]) => Scatter {
+        let sums = match self {
+            Self::Halves([a, b]) => CrossProducts {
                 squares: [between(a, a), between(b, b)],
                 products: between(a, b),
             },
@@ -71,21 +71,21 @@ impl Pieces {
                 as_halves(between(&all, &all), strata.iter().map(error).sum())
             }
         };
-        step_up(scatter.correlation())
+        step_up(sums.correlation())
     }
 
-    /// One for each of the last `n_held` people in `rows`, about those people's means.
-    pub fn scatters(
+    /// The share of the halves' sums of each of the last `n_held` people in `rows`, about those people's means.
+    pub fn shares(
         &self,
         worker: &mut dyn SubscoreWorker,
         rows: &[u32],
         n_held: usize,
-    ) -> Result<Vec<Scatter>> {
+    ) -> Result<Vec<CrossProducts>> {
         match self {
             Self::Halves(halves) => {
                 let [first, second] = score_halves(worker, halves, &rows[rows.len() - n_held..])?;
                 let people = deviations(&first, n_held).zip(deviations(&second, n_held));
-                Ok(people.map(|(a, b)| Scatter::of(a, b)).collect())
+                Ok(people.map(|(a, b)| CrossProducts::of(a, b)).collect())
             }
             Self::Questions(strata) => {
                 let rows = &rows[rows.len().saturating_sub(n_held.max(ENOUGH_FOR_SHARES))..];
@@ -143,8 +143,8 @@ fn add_errors(
 }
 
 /// Of two parallel halves, whose total has this sum of `squares`, and this much `error` in it.
-fn as_halves(squares: f64, error: f64) -> Scatter {
-    Scatter {
+fn as_halves(squares: f64, error: f64) -> CrossProducts {
+    CrossProducts {
         squares: [(squares + error) / 4.0; 2],
         products: (squares - error) / 4.0,
     }
