@@ -1,15 +1,16 @@
 //! Item analysis.
 
 use itemkey_core::Result;
-use itemkey_core::analysis::{Analysis, analyze};
-use itemkey_core::dif::Test;
+use itemkey_core::analysis::{Analysis, ItemFigures, Numbering, analyze};
+use itemkey_core::dif::ScoredTest;
 use numpy::{PyArray1, PyReadonlyArray1, PyUntypedArray};
 use pyo3::prelude::*;
 
+use crate::Array;
 use crate::forms::{Forms, PlainLink, linked};
-use crate::key::{Array, Key};
+use crate::key::Key;
 
-type Rows<'py> = PyReadonlyArray1<'py, u32>;
+type RowNumbers<'py> = PyReadonlyArray1<'py, u32>;
 
 /// Alpha, and three tables, each with its rows end to end:
 /// - for each item, its mean, its correlation with the rest, and alpha without it;
@@ -24,18 +25,29 @@ pub fn analyze_items<'py>(
     key: &Key,
     sheet: (Bound<'py, PyUntypedArray>, Vec<f64>, Vec<usize>),
     options: (PyRef<'py, Key>, Vec<usize>),
-    rows: Rows<'py>,
+    rows: RowNumbers<'py>,
     forms: Option<(PyRef<'py, Forms>, Vec<PlainLink>)>,
 ) -> PyResult<(f64, [Array<'py, f64>; 3])> {
     let py = rows.py();
     let rows = rows.as_slice()?;
-    let options = Vec::from_iter(options.0.0.rules.iter().cloned().zip(options.1));
+    let (values, blanks, columns) = &sheet;
+    let (numbering_key, n_options) = options;
+    let rules = numbering_key.0.rules.iter().cloned().zip(n_options);
+    let numberings = Vec::from_iter(rules.map(|(rule, n_options)| Numbering { rule, n_options }));
     let forms = (forms.as_ref()).map(|(forms, links)| (&*forms.0, linked(&key.0.rules, links)));
     let forms = forms.as_ref().map(|(forms, links)| (*forms, &links[..]));
-    let Analysis { alpha, items } =
-        key.scoring(&sheet.0, &sheet.1, &sheet.2, |scoring, executor| {
-            analyze(scoring, &options, rows, forms, executor)
-        })?;
+    let Analysis { alpha, items } = key.scoring(values, blanks, columns, |scoring, executor| {
+        analyze(scoring, &numberings, rows, forms, executor)
+    })?;
+
+    Ok((
+        alpha,
+        tables(items).map(|table| PyArray1::from_vec(py, table)),
+    ))
+}
+
+/// The three tables of [`analyze_items`].
+fn tables(items: Vec<ItemFigures>) -> [Vec<f64>; 3] {
     let mut figures = Vec::new();
     let mut responses = Vec::new();
     let mut traces = Vec::new();
@@ -50,8 +62,7 @@ pub fn analyze_items<'py>(
         let rows = item.responses.iter();
         responses.extend(rows.map(|r| [r.count as f64, r.mean_rest, r.rest_r, r.scores.into()]));
     }
-    let tables = [figures, responses.into_flattened(), traces];
-    Ok((alpha, tables.map(|table| PyArray1::from_vec(py, table))))
+    [figures, responses.into_flattened(), traces]
 }
 
 /// For each pair of a focal and a reference group, and then each item: the number matched, the odds
@@ -62,16 +73,17 @@ pub fn compare_groups<'py>(
     sheet: (Bound<'py, PyUntypedArray>, Vec<f64>, Vec<usize>),
     forms: Option<(PyRef<'py, Forms>, Vec<PlainLink>)>,
     keyed: bool,
-    pairs: Vec<(Rows<'py>, Rows<'py>)>,
+    pairs: Vec<(RowNumbers<'py>, RowNumbers<'py>)>,
 ) -> PyResult<Array<'py, f64>> {
     let forms = (forms.as_ref()).map(|(forms, links)| (&*forms.0, linked(&key.0.rules, links)));
     let forms = forms.as_ref().map(|(forms, links)| (*forms, &links[..]));
+    let (values, blanks, columns) = &sheet;
     let mut groups = Vec::new();
     for (focal, reference) in &pairs {
         groups.push((focal.as_slice()?, reference.as_slice()?));
     }
-    let found = key.scoring(&sheet.0, &sheet.1, &sheet.2, |scoring, executor| {
-        let test = Test::new(scoring, forms, keyed, executor)?;
+    let found = key.scoring(values, blanks, columns, |scoring, executor| {
+        let test = ScoredTest::new(scoring, forms, keyed, executor)?;
         let compare = |(focal, reference)| test.compare(focal, reference, executor);
         groups.into_iter().map(compare).collect::<Result<Vec<_>>>()
     })?;
@@ -86,5 +98,5 @@ pub fn compare_groups<'py>(
             class,
         ]
     });
-    Ok(PyArray1::from_iter(sheet.0.py(), figures))
+    Ok(PyArray1::from_iter(values.py(), figures))
 }

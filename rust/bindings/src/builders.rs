@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use itemkey_core::builders::Rebind;
-use itemkey_core::builders::SubscoreBuilder;
 use itemkey_core::builders::selection::{Selection, Selector};
-use itemkey_core::builders::weighting::{self, Group, Item, Weighter};
+use itemkey_core::builders::weighting::{Item, Weighter};
+use itemkey_core::builders::{Rebind, SubscoreBuilder};
 use itemkey_core::kernels::Pair;
 use itemkey_core::key::{self, Rule};
 use itemkey_core::reliability::Question;
 use itemkey_core::responses::Criterion;
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::PyValueError;
+
 use pyo3::prelude::*;
 
 use crate::foreign::Foreign;
-use crate::forms::{Forms, PlainLink};
-use crate::joint::{JointSettings, narrow};
+use crate::forms::{PlainLink, plain_link};
+use crate::joint::narrow;
 use crate::key::Key;
 use crate::responses::{Choices, Packed};
-use crate::running::{run, to_python};
-use crate::selector::{Scales, SelectorSettings};
+use crate::running::{run, to_python, unknown};
+use crate::selector::{ItemScales, SelectorSettings};
+use crate::weighter::WeighterSettings;
 
-enum Kind {
+enum AnyBuilder {
     Selector(Box<Selector>),
     Weighter(Box<Weighter>),
     Foreign(Foreign),
@@ -30,27 +30,12 @@ enum Kind {
 
 #[pyclass(frozen, module = "itemkey._core")]
 pub struct Builder {
-    kind: Kind,
+    kind: AnyBuilder,
     pub criterion: Option<Criterion>,
 }
 
-#[derive(FromPyObject)]
-struct WeighterSettings {
-    method: String,
-    upper: Option<f64>,
-    against_criterion: bool,
-    n_iter: usize,
-    own_blank: bool,
-    monotone: bool,
-    find_directions: bool,
-    testlets: Option<Vec<Question>>,
-    joint: Option<JointSettings>,
-    forms: Option<Py<Forms>>,
-    equivalent: bool,
-}
-
 /// The regression of the criterion on the scores: slope, intercept and correlation.
-type Line = (f64, f64, f64);
+type PlainLine = (f64, f64, f64);
 
 /// A key's items, the key, its reversed items, the reliability after each iteration, any regression
 /// line, the items' links if there are forms, and any testlets.
@@ -59,17 +44,13 @@ type Weighed = (
     Key,
     Vec<usize>,
     Vec<f64>,
-    Option<Line>,
+    Option<PlainLine>,
     Vec<PlainLink>,
     Option<Vec<Question>>,
 );
 
-pub fn unknown(name: &str) -> PyErr {
-    PyValueError::new_err(format!("the core knows no {name:?}"))
-}
-
 impl Builder {
-    fn new(kind: Kind, y: Option<PyReadonlyArray1<f64>>) -> PyResult<Self> {
+    fn new(kind: AnyBuilder, y: Option<PyReadonlyArray1<f64>>) -> PyResult<Self> {
         let criterion = y
             .map(|y| Criterion::new(y.as_slice()?).map_err(to_python))
             .transpose()?;
@@ -78,9 +59,9 @@ impl Builder {
 
     pub fn builder(&self) -> &dyn itemkey_core::builders::Builder {
         match &self.kind {
-            Kind::Selector(selector) => &**selector,
-            Kind::Weighter(weighter) => &**weighter,
-            Kind::Foreign(foreign) => foreign,
+            AnyBuilder::Selector(selector) => &**selector,
+            AnyBuilder::Weighter(weighter) => &**weighter,
+            AnyBuilder::Foreign(foreign) => foreign,
         }
     }
 
@@ -90,21 +71,21 @@ impl Builder {
 
     pub fn subscore_builder(&self) -> PyResult<&dyn SubscoreBuilder> {
         match &self.kind {
-            Kind::Selector(selector) => Ok(&**selector),
-            Kind::Foreign(foreign) => Ok(foreign),
+            AnyBuilder::Selector(selector) => Ok(&**selector),
+            AnyBuilder::Foreign(foreign) => Ok(foreign),
             _ => Ok(self.as_weighter()?),
         }
     }
 
     pub fn rebindable(&self) -> PyResult<&dyn Rebind> {
         match &self.kind {
-            Kind::Selector(selector) => Ok(&**selector),
+            AnyBuilder::Selector(selector) => Ok(&**selector),
             _ => Ok(self.as_weighter()?),
         }
     }
 
     fn as_weighter(&self) -> PyResult<&Weighter> {
-        if let Kind::Weighter(weighter) = &self.kind {
+        if let AnyBuilder::Weighter(weighter) = &self.kind {
             Ok(weighter)
         } else {
             Err(unknown("weighter"))
@@ -112,19 +93,19 @@ impl Builder {
     }
 
     fn as_selector(&self) -> PyResult<&Selector> {
-        if let Kind::Selector(selector) = &self.kind {
+        if let AnyBuilder::Selector(selector) = &self.kind {
             Ok(selector)
         } else {
             Err(unknown("selector"))
         }
     }
 
-    fn line(&self, fit: &Pair) -> Line {
+    fn line(&self, fit: &Pair) -> PlainLine {
         line(fit, self.criterion.as_ref().map_or(1.0, Criterion::unit))
     }
 }
 
-fn line(fit: &Pair, unit: f64) -> Line {
+fn line(fit: &Pair, unit: f64) -> PlainLine {
     let (slope, intercept) = fit.line();
     (slope * unit, intercept * unit, fit.correlation())
 }
@@ -138,7 +119,7 @@ impl Builder {
         settings: SelectorSettings,
     ) -> PyResult<Self> {
         let selector = settings.bind(ratings)?;
-        Self::new(Kind::Selector(Box::new(selector)), Some(y))
+        Self::new(AnyBuilder::Selector(Box::new(selector)), Some(y))
     }
 
     /// `options` lists each item's codes in order, and `right` has a bit for each right place, from 1.
@@ -153,34 +134,6 @@ impl Builder {
         y: Option<PyReadonlyArray1<f64>>,
         settings: WeighterSettings,
     ) -> PyResult<Self> {
-        use weighting::{Method, Settings};
-        let WeighterSettings {
-            method,
-            upper,
-            against_criterion,
-            n_iter,
-            own_blank,
-            monotone,
-            find_directions,
-            testlets,
-            joint,
-            forms,
-            equivalent,
-        } = settings;
-        let group = upper.map_or(Group::Class, Group::Share);
-        let method = match method.as_str() {
-            "number_right" => Method::NumberRight,
-            "formula" => Method::Formula,
-            "shrunk" => Method::Shrunk,
-            "guttman" => Method::Guttman,
-            "biserial" => Method::Biserial,
-            "brogden" => Method::Brogden,
-            "proportion" => Method::Proportion(group),
-            "vertical_percent" => Method::VerticalPercent(group),
-            "horizontal_percent" => Method::HorizontalPercent(group),
-            "point_biserial" => Method::PointBiserial,
-            other => return Err(unknown(other)),
-        };
         let items = options
             .iter()
             .zip(right)
@@ -192,20 +145,9 @@ impl Builder {
                 direction: directions.get(item).copied().unwrap_or(0),
             })
             .collect();
-        let settings = Settings {
-            method,
-            against_criterion,
-            n_iter,
-            own_blank,
-            monotone,
-            find_directions,
-            testlets,
-            joint: joint.map(|joint| joint.for_items(options.len())),
-            forms: forms.map(|forms| Arc::clone(&forms.get().0)),
-            equivalent,
-        };
+        let settings = settings.for_items(options.len())?;
         Self::new(
-            Kind::Weighter(Box::new(Weighter {
+            AnyBuilder::Weighter(Box::new(Weighter {
                 choices: Arc::clone(&choices.choices),
                 people: choices.people.clone(),
                 codes: options,
@@ -219,7 +161,7 @@ impl Builder {
 
     #[staticmethod]
     fn foreign(build: Py<PyAny>, y: Option<PyReadonlyArray1<f64>>) -> PyResult<Self> {
-        Self::new(Kind::Foreign(Foreign(build)), y)
+        Self::new(AnyBuilder::Foreign(Foreign(build)), y)
     }
 
     /// Whether each item varies among the people who have a criterion.
@@ -230,14 +172,24 @@ impl Builder {
     }
 
     /// For each criterion: the chosen items, their key, and its regression line.
-    fn select(&self, py: Python, scales: Scales) -> PyResult<Vec<(Vec<usize>, Key, Line)>> {
+    fn select(
+        &self,
+        py: Python,
+        scales: ItemScales,
+    ) -> PyResult<Vec<(Vec<usize>, Key, PlainLine)>> {
         let selector = self.as_selector()?;
         let criterion = self.needed_criterion()?;
         let scales = scales.each();
         let found = run(py, None, |executor| {
             selector.select(criterion, &scales, executor)
         })?;
-        let plain = |own: Selection| (own.items, Key(own.key), line(&own.fit, own.unit));
+        let plain = |selection: Selection| {
+            (
+                selection.items,
+                Key(selection.key),
+                line(&selection.fit, selection.unit),
+            )
+        };
         Ok(found.into_iter().map(plain).collect())
     }
 
@@ -261,7 +213,7 @@ impl Builder {
             found.reversed,
             found.history,
             found.fit.map(|fit| self.line(&fit)),
-            Vec::from_iter(found.links.iter().map(|l| (l.mean, l.loading, l.error))),
+            Vec::from_iter(found.links.iter().map(plain_link)),
             found.testlets,
         ))
     }

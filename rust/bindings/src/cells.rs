@@ -46,7 +46,7 @@ pub fn number_letters(
 #[pyfunction]
 pub fn recode(mut codes: PyReadwriteArray1<u8>, lookup: &[u8]) -> PyResult<()> {
     let pairs = (0..=u8::MAX).zip(lookup.iter().copied());
-    kernels::recode(codes.as_slice_mut()?, pairs.filter(|pair| pair.1 != 0));
+    kernels::recode(codes.as_slice_mut()?, pairs.filter(|&(_, new)| new != 0));
     Ok(())
 }
 

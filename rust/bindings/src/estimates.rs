@@ -5,26 +5,31 @@ use itemkey_core::validity::{self, Method, Resampler, Uncertainty};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use crate::Array;
 use crate::builders::Builder;
-use crate::key::Array;
 use crate::plans::{Division, Plan, Splitting};
 use crate::running::run;
 
 /// The estimate (none if no part could inform it), the apparent validity, any six correlations, and
 /// any details.
-type Found<'py> = (Option<f64>, f64, Option<[f64; 6]>, Option<Details<'py>>);
+type PlainEstimate<'py> = (
+    Option<f64>,
+    f64,
+    Option<[f64; 6]>,
+    Option<PlainDetails<'py>>,
+);
 
 /// Whether a posterior was used, the number of splits, the uncertainty, and the held-out scores.
-type Details<'py> = (bool, usize, Spread, Array<'py, f64>);
+type PlainDetails<'py> = (bool, usize, PlainUncertainty, Array<'py, f64>);
 
 /// An [`Uncertainty`] as plain numbers, which Python can pickle.
-type Spread = [f64; 3];
+type PlainUncertainty = [f64; 3];
 
-fn spread(found: Uncertainty) -> Spread {
+fn plain_uncertainty(found: Uncertainty) -> PlainUncertainty {
     [found.centre, found.standard_error, found.degrees_of_freedom]
 }
 
-fn uncertainty([centre, standard_error, degrees_of_freedom]: Spread) -> Uncertainty {
+fn uncertainty([centre, standard_error, degrees_of_freedom]: PlainUncertainty) -> Uncertainty {
     Uncertainty {
         centre,
         standard_error,
@@ -33,12 +38,16 @@ fn uncertainty([centre, standard_error, degrees_of_freedom]: Spread) -> Uncertai
 }
 
 #[pyfunction]
-pub fn validity_limits(spread: Spread, quantile: f64, estimate: Option<f64>) -> (f64, f64) {
+pub fn validity_limits(
+    spread: PlainUncertainty,
+    quantile: f64,
+    estimate: Option<f64>,
+) -> (f64, f64) {
     validity::validity_limits(uncertainty(spread), quantile, estimate)
 }
 
 #[pyfunction]
-pub fn reliability_limits(spread: Spread, quantile: f64) -> (f64, f64) {
+pub fn reliability_limits(spread: PlainUncertainty, quantile: f64) -> (f64, f64) {
     validity::reliability_limits(uncertainty(spread), quantile)
 }
 
@@ -49,20 +58,18 @@ pub fn estimate<'py>(
     plan: Plan,
     splitting: Splitting,
     n_jobs: Option<usize>,
-) -> PyResult<Found<'py>> {
+) -> PyResult<PlainEstimate<'py>> {
     let method = plan.method()?;
     let criterion = builder.needed_criterion()?;
     let sample = splitting.sample(criterion.people())?;
     let (found, apparent) = run(py, n_jobs, |executor| {
         let mut resampler = Resampler::new(builder.builder(), criterion);
         let found = method.estimate(&mut resampler, &sample, executor)?;
-        let apparent = match (
-            method,
-            found.details.as_ref().and_then(|details| details.apparent),
-        ) {
-            (Method::Apparent, _) => found.value,
-            (_, Some(apparent)) => apparent,
-            _ => resampler.final_key(sample.rows, executor)?.correlation(),
+        let known = found.details.as_ref().and_then(|details| details.apparent);
+        let apparent = match known {
+            _ if method == Method::Apparent => found.value,
+            Some(apparent) => apparent,
+            None => resampler.final_key(sample.rows, executor)?.correlation(),
         };
         Ok((found, apparent))
     })?;
@@ -73,7 +80,7 @@ pub fn estimate<'py>(
             (
                 details.used_posterior,
                 details.n_repeats,
-                spread(uncertainty),
+                plain_uncertainty(uncertainty),
                 PyArray1::from_vec(py, details.scores),
             )
         });
@@ -143,7 +150,7 @@ pub fn cross_reliability(
     plan: Plan,
     splitting: Splitting,
     n_jobs: Option<usize>,
-) -> PyResult<(f64, f64, f64, Spread, Vec<Question>)> {
+) -> PyResult<(f64, f64, f64, PlainUncertainty, Vec<Question>)> {
     let subscorer = builder.subscore_builder()?;
     let sample = splitting.sample(people.as_slice()?)?;
     let division = division.into();
@@ -162,7 +169,7 @@ pub fn cross_reliability(
         found.estimate,
         found.baseline,
         found.apparent,
-        spread(found.uncertainty),
+        plain_uncertainty(found.uncertainty),
         found.testlets,
     ))
 }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use itemkey_core::builders::{Builder, Split, Worker};
-use itemkey_core::builders::{SubscoreBuilder, SubscoreWorker};
+use itemkey_core::builders::{Builder, Split, SubscoreBuilder, SubscoreWorker, Worker};
 use itemkey_core::responses::Criterion;
 use itemkey_core::{Executor, Result};
 use numpy::{PyArray1, PyReadonlyArray1};
@@ -16,7 +15,7 @@ use crate::running::from_python;
 pub struct Foreign(pub Py<PyAny>);
 
 impl Foreign {
-    fn calling<'a>(&'a self, criterion: Option<&'a Criterion>) -> Box<ForeignWorker<'a>> {
+    fn new_worker<'a>(&'a self, criterion: Option<&'a Criterion>) -> Box<ForeignWorker<'a>> {
         Box::new(ForeignWorker {
             build: &self.0,
             criterion,
@@ -30,9 +29,10 @@ impl Foreign {
 
 impl Builder for Foreign {
     fn worker<'a>(&'a self, criterion: &'a Criterion) -> Box<dyn Worker + 'a> {
-        self.calling(Some(criterion))
+        self.new_worker(Some(criterion))
     }
 
+    /// Python holds the GIL, so this stays on the calling thread.
     fn cost(&self, _: usize) -> usize {
         0
     }
@@ -43,7 +43,7 @@ impl SubscoreBuilder for Foreign {
         &'a self,
         criterion: Option<&'a Criterion>,
     ) -> Box<dyn SubscoreWorker + 'a> {
-        self.calling(criterion)
+        self.new_worker(criterion)
     }
 
     fn cost(&self, _: usize) -> usize {

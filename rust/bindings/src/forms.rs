@@ -7,7 +7,8 @@ use itemkey_core::key::Rule;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::key::{Array, Key};
+use crate::Array;
+use crate::key::Key;
 
 /// An item's mean, loading and error variance.
 pub type PlainLink = (f64, f64, f64);
@@ -15,6 +16,10 @@ pub type PlainLink = (f64, f64, f64);
 /// Who was shown what.
 #[pyclass(frozen, module = "itemkey._core")]
 pub struct Forms(pub Arc<forms::Forms>);
+
+pub fn plain_link(link: &Link) -> PlainLink {
+    (link.mean, link.loading, link.error)
+}
 
 pub fn linked(rules: &[Rule], links: &[PlainLink]) -> Vec<Link> {
     let link = |(rule, &(mean, loading, error)): (&Rule, _)| Link {

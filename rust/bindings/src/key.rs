@@ -11,6 +11,7 @@ use itemkey_core::{Executor, Result};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
+use crate::Array;
 use crate::plans::Division;
 use crate::responses::with_sheet;
 use crate::running::run;
@@ -21,8 +22,6 @@ enum PlainRule {
     Linear(f64, f64, f64, Option<Scale>),
     Table(Vec<f64>, Vec<f64>, f64),
 }
-
-pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyclass(frozen, module = "itemkey._core")]
 pub struct Key(pub key::Key);

@@ -18,6 +18,10 @@ mod shared;
 mod shortening;
 mod studies;
 mod text;
+mod weighter;
+
+/// A one-dimensional NumPy array.
+type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _core {

@@ -1,12 +1,14 @@
 //! Models and their covariances. Python has checked their settings, and worked out the moments.
 
 use itemkey_core::builders;
-use itemkey_core::models::{self, Cells, Exam, LinearCriterion, Margins, Ratings};
+use itemkey_core::models::{
+    self, Cells, Exam, ExamLoadings, LinearCriterion, Margins, Omitting, Ratings,
+};
 use itemkey_core::random::Seed;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::key::Array;
+use crate::Array;
 use crate::running::run;
 
 #[pyclass(frozen, module = "itemkey._core")]
@@ -58,6 +60,8 @@ impl Model {
         omitting: [f32; 3],
         validity: f32,
     ) -> Self {
+        let [ability, topic, testlet] = loadings;
+        let [intercept, by_ability, by_habit] = omitting;
         let slopes = slopes.as_array();
         let options = slopes.iter().zip(intercepts.as_array());
         Self(models::Model::Exam(Exam {
@@ -67,8 +71,16 @@ impl Model {
             ),
             n_topics,
             testlet_size,
-            loadings,
-            omitting,
+            loadings: ExamLoadings {
+                ability,
+                topic,
+                testlet,
+            },
+            omitting: Omitting {
+                intercept,
+                by_ability,
+                by_habit,
+            },
             validity,
         }))
     }

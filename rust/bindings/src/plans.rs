@@ -6,7 +6,7 @@ use itemkey_core::validity::{Basis, Method, Sample};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::builders::unknown;
+use crate::running::unknown;
 
 #[derive(FromPyObject)]
 pub struct Plan {

@@ -13,7 +13,7 @@ use numpy::{
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use crate::key::Array;
+use crate::Array;
 use crate::running::run;
 use crate::shared::share;
 
@@ -28,7 +28,8 @@ pub fn with_sheet<T>(
     fn lend<N: Element, T>(
         values: &Bound<PyUntypedArray>,
         blanks: &[f64],
-        (bytes, doubles): (Option<Shared<u8>>, Option<Shared<f64>>),
+        bytes: Option<Shared<u8>>,
+        doubles: Option<Shared<f64>>,
         work: impl FnOnce(Sheet) -> PyResult<T>,
     ) -> PyResult<T>
     where
@@ -49,20 +50,20 @@ pub fn with_sheet<T>(
         })
     }
     let number = (values.dtype().kind(), values.dtype().itemsize());
-    let shared = match number {
+    let (bytes, doubles) = match number {
         (b'u', 1) if borrow => (share::<u8, u8>(values), None),
         (b'i', 1) if borrow => (share::<i8, u8>(values), None),
         (b'f', 8) if borrow => (None, share::<f64, f64>(values)),
         _ => (None, None),
     };
     match number {
-        (b'u', 1) => lend::<u8, T>(values, blanks, shared, work),
-        (b'i', 1) => lend::<i8, T>(values, blanks, shared, work),
-        (b'i', 2) => lend::<i16, T>(values, blanks, shared, work),
-        (b'i', 4) => lend::<i32, T>(values, blanks, shared, work),
-        (b'i', 8) => lend::<i64, T>(values, blanks, shared, work),
-        (b'f', 4) => lend::<f32, T>(values, blanks, shared, work),
-        (b'f', 8) => lend::<f64, T>(values, blanks, shared, work),
+        (b'u', 1) => lend::<u8, T>(values, blanks, bytes, doubles, work),
+        (b'i', 1) => lend::<i8, T>(values, blanks, bytes, doubles, work),
+        (b'i', 2) => lend::<i16, T>(values, blanks, bytes, doubles, work),
+        (b'i', 4) => lend::<i32, T>(values, blanks, bytes, doubles, work),
+        (b'i', 8) => lend::<i64, T>(values, blanks, bytes, doubles, work),
+        (b'f', 4) => lend::<f32, T>(values, blanks, bytes, doubles, work),
+        (b'f', 8) => lend::<f64, T>(values, blanks, bytes, doubles, work),
         _ => Err(PyTypeError::new_err(format!(
             "cannot read an array of {}",
             values.dtype()

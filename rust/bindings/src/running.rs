@@ -18,6 +18,12 @@ pyo3::create_exception!(
     "One response cannot be used. The arguments are the problem, the row and the column."
 );
 
+/// More threads than this for each core only get in each other's way.
+const MOST_THREADS_PER_CORE: usize = 4;
+
+/// How often to look for Ctrl-C. Each look takes the GIL from any other Python thread.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
 /// How many threads a call would use: `n_jobs`, or `OMP_NUM_THREADS`, or one for each core.
 #[pyfunction]
 pub fn threads(n_jobs: Option<usize>) -> usize {
@@ -36,7 +42,7 @@ pub fn threads(n_jobs: Option<usize>) -> usize {
         .or_else(from_environment)
         .filter(|&threads| threads > 0)
         .unwrap_or(*CORES)
-        .min(4 * *CORES)
+        .min(MOST_THREADS_PER_CORE * *CORES)
 }
 
 /// Runs `work` with the GIL released, taking it back now and then to look for Ctrl-C.
@@ -49,7 +55,7 @@ pub fn run<T: Send>(
     let outcome = py.detach(|| {
         let looked = Cell::new(Instant::now());
         let watch = || {
-            if looked.get().elapsed() < Duration::from_millis(50) {
+            if looked.get().elapsed() < SIGNAL_INTERVAL {
                 return Ok(());
             }
             let signals = Python::try_attach(|py| py.check_signals());
@@ -59,6 +65,11 @@ pub fn run<T: Send>(
         work(&Executor::new(threads, Some(&watch)))
     });
     outcome.map_err(to_python)
+}
+
+/// For something that Python should never have asked for.
+pub fn unknown(name: &str) -> PyErr {
+    PyValueError::new_err(format!("the core knows no {name:?}"))
 }
 
 pub fn from_python(error: PyErr) -> Error {

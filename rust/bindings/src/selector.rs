@@ -7,9 +7,8 @@ use itemkey_core::responses::{Criterion, Scale};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::builders::unknown;
 use crate::responses::Packed;
-use crate::running::to_python;
+use crate::running::{to_python, unknown};
 
 #[derive(FromPyObject)]
 pub struct SelectorSettings<'py> {
@@ -89,16 +88,16 @@ impl SelectorSettings<'_> {
 
 /// The number of items and the scale that they share, or each item's own.
 #[derive(FromPyObject)]
-pub enum Scales {
+pub enum ItemScales {
     Shared(usize, Scale),
-    Own(Vec<Option<Scale>>),
+    PerItem(Vec<Option<Scale>>),
 }
 
-impl Scales {
+impl ItemScales {
     pub fn each(self) -> Vec<Option<Scale>> {
         match self {
             Self::Shared(n_items, scale) => vec![Some(scale); n_items],
-            Self::Own(scales) => scales,
+            Self::PerItem(scales) => scales,
         }
     }
 }

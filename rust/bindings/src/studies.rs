@@ -7,11 +7,11 @@ use itemkey_core::study::{
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::builders::{Builder, unknown};
-use crate::key::Array;
+use crate::Array;
+use crate::builders::Builder;
 use crate::models::{Covariances, Model};
 use crate::plans::{Division, Plan};
-use crate::running::{from_python, run, to_python};
+use crate::running::{from_python, run, to_python, unknown};
 
 #[derive(FromPyObject)]
 pub struct Replications {

@@ -2,7 +2,7 @@
 
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes};
-use crate::mantel::{Class, Comparison, Moments};
+use crate::mantel::{Class, Comparison, ScoreSums};
 use crate::scoring::{Block, Scoring};
 use crate::{Executor, Result};
 
@@ -12,8 +12,11 @@ const STRATA_PER_SD: f64 = 10.0;
 /// The flags mostly settle in two or three rounds, but an item on a border can go to and fro.
 const MOST_ROUNDS: usize = 5;
 
+/// Scoring and tallying a response takes about as long as visiting this many.
+const COST_PER_RESPONSE: usize = 8;
+
 /// A test, and everyone's responses to it.
-pub struct Test<'a> {
+pub struct ScoredTest<'a> {
     scoring: &'a Scoring<'a>,
     block: Block<'a>,
     totals: Vec<f64>,
@@ -23,7 +26,7 @@ pub struct Test<'a> {
 }
 
 /// The rows of the people of two groups, with the focal group first.
-struct People {
+struct TwoGroups {
     rows: Vec<u32>,
     n_focal: usize,
 }
@@ -35,7 +38,7 @@ struct Strata {
     count: usize,
 }
 
-impl<'a> Test<'a> {
+impl<'a> ScoredTest<'a> {
     pub fn new(
         scoring: &'a Scoring<'a>,
         forms: Option<(&'a Forms, &'a [Link])>,
@@ -62,7 +65,7 @@ impl<'a> Test<'a> {
         reference: &[u32],
         executor: &Executor,
     ) -> Result<Vec<Comparison>> {
-        let people = People {
+        let people = TwoGroups {
             rows: [focal, reference].concat(),
             n_focal: focal.len(),
         };
@@ -84,35 +87,36 @@ impl<'a> Test<'a> {
     fn compare_without(
         &self,
         left_out: &[usize],
-        people: &People,
+        people: &TwoGroups,
         executor: &Executor,
     ) -> Result<Vec<Comparison>> {
         let rules = &self.scoring.key.rules;
         let workspace = || vec![0.0; self.totals.len()];
         let mut scores = workspace();
         let mut totals = Vec::from_iter(people.rows.iter().map(|&row| self.totals[row as usize]));
-        let mut counted = vec![true; rules.len()];
+        let mut is_counted = vec![true; rules.len()];
         for &item in left_out {
             self.block.score(item, &mut scores)?;
             people.add(-1.0, &scores, &mut totals);
-            counted[item] = false;
+            is_counted[item] = false;
         }
-        let shared = self.stratify(totals.clone(), people, |item| counted[item]);
+        let shared = self.stratify(totals.clone(), people, |item| is_counted[item]);
 
         let mut found = vec![Comparison::UNKNOWN; rules.len()];
         executor.share(
-            8 * people.rows.len() * rules.len(),
+            COST_PER_RESPONSE * people.rows.len() * rules.len(),
             found.iter_mut().enumerate(),
             &mut scores,
             workspace,
             |scores, (item, found), _| {
-                *found = if counted[item] {
+                *found = if is_counted[item] {
                     self.compare_item(item, scores, people, &shared)?
                 } else {
                     self.block.score(item, scores)?;
                     let mut totals = totals.clone();
                     people.add(1.0, scores, &mut totals);
-                    let strata = self.stratify(totals, people, |any| counted[any] || any == item);
+                    let strata =
+                        self.stratify(totals, people, |any| is_counted[any] || any == item);
                     self.compare_item(item, scores, people, &strata)?
                 };
                 Ok(())
@@ -121,15 +125,15 @@ impl<'a> Test<'a> {
         Ok(found)
     }
 
-    /// `totals` are over the items that `counts` admits.
+    /// `totals` are over the items that `is_counted` admits.
     fn stratify(
         &self,
         mut totals: Vec<f64>,
-        people: &People,
-        counts: impl Fn(usize) -> bool,
+        people: &TwoGroups,
+        is_counted: impl Fn(usize) -> bool,
     ) -> Strata {
         if let Some((forms, links)) = self.forms {
-            Equating::new(forms, links, counts).equate(&people.rows, &mut totals);
+            Equating::new(forms, links, is_counted).equate(&people.rows, &mut totals);
         }
         let (least, most) = extremes(&totals);
         let spread = Pair::of(&totals, &totals);
@@ -155,25 +159,27 @@ impl<'a> Test<'a> {
     fn compare_item(
         &self,
         item: usize,
-        room: &mut [f64],
-        people: &People,
+        scores: &mut [f64],
+        people: &TwoGroups,
         strata: &Strata,
     ) -> Result<Comparison> {
-        let mut cells = vec![Moments::default(); 2 * strata.count];
+        let mut cells = vec![ScoreSums::default(); 2 * strata.count];
         match self.block.table(item).filter(|_| self.forms.is_none()) {
             Some(table) => {
+                // Code 0 is the blank.
+                let first_code = if self.keyed { 0 } else { 1 };
                 let counts =
                     (self.block).cross_tabulate(item, &people.rows, &strata.numbers, cells.len());
                 for (cell, counts) in cells.iter_mut().zip(counts) {
-                    let given = table.iter().zip(counts).skip(usize::from(!self.keyed));
+                    let given = table.iter().zip(counts).skip(first_code);
                     for (&score, count) in given.filter(|&(_, count)| count > 0) {
                         cell.add(score, count.into());
                     }
                 }
             }
             None => {
-                self.block.score(item, room)?;
-                self.tally_people(item, room, people, strata, &mut cells);
+                self.block.score(item, scores)?;
+                self.tally_people(item, scores, people, strata, &mut cells);
             }
         }
         let (focal, reference) = cells.split_at(strata.count);
@@ -184,9 +190,9 @@ impl<'a> Test<'a> {
         &self,
         item: usize,
         scores: &[f64],
-        people: &People,
+        people: &TwoGroups,
         strata: &Strata,
-        cells: &mut [Moments],
+        cells: &mut [ScoreSums],
     ) {
         let codes = self.block.codes(item);
         let shown = self.forms.map(|(forms, _)| (forms, forms.showing(item)));
@@ -203,7 +209,7 @@ impl<'a> Test<'a> {
     }
 }
 
-impl People {
+impl TwoGroups {
     /// Adds a multiple of `scores`, which are by row, to these people's totals.
     fn add(&self, multiple: f64, scores: &[f64], totals: &mut [f64]) {
         for (total, &row) in totals.iter_mut().zip(&self.rows) {

@@ -19,16 +19,12 @@ impl Forms {
         let mut numbers = HashMap::new();
         let mut items = Vec::new();
         let mut bits = Vec::new();
-        // The product gathers the lowest bits of eight bytes into the highest byte.
-        let byte = |run: &[bool; 8]| {
-            (u64::from_le_bytes(run.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
-        };
         let number = |row: &[bool]| {
             bits.clear();
             let (runs, last) = row.as_chunks();
             bits.extend(
                 runs.iter()
-                    .map(byte)
+                    .map(as_byte)
                     .chain(last.iter().map(|&bit| u8::from(bit))),
             );
             numbers.get(&bits).copied().unwrap_or_else(|| {
@@ -63,6 +59,14 @@ impl Forms {
     }
 }
 
+/// Eight flags as the bits of one byte.
+fn as_byte(flags: &[bool; 8]) -> u8 {
+    /// Multiplying by this gathers the lowest bits of eight bytes into the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let word = u64::from_le_bytes(flags.map(u8::from));
+    (word.wrapping_mul(GATHER) >> (u64::BITS - u8::BITS)) as u8
+}
+
 /// What ties an item's score, or a sum of such scores, to the common scale.
 #[derive(Clone, Copy, Default)]
 pub struct Link {
@@ -91,21 +95,22 @@ impl Link {
 #[derive(Clone)]
 pub struct Equating<'a> {
     pub forms: &'a Forms,
-    whole: Link,
-    parts: Vec<Link>,
+    /// The sum of all the items' links, and that of each form's.
+    test: Link,
+    by_form: Vec<Link>,
 }
 
 impl<'a> Equating<'a> {
-    /// For the test of those items that `counts` admits.
-    pub fn new(forms: &'a Forms, links: &[Link], counts: impl Fn(usize) -> bool) -> Self {
+    /// For the test of those items that `is_counted` admits.
+    pub fn new(forms: &'a Forms, links: &[Link], is_counted: impl Fn(usize) -> bool) -> Self {
         let counted = |items: &[usize]| {
-            let counted = items.iter().filter(|&&item| counts(item));
+            let counted = items.iter().filter(|&&item| is_counted(item));
             Link::sum(counted.map(|&item| &links[item]))
         };
         Self {
             forms,
-            whole: counted(&Vec::from_iter(0..links.len())),
-            parts: forms.items.iter().map(|items| counted(items)).collect(),
+            test: counted(&Vec::from_iter(0..links.len())),
+            by_form: forms.items.iter().map(|items| counted(items)).collect(),
         }
     }
 
@@ -124,20 +129,20 @@ impl<'a> Equating<'a> {
     /// The same without one `item` that they were shown, on which they earned `points`.
     #[inline]
     pub fn rest(&self, row: u32, total: f64, item: &Link, points: f64) -> f64 {
-        let whole = &self.whole;
-        let part = &self.parts[self.forms.of(row)];
-        let earned = total - (whole.blank - part.blank) - points;
-        let unshown = whole.loading - part.loading;
-        let shown = part.loading - item.loading;
-        let lead = earned - (part.mean - item.mean);
+        let test = &self.test;
+        let form = &self.by_form[self.forms.of(row)];
+        let earned = total - (test.blank - form.blank) - points;
+        let unshown = test.loading - form.loading;
+        let shown = form.loading - item.loading;
+        let deviation = earned - (form.mean - item.mean);
         // Written so that someone who was shown every item keeps their total exactly.
         let stretch = if shown > 0.0 { unshown / shown } else { 0.0 };
-        earned + (whole.mean - part.mean) + stretch * lead
+        earned + (test.mean - form.mean) + stretch * deviation
     }
 
     /// The standard error of measurement of the score of the person in `row`.
     pub fn sem(&self, row: u32) -> f64 {
-        let part = &self.parts[self.forms.of(row)];
-        part.error.sqrt() * self.whole.loading / part.loading
+        let form = &self.by_form[self.forms.of(row)];
+        form.error.sqrt() * self.test.loading / form.loading
     }
 }

@@ -32,12 +32,8 @@ pub fn calibrate(
     equivalent: bool,
     executor: &Executor,
 ) -> Result<Vec<Link>> {
-    let groups = Group::all(forms, sample, table, executor)?;
-    let items = Item::all(&groups, sample.n_items());
-    let average = |value: &dyn Fn(usize) -> f64| {
-        let sum: f64 = items.iter().map(|item| value(item.place)).sum();
-        sum / items.len() as f64
-    };
+    let groups = FormGroup::all(forms, sample, table, executor)?;
+    let items = SeenItem::all(&groups, sample.n_items());
 
     let mut links = vec![Link::default(); sample.n_items()];
     for item in &items {
@@ -45,14 +41,14 @@ pub fn calibrate(
         links[item.place].loading = item.sd;
     }
     // The trait's unit is such that the mean loading is the mean SD.
-    let unit = average(&|place| links[place].loading).max(TINY);
+    let unit = average(&items, &links, |link| link.loading).max(TINY);
     let least = LEAST_LOADING * unit;
 
-    let mut moments = vec![Moments::default(); links.len()];
+    let mut trait_sums = vec![TraitSums::default(); links.len()];
     for _ in 0..MOST_STEPS {
         executor.check()?;
-        let everyone = Moments::gather(&groups, &links, least, &mut moments);
-        let change = regress(&items, &moments, &everyone, equivalent, &mut links);
+        let everyone = TraitSums::gather(&groups, &links, least, &mut trait_sums);
+        let change = regress(&items, &trait_sums, &everyone, equivalent, &mut links);
         if change <= TOLERANCE * unit {
             break;
         }
@@ -60,16 +56,16 @@ pub fn calibrate(
 
     for item in &items {
         let link = &mut links[item.place];
-        link.error = moments[item.place].error(link.loading, item.n_viewers);
+        link.error = trait_sums[item.place].error(link.loading, item.n_viewers);
         link.loading = link.loading.max(least);
         link.blank = table.row(item.place)[0];
     }
     // An item that nobody here saw is taken to be like the others.
-    let over_blank = average(&|place| links[place].mean - links[place].blank);
-    let loading = average(&|place| links[place].loading);
-    let error = average(&|place| links[place].error);
+    let over_blank = average(&items, &links, |link| link.mean - link.blank);
+    let loading = average(&items, &links, |link| link.loading);
+    let error = average(&items, &links, |link| link.error);
     for (place, link) in links.iter_mut().enumerate() {
-        if moments[place].weight == 0.0 {
+        if trait_sums[place].weight == 0.0 {
             let blank = table.row(place)[0];
             *link = Link {
                 mean: blank + over_blank,
@@ -82,17 +78,23 @@ pub fn calibrate(
     Ok(links)
 }
 
+/// The mean of some `value` of the links of the items that were seen.
+fn average(items: &[SeenItem], links: &[Link], value: impl Fn(&Link) -> f64) -> f64 {
+    let sum: f64 = items.iter().map(|item| value(&links[item.place])).sum();
+    sum / items.len() as f64
+}
+
 /// Makes each link the item's regression on the trait. Returns the largest change.
 fn regress(
-    items: &[Item],
-    moments: &[Moments],
-    everyone: &Moments,
+    items: &[SeenItem],
+    trait_sums: &[TraitSums],
+    everyone: &TraitSums,
     equivalent: bool,
     links: &mut [Link],
 ) -> f64 {
     let overall = everyone.trait_variance().max(TINY);
-    let slope = |item: &Item| {
-        let viewers = &moments[item.place];
+    let slope = |item: &SeenItem| {
+        let viewers = &trait_sums[item.place];
         // Equivalent groups differ in spread only by the fault of their forms' units.
         let variance = if equivalent {
             (viewers.trait_variance() * overall).sqrt()
@@ -109,7 +111,7 @@ fn regress(
 
     let mut change: f64 = 0.0;
     for (item, slope) in items.iter().zip(slopes) {
-        let viewers = &moments[item.place];
+        let viewers = &trait_sums[item.place];
         let level = if equivalent {
             0.0
         } else {
@@ -128,14 +130,14 @@ fn regress(
 
 /// Sums over the people of a group, of some score: one item's, or the total.
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct GroupSums {
     scores: f64,
     squares: f64,
     /// Of the score times the total.
     products: f64,
 }
 
-impl Sums {
+impl GroupSums {
     fn add(&mut self, score: f64, total: f64) {
         self.scores += score;
         self.squares += score * score;
@@ -144,14 +146,14 @@ impl Sums {
 }
 
 /// The people of a sample who took one form.
-struct Group<'a> {
+struct FormGroup<'a> {
     items: &'a [usize],
     size: f64,
-    total: Sums,
-    by_item: Vec<Sums>,
+    total: GroupSums,
+    by_item: Vec<GroupSums>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> FormGroup<'a> {
     fn all(
         forms: &'a Forms,
         sample: &Answers,
@@ -184,10 +186,10 @@ impl<'a> Group<'a> {
                 *total += score;
             }
         }
-        let mut total = Sums::default();
+        let mut total = GroupSums::default();
         totals.iter().for_each(|&each| total.add(each, each));
         let sums = |&item: &usize| {
-            let mut sums = Sums::default();
+            let mut sums = GroupSums::default();
             for (score, &total) in scores(item).zip(&totals) {
                 sums.add(score, total);
             }
@@ -203,44 +205,47 @@ impl<'a> Group<'a> {
 }
 
 /// An item that somebody saw, among those who did.
-struct Item {
+struct SeenItem {
     place: usize,
     n_viewers: f64,
     mean: f64,
     sd: f64,
 }
 
-impl Item {
-    fn all(groups: &[Group], n_items: usize) -> Vec<Self> {
-        let mut tallies = vec![[0.0; 3]; n_items];
+impl SeenItem {
+    fn all(groups: &[FormGroup], n_items: usize) -> Vec<Self> {
+        let mut n_viewers = vec![0.0; n_items];
+        let mut totals = vec![GroupSums::default(); n_items];
         for group in groups {
             for (&item, sums) in group.items.iter().zip(&group.by_item) {
-                let [n_viewers, scores, squares] = &mut tallies[item];
-                *n_viewers += group.size;
-                *scores += sums.scores;
-                *squares += sums.squares;
+                n_viewers[item] += group.size;
+                totals[item].scores += sums.scores;
+                totals[item].squares += sums.squares;
             }
         }
-        let item = |(place, [n_viewers, scores, squares]): (usize, [f64; 3])| {
-            let mean = scores / n_viewers;
-            let variance = squares / n_viewers - mean * mean;
-            // The root would turn a constant item's rounding error into an SD.
-            let varies = variance > TINY * mean * mean;
-            (n_viewers > 0.0).then(|| Self {
-                place,
-                n_viewers,
-                mean,
-                sd: if varies { variance.sqrt() } else { 0.0 },
-            })
-        };
-        tallies.into_iter().enumerate().filter_map(item).collect()
+        let seen = (0..n_items).filter(|&place| n_viewers[place] > 0.0);
+        seen.map(|place| Self::new(place, n_viewers[place], totals[place]))
+            .collect()
+    }
+
+    fn new(place: usize, n_viewers: f64, sums: GroupSums) -> Self {
+        let mean = sums.scores / n_viewers;
+        let variance = sums.squares / n_viewers - mean * mean;
+        // The root would turn a constant item's rounding error into an SD.
+        let varies = variance > TINY * mean * mean;
+        Self {
+            place,
+            n_viewers,
+            mean,
+            sd: if varies { variance.sqrt() } else { 0.0 },
+        }
     }
 }
 
 /// Sums of an item's scores and its viewers' estimated traits. Each person weighs as much as their
 /// form's loading, since a longer form gives a better estimate.
 #[derive(Clone, Copy, Default)]
-struct Moments {
+struct TraitSums {
     weight: f64,
     traits: f64,
     trait_squares: f64,
@@ -249,29 +254,30 @@ struct Moments {
     products: f64,
 }
 
-impl Moments {
+impl TraitSums {
     /// Fills in each item's, and returns those of everyone's traits.
-    fn gather(groups: &[Group], links: &[Link], least: f64, by_item: &mut [Self]) -> Self {
+    fn gather(groups: &[FormGroup], links: &[Link], least: f64, by_item: &mut [Self]) -> Self {
         let mut everyone = Self::default();
         by_item.fill(everyone);
         for group in groups {
             // A person's trait is (total - mean) / loading.
             let form = Link::sum(group.items.iter().map(|&item| &links[item]));
             let loading = form.loading.max(least * group.items.len() as f64);
-            let leads = group.total.scores - group.size * form.mean;
-            let lead_squares = group.total.squares - form.mean * (group.total.scores + leads);
-            let add_people = |moments: &mut Self| {
-                moments.weight += group.size * loading;
-                moments.traits += leads;
-                moments.trait_squares += lead_squares / loading;
+            let deviations = group.total.scores - group.size * form.mean;
+            let deviation_squares =
+                group.total.squares - form.mean * (group.total.scores + deviations);
+            let add_people = |trait_sums: &mut Self| {
+                trait_sums.weight += group.size * loading;
+                trait_sums.traits += deviations;
+                trait_sums.trait_squares += deviation_squares / loading;
             };
             add_people(&mut everyone);
             for (&item, sums) in group.items.iter().zip(&group.by_item) {
-                let moments = &mut by_item[item];
-                add_people(moments);
-                moments.scores += loading * sums.scores;
-                moments.score_squares += loading * sums.squares;
-                moments.products += sums.products - form.mean * sums.scores;
+                let trait_sums = &mut by_item[item];
+                add_people(trait_sums);
+                trait_sums.scores += loading * sums.scores;
+                trait_sums.score_squares += loading * sums.squares;
+                trait_sums.products += sums.products - form.mean * sums.scores;
             }
         }
         everyone

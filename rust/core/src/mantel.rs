@@ -4,8 +4,13 @@
 const DELTA: f64 = -2.35;
 
 /// The sizes at which classes B and C begin, for delta and for the standardised mean difference.
-const DELTA_LIMITS: [f64; 2] = [1.0, 1.5];
-const SMD_LIMITS: [f64; 2] = [0.17, 0.25];
+const MODERATE_DELTA: f64 = 1.0;
+const LARGE_DELTA: f64 = 1.5;
+const MODERATE_SMD: f64 = 0.17;
+const LARGE_SMD: f64 = 0.25;
+
+/// Counts are whole numbers, and chi-square is continuous.
+const CONTINUITY_CORRECTION: f64 = 0.5;
 
 /// The 5% points of chi-square on one degree of freedom, and of a one-sided normal test.
 const CRITICAL_CHI_SQUARE: f64 = 3.841_458_820_694_124;
@@ -13,13 +18,13 @@ const CRITICAL_Z: f64 = 1.644_853_626_951_472_2;
 
 /// Of one group's scores in one stratum.
 #[derive(Clone, Copy, Default)]
-pub struct Moments {
+pub struct ScoreSums {
     count: f64,
     sum: f64,
     squares: f64,
 }
 
-impl Moments {
+impl ScoreSums {
     /// Takes in `count` people who have one score.
     pub fn add(&mut self, score: f64, count: f64) {
         self.count += count;
@@ -60,10 +65,12 @@ impl Comparison {
         class: None,
     };
 
-    /// From each group's moments in each stratum. `keyed` scores are right or wrong.
-    pub fn of(focal: &[Moments], reference: &[Moments], keyed: bool) -> Self {
+    /// From each group's sums in each stratum. `keyed` scores are right or wrong.
+    pub fn of(focal: &[ScoreSums], reference: &[ScoreSums], keyed: bool) -> Self {
         let both = focal.iter().zip(reference);
-        let strata = Vec::from_iter(both.filter_map(Stratum::matched));
+        let strata = Vec::from_iter(
+            both.filter_map(|(&focal, &reference)| Stratum::matched(focal, reference)),
+        );
         let effect = if keyed {
             Effect::delta(&strata)
         } else {
@@ -88,8 +95,8 @@ impl Comparison {
 
 /// The people of both groups who have one total.
 struct Stratum {
-    focal: Moments,
-    reference: Moments,
+    focal: ScoreSums,
+    reference: ScoreSums,
     size: f64,
     /// Of both groups' scores together.
     mean: f64,
@@ -97,7 +104,8 @@ struct Stratum {
 }
 
 impl Stratum {
-    fn matched((&focal, &reference): (&Moments, &Moments)) -> Option<Self> {
+    /// None unless both groups have someone in it.
+    fn matched(focal: ScoreSums, reference: ScoreSums) -> Option<Self> {
         let size = focal.count + reference.count;
         let sum = focal.sum + reference.sum;
         let squares = focal.squares + reference.squares;
@@ -112,17 +120,10 @@ impl Stratum {
 
     /// The shares who are right and wrong in the reference group, and then in the focal group.
     fn shares(&self) -> [f64; 4] {
-        let [right, wrong] = [
-            self.reference.sum,
-            self.reference.count - self.reference.sum,
-        ];
-        [
-            right,
-            wrong,
-            self.focal.sum,
-            self.focal.count - self.focal.sum,
-        ]
-        .map(|n| n / self.size)
+        let right_and_wrong = |group: &ScoreSums| (group.sum, group.count - group.sum);
+        let (a, b) = right_and_wrong(&self.reference);
+        let (c, d) = right_and_wrong(&self.focal);
+        [a, b, c, d].map(|n| n / self.size)
     }
 }
 
@@ -133,8 +134,8 @@ fn sum(strata: &[Stratum], term: impl Fn(&Stratum) -> f64) -> f64 {
 /// Mantel's test. For right and wrong it is Mantel and Haenszel's, with the continuity correction.
 fn chi_square(strata: &[Stratum], keyed: bool) -> f64 {
     let mut excess = sum(strata, |s| s.focal.sum - s.focal.count * s.mean).abs();
-    if keyed && excess >= 0.5 {
-        excess -= 0.5;
+    if keyed && excess >= CONTINUITY_CORRECTION {
+        excess -= CONTINUITY_CORRECTION;
     }
     let variance = sum(strata, |s| {
         s.focal.count * s.reference.count * s.variance / s.size
@@ -162,7 +163,6 @@ impl Effect {
         let odds_ratio = for_reference / for_focal;
         // Adding 0 takes the sign from a negative zero.
         let delta = DELTA * odds_ratio.ln() + 0.0;
-        let [moderate, large] = DELTA_LIMITS;
 
         let mut standard_error = f64::NAN;
         let z_above_moderate = if delta.is_finite() {
@@ -173,19 +173,19 @@ impl Effect {
                     / 2.0
             });
             standard_error = -DELTA * variance.sqrt();
-            (delta.abs() - moderate) / standard_error
+            (delta.abs() - MODERATE_DELTA) / standard_error
         } else {
             // Every stratum favours one group. A score test needs no standard error.
             let variance = sum(strata, |s| {
                 let [a, b, c, d] = s.shares();
                 b * c * (s.size * (a + d) + 1.0) + a * d * (s.size * (b + c) + 1.0)
             });
-            let moderate_odds = (moderate / -DELTA).exp();
+            let moderate_odds = (MODERATE_DELTA / -DELTA).exp();
             (for_reference + for_focal) / (moderate_odds * variance).sqrt()
         };
         let class = match delta.abs() {
-            size if size < moderate => Class::A,
-            size if size >= large && z_above_moderate > CRITICAL_Z => Class::C,
+            size if size < MODERATE_DELTA => Class::A,
+            size if size >= LARGE_DELTA && z_above_moderate > CRITICAL_Z => Class::C,
             _ => Class::B,
         };
         Self {
@@ -211,10 +211,10 @@ impl Effect {
             s.focal.count * s.size / s.reference.count * s.variance
         });
         let difference = gap / (n_focal * sd);
-        let [moderate, large] = SMD_LIMITS;
+
         let class = match difference.abs() {
-            size if size <= moderate => Class::A,
-            size if size > large => Class::C,
+            size if size <= MODERATE_SMD => Class::A,
+            size if size > LARGE_SMD => Class::C,
             _ => Class::B,
         };
         Self {

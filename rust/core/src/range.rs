@@ -1,6 +1,6 @@
 //! The numbers that a key accepts for an item.
 
-use crate::responses::LARGEST;
+use crate::responses::{LARGEST, LOWEST_BLANK_CODE};
 
 /// Ends that are closed admit nothing beyond them. Beyond an open end, as a count has, only the
 /// usual codes for no answer are refused.
@@ -53,8 +53,10 @@ impl Range {
 
 /// The numbers that conventionally mean no answer, in ascending order.
 pub fn usual_codes() -> impl Iterator<Item = f64> {
-    let positive = || (7..=9).chain(LONG_CODES).map(f64::from);
-    let negative = positive().rev().chain((1..7).rev().map(f64::from));
+    let positive = || (LOWEST_BLANK_CODE..=9).chain(LONG_CODES).map(f64::from);
+    let negative = positive()
+        .rev()
+        .chain((1..LOWEST_BLANK_CODE).rev().map(f64::from));
     negative.map(|code| -code).chain(positive())
 }
 

@@ -73,15 +73,16 @@ impl<'a> LongScale<'a> {
         self.with_total[item] / self.row(item)[item].max(f64::MIN_POSITIVE).sqrt()
     }
 
-    fn merit(&self, sums: Sums) -> f64 {
-        if sums.variance <= TINY * sums.apart {
+    fn merit(&self, moments: FormMoments) -> f64 {
+        // A form whose items cancel is constant, and measures nothing.
+        if moments.variance <= TINY * moments.trace {
             return -1.0;
         }
-        let r = sums.with_total / sums.variance.sqrt();
-        let alpha = alpha(sums.n_items, sums.apart, sums.variance);
+        let r = moments.with_total / moments.variance.sqrt();
+        let alpha = alpha(moments.n_items, moments.trace, moments.variance);
         match self.goal {
             Goal::Correlation => r,
-            _ if sums.n_items == 1 => r,
+            _ if moments.n_items == 1 => r,
             Goal::Alpha => alpha,
             Goal::Balanced if alpha > 0.0 => r * alpha.sqrt(),
             Goal::Balanced => alpha,
@@ -90,11 +91,11 @@ impl<'a> LongScale<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct FormMoments {
     n_items: usize,
     variance: f64,
     /// The sum of the items' variances.
-    apart: f64,
+    trace: f64,
     with_total: f64,
 }
 
@@ -104,7 +105,7 @@ struct ShortForm<'a> {
     is_member: Vec<bool>,
     /// The form's covariance with each item.
     overlap: Vec<f64>,
-    sums: Sums,
+    moments: FormMoments,
 }
 
 impl<'a> ShortForm<'a> {
@@ -114,27 +115,27 @@ impl<'a> ShortForm<'a> {
             long,
             is_member: vec![false; n_items],
             overlap: vec![0.0; n_items],
-            sums: Sums::default(),
+            moments: FormMoments::default(),
         }
     }
 
     fn merit(&self) -> f64 {
-        self.long.merit(self.sums)
+        self.long.merit(self.moments)
     }
 
-    /// The sums, were an item to be added (with a `sign` of 1) or removed (-1).
-    fn with(&self, item: usize, sign: f64) -> Sums {
+    /// The moments, were an item to be added (with a `sign` of 1) or removed (-1).
+    fn with(&self, item: usize, sign: f64) -> FormMoments {
         let variance = self.long.row(item)[item];
-        Sums {
-            n_items: self.sums.n_items.wrapping_add_signed(sign as isize),
-            variance: self.sums.variance + 2.0 * sign * self.overlap[item] + variance,
-            apart: self.sums.apart + sign * variance,
-            with_total: self.sums.with_total + sign * self.long.with_total[item],
+        FormMoments {
+            n_items: self.moments.n_items.wrapping_add_signed(sign as isize),
+            variance: self.moments.variance + 2.0 * sign * self.overlap[item] + variance,
+            trace: self.moments.trace + sign * variance,
+            with_total: self.moments.with_total + sign * self.long.with_total[item],
         }
     }
 
     fn change(&mut self, item: usize, sign: f64) {
-        self.sums = self.with(item, sign);
+        self.moments = self.with(item, sign);
         self.is_member[item] = sign > 0.0;
         for (overlap, covariance) in self.overlap.iter_mut().zip(self.long.row(item)) {
             *overlap += sign * covariance;
@@ -150,12 +151,18 @@ impl<'a> ShortForm<'a> {
         candidates
             .filter(|&item| !self.is_member[item])
             .map(|item| (item, self.long.merit(self.with(item, 1.0))))
-            .reduce(|best, next| if next.1 > best.1 + TINY { next } else { best })
+            .reduce(|best @ (_, best_merit), next @ (_, merit)| {
+                if merit > best_merit + TINY {
+                    next
+                } else {
+                    best
+                }
+            })
             .map(|(item, _)| item)
     }
 
     fn grow(&mut self, length: usize, free: &[usize]) {
-        for _ in self.sums.n_items..length {
+        for _ in self.moments.n_items..length {
             if let Some(item) = self.best(free.iter().copied()) {
                 self.add(item);
             }

@@ -1,9 +1,9 @@
 //! An item's figures from counts of its responses at each total. This serves number right and sums
 //! of ratings, whose totals are few.
 
-use super::{Cell, Item, N_GROUPS, cut_at, group_of, rounded};
+use super::{ItemFigures, N_GROUPS, Numbering, ResponseSums, cut_at, group_of, rounded};
 use crate::kernels::{Pair, extremes};
-use crate::key::Rule;
+
 use crate::scoring::Block;
 
 /// With fewer people than this for each possible total, counting saves nothing.
@@ -19,7 +19,7 @@ pub struct Levels<'a> {
 }
 
 /// People who have one total, and gave one response.
-struct Alike {
+struct Pattern {
     count: usize,
     response: usize,
     earned: f64,
@@ -45,42 +45,48 @@ impl<'a> Levels<'a> {
         &self,
         block: &Block,
         item: usize,
-        (numbering, n_options): &(Rule, usize),
-    ) -> Option<Item> {
+        numbering: &Numbering,
+    ) -> Option<ItemFigures> {
         let worth = block.table(item)?;
-        let mut places = block.table_by(item, numbering)?;
-        places[0] = *n_options as f64;
+        let mut places = block.table_by(item, &numbering.rule)?;
+        places[0] = numbering.n_options as f64;
         let counts = block.cross_tabulate(item, self.rows, &self.levels, self.n_levels);
-        let mut kinds = Vec::new();
+        let mut patterns = Vec::new();
         for (level, counts) in counts.iter().enumerate() {
             for ((&count, &earned), place) in counts.iter().zip(worth).zip(places) {
                 if count > 0 {
-                    kinds.push(Alike {
+                    if place.is_nan() {
+                        return None;
+                    }
+                    patterns.push(Pattern {
                         count: count as usize,
-                        response: (!place.is_nan()).then_some(place.round_ties_even() as usize)?,
+                        response: place.round_ties_even() as usize,
                         earned,
                         rest: rounded(self.lowest + level as f64 - earned),
                     });
                 }
             }
         }
-        kinds.sort_by(|a, b| a.rest.total_cmp(&b.rest));
-        let cuts = cuts(&kinds, self.rows.len());
-        let mut cells = vec![Cell::default(); (n_options + 1) * N_GROUPS];
-        for kind in &kinds {
-            let cell = kind.response * N_GROUPS + group_of(kind.rest, &cuts) as usize;
-            cells[cell].add(kind.count as f64, kind.rest, kind.earned);
+        patterns.sort_by(|a, b| a.rest.total_cmp(&b.rest));
+        let cuts = cuts(&patterns, self.rows.len());
+        let mut cells = vec![ResponseSums::default(); (numbering.n_options + 1) * N_GROUPS];
+        for pattern in &patterns {
+            let cell = pattern.response * N_GROUPS + group_of(pattern.rest, &cuts) as usize;
+            cells[cell].add(pattern.count as f64, pattern.rest, pattern.earned);
         }
-        Some(Item::of(&pair(&kinds, self.rows.len() as f64), &cells))
+        Some(ItemFigures::of(
+            &pair(&patterns, self.rows.len() as f64),
+            &cells,
+        ))
     }
 }
 
-/// The rest score at which each group but the first begins. `kinds` are in order of that score.
-fn cuts(kinds: &[Alike], n: usize) -> [f64; N_GROUPS - 1] {
+/// The rest score at which each group but the first begins. `patterns` are in order of that score.
+fn cuts(patterns: &[Pattern], n: usize) -> [f64; N_GROUPS - 1] {
     let mut cuts = [0.0; N_GROUPS - 1];
     let mut n_below = 0;
-    for tied in kinds.chunk_by(|a, b| a.rest == b.rest) {
-        let ranks = n_below..n_below + tied.iter().map(|kind| kind.count).sum::<usize>();
+    for tied in patterns.chunk_by(|a, b| a.rest == b.rest) {
+        let ranks = n_below..n_below + tied.iter().map(|pattern| pattern.count).sum::<usize>();
         for (before, cut) in cuts.iter_mut().enumerate() {
             if ranks.contains(&((before + 1) * n / N_GROUPS)) {
                 *cut = cut_at(tied[0].rest, ranks.start + ranks.end, before, n);
@@ -92,11 +98,11 @@ fn cuts(kinds: &[Alike], n: usize) -> [f64; N_GROUPS - 1] {
 }
 
 /// The item's scores paired with the rest scores.
-fn pair(kinds: &[Alike], n: f64) -> Pair {
+fn pair(patterns: &[Pattern], n: f64) -> Pair {
     let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
-        let terms = kinds
+        let terms = patterns
             .iter()
-            .map(|kind| kind.count as f64 * term(kind.earned, kind.rest));
+            .map(|pattern| pattern.count as f64 * term(pattern.earned, pattern.rest));
         terms.sum()
     };
     let item = sum(&|x, _| x) / n;

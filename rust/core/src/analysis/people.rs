@@ -1,26 +1,26 @@
 //! An item's figures from its people, one by one. This serves any key, and forms.
 
-use super::{Cell, Item, N_GROUPS, cut_at, group_of, rounded};
-use crate::Result;
+use super::{ItemFigures, N_GROUPS, Numbering, ResponseSums, cut_at, group_of, rounded};
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes, vectorized};
-use crate::key::Rule;
+use crate::{Result, TINY};
+
 use crate::scoring::Block;
 
 /// Adding this to a whole number leaves it in the low bits, far sooner than a cast does.
-const WHOLE: f64 = 1.0 / f64::EPSILON;
+const TO_LOW_BITS: f64 = 1.0 / f64::EPSILON;
 
 /// People's scores on the test, in rising order, and their rows.
-type Ranked = (Vec<f64>, Vec<u32>);
+type ScoresAndRows = (Vec<f64>, Vec<u32>);
 
-pub struct People<'a> {
+pub struct RankedPeople<'a> {
     /// By row.
     totals: &'a [f64],
-    ranked: Ranked,
+    ranked: ScoresAndRows,
     forms: Option<(&'a Forms, &'a [Link], Equating<'a>)>,
 }
 
-impl<'a> People<'a> {
+impl<'a> RankedPeople<'a> {
     pub fn new(totals: &'a [f64], rows: &[u32], forms: Option<(&'a Forms, &'a [Link])>) -> Self {
         let forms =
             forms.map(|(forms, links)| (forms, links, Equating::new(forms, links, |_| true)));
@@ -29,7 +29,7 @@ impl<'a> People<'a> {
             (forms.as_ref()).map_or(total, |(_, _, equating)| equating.score(row, total))
         };
         let mut ranked = Vec::from_iter(rows.iter().map(|&row| (score(row), row)));
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
         Self {
             totals,
             ranked: ranked.into_iter().unzip(),
@@ -41,9 +41,9 @@ impl<'a> People<'a> {
         &self,
         block: &Block,
         item: usize,
-        (numbering, n_options): &(Rule, usize),
+        numbering: &Numbering,
         column: &mut Column,
-    ) -> Result<Item> {
+    ) -> Result<ItemFigures> {
         let viewers = (self.forms.as_ref()).map(|(forms, ..)| viewers(forms, item, &self.ranked));
         let (scores, rows) = viewers.as_ref().unwrap_or(&self.ranked);
         let Column {
@@ -57,15 +57,16 @@ impl<'a> People<'a> {
         earned.clear();
         earned.extend(rows.iter().map(|&row| worth[row as usize]));
 
-        block.score_by(item, numbering, worth)?;
-        let blank = *n_options as f64;
+        block.score_by(item, &numbering.rule, worth)?;
+        let blank = numbering.n_options as f64;
         vectorized!(
             for (place, &code) in worth.iter_mut().zip(block.codes(item)) {
-                *place = if code == 0 {
+                let whole = if code == 0 {
                     blank
                 } else {
                     place.round_ties_even()
-                } + WHOLE;
+                };
+                *place = whole + TO_LOW_BITS;
             }
         );
         chosen.clear();
@@ -86,12 +87,12 @@ impl<'a> People<'a> {
             }
         }
         vectorized!(rests.iter_mut().for_each(|rest| *rest = rounded(*rest)));
-        Ok(column.analyze(scores, n_options + 1))
+        Ok(column.analyze(scores, numbering.n_options + 1))
     }
 }
 
 /// Those who were shown an item.
-fn viewers(forms: &Forms, item: usize, everyone: &Ranked) -> Ranked {
+fn viewers(forms: &Forms, item: usize, everyone: &ScoresAndRows) -> ScoresAndRows {
     let has_it = forms.showing(item);
     let (mut scores, mut rows) = everyone.clone();
     let mut n = 0;
@@ -117,14 +118,14 @@ pub struct Column {
 }
 
 impl Column {
-    fn analyze(&mut self, scores: &[f64], n_responses: usize) -> Item {
+    fn analyze(&mut self, scores: &[f64], n_responses: usize) -> ItemFigures {
         let (pair, cuts) = if self.earned.is_empty() {
             let unknown = [f64::NAN];
             (Pair::of(&unknown, &unknown), Default::default())
         } else {
             (Pair::of(&self.earned, &self.rests), self.cuts(scores))
         };
-        let mut cells = vec![Cell::default(); n_responses * N_GROUPS];
+        let mut cells = vec![ResponseSums::default(); n_responses * N_GROUPS];
         vectorized!(
             for (cell, &rest) in self.chosen.iter_mut().zip(&self.rests) {
                 *cell = *cell * N_GROUPS as u32 + group_of(rest, &cuts);
@@ -133,7 +134,7 @@ impl Column {
         for ((&cell, &rest), &earned) in self.chosen.iter().zip(&self.rests).zip(&self.earned) {
             cells[cell as usize].add(1.0, rest, earned);
         }
-        Item::of(&pair, &cells)
+        ItemFigures::of(&pair, &cells)
     }
 
     /// The rest score at which each group but the first begins.
@@ -151,13 +152,13 @@ impl Column {
         std::array::from_fn(|before| {
             let rank = (before + 1) * n / N_GROUPS;
             // Dropping one item cannot change the order of two people who are further apart.
-            let reach = most - least + 1e-9 * (scores[rank].abs() + most.abs() + least.abs());
+            let reach = most - least + TINY * (scores[rank].abs() + most.abs() + least.abs());
             let low = scores[..rank].partition_point(|&score| score < scores[rank] - reach);
             let high = rank
                 + 1
                 + scores[rank + 1..].partition_point(|&score| score <= scores[rank] + reach);
             self.rests[low..high].clone_into(near);
-            let value = *near.select_nth_unstable_by(rank - low, f64::total_cmp).1;
+            let (_, &mut value, _) = near.select_nth_unstable_by(rank - low, f64::total_cmp);
             let twice_below =
                 |&other: &f64| usize::from(other < value) + usize::from(other <= value);
             let twice_middle = 2 * low + vectorized!(near.iter().map(twice_below).sum::<usize>());

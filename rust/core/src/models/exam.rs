@@ -12,12 +12,24 @@ pub struct Exam {
     pub options: Vec<(f32, f32)>,
     pub n_topics: usize,
     pub testlet_size: usize,
-    /// What an item measures is general ability, its topic and its testlet, with these weights.
-    pub loadings: [f32; 3],
-    /// The logit of omitting: its intercept, and its slopes on ability and on a habit.
-    pub omitting: [f32; 3],
+    pub loadings: ExamLoadings,
+    pub omitting: Omitting,
     /// The criterion's correlation with general ability.
     pub validity: f32,
+}
+
+/// What an item measures is general ability, its topic and its testlet, with these weights.
+pub struct ExamLoadings {
+    pub ability: f32,
+    pub topic: f32,
+    pub testlet: f32,
+}
+
+/// The logit of omitting an item: its intercept, and its slopes on ability and on a person's habit.
+pub struct Omitting {
+    pub intercept: f32,
+    pub by_ability: f32,
+    pub by_habit: f32,
 }
 
 impl Exam {
@@ -27,14 +39,18 @@ impl Exam {
 
     /// Writes each item's answers, and returns the criterion.
     pub(super) fn draw(&self, streams: &mut Streams, out: &mut [Lane]) -> Lane {
-        let [on_ability, on_topic, on_testlet] = self.loadings;
+        let ExamLoadings {
+            ability: on_ability,
+            topic: on_topic,
+            testlet: on_testlet,
+        } = self.loadings;
         let mut topics = vec![[0.0; LANES]; self.n_topics];
         let mut odds = vec![[0.0; LANES]; self.n_options];
         vectorized!(simd => {
             let mut variates = Variates::new(simd, &mut streams.answers);
             let mut omissions = Variates::new(simd, &mut streams.blanks);
             let [ability, noise] = variates.normals();
-            let [intercept, by_ability, by_habit] = self.omitting;
+            let Omitting { intercept, by_ability, by_habit } = self.omitting;
             let logit = ability * by_ability + omissions.normals()[0] * by_habit + intercept;
             let omitting = (exp_singles(-logit) + 1.0).recip();
             for topic in &mut topics {

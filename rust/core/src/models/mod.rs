@@ -8,7 +8,7 @@ mod ratings;
 
 use rand::rngs::ChaCha8Rng;
 
-pub use exam::Exam;
+pub use exam::{Exam, ExamLoadings, Omitting};
 pub use ratings::{LinearCriterion, Margins, Ratings};
 
 use crate::kernels::{Aligned, LANES, Lane, Numbers, rows_of_codes};
@@ -16,11 +16,11 @@ use crate::random::{Purpose, Seed};
 use crate::responses::{Responses, Sheet};
 use crate::{Executor, Result};
 
-/// The people in one task.
+/// The people in one task. Each batch has its own streams, so this number decides who is drawn.
 const BATCH: usize = 16 * LANES;
 
 /// What drawing a response costs, in visits to one.
-const VISITS: usize = 16;
+const COST_PER_RESPONSE: usize = 16;
 
 /// Blanks have a stream of their own, so that their rate changes no answer.
 struct Streams {
@@ -41,7 +41,7 @@ pub enum Cells {
     Numbers(Vec<f32>),
 }
 
-pub struct People {
+pub struct DrawnPeople {
     pub cells: Cells,
     pub criterion: Vec<f64>,
 }
@@ -56,14 +56,15 @@ impl Model {
 
     /// As for a builder.
     pub fn cost(&self, n_people: usize) -> usize {
-        VISITS * n_people * self.n_items()
+        COST_PER_RESPONSE * n_people * self.n_items()
     }
 
-    pub fn draw(&self, seed: Seed, n_people: usize, executor: &Executor) -> Result<People> {
+    pub fn draw(&self, seed: Seed, n_people: usize, executor: &Executor) -> Result<DrawnPeople> {
         let n_items = self.n_items();
         let mut criterion = vec![0.0; n_people];
-        let cells = if matches!(self, Self::Ratings(ratings) if ratings.margins == Margins::Polynomials)
-        {
+        let is_continuous =
+            matches!(self, Self::Ratings(ratings) if ratings.margins == Margins::Polynomials);
+        let cells = if is_continuous {
             Cells::Numbers(self.fill(seed, &mut criterion, executor, |items, out| {
                 for (person, row) in out.chunks_exact_mut(n_items).enumerate() {
                     for (cell, lane) in row.iter_mut().zip(items) {
@@ -76,7 +77,7 @@ impl Model {
                 rows_of_codes(items, n_items, out);
             })?)
         };
-        Ok(People { cells, criterion })
+        Ok(DrawnPeople { cells, criterion })
     }
 
     /// Draws a person for each entry of `criterion`. `store` makes rows of one lane's responses.
@@ -93,6 +94,7 @@ impl Model {
         let batches = cells
             .chunks_mut(BATCH * n_items)
             .zip(criterion.chunks_mut(BATCH));
+        // Items are drawn in whole groups, and stored 64 at a time.
         let n_lanes = n_items
             .next_multiple_of(ratings::GROUP)
             .next_multiple_of(64);
@@ -128,7 +130,7 @@ impl Model {
     }
 }
 
-impl People {
+impl DrawnPeople {
     /// As an array of the same responses would be packed.
     pub fn packed(&self, executor: &Executor) -> Result<Responses> {
         let n_people = self.criterion.len();

@@ -10,7 +10,7 @@ use crate::kernels::{Aligned, LANES, Lane, Variates, vectorized};
 pub(super) const GROUP: usize = 6;
 
 /// A number for each of them.
-type Each = [f32; GROUP];
+type PerItem = [f32; GROUP];
 
 /// How the items' standard normal values become responses.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,18 +28,18 @@ pub struct LinearCriterion<'a> {
     pub noise: f64,
 }
 
-struct Group {
+struct ItemGroup {
     /// On each factor, up to the last that any of the items loads on.
-    loadings: Vec<Each>,
+    loadings: Vec<PerItem>,
     /// The SD of the unique part.
-    unique: Each,
+    unique: PerItem,
     /// The thresholds, or the coefficients.
-    parameters: Vec<Each>,
-    weights: Each,
+    parameters: Vec<PerItem>,
+    weights: PerItem,
 }
 
 pub struct Ratings {
-    groups: Vec<Group>,
+    groups: Vec<ItemGroup>,
     pub(super) n_items: usize,
     n_factors: usize,
     pub(super) margins: Margins,
@@ -49,7 +49,7 @@ pub struct Ratings {
 }
 
 /// The columns of up to a group's rows, each `width` long, with zeros for any that are lacking.
-fn columns(rows: &[f64], width: usize) -> Vec<Each> {
+fn columns(rows: &[f64], width: usize) -> Vec<PerItem> {
     let cell = |place| rows.get(place).map_or(0.0, |&cell| cell as f32);
     let column = |column| std::array::from_fn(|row| cell(row * width + column));
     (0..width).map(column).collect()
@@ -75,7 +75,7 @@ impl Ratings {
         let group = |first: usize| {
             let mut loadings = columns(&loadings[first * n_factors..], n_factors);
             while loadings.pop_if(|last| *last == [0.0; GROUP]).is_some() {}
-            Group {
+            ItemGroup {
                 loadings,
                 unique: columns(&unique[first..], 1)[0],
                 parameters: columns(&parameters[first * n_parameters..], n_parameters),
@@ -126,7 +126,7 @@ impl Ratings {
     }
 }
 
-impl Group {
+impl ItemGroup {
     /// Standard normal, from the people's `factors` and their `unique` parts.
     #[inline(always)]
     fn values<S: Simd>(

@@ -2,8 +2,9 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-use super::{Of, Responses};
-use crate::kernels::{Matrix, inlined, vectorized};
+use super::{Answers, Choices, Of, Responses};
+use crate::kernels::{Matrix, TOP_CODE, inlined, option_counts, vectorized};
+
 use crate::{Executor, Result};
 
 /// The lowest and highest valid rating.
@@ -11,6 +12,21 @@ pub type Scale = (f64, f64);
 
 /// Whole responses this far from 0, or nearer, are counted one by one.
 pub const REACH: usize = 10;
+
+/// In an item's counts, the place after those responses', for all others.
+const OTHER: usize = 2 * REACH + 1;
+
+/// A few imputed or averaged answers do not make a rating continuous: up to this share of them.
+const MOST_FRACTIONS: f64 = 0.25;
+
+/// The lowest positive number that conventionally means no answer.
+pub const LOWEST_BLANK_CODE: i32 = 7;
+
+/// An item that spans over this many times another's range would swamp it in a sum.
+const SWAMPING_RATIO: f64 = 10.0;
+
+/// The codes in a vector.
+const STRIP: usize = 64;
 
 /// The responses that an item was given. With none, `low` is above `high`.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +62,24 @@ impl Span {
         }
     }
 
+    /// The least that holds both, taken to be whole. The comparisons are quicker than `min` and `max`.
+    fn joined(self, other: &Self) -> Self {
+        Self {
+            low: if other.low < self.low {
+                other.low
+            } else {
+                self.low
+            },
+            high: if other.high > self.high {
+                other.high
+            } else {
+                self.high
+            },
+            whole: true,
+        }
+    }
+
+    /// It is below 0 for an item that nobody answered.
     pub fn width(&self) -> f64 {
         self.high - self.low
     }
@@ -61,8 +95,7 @@ impl Responses {
         let span = |(item, origin): (usize, &f64)| Span {
             low: origin + least[item],
             high: origin + most[item],
-            // A few imputed or averaged answers do not make a rating continuous.
-            whole: 4.0 * fractions[item] <= floats.rows() as f64
+            whole: fractions[item] <= MOST_FRACTIONS * floats.rows() as f64
                 && [least[item], most[item], *origin]
                     .iter()
                     .all(|end| end.fract() == 0.0),
@@ -71,13 +104,16 @@ impl Responses {
     }
 
     fn code_spans(&self) -> Vec<Span> {
-        let span = |(&(least, most), origin): (&(u8, u8), &f64)| match least > most {
-            true => Span::EMPTY,
-            false => Span {
-                low: origin + f64::from(least),
-                high: origin + f64::from(most),
-                whole: true,
-            },
+        let span = |(&(least, most), origin): (&(u8, u8), &f64)| {
+            if least > most {
+                Span::EMPTY
+            } else {
+                Span {
+                    low: origin + f64::from(least),
+                    high: origin + f64::from(most),
+                    whole: true,
+                }
+            }
         };
         let mut spans = Vec::from_iter(self.ends.iter().zip(&self.origins).map(span));
         if let Some(measures) = &self.measures {
@@ -91,28 +127,40 @@ impl Responses {
     /// The scale of all the items, where it leaves nothing to look into: most reach both its ends,
     /// the others thin out one point short, and none skips a point next to a usual blank code.
     pub fn plain_scale(&self, spans: &[Span]) -> Option<Scale> {
-        // People at an item's last point, who may all stop there by chance. More items give more chances.
-        let few = 32 + spans.len() / 128;
+        /// At most one item in so many may stop short of an end.
+        const ITEMS_PER_SHORT: usize = 4;
         let answered = || {
             spans
                 .iter()
                 .enumerate()
-                .filter(|item| item.1.width() >= 0.0)
+                .filter(|(_, span)| span.width() >= 0.0)
         };
-        let all = answered().fold(Span::EMPTY, |all, (_, span)| Span {
-            low: if span.low < all.low {
-                span.low
-            } else {
-                all.low
-            },
-            high: if span.high > all.high {
-                span.high
-            } else {
-                all.high
-            },
-            whole: true,
-        });
-        let short: Vec<_> = answered().filter(|item| *item.1 != all).collect();
+        let all = answered().fold(Span::EMPTY, |all, (_, span)| all.joined(span));
+        let short: Vec<_> = answered().filter(|(_, span)| **span != all).collect();
+        let has_no_blank_code = all.low >= 0.0 && all.high < f64::from(LOWEST_BLANK_CODE);
+        let is_plain = self.are_codes()
+            && (1.0..=REACH as f64).contains(&all.width())
+            && all.high.max(-all.low) <= REACH as f64
+            && answered().nth(1).is_some()
+            && ITEMS_PER_SHORT * short.len() <= answered().count()
+            && self.thin_out(&short, all, spans.len())
+            && (has_no_blank_code || self.skip_no_point(spans, all));
+        is_plain.then_some((all.low, all.high))
+    }
+
+    /// Whether the items that stop `short` of the span of `all` may do so by chance.
+    fn thin_out(&self, short: &[(usize, &Span)], all: Span, n_items: usize) -> bool {
+        /// So many people may all stop at an item's last point by chance. More items give more
+        /// chances, and so allow one more person for each so many.
+        const MOST_AT_END: usize = 32;
+        const ITEMS_PER_EXTRA: usize = 128;
+        /// A point is common if more than one person in so many chose it.
+        const ONE_IN: usize = 5;
+        /// In a pool this wide, one item that is still common where it stops may be chance. Two may
+        /// be a shorter scale.
+        const WIDE_POOL: usize = 50;
+        let most_at_end = MOST_AT_END + n_items / ITEMS_PER_EXTRA;
+        let most_common = if n_items >= WIDE_POOL { 1 } else { 0 };
         // How many stop at an end that falls short. That is too many if it is by over a point.
         let at_end = |item: usize, end: f64, limit: f64| {
             let code = (end - self.origins[item]) as u8;
@@ -123,23 +171,17 @@ impl Responses {
                 _ => usize::MAX,
             }
         };
-        let thin_out = || {
-            // One item that is still common where it stops may be chance. Two may be a shorter scale.
-            let mut n_common = 0;
-            short.iter().all(|&(item, span)| {
-                let count = at_end(item, span.low, all.low).max(at_end(item, span.high, all.high));
-                n_common += usize::from(count > self.n_people() / 5);
-                count <= few && n_common <= usize::from(spans.len() >= 50)
-            })
-        };
-        let is_plain = self.are_codes()
-            && (1.0..=REACH as f64).contains(&all.width())
-            && all.high.max(-all.low) <= REACH as f64
-            && answered().nth(1).is_some()
-            && 4 * short.len() <= answered().count()
-            && thin_out()
-            && ((all.low >= 0.0 && all.high < 7.0) || self.skip_no_point(spans, all));
-        is_plain.then_some((all.low, all.high))
+        let mut n_common = 0;
+        for &(item, span) in short {
+            let count = at_end(item, span.low, all.low).max(at_end(item, span.high, all.high));
+            if count > self.n_people() / ONE_IN {
+                n_common += 1;
+            }
+            if count > most_at_end || n_common > most_common {
+                return false;
+            }
+        }
+        true
     }
 
     /// Among the first few people, how many responses are at each end of a plain `scale` and next
@@ -164,9 +206,13 @@ impl Responses {
     /// Whether each item has every point between its ends. The first few people mostly show it.
     fn skip_no_point(&self, spans: &[Span], all: Span) -> bool {
         let first = (all.low - self.origins[0]) as u8;
-        let points = |span: &Span| match span.width() >= 0.0 {
-            true => ((2 << span.width() as u32) - 1) << (span.low - all.low) as u32,
-            false => 0,
+        // A bit for each of an item's points.
+        let points = |span: &Span| {
+            if span.width() >= 0.0 {
+                ((2 << span.width() as u32) - 1) << (span.low - all.low) as u32
+            } else {
+                0
+            }
         };
         let mut unseen: Vec<u32> = spans.iter().map(points).collect();
         (0..self.n_people()).any(|row| {
@@ -183,45 +229,54 @@ impl Responses {
 
     /// For each of `items`, how many gave each whole response from -[`REACH`] to [`REACH`], and
     /// then how many gave any other.
-    pub fn counts(
-        &self,
-        items: &[usize],
-        executor: &Executor,
-    ) -> Result<Vec<[u32; 2 * REACH + 2]>> {
-        let mut counts = vec![[0; 2 * REACH + 2]; items.len()];
-        let place_of = |response: f64| {
-            let place = (response + REACH as f64) as usize;
-            let is_counted = place <= 2 * REACH && place as f64 - REACH as f64 == response;
-            if is_counted { place } else { 2 * REACH + 1 }
-        };
-        let Some(floats) = &self.floats else {
-            // Every item has the same origin. Any code that is not counted is found by subtraction.
-            let ends = items.iter().map(|&item| self.ends[item]);
-            let (least, most) = ends.fold((u8::MAX, 0), |all, own| {
-                (all.0.min(own.0), all.1.max(own.1))
-            });
-            let place = |code: u8| place_of(self.origins[0] + f64::from(code));
-            let blank = self.has_blanks.then_some(0);
-            let counted = (least..=most).filter(|&code| place(code) <= 2 * REACH);
-            let wanted: Vec<u8> = counted.chain(blank).collect();
-            let found = code_counts(&self.codes, &wanted, executor)?;
-            for (counts, &item) in counts.iter_mut().zip(items) {
-                if let Some((measures, place)) = self.measure(item) {
-                    *counts = measures.counts(&[place], executor)?[0];
-                    continue;
-                }
-                counts[2 * REACH + 1] = self.n_people() as u32;
-                for (&code, found) in wanted.iter().zip(&found) {
-                    counts[2 * REACH + 1] -= found[item];
-                    if Some(code) != blank {
-                        counts[place(code)] = found[item];
-                    }
+    pub fn counts(&self, items: &[usize], executor: &Executor) -> Result<Vec<[u32; OTHER + 1]>> {
+        match &self.floats {
+            Some(floats) => self.count_floats(floats, items, executor),
+            None => self.count_codes(items, executor),
+        }
+    }
+
+    /// Every item has the same origin. Any code that is not counted is found by subtraction.
+    fn count_codes(&self, items: &[usize], executor: &Executor) -> Result<Vec<[u32; OTHER + 1]>> {
+        let mut least = u8::MAX;
+        let mut most = 0;
+        for (item_least, item_most) in items.iter().map(|&item| self.ends[item]) {
+            least = least.min(item_least);
+            most = most.max(item_most);
+        }
+        let place = |code: u8| place_of(self.origins[0] + f64::from(code));
+        let blank = self.has_blanks.then_some(0);
+        let counted = (least..=most).filter(|&code| place(code) != OTHER);
+        let wanted: Vec<u8> = counted.chain(blank).collect();
+        let found = code_counts(&self.codes, &wanted, executor)?;
+        let mut counts = vec![[0; OTHER + 1]; items.len()];
+        for (counts, &item) in counts.iter_mut().zip(items) {
+            if let Some((measures, place)) = self.measure(item) {
+                *counts = measures.counts(&[place], executor)?[0];
+                continue;
+            }
+            counts[OTHER] = self.n_people() as u32;
+            for (&code, found) in wanted.iter().zip(&found) {
+                counts[OTHER] -= found[item];
+                if Some(code) != blank {
+                    counts[place(code)] = found[item];
                 }
             }
-            return Ok(counts);
-        };
+        }
+        Ok(counts)
+    }
+
+    fn count_floats(
+        &self,
+        floats: &Matrix<f64>,
+        items: &[usize],
+        executor: &Executor,
+    ) -> Result<Vec<[u32; OTHER + 1]>> {
+        /// The people between one look for Ctrl-C and the next.
+        const UNCHECKED: usize = 1024;
+        let mut counts = vec![[0; OTHER + 1]; items.len()];
         for row in 0..self.n_people() {
-            if row % 1024 == 1023 {
+            if (row + 1).is_multiple_of(UNCHECKED) {
                 executor.check()?;
             }
             let cells = floats.row(row);
@@ -238,15 +293,14 @@ impl Responses {
     pub fn answered(&self, ignored: &[usize]) -> Option<Vec<u32>> {
         self.has_blanks.then(|| {
             let mut answered = count_answers(&self.codes);
-            for (row, count) in answered
-                .iter_mut()
-                .enumerate()
-                .filter(|_| !ignored.is_empty())
-            {
-                *count -= ignored
-                    .iter()
-                    .map(|&item| u32::from(self.codes.row(row)[item] != 0))
-                    .sum::<u32>();
+            if !ignored.is_empty() {
+                for (row, count) in answered.iter_mut().enumerate() {
+                    let codes = self.codes.row(row);
+                    *count -= ignored
+                        .iter()
+                        .map(|&item| u32::from(codes[item] != 0))
+                        .sum::<u32>();
+                }
             }
             answered
         })
@@ -257,6 +311,12 @@ impl Responses {
     pub fn following(&self, criterion: &[f64]) -> Vec<usize> {
         /// Steps that are taken for all items at once, and that rule most of them out.
         const FIRST: usize = 48;
+        /// An item is ruled out once it has gone the other way this often, and in one more step for
+        /// each so many that it has taken.
+        const MOST_EXCEPTIONS: u8 = 3;
+        const STEPS_PER_EXTRA: usize = 20;
+        /// In the end, it must have gone one way over this many times as often as the other.
+        const LEAST_RATIO: usize = 10;
         let known = || (0..criterion.len()).filter(|&row| !criterion[row].is_nan());
         let steps = || {
             let pairs = known().zip(known().skip(1));
@@ -269,8 +329,10 @@ impl Responses {
                 }
             })
         };
-        let [mut rises, mut falls] = [(); 2].map(|()| vec![0u8; self.n_items()]);
-        let least = u8::from(self.has_blanks);
+        let mut rises = vec![0u8; self.n_items()];
+        let mut falls = vec![0u8; self.n_items()];
+        // The lowest code that is an answer.
+        let least = if self.has_blanks { 1 } else { 0 };
         if !self.are_floats() {
             // A measure's codes neither rise nor fall, so it is not ruled out.
             vectorized!(for (lower, higher) in steps().take(FIRST) {
@@ -290,32 +352,85 @@ impl Responses {
                     rises += usize::from(cell(lower, Of::Value) < cell(higher, Of::Value));
                     falls += usize::from(cell(higher, Of::Value) < cell(lower, Of::Value));
                 }
-                rises.min(falls) <= 3 + (rises + falls) / 20
-            }) && rises.max(falls) > 10 * rises.min(falls)
+                rises.min(falls) <= usize::from(MOST_EXCEPTIONS) + (rises + falls) / STEPS_PER_EXTRA
+            }) && rises.max(falls) > LEAST_RATIO * rises.min(falls)
         };
         (0..self.n_items())
-            .filter(|&item| rises[item].min(falls[item]) <= 3)
+            .filter(|&item| rises[item].min(falls[item]) <= MOST_EXCEPTIONS)
             .filter(follows)
             .collect()
     }
 }
 
+/// A response's place in an item's counts.
+fn place_of(response: f64) -> usize {
+    let place = (response + REACH as f64) as usize;
+    let is_counted = place < OTHER && place as f64 - REACH as f64 == response;
+    if is_counted { place } else { OTHER }
+}
+
+impl Choices {
+    /// For each item, a bit for each code that somebody gave to it, the blank aside.
+    pub fn seen(&self, executor: &Executor) -> Result<Vec<u128>> {
+        /// People at a time. The first few mostly show every code between an item's ends.
+        const BLOCK: usize = 256;
+        let ends = &self.responses().ends;
+        let between = |&(least, most): &(u8, u8)| {
+            let up_to_most = u128::MAX >> (TOP_CODE - most);
+            let from_least = u128::MAX << least.clamp(1, TOP_CODE);
+            up_to_most & from_least
+        };
+        let possible: Vec<u128> = ends.iter().map(between).collect();
+        let mut seen = vec![0; possible.len()];
+        let mut sample = Answers::default();
+        let mut rows = Vec::new();
+        for first in (0..self.n_people()).step_by(BLOCK) {
+            rows.clear();
+            rows.extend(first as u32..self.n_people().min(first + BLOCK) as u32);
+            sample.gather(self, &[], &rows, executor)?;
+            for (item, seen) in seen.iter_mut().enumerate() {
+                if *seen != possible[item] {
+                    let (_, most) = ends[item];
+                    *seen |= codes_given(&sample, item, most);
+                }
+            }
+            if seen == possible {
+                break;
+            }
+        }
+        Ok(seen)
+    }
+}
+
+/// A bit for each code from 1 to `most` that someone in `sample` gave to an item.
+fn codes_given(sample: &Answers, item: usize, most: u8) -> u128 {
+    let counts = &mut [0.0; TOP_CODE as usize][..usize::from(most)];
+    option_counts(sample.item(item), sample.n_people(), counts);
+    let bits = counts
+        .iter()
+        .zip(1..)
+        .map(|(&count, code)| u128::from(count > 0.0) << code);
+    bits.sum()
+}
+
 /// For each of the `wanted` codes, how often it stands in each column.
 fn code_counts(codes: &Matrix<u8>, wanted: &[u8], executor: &Executor) -> Result<Vec<Vec<u32>>> {
+    /// So few rows that a byte can count them, and that they stay in cache from code to code.
+    const RUN: u32 = 128;
     let view = codes.view();
     let n = codes.rows() as u32;
-    let width = codes.columns().next_multiple_of(64);
+    let width = codes.columns().next_multiple_of(STRIP);
     let mut counts = vec![vec![0; width]; wanted.len()];
-    // So few rows that a byte can count them, and that they stay in cache from code to code.
-    for top in (0..n).step_by(128) {
+    for top in (0..n).step_by(RUN as usize) {
         executor.check()?;
-        vectorized!(simd => for column in (0..width).step_by(64) {
+        vectorized!(simd => for column in (0..width).step_by(STRIP) {
             for (&code, counts) in wanted.iter().zip(&mut counts) {
                 let mut found = u8x64::splat(simd, 0);
-                for row in top..n.min(top + 128) {
-                    found = u8x64::from_slice(simd, view.run(row, column, 64)).simd_eq(code).select(found + 1, found);
+                for row in top..n.min(top + RUN) {
+                    let codes = u8x64::from_slice(simd, view.run(row, column, STRIP));
+                    found = codes.simd_eq(code).select(found + 1, found);
                 }
-                for (count, found) in counts[column..column + 64].iter_mut().zip(found.to_array()) {
+                for (count, found) in counts[column..column + STRIP].iter_mut().zip(found.to_array()) {
                     *count += u32::from(found);
                 }
             }
@@ -327,32 +442,31 @@ fn code_counts(codes: &Matrix<u8>, wanted: &[u8], executor: &Executor) -> Result
 /// How many of each row's codes are not blank.
 fn count_answers(codes: &Matrix<u8>) -> Vec<u32> {
     let view = codes.view();
-    let p = codes.columns();
+    let n_items = codes.columns();
     let mut answered = vec![0; codes.rows()];
-    let last = (p - 1) / 64 * 64;
-    let within = u64::MAX >> (p.wrapping_neg() % 64);
+    let last = (n_items - 1) / STRIP * STRIP;
+    // The bits of the last strip that are items'.
+    let within = u64::MAX >> (n_items.wrapping_neg() % STRIP);
     vectorized!(simd => for (row, count) in answered.iter_mut().enumerate() {
         let given = inlined(#[inline(always)] |first| {
-            !u8x64::from_slice(simd, view.run(row as u32, first, 64)).simd_eq(0).to_bitmask()
+            !u8x64::from_slice(simd, view.run(row as u32, first, STRIP)).simd_eq(0).to_bitmask()
         });
         *count = (given(last) & within).count_ones();
-        for strip in 0..last / 64 {
-            *count += given(64 * strip).count_ones();
+        for strip in 0..last / STRIP {
+            *count += given(STRIP * strip).count_ones();
         }
     });
     answered
 }
 
-/// Whether the widest item spans over ten times the narrowest that varies, and would swamp it.
+/// Whether the widest item would swamp the narrowest that varies.
 pub fn scales_differ(spans: &[Span]) -> bool {
     let mut widths = spans.iter().map(Span::width).filter(|&width| width > 0.0);
-    let first = widths.next().unwrap_or_default();
-    let widen = |(least, most): (f64, f64), width: f64| {
-        (
-            if width < least { width } else { least },
-            if width > most { width } else { most },
-        )
-    };
-    let (narrowest, widest) = widths.fold((first, first), widen);
-    widest > 10.0 * narrowest
+    let mut narrowest = widths.next().unwrap_or_default();
+    let mut widest = narrowest;
+    for width in widths {
+        narrowest = if width < narrowest { width } else { narrowest };
+        widest = if width > widest { width } else { widest };
+    }
+    widest > SWAMPING_RATIO * narrowest
 }

@@ -4,6 +4,9 @@ use std::collections::HashMap;
 
 use super::{Of, Responses};
 
+/// The people in a signature, which has a bit for each step from one to the next.
+const SIGNATURE_PEOPLE: usize = u64::BITS as usize + 1;
+
 /// The people who are compared, once a signature has made two items suspects.
 const MOST_COMPARED: usize = 1024;
 
@@ -43,17 +46,20 @@ impl Responses {
     /// The copies that signatures cannot match: marks, and any whose blanks are not their source's.
     fn settled(&self, changes: &[u64]) -> Vec<(usize, usize)> {
         let answered = self.answered_neighbours();
-        let is_mark = |item: usize| self.ends[item].1 == self.ends[item].0 + 1;
+        let is_mark = |item: usize| {
+            let (least, most) = self.ends[item];
+            most == least + 1
+        };
         let n_items = self.ends.len();
         let mut found = Vec::new();
         let suspects = (0..n_items).filter(|&item| self.has_blanks || is_mark(item));
         for copy in suspects.take(MOST_PAIRS / n_items.max(1)) {
             let is_source = |&source: &usize| {
                 // A copy changes from one person to the next only where its source does.
-                let own = changes[copy] & answered[copy] & answered[source];
-                own & !changes[source] == 0
+                let copy_changes = changes[copy] & answered[copy] & answered[source];
+                copy_changes & !changes[source] == 0
                     && source != copy
-                    && own.count_ones() >= LEAST_CHANGES
+                    && copy_changes.count_ones() >= LEAST_CHANGES
                     && self.settles(source, copy)
                     && (source < copy || !self.settles(copy, source))
             };
@@ -65,7 +71,10 @@ impl Responses {
     /// For each item, the bits of its signature for which both people answered.
     fn answered_neighbours(&self) -> Vec<u64> {
         let mut answered = vec![u64::MAX; self.ends.len()];
-        for row in (1..self.n_people().min(65)).filter(|_| self.has_blanks) {
+        if !self.has_blanks {
+            return answered;
+        }
+        for row in 1..self.n_people().min(SIGNATURE_PEOPLE) {
             let pairs = self.codes.row(row - 1).iter().zip(self.codes.row(row));
             for (bits, (&a, &b)) in answered.iter_mut().zip(pairs) {
                 *bits = *bits << 1 | u64::from(a != 0 && b != 0);
@@ -77,7 +86,7 @@ impl Responses {
     /// For each item, a bit for each of the first people whose response differs from the next's.
     fn signatures(&self) -> Vec<u64> {
         let mut signatures = vec![0; self.n_items()];
-        for row in 1..self.n_people().min(65) {
+        for row in 1..self.n_people().min(SIGNATURE_PEOPLE) {
             match &self.floats {
                 Some(floats) => add_changes(&mut signatures, floats.row(row - 1), floats.row(row)),
                 None => add_changes(
@@ -120,7 +129,7 @@ impl Responses {
 
     /// Whether people with the same code on `source` have the same code on `copy`, blanks aside.
     fn settles(&self, source: usize, copy: usize) -> bool {
-        let mut follows = [None; 256];
+        let mut follows = [None; 1 << u8::BITS];
         (0..self.n_people().min(MOST_COMPARED)).all(|row| {
             let codes = self.codes.row(row);
             let from = codes[source];

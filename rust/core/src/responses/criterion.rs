@@ -6,6 +6,9 @@ use crate::kernels::{Pair, extremes};
 use crate::random::shuffle;
 use crate::{Error, Result};
 
+/// With fewer people than this, any correlation is 1 or -1.
+const FEWEST_PEOPLE: usize = 3;
+
 /// A value for each row of the responses, and the list of people who have one.
 #[derive(Clone)]
 pub struct Criterion {
@@ -26,15 +29,15 @@ impl Criterion {
             people.retain(|&row| !values[row as usize].is_nan());
             known.retain(|value| !value.is_nan());
         }
-        if known.len() < 3 {
+        if known.len() < FEWEST_PEOPLE {
             let n = known.len();
             return Err(Error::Input(format!(
-                "y has a value for {n} people (n_samples={n}); at least 3 are needed"
+                "y has a value for {n} people (n_samples={n}); at least {FEWEST_PEOPLE} are needed"
             )));
         }
         let (least, most) = extremes(&known);
         // A power of two changes no digit.
-        let unit = f64::from_bits((most.max(-least).to_bits() >> 52).clamp(2, 2044) << 52);
+        let unit = power_of_two_below(most.max(-least));
         known.iter_mut().for_each(|value| *value *= unit.recip());
         if Pair::of(&known, &known).squares[0] == 0.0 {
             return Err(Error::Input(
@@ -136,4 +139,14 @@ impl Criterion {
         out.clear();
         out.extend(self.values(rows));
     }
+}
+
+/// Rounds `size` down to a power of two that, like its reciprocal, is a normal number.
+fn power_of_two_below(size: f64) -> f64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    /// The biased exponents of 2 to the -1021 and to the 1021.
+    const LEAST_EXPONENT: u64 = 2;
+    const GREATEST_EXPONENT: u64 = 2044;
+    let exponent = size.to_bits() >> FRACTION_BITS;
+    f64::from_bits(exponent.clamp(LEAST_EXPONENT, GREATEST_EXPONENT) << FRACTION_BITS)
 }

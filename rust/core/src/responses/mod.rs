@@ -11,7 +11,7 @@ mod pairs;
 mod sheet;
 
 pub use answers::Answers;
-pub use census::{REACH, Scale, Span, scales_differ};
+pub use census::{LOWEST_BLANK_CODE, REACH, Scale, Span, scales_differ};
 pub use choices::Choices;
 pub use criterion::Criterion;
 use measures::Measures;

@@ -15,6 +15,19 @@ use crate::{Executor, Result};
 /// The items in one task.
 const BAND: usize = 32;
 
+/// A subtraction that makes a sum of squares over this many times smaller has lost too many digits.
+const MOST_CANCELLED: f64 = 16.0;
+
+/// People are taken in blocks that stay in cache from item to item: 512 kB of responses.
+const BLOCK_BYTES: usize = 1 << 19;
+
+/// A block has at least so many people, which are enough to repay a pass over the sums.
+const FEWEST_WITH_FLOATS: usize = 512;
+const FEWEST_WITH_CODES: usize = 2048;
+
+/// The codes in a cache line, which are summed at once.
+const LINE: usize = 64;
+
 /// Row `k`, column `j` is a sum for item `j` over the people who answered item `k`. All are padded.
 pub struct Pairwise {
     pub counts: Matrix<f64>,
@@ -44,33 +57,28 @@ impl Responses {
         with_squares: bool,
         executor: &Executor,
     ) -> Result<Pairwise> {
-        let p = self.n_items();
+        let n_items = self.n_items();
         let width = padded(self.n_items());
-        let widths = [
-            width,
-            width,
-            if with_squares || self.are_floats() {
-                width
-            } else {
-                0
-            },
-        ];
+        let needs_squares = with_squares || self.are_floats();
+        let widths = [width, width, if needs_squares { width } else { 0 }];
         let mut out = widths.map(|columns| Matrix::zeros(width, columns));
-        let mut whole = widths.map(Vector::zeros);
-        Tallier::new(self).add(rows, 1.0, whole.each_mut().map(|sums| &mut sums[..]));
-        let mut ways = vec![Some(Way::AddAnswered); p];
-        for item in (0..p).filter(|&item| 2.0 * whole[0][item] > rows.len() as f64) {
+        let mut everyone = widths.map(Vector::zeros);
+        Tallier::new(self).add(rows, 1.0, everyone.each_mut().map(|sums| &mut sums[..]));
+        let mut ways = vec![Some(Way::AddAnswered); n_items];
+        let [n_answered, _, all_squares] = &everyone;
+        for item in (0..n_items).filter(|&item| 2.0 * n_answered[item] > rows.len() as f64) {
             ways[item] = Some(Way::SubtractBlank);
-            for (out, whole) in out.iter_mut().zip(&whole) {
-                out.row_mut(item).copy_from_slice(whole);
+            for (out, everyone) in out.iter_mut().zip(&everyone) {
+                out.row_mut(item).copy_from_slice(everyone);
             }
         }
         self.add_items(rows, &ways, &mut out, executor)?;
         if self.are_floats() {
             // Subtracting an outlier leaves too few digits, so such items are done again.
             for (item, way) in ways.iter_mut().enumerate() {
-                let mut squares = out[2].row(item).iter().zip(&whole[2][..p]);
-                let is_lossy = squares.any(|(left, whole)| 16.0 * left < *whole);
+                let [.., squares] = &out;
+                let mut squares = squares.row(item).iter().zip(&all_squares[..n_items]);
+                let is_lossy = squares.any(|(left, all)| MOST_CANCELLED * left < *all);
                 *way = (*way == Some(Way::SubtractBlank) && is_lossy).then_some(Way::AddAnswered);
                 if way.is_some() {
                     out.iter_mut().for_each(|sums| sums.row_mut(item).fill(0.0));
@@ -98,23 +106,22 @@ impl Responses {
         out: &mut [Matrix<f64>; 3],
         executor: &Executor,
     ) -> Result<()> {
-        let p = self.n_items();
+        let n_items = self.n_items();
         let fresh = || Tallier::new(self);
-        // So many people stay in cache from item to item, and are enough to repay a pass over `out`.
         let block = match self.floats {
-            Some(_) => ((1 << 16) / p).max(512),
-            None => ((1 << 19) / p).max(2048),
+            Some(_) => (BLOCK_BYTES / size_of::<f64>() / n_items).max(FEWEST_WITH_FLOATS),
+            None => (BLOCK_BYTES / n_items).max(FEWEST_WITH_CODES),
         };
-        let mut own = fresh();
+        let mut tallier = fresh();
         for rows in rows.chunks(block) {
             let mut bands = out
                 .each_mut()
-                .map(|sums| sums.cells_mut().chunks_mut(BAND * padded(p)));
+                .map(|sums| sums.cells_mut().chunks_mut(BAND * padded(n_items)));
             let tasks = ways.chunks(BAND).enumerate();
             executor.share(
-                rows.len() * p * p / 64,
+                rows.len() * n_items * n_items / LINE,
                 tasks.map(|task| (task, next_of_each(&mut bands))),
-                &mut own,
+                &mut tallier,
                 fresh,
                 |tallier, ((band, ways), out), _| {
                     tallier.add_band(rows, band * BAND, ways, out);
@@ -134,9 +141,9 @@ enum Way {
 }
 
 /// Counts, totals and squares. The last may be empty.
-type Sums<'a> = [&'a mut [f64]; 3];
+type PairSums<'a> = [&'a mut [f64]; 3];
 
-fn next_of_each<'a>(chunks: &mut [ChunksMut<'a, f64>; 3]) -> Sums<'a> {
+fn next_of_each<'a>(chunks: &mut [ChunksMut<'a, f64>; 3]) -> PairSums<'a> {
     chunks
         .each_mut()
         .map(|chunks| chunks.next().unwrap_or_default())
@@ -164,12 +171,13 @@ impl<'a> Tallier<'a> {
     }
 
     /// Takes some people into the sums of the items from `first` on.
-    fn add_band(&mut self, rows: &[u32], first: usize, ways: &[Option<Way>], out: Sums) {
+    fn add_band(&mut self, rows: &[u32], first: usize, ways: &[Option<Way>], out: PairSums) {
         if ways.iter().all(Option::is_none) {
             return;
         }
         let codes = &self.responses.codes;
-        let stride = rows.len().next_multiple_of(64) | 64;
+        // Rows that are an odd number of cache lines apart do not crowd into a few of its sets.
+        let stride = rows.len().next_multiple_of(LINE) | LINE;
         self.band.reshape(ways.len(), stride);
         transpose(
             codes.view(),
@@ -179,6 +187,7 @@ impl<'a> Tallier<'a> {
             stride,
         );
         let mut out = out.map(|sums| sums.chunks_mut(padded(codes.columns())));
+        // `blank_rows` writes a little past the end of its list.
         let mut listed = vec![0; rows.len() + 16];
         for (place, way) in ways.iter().enumerate() {
             let out = next_of_each(&mut out);
@@ -193,7 +202,7 @@ impl<'a> Tallier<'a> {
     }
 
     /// Adds `sign` times the sums of all of `rows`.
-    fn add(&mut self, rows: &[u32], sign: f64, [counts, totals, squares]: Sums) {
+    fn add(&mut self, rows: &[u32], sign: f64, [counts, totals, squares]: PairSums) {
         let Responses { codes, floats, .. } = self.responses;
         let sums = &mut self.sums;
         let Some(floats) = floats else {

@@ -13,15 +13,25 @@ use crate::kernels::{
 use crate::key::Rule;
 use crate::{Error, Executor, Result};
 
+/// The bounds on the response that code 1 stands for. Lower responses are scored from the sheet.
+const LOWEST_START: i32 = -10;
+const HIGHEST_START: i32 = 1;
+
+/// The codes in a cache line, and so the people whose rows are transposed at once.
+const LINE: usize = 64;
+
+/// People at a time, for an item that is scored from the sheet. Their responses fit on the stack.
+const RUN: usize = 128;
+
 /// What each code is worth, or NaN if it is refused.
-pub type Table = [f64; LONG_TABLE];
+pub type CodeTable = [f64; LONG_TABLE];
 
 /// A code is 0 for a blank, 1 for the response `low`, 2 for the next, and so on.
 pub struct Block<'a> {
     scoring: &'a Scoring<'a>,
     low: i32,
     /// For each of the key's rules.
-    tables: Vec<Table>,
+    tables: Vec<CodeTable>,
     people: Range<usize>,
     /// A row for each of the key's items or, if whole rows were read, for each of the sheet's.
     codes: Matrix<u8>,
@@ -37,7 +47,9 @@ impl<'a> Block<'a> {
         let Scoring { key, columns, .. } = scoring;
         // Starting from the lowest response that is expected keeps the tables short.
         let lowest = key.rules.iter().filter_map(Rule::lowest).reduce(f64::min);
-        let low = lowest.map_or(0, |lowest| lowest as i32).clamp(-10, 1);
+        let low = lowest
+            .map_or(0, |lowest| lowest as i32)
+            .clamp(LOWEST_START, HIGHEST_START);
         Self {
             scoring,
             low,
@@ -59,16 +71,17 @@ impl<'a> Block<'a> {
         };
         self.people = people.clone();
         // Rows that are an odd number of cache lines apart do not crowd into a few of its sets.
-        let width = people.len().next_multiple_of(64) | 64;
+        let width = people.len().next_multiple_of(LINE) | LINE;
         self.codes.reshape(n_rows, width);
         for first in people.clone().step_by(BLOCK) {
             if first > people.start {
                 executor.check()?;
             }
             let some = first..people.end.min(first + BLOCK);
-            match self.reads_rows {
-                true => self.read_rows(some),
-                false => self.read_columns(some),
+            if self.reads_rows {
+                self.read_rows(some);
+            } else {
+                self.read_columns(some);
             }
         }
         for place in 0..columns.len() {
@@ -81,7 +94,7 @@ impl<'a> Block<'a> {
     fn read_rows(&mut self, people: Range<usize>) {
         let sheet = self.scoring.sheet;
         let width = self.codes.columns();
-        let order: [u32; 64] = std::array::from_fn(|row| row as u32);
+        let order: [u32; LINE] = std::array::from_fn(|row| row as u32);
         for top in people.clone().step_by(order.len()) {
             let order = &order[..order.len().min(people.end - top)];
             self.rows.reshape(order.len(), sheet.n_items);
@@ -121,7 +134,7 @@ impl<'a> Block<'a> {
     }
 
     /// What each code is worth by any `rule`, if the item at a place has no code past the table.
-    pub fn table_by(&self, place: usize, rule: &Rule) -> Option<Table> {
+    pub fn table_by(&self, place: usize, rule: &Rule) -> Option<CodeTable> {
         self.table(place).map(|_| tabulate(rule, self.low))
     }
 
@@ -155,8 +168,8 @@ impl<'a> Block<'a> {
         if let Some(table) = table {
             write_weights(self.padded_codes(place), table, worth);
         } else {
-            let mut responses = [0.0; 128];
-            for (worth, first) in worth.chunks_mut(128).zip(self.people.clone().step_by(128)) {
+            let mut responses = [0.0; RUN];
+            for (worth, first) in worth.chunks_mut(RUN).zip(self.people.clone().step_by(RUN)) {
                 let responses = &mut responses[..worth.len()];
                 sheet.column(item, first, responses);
                 vectorized!(rule.value(responses, worth));
@@ -176,24 +189,24 @@ impl<'a> Block<'a> {
     }
 
     /// Each person's score. Either way, the items are added in the key's order.
-    pub fn totals<'b>(&self, room: &'b mut Vec<f64>) -> Result<&'b [f64]> {
+    pub fn totals<'b>(&self, scratch: &'b mut Vec<f64>) -> Result<&'b [f64]> {
         let n = self.people.len();
         let places = 0..self.tables.len();
-        room.resize(n.next_multiple_of(64), 0.0);
+        scratch.resize(n.next_multiple_of(LINE), 0.0);
         let tabled = |place| Some((self.padded_codes(place), self.table(place)?));
         if let Some(items) = places.clone().map(tabled).collect::<Option<Vec<_>>>() {
-            total_weights(&items, 0, room);
-            if !has_nan(&room[..n]) {
-                return Ok(&room[..n]);
+            total_weights(&items, 0, scratch);
+            if !has_nan(&scratch[..n]) {
+                return Ok(&scratch[..n]);
             }
         }
         let mut worth = vec![0.0; n];
-        room.fill(0.0);
+        scratch.fill(0.0);
         for place in places {
             self.score(place, &mut worth)?;
-            add_scaled(room, 1.0, &worth);
+            add_scaled(scratch, 1.0, &worth);
         }
-        Ok(&room[..n])
+        Ok(&scratch[..n])
     }
 
     /// Adds the number of items that each person answered.
@@ -234,8 +247,8 @@ impl<'a> Block<'a> {
     }
 }
 
-fn tabulate(rule: &Rule, low: i32) -> Table {
-    let mut responses: Table = std::array::from_fn(|code| f64::from(low - 1 + code as i32));
+fn tabulate(rule: &Rule, low: i32) -> CodeTable {
+    let mut responses: CodeTable = std::array::from_fn(|code| f64::from(low - 1 + code as i32));
     responses[0] = f64::NAN;
     let mut table = [0.0; LONG_TABLE];
     rule.value(&responses, &mut table);

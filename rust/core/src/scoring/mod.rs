@@ -17,7 +17,7 @@ use crate::key::{Key, Rule};
 use crate::responses::Sheet;
 use crate::{Executor, Result};
 
-/// People at a time.
+/// People at a time, few enough that one item's scores stay in the first cache.
 const BLOCK: usize = 2048;
 
 /// So few people are scored without blocks, whose setting up would cost more than the scores.
@@ -38,7 +38,7 @@ impl Scoring<'_> {
         !self.sheet.by_item && self.sheet.n_items < SPARSE * self.columns.len()
     }
 
-    /// About how many responses scoring visits.
+    /// About how many responses scoring visits. Each is read as a code, and then looked up.
     fn cost(&self) -> usize {
         2 * self.sheet.n_people * self.columns.len()
     }
@@ -79,21 +79,24 @@ impl Scoring<'_> {
     fn total(&self, person: usize) -> (f64, u32) {
         let mut response = [0.0];
         let mut worth = [0.0];
-        let rules = self.key.rules.iter().zip(self.columns);
-        rules.fold((0.0, 0), |(score, count), (rule, &item)| {
+        let mut score = 0.0;
+        let mut n_answers = 0;
+        for (rule, &item) in self.key.rules.iter().zip(self.columns) {
             self.sheet.column(item, person, &mut response);
             rule.value(&response, &mut worth);
-            (score + worth[0], count + u32::from(!response[0].is_nan()))
-        })
+            score += worth[0];
+            n_answers += u32::from(!response[0].is_nan());
+        }
+        (score, n_answers)
     }
 
     /// Each person's score, and the number of items that they answered.
     pub fn totals(&self, executor: &Executor) -> Result<(Vec<f64>, Vec<u32>)> {
         let n = self.sheet.n_people;
         if n <= FEW {
-            let found: (Vec<f64>, _) = (0..n).map(|person| self.total(person)).unzip();
-            if !found.0.iter().any(|score| score.is_nan()) {
-                return Ok(found);
+            let (scores, answered): (Vec<f64>, _) = (0..n).map(|person| self.total(person)).unzip();
+            if !scores.iter().any(|score| score.is_nan()) {
+                return Ok((scores, answered));
             }
         }
         let mut scores = vec![0.0; n];
@@ -106,13 +109,13 @@ impl Scoring<'_> {
             blocks.zip((0..n).step_by(BLOCK)),
             &mut workspace(),
             workspace,
-            |(block, room, scratch), ((scores, answered), first), executor| {
+            |(block, sums, scratch), ((scores, answered), first), executor| {
                 if (signs.as_ref()).is_some_and(|signs| signs.score(first, scores, scratch)) {
                     answered.fill(self.columns.len() as u32);
                     return Ok(());
                 }
                 block.read(first..first + scores.len(), executor)?;
-                scores.copy_from_slice(block.totals(room)?);
+                scores.copy_from_slice(block.totals(sums)?);
                 block.count_answers(answered);
                 Ok(())
             },
@@ -187,8 +190,12 @@ impl Scoring<'_> {
             },
         )?;
         let mean = |place: usize| {
-            let own = blocks.iter().map(|items| items[place]);
-            let (sum, count) = own.fold((0.0, 0), |all, own| (all.0 + own.0, all.1 + own.1));
+            let mut sum = 0.0;
+            let mut count = 0;
+            for (block_sum, block_count) in blocks.iter().map(|items| items[place]) {
+                sum += block_sum;
+                count += block_count;
+            }
             sum / f64::from(count.max(1))
         };
         Ok((0..self.columns.len()).map(mean).collect())

@@ -24,13 +24,13 @@ impl Prorating {
         } = self;
         vectorized!(
             for ((sum, blanks), &answered) in sums.iter_mut().zip(blanks).zip(answered) {
-                let missed = *blanks / if answered > 0 { size - *blanks } else { 1.0 };
-                let total = *sum + (*sum - centre) * missed;
+                let ratio = *blanks / if answered > 0 { size - *blanks } else { 1.0 };
+                let total = *sum + (*sum - centre) * ratio;
                 // Items of unlike ranges can overshoot, in a stored key that counts them as equal.
                 let raised = if total < lowest { lowest } else { total };
                 let bounded = if raised > highest { highest } else { raised };
-                *sum = if missed > 0.0 { bounded } else { total };
-                *blanks = missed;
+                *sum = if ratio > 0.0 { bounded } else { total };
+                *blanks = ratio;
             }
         )
     }

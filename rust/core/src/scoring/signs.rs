@@ -2,6 +2,8 @@
 //!
 //! Whole numbers add up alike in any order, so a row's sum is one dot product, with no transpose.
 
+use std::ops::RangeInclusive;
+
 use super::Scoring;
 use crate::kernels::{
     Matrix, ScoreScratch, TOP_CODE, Vector, code_ends, padded, score_codes, vectorized,
@@ -11,6 +13,9 @@ use crate::key::Rule;
 /// Whole constants up to this size leave every sum exact.
 const LARGEST_CONSTANT: f64 = 1e9;
 
+/// The columns whose lowest and highest codes are found together: one vector of bytes.
+const STRIP: usize = 64;
+
 pub struct Signs<'a> {
     scoring: &'a Scoring<'a>,
     /// For each of the sheet's columns.
@@ -18,7 +23,7 @@ pub struct Signs<'a> {
     /// What the codes' sum lacks of the score.
     constant: f64,
     /// For each of the key's items, the codes that it accepts without a doubt.
-    accepted: Vec<[u8; 2]>,
+    accepted: Vec<RangeInclusive<u8>>,
 }
 
 #[derive(Default)]
@@ -53,7 +58,7 @@ impl<'a> Signs<'a> {
             let range = rule.range()?;
             let lowest = ((range.low.ceil() + 1.0) as u8).max(1);
             let highest = ((range.high.floor() + 1.0) as u8).min(TOP_CODE);
-            signs.accepted.push([lowest, highest]);
+            signs.accepted.push(lowest..=highest);
         }
         Some(signs)
     }
@@ -62,7 +67,8 @@ impl<'a> Signs<'a> {
     /// is no small whole number, or may be refused.
     pub fn score(&self, first: usize, scores: &mut [f64], scratch: &mut SignsScratch) -> bool {
         let Scoring { sheet, columns, .. } = *self.scoring;
-        let mut ends = vec![[[u8::MAX; 64], [u8::MAX; 64], [0; 64]]; sheet.n_items.div_ceil(64)];
+        let mut ends =
+            vec![[[u8::MAX; STRIP], [u8::MAX; STRIP], [0; STRIP]]; sheet.n_items.div_ceil(STRIP)];
         let step = sheet.block();
         scratch.rows.extend(scratch.rows.len() as u32..step as u32);
         for (scores, first) in scores.chunks_mut(step).zip((first..).step_by(step)) {
@@ -74,9 +80,10 @@ impl<'a> Signs<'a> {
             codes.reshape(scores.len(), sheet.n_items);
             (sheet.numbers).codes(first * sheet.n_items, 0, sheet.blanks, codes.cells_mut());
             code_ends(codes.view(), 0..scores.len(), &mut ends);
-            let is_accepted = |(&column, &[lowest, highest]): (&usize, &[u8; 2])| {
-                let [least, _, most] = &ends[column / 64];
-                least[column % 64] >= lowest && most[column % 64] <= highest
+            let is_accepted = |(&column, accepted): (&usize, &RangeInclusive<u8>)| {
+                let [least, _, most] = &ends[column / STRIP];
+                least[column % STRIP] >= *accepted.start()
+                    && most[column % STRIP] <= *accepted.end()
             };
             if !columns.iter().zip(&self.accepted).all(is_accepted) {
                 return false;

@@ -14,7 +14,8 @@ pub fn power_sums(values: impl Iterator<Item = f64>) -> (usize, [i128; 4]) {
         let mut power = (1u64 << TALLY_BITS) as f64;
         for sum in &mut sums {
             power *= value;
-            // The processor has an instruction for the narrow conversion alone, and up to 2⁴ fits in it.
+            // The processor has an instruction for the narrow conversion alone. It holds the
+            // powers of a value up to 2.
             *sum += if value.abs() <= 2.0 {
                 i128::from(power as i64)
             } else {

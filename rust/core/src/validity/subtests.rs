@@ -74,7 +74,8 @@ impl Subtests {
         step_up(sums.correlation())
     }
 
-    /// The share of the halves' sums of each of the last `n_held` people in `rows`, about those people's means.
+    /// For each of the last `n_held` people in `rows`, their share of the halves' sums of squares
+    /// and products, about those people's means.
     pub fn shares(
         &self,
         worker: &mut dyn SubscoreWorker,

@@ -14,7 +14,8 @@ const ENOUGH_PEOPLE: f64 = 150.0;
 
 #[derive(Clone, Copy, Default)]
 struct OptionEffect {
-    /// 0 for a blank that has no weight of its own. Such an option, or one that nobody chose, lies on the line.
+    /// 0 for a blank that has no weight of its own. Such an option, or one that nobody chose, lies
+    /// on the line.
     count: f64,
     /// The starting weight, about its mean.
     start: f64,

@@ -114,7 +114,8 @@ impl Stepwise for UnitScale<'_> {
         };
         match self.aim {
             Aim::Validity(covariances) => columnwise!(simd, [_: merits] <- [
-                item_variance: self.free, with_criterion: covariances, overlap: self.overlap, direction: directions
+                item_variance: self.free, with_criterion: covariances,
+                overlap: self.overlap, direction: directions
             ] => {
                 let spread = item_variance + variance;
                 let shared = overlap + overlap;
@@ -125,7 +126,8 @@ impl Stepwise for UnitScale<'_> {
                 let forward_variance = spread + shared;
                 let reversed_variance = spread - shared;
                 // Comparing the fractions first saves a division.
-                let mut reverse = (reversed_square * forward_variance).simd_gt(forward_square * reversed_variance);
+                let mut reverse =
+                    (reversed_square * forward_variance).simd_gt(forward_square * reversed_variance);
                 if is_directed {
                     reverse = direction.simd_lt(0.0) | (reverse & direction.simd_eq(0.0));
                 }
@@ -146,8 +148,14 @@ impl Stepwise for UnitScale<'_> {
             }
             Aim::Alpha { .. } => {
                 let step_up = 1.0 + (self.members.len() as f64).recip();
-                columnwise!(simd, [_: merits] <- [item_variance: self.free, overlap: self.overlap, direction: directions] => {
-                    let shared = if is_directed { direction.simd_eq(0.0).select(overlap.abs(), overlap * direction) } else { overlap.abs() };
+                columnwise!(simd, [_: merits] <- [
+                    item_variance: self.free, overlap: self.overlap, direction: directions
+                ] => {
+                    let shared = if is_directed {
+                        direction.simd_eq(0.0).select(overlap.abs(), overlap * direction)
+                    } else {
+                        overlap.abs()
+                    };
                     let trace = item_variance + trace;
                     let variance = (item_variance + variance + shared + shared).max(trace * TINY);
                     let alpha = simd.quotient(variance - trace, variance) * step_up;
