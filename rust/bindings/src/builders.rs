@@ -10,7 +10,6 @@ use itemkey_core::key::{self, Rule};
 use itemkey_core::reliability::Question;
 use itemkey_core::responses::Criterion;
 use numpy::PyReadonlyArray1;
-
 use pyo3::prelude::*;
 
 use crate::foreign::Foreign;

@@ -211,7 +211,6 @@ impl Effect {
             s.focal.count * s.size / s.reference.count * s.variance
         });
         let difference = gap / (n_focal * sd);
-
         let class = match difference.abs() {
             size if size <= MODERATE_SMD => Class::A,
             size if size > LARGE_SMD => Class::C,

@@ -3,7 +3,6 @@
 
 use super::{ItemFigures, N_GROUPS, Numbering, ResponseSums, cut_at, group_of, rounded};
 use crate::kernels::{Pair, extremes};
-
 use crate::scoring::Block;
 
 /// With fewer people than this for each possible total, counting saves nothing.

@@ -3,9 +3,8 @@
 use super::{ItemFigures, N_GROUPS, Numbering, ResponseSums, cut_at, group_of, rounded};
 use crate::forms::{Equating, Forms, Link};
 use crate::kernels::{Pair, extremes, vectorized};
-use crate::{Result, TINY};
-
 use crate::scoring::Block;
+use crate::{Result, TINY};
 
 /// Adding this to a whole number leaves it in the low bits, far sooner than a cast does.
 const TO_LOW_BITS: f64 = 1.0 / f64::EPSILON;

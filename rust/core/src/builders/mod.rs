@@ -1,20 +1,19 @@
 //! Ways to make a scorer from a sample.
 //!
-//! A builder is a method bound to its data. Estimates and studies know only the two traits here,
-//! so any builder works with all of them. The methods that have defaults are optional shortcuts.
+//! A builder is a method bound to its data. Estimates and studies of validity know only [`Builder`]
+//! and [`Worker`], so any builder works with all of them. The methods that have defaults are
+//! optional shortcuts. Reliability asks for [`SubscoreBuilder`], and a study on a model for [`Rebind`].
 
 mod covariances;
 pub mod selection;
 mod split;
 mod subscores;
-
 pub mod weighting;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use covariances::Covariances;
-
 pub use split::{Split, smallest_part};
 pub use subscores::{ItemChoice, SubscoreBuilder, SubscoreWorker};
 

@@ -4,7 +4,6 @@ use fearless_simd::{prelude::*, u8x64};
 
 use super::{Answers, Choices, Of, Responses};
 use crate::kernels::{Matrix, TOP_CODE, inlined, option_counts, vectorized};
-
 use crate::{Executor, Result};
 
 /// The lowest and highest valid rating.

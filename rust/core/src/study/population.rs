@@ -6,7 +6,6 @@ use crate::builders::{Covariances, Rebind};
 use crate::models::Model;
 use crate::random::Seed;
 use crate::responses::Criterion;
-
 use crate::{Executor, Result};
 
 pub struct ModelPopulation<'a> {

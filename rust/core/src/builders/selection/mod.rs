@@ -25,9 +25,7 @@ use std::sync::{Arc, OnceLock};
 use chooser::Chooser;
 use moments::{ItemStats, Moments};
 use products::Products;
-
 pub(super) use quotas::Tally;
-
 pub use settings::{Method, Quotas, Settings, Weights};
 pub use variables::Variables;
 use worker::SelectorWorker;
