@@ -1,4 +1,4 @@
-"""The figures of docs/choosing.md: python -m benches.accuracy FOLDER [PART ...]
+"""The figures of docs/evidence.md: python -m benches.accuracy FOLDER [PART ...]
 
 The parts are estimates, selection, weights and biodata.
 FOLDER holds the public data sets that the page lists, as NAME.csv and NAME.key.csv.

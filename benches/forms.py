@@ -1,7 +1,6 @@
 """The manual's figures on short forms, equating and decisions: python -m benches.forms FOLDER
 
-FOLDER holds the public data sets, as NAME.csv with NAME.key.csv or NAME.items.csv. The thresholds
-of drift were chosen without any of these exams.
+FOLDER holds the public data sets, as NAME.csv with NAME.key.csv or NAME.items.csv.
 """
 
 import sys

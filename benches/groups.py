@@ -1,6 +1,10 @@
-"""The figures of docs/choosing.md on forms and on DIF: python -m benches.groups FOLDER
+"""The figures of docs/evidence.md on forms and on DIF: python -m benches.groups FOLDER
 
 FOLDER holds the public exams that the page lists, as NAME.csv and NAME.key.csv.
+
+It also measures the refusal of a form at chance, which was designed on these exams. With 30 or more
+people a form, that refused 1 sound pair of 1,800, and caught 99% of forms whose questions were
+shuffled. With 10 people it refused 0.6% and caught 88%, and with 5 it refused 1.7% and caught 73%.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""The reliability figures of docs/choosing.md: python -m benches.reliability FOLDER [PART ...]
+"""The reliability figures of docs/evidence.md: python -m benches.reliability FOLDER [PART ...]
 
 The parts are parallel, topics, exams and short_forms. FOLDER is as for benches.accuracy.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/validating.md: python -m benches.validation FOLDER [N_REPLICATIONS]
+"""docs/evidence.md on `validate`: python -m benches.validation FOLDER [N_REPLICATIONS]
 
 Each sample's figures are set beside those of its final key among the people who were not drawn.
 FOLDER holds spi.csv, as for benches.accuracy.
@@ -121,6 +121,33 @@ def accuracy(folder, n_replications):
     return cells
 
 
+def hired_by_the_key(folder, n_replications=100):
+    """A key from 1,000 people hires among 1,500. The truth is among all who did not build it."""
+    spi = pd.read_csv(folder / "spi.csv")
+    rng = np.random.default_rng(0)
+    rows = []
+    for name in "health", "age", "exer", "wellness":
+        known = spi.dropna(subset=name)
+        X = known.filter(regex="^q_").to_numpy(np.uint8)
+        y = known[name].to_numpy(float)
+        for share_hired in np.repeat([0.3, 0.6], n_replications):
+            earlier, rest = np.split(rng.permutation(len(y)), [1000])
+            pool = rest[:1500]
+            key = ik.ItemSelector(20).fit(X[earlier], y[earlier]).key_
+            scores = key.score(X[pool])
+            cut = np.quantile(scores, 1 - share_hired, method="lower")
+            hired = pool[scores >= cut]
+            found = ik.validate(key, X[hired], y[hired], cut=cut, applicants=X[pool])
+            estimate, low, high = found.corrected.iloc[-1]
+            truth = np.corrcoef(key.score(X[rest]), y[rest])[0, 1]
+            rows.append((name, share_hired, estimate - truth, low <= truth <= high))
+    table = pd.DataFrame(rows, columns=["criterion", "hired", "error", "covered"])
+    summary = table.groupby(["criterion", "hired"], sort=False).agg(
+        bias=("error", "mean"), sd=("error", "std"), coverage=("covered", "mean")
+    )
+    print(summary.round(3).to_string())
+
+
 def false_drift(folder, n_replications):
     """How often a key of 20 items is said to have drifted, among people of the same population."""
     spi, rng = pd.read_csv(folder / "spi.csv").dropna(subset="health"), np.random.default_rng(SEED)
@@ -164,5 +191,6 @@ def cost():
 if __name__ == "__main__":
     folder, n_replications = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200
     accuracy(folder, n_replications)
+    hired_by_the_key(folder)
     false_drift(folder, n_replications)
     cost()

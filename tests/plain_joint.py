@@ -83,12 +83,12 @@ class Layer:
         """With one feature an item, in the shape that the fit gave it."""
         features, targets = [], []
         for item in np.unique(self.items):
-            own = self.items == item
-            values = self.slopes[own] @ [f.values for f in self.features if f.item == item]
-            column = self.columns[:, own] @ self.slopes[own]
+            of_item = self.items == item
+            values = self.slopes[of_item] @ [f.values for f in self.features if f.item == item]
+            column = self.columns[:, of_item] @ self.slopes[of_item]
             if column @ column > TINY:
                 features.append(Feature(item, values, column))
-                targets.append(self.slopes[own] @ self.target[own])
+                targets.append(self.slopes[of_item] @ self.target[of_item])
         layer = Layer(features, self.df + 1, self.prior)
         layer.shrinkage, layer.target = self.shrinkage, np.array(targets)
         return layer

@@ -115,8 +115,10 @@ def directed_slopes(moments: Posterior, items: Floats, rules: Rules) -> Floats:
 def select_scales(X: Floats, Y: Floats, n_items, weights: str, rules: Rules) -> Floats:
     """Criteria by items, for the highest mean squared validity."""
     each = [fit_pool(X, y)[0] for y in filled(Y).T]
-    least_shrunk = max((own.items for own in each), key=lambda items: np.abs(items).sum())
-    each = [Posterior(least_shrunk, own.criterion) for own in each]
+    least_shrunk = max(
+        (posterior.items for posterior in each), key=lambda items: np.abs(items).sum()
+    )
+    each = [Posterior(least_shrunk, posterior.criterion) for posterior in each]
     step = unit_step if weights == "unit" else regression_step
 
     def steps(key, item):

@@ -75,11 +75,13 @@ def find_reversed(choices: Ints) -> NDArray:
 
 def make_monotone(weights: Floats, counts: Ints, right: NDArray) -> Floats:
     """Pools each item's right answers, and then the highest wrong one while it beats them."""
-    for own, count, pooled in zip(weights, counts, right.copy(), strict=True):
-        for option in np.argsort(-own):
-            level = ratio(count[pooled] @ own[pooled], count[pooled].sum())
-            pooled[option] |= count[option] > 0 and (own[option] > level or not count[pooled].any())
-        own[pooled] = ratio(count[pooled] @ own[pooled], count[pooled].sum())
+    for of_item, count, pooled in zip(weights, counts, right.copy(), strict=True):
+        for option in np.argsort(-of_item):
+            level = ratio(count[pooled] @ of_item[pooled], count[pooled].sum())
+            pooled[option] |= count[option] > 0 and (
+                of_item[option] > level or not count[pooled].any()
+            )
+        of_item[pooled] = ratio(count[pooled] @ of_item[pooled], count[pooled].sum())
     return weights
 
 

@@ -184,8 +184,8 @@ def test_an_item_that_no_form_showed_has_no_figures():
 def test_each_form_has_its_reliability():
     _, X, answers, group = sitting(2000)
     found = ik.reliability(weighter(answers, "number_right").fit(X).key_, X)
-    for form, own in zip((1, 2), pd.unique(group), strict=True):
-        part = X[group == own].dropna(axis=1)
+    for form, taken in zip((1, 2), pd.unique(group), strict=True):
+        part = X[group == taken].dropna(axis=1)
         plain = weighter({q: answers[q] for q in part}, "number_right", not_shown=None).fit(part)
         expected = len(part), 26, ik.reliability(plain.key_, part).alpha
         assert tuple(found.forms.loc[form, ["n_people", "n_items", "alpha"]]) == pytest.approx(

@@ -59,9 +59,9 @@ def test_bytes_from_zero_are_checked_and_fitted_as_a_copy_is(large):
 
     assert_close(figures(X), figures(np.asfortranarray(X)))
     X[::9, 7] = 9
-    for own in (X, np.asfortranarray(X)):
+    for values in (X, np.asfortranarray(X)):
         with pytest.raises(ik.InputError, match="9"):
-            ik.ItemSelector(20).fit(own, y)
+            ik.ItemSelector(20).fit(values, y)
     X[:, 7] = y > np.median(y)
     with pytest.raises(ik.InputError, match="criterion"):
         ik.ItemSelector(20).fit(X, X[:, 7].astype(float))
@@ -70,7 +70,7 @@ def test_bytes_from_zero_are_checked_and_fitted_as_a_copy_is(large):
 def test_a_smaller_array_may_change_once_it_has_been_fitted_or_estimated(large):
     X, y = large[0][:4000].copy(), large[1][:4000]
     kept = np.asfortranarray(X)
-    fitted, expected = (ik.ItemSelector(20).fit(own, y) for own in (X, kept))
+    fitted, expected = (ik.ItemSelector(20).fit(values, y) for values in (X, kept))
     late, early = (ik.estimate_validity(STAGED, X, y, "mosier", random_state=0) for _ in "ab")
     limits = early.confidence_interval()
     X[:] = 3

@@ -95,8 +95,8 @@ def test_an_edited_key_is_prorated_and_its_blanks_count_as_means_in_item_figures
     key, X = ik.Key.from_frame(table), inventory(missing=0.1)[["a1", "a2", "a3"]].dropna(how="all")
     worth = X.assign(a1=X["a1"].replace(6, 10), a2=7 - X["a2"])
     totals = (3 * worth.mean(axis=1)).clip(upper=10 + 6 + 6)
-    for own in (key, *stored_copies(key, tmp_path)):
-        np.testing.assert_allclose(own.score(X), totals)
+    for each in (key, *stored_copies(key, tmp_path)):
+        np.testing.assert_allclose(each.score(X), totals)
     each_blank = (totals - worth.sum(axis=1)) / worth.isna().sum(axis=1)
     np.testing.assert_allclose(key.item_scores(X), worth.T.fillna(each_blank).T)
 
@@ -108,7 +108,9 @@ def test_an_edited_key_is_prorated_and_its_blanks_count_as_means_in_item_figures
 
 def test_signs_come_in_any_shape(key):
     X = inventory(missing=0.05)
-    signs = {s: {i.lstrip("-"): -1 if i[0] == "-" else 1 for i in own} for s, own in SIGNS.items()}
+    signs = {
+        s: {i.lstrip("-"): -1 if i[0] == "-" else 1 for i in items} for s, items in SIGNS.items()
+    }
     for given in signs, pd.DataFrame(signs):
         other = ik.Key.from_signs(given, scale=dict.fromkeys(X, (1, 6)), blank=9, min_answered=0)
         np.testing.assert_allclose(other.score(pl.from_pandas(X.fillna(9))), key.score(X))
@@ -188,8 +190,8 @@ def test_every_way_of_storing_gives_the_same_results(key, tmp_path):
     criteria = {"1": X["a1"] + X.index % 5, "-b": X["n1"] + X.index % 5}
     built = {name: ik.ItemSelector(4).fit(X, y).key_ for name, y in criteria.items()}
     built["options"] = ik.OptionWeighter().fit(X).key_
-    for own in key, key["tidy"], ik.Key.from_scales(built), built["options"]:
-        normed = own.with_norms(X)
+    for each in key, key["tidy"], ik.Key.from_scales(built), built["options"]:
+        normed = each.with_norms(X)
         for copy in stored_copies(normed, tmp_path):
             assert (copy.scales, copy.items) == (normed.scales, normed.items)
             pd.testing.assert_frame_equal(copy.score_frame(X), normed.score_frame(X))

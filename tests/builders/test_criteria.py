@@ -71,8 +71,8 @@ def test_a_permutation_moves_a_persons_criteria_together():
     X, Y = frames()
     y, selector = Y["a"], ik.ItemSelector(3)
     alone, twice = (
-        ik.permutation_test(selector, X, own, n_permutations=9, random_state=0)
-        for own in (y, np.c_[y, y])
+        ik.permutation_test(selector, X, criteria, n_permutations=9, random_state=0)
+        for criteria in (y, np.c_[y, y])
     )
     assert_close(twice["y1"].null_distribution, alone.null_distribution)
 

@@ -104,8 +104,8 @@ def test_ratings_and_the_same_as_numbers_give_one_estimate(shape, method):
     X, y = ratings(*shape)
     X = np.where(np.random.default_rng(0).random(shape) < 0.1, np.nan, X)
     codes, numbers = (
-        ik.estimate_validity(ik.ItemSelector(12, method), own, y, n_repeats=1, random_state=0)
-        for own in (X, 1.37 * X)
+        ik.estimate_validity(ik.ItemSelector(12, method), values, y, n_repeats=1, random_state=0)
+        for values in (X, 1.37 * X)
     )
     assert_close(codes.estimate, numbers.estimate)
 

@@ -164,8 +164,8 @@ def test_a_zero_that_may_be_a_score_is_asked_about():
     error = refusal(ik.ItemSelector(5, blank=0).fit, X, y)
     assert (error.kind, error.parameter) == ("ambiguous_blank", "blank")
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
-    for own, n_left_out in ([], 0), (0, some(300).sum()):
-        assert ik.ItemSelector(5, blank={"X": 0, "y": own}).fit(X, y).n_left_out_ == n_left_out
+    for codes, n_left_out in ([], 0), (0, some(300).sum()):
+        assert ik.ItemSelector(5, blank={"X": 0, "y": codes}).fit(X, y).n_left_out_ == n_left_out
 
 
 def test_a_code_of_one_item_is_a_rating_on_another():

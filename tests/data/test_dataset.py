@@ -239,10 +239,12 @@ def test_booleans_score_alike_from_a_frame_and_from_its_file(survey, tmp_path, b
         np.testing.assert_allclose(key.score(ik.Dataset.read(path, key=key)), key.score(X))
 
 
-@pytest.mark.parametrize("own", [[f"Ann Other {i}" for i in range(9)], range(5550100, 5550109)])
+@pytest.mark.parametrize(
+    "contacts", [[f"Ann Other {i}" for i in range(9)], range(5550100, 5550109)]
+)
 @pytest.mark.parametrize("is_listed", [False, True])
-def test_a_few_peoples_own_values_reach_no_key(survey, own, is_listed):
-    X = items(survey).assign(contact=[*own, *["none", "withheld"] * 115, "none"])
+def test_a_few_peoples_own_values_reach_no_key(survey, contacts, is_listed):
+    X = items(survey).assign(contact=[*contacts, *["none", "withheld"] * 115, "none"])
     weighter = ik.OptionWeighter(
         against="criterion", codebook=ik.Dataset(X).codebook if is_listed else None
     )

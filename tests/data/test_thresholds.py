@@ -129,7 +129,9 @@ EDGES = {
         Edge("LEAST_Z", 0.6, 0.4, lambda share: e.shuffled_form(8, 200, share, 0.25, n_items=4)),
         Edge("LEAST_LOSS", 0.48, 0.41, lambda p: e.shuffled_form(right=p, agree=1, n_kept=4)),
         Edge("FEWEST_COMMON", 2, 3, lambda n: e.shuffled_form(n_kept=4, n_common=n)),
-        Edge("HOLDS_ITS_OWN", 0.45, 0.6, lambda p: e.shuffled_form(agree=p, n_kept=4, n_common=4)),
+        Edge(
+            "LEAST_LEAD_KEPT", 0.45, 0.6, lambda p: e.shuffled_form(agree=p, n_kept=4, n_common=4)
+        ),
         Edge("SHORTEST_SECTION", 5, 4, e.weak_section),
         Edge("FEWEST_FOR_SECTION", 30, 29, lambda n: e.weak_section(n_people=n)),
         Edge("LEAST_SECTION_Z", 0.55, 0.45, lambda share: e.weak_section(5, 32, right=share)),

@@ -166,13 +166,13 @@ def test_failures_can_be_recorded_and_are_kept_everywhere(tmp_path):
     study = run(60, fussy, FRAME, checkpoint=tmp_path, **plan)
     samples = [study.rows(30, number) for number in range(60)]
     whole = np.array([0 in rows for rows in samples])
-    own = whole | [Y[rows].mean() <= Y.mean() for rows in samples]
-    assert 0 < whole.sum() < own.sum()
+    for_method = whole | [Y[rows].mean() <= Y.mean() for rows in samples]
+    assert 0 < whole.sum() < for_method.sum()
     records = study.records
-    assert list(records["estimate"].isna()) == list(np.column_stack([whole, own]).ravel())
+    assert list(records["estimate"].isna()) == list(np.column_stack([whole, for_method]).ravel())
     assert records["failure"].notna().equals(records["estimate"].isna())
     assert set(records["failure"][whole.repeat(2)]) == {"ZeroDivisionError: not p0"}
-    assert list(study.summary()["n_failed"]) == [whole.sum(), own.sum()]
+    assert list(study.summary()["n_failed"]) == [whole.sum(), for_method.sum()]
     assert_close(study.summary()["se"], records.groupby("method", observed=True)["estimate"].std())
 
     assert ik.read_checkpoint(tmp_path).equals(records)

@@ -62,6 +62,15 @@ class ItemAnalysis(Displayed):
         people with like totals. It has a row for each item and group, with `delta` (or `smd`),
         `se`, `p` and `ets_class`. `n` counts those of the group who could be matched.
 
+    Notes
+    -----
+    In `options`, `mean_rest` is the mean rest score of those who chose an option, and `rest_r` the
+    correlation of choosing it with the rest score.
+
+    In `dif`, `p` is from Mantel and Haenszel's test with the continuity correction, or for ratings
+    Mantel's. Where every stratum favours one group, `delta` is infinite and has no `se`. A class of
+    B or C is only a reason to read the item.
+
     Examples
     --------
     Item 0 is given a wrong answer here, and the analysis finds the true one.
@@ -94,7 +103,11 @@ class ItemAnalysis(Displayed):
 
     @property
     def flags(self) -> pd.Series:
-        """The probable answer of each item that seems miskeyed, as a Series by item."""
+        """The probable answer of each item that seems miskeyed, as a Series by item.
+
+        A wrong option is flagged if its `rest_r` exceeds the right answer's, and is above zero at
+        the 1% level, one-sided and divided among the wrong options.
+        """
         return self.items.get("probable_answer", pd.Series(dtype=object)).dropna()
 
     def plot(self, items: Hashable | Iterable[Hashable] | None = None) -> "Figure":

@@ -126,6 +126,10 @@ class KeyBuilder(TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: MatrixLike) -> NDArray[np.float64]:
         """Score people with the key.
 
+        Like `predict` and `score`, it is gentler than the key, so that a rare response cannot spoil
+        a cross-validation. With a warning, it accepts a rating up to two points past an inferred
+        scale, or a new option on an exam.
+
         Parameters
         ----------
         X : Dataset, array or data frame of shape (n_people, n_items)

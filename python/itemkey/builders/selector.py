@@ -111,6 +111,20 @@ class ItemSelector(RegressorMixin, KeyBuilder):
     n_features_in_ : int
         How many columns `X` had.
 
+    Notes
+    -----
+    A blank counts as its item's mean, which holds back sparsely answered items. Whether to
+    standardise is decided once from all the data, while means and SDs are learned again in each
+    part. In a part where too few items vary, a content area gives what it has. An item that would
+    count against its `direction` gets a weight of 0, or with whole weights 1 in its direction. A
+    short form of a given length takes as few items from each declared testlet as it can, unless
+    `per_content` or `include` is given.
+
+    There may be up to 200 criteria, and the key's length times the number of items may be at most
+    250 million. Time grows as people times items, but a short form's as the square of the items.
+    The automatic length has no floor, because a lucky item cannot be told from a pool's only valid
+    one. With covariates, `estimate_validity` still gives the key's own validity.
+
     References
     ----------
     Chen, Wiesel, Eldar and Hero (2010) give the rule by which "shrunk" shrinks the covariances.

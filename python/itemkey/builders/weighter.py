@@ -150,6 +150,25 @@ class OptionWeighter(KeyBuilder):
     n_features_in_ : int
         How many columns `X` had.
 
+    Notes
+    -----
+    Without right answers, an item is turned if it correlates below -1 / sqrt(N) with the other
+    items' share of the first principal component. That is done anew in each fold, so that noise
+    does not look reliable. The weights are then made to agree with the options' order, and a blank
+    gets the item's mean weight.
+
+    An option that nobody chose is weighted like a blank, and by default neither may outscore a
+    right answer. Under "proportion", people tied at the cut divide the last places. A few averaged
+    or imputed ratings count as the nearest point, though `ItemSelector` scores them as they are.
+    Where answers are sets of up to six letters, every set is valid; on other exams a double mark is
+    wrong.
+
+    Against the criterion, whole numbers that span 11 points at most, or options in a declared
+    order, are ratings, whose line is bent as far as the data warrant. Words, letters and unordered
+    categoricals are choices, and other numbers get a slope. A column of names or addresses is
+    refused. A word or long number that fewer than three people gave is not stored, and scores as a
+    blank.
+
     References
     ----------
     Claudy, J. G. (1978). Biserial weights: A new approach to test item option weighting. Applied

@@ -24,6 +24,8 @@ def describe(
 ) -> None:
     """Show what was read from a file, and what each column was taken for.
 
+    Where another command would stop and ask, it takes the likelier reading and says so.
+
     Parameters
     ----------
     data

@@ -137,7 +137,8 @@ class Results:
     Parameters
     ----------
     output
-        Save the key here, as JSON. A name that ends in .csv gets the table of --weights.
+        Save the key here, as JSON. A name that ends in .csv gets the table of --weights, and one
+        that promises another format is refused.
     weights
         Save the key as a CSV table of item, response and weight.
     norms

@@ -30,6 +30,8 @@ def score(
 ) -> None:
     """Score people with a key, and give their percentiles and T scores if it has norms.
 
+    It writes CSV in UTF-8, with raw scores rounded to about a millionth of their SD.
+
     Parameters
     ----------
     key

@@ -157,6 +157,14 @@ class Codebook(Displayed, Mapping[Hashable, Entry]):
         Codebook
             With what the table says, and nothing inferred.
 
+        Notes
+        -----
+        A row named like the criterion, a covariate or a subgroup variable gives that column's blank
+        codes and valid values. Its kind "choice" makes number codes categories, as does an
+        unordered categorical, or a variable that an SPSS file calls nominal. Without `items`, a
+        table also says which of a file's columns are items, if it gives a kind or an answer to
+        three or more, and lists no other column but the criterion.
+
         Examples
         --------
         >>> import pandas as pd

@@ -68,6 +68,12 @@ class Dataset(Observations, Displayed):
         Says that everyone saw every item of a test with right answers, though the blanks suggest
         that people had different booklets.
 
+    Notes
+    -----
+    Booklets are looked for from 20 people. A form whose people do no better than if its questions
+    were shuffled is refused, with the kind "form_at_chance". Where reliability is at stake, so is
+    an item's reversed or marked copy. A validity study only warns of repeated people.
+
     Examples
     --------
     >>> import pandas as pd

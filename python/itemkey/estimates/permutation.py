@@ -96,7 +96,8 @@ def permutation_test(
         How many splits each estimate averages: 3 by default, for a method that splits.
     groups : array of shape (n_people,), optional
         Labels of people who are not independent, such as a class. A group is never split, and whole
-        groups trade their criteria. That is exact for groups of one size, and otherwise close.
+        groups trade their criteria. That is exact for groups of one size, and otherwise close:
+        a group trades among ten or more of the nearest sizes.
     random_state : int or NumPy generator, optional
         Seeds the shuffles and splits, so that the result can be repeated.
     n_jobs : int, optional

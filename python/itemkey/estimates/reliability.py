@@ -206,6 +206,13 @@ def estimate_reliability(
         The `estimate` beside the `apparent` reliability and the `baseline`, with
         `confidence_interval()`.
 
+    Notes
+    -----
+    Content areas count only if each has two questions. In a test of several forms, halves are dealt
+    in order of the options' counts, among items that the same people saw. Where a function gives
+    only totals, the score on some items is the total with the other answers held constant, which is
+    exact for any scorer that adds up its items.
+
     Examples
     --------
     >>> import itemkey as ik

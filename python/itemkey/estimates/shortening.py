@@ -249,7 +249,7 @@ class ShortScale(NamedTuple):
     long_scores: Floats
 
 
-class HeldOut(NamedTuple):
+class FoldForms(NamedTuple):
     """What the folds' short forms gave, each among the people that it was chosen without."""
 
     scores: Floats
@@ -305,7 +305,7 @@ class ScaleSearch:
 
     def _cross_validate(
         self, choose: Callable[[Floats], list[int]], folds: NDArray[np.intp]
-    ) -> HeldOut:
+    ) -> FoldForms:
         numbers = np.unique(folds[self.used])
         if len(numbers) < 2:
             raise InputError("few_people", "shortening needs people from 2 or more groups")
@@ -324,7 +324,7 @@ class ScaleSearch:
             total_squares += np.sum(held[:, places].sum(axis=1) ** 2)
             times_kept[places] += 1
         alpha = _alpha(len(places), item_squares, total_squares)
-        return HeldOut(scores, alpha, times_kept / len(numbers))
+        return FoldForms(scores, alpha, times_kept / len(numbers))
 
     def _products_without(self, held: Floats) -> Floats:
         """The other people's, about their own means."""

@@ -101,6 +101,9 @@ class ValidityEstimate(Displayed):
         They describe the key rather than the method, so they always come from "auto", which is run
         now if it has not been. They are widened, if need be, to hold any estimate but "apparent".
 
+        The interval draws its own splits, so if your `parts` keep clusters together, give `groups`
+        too.
+
         Parameters
         ----------
         level : float
@@ -206,6 +209,20 @@ def estimate_validity(
     ValidityEstimate
         The `estimate` beside the `apparent` validity, with `confidence_interval()` and everyone's
         held-out `scores`.
+
+    Notes
+    -----
+    A constant score correlates 0. A mean over folds passes over any whose criterion is constant,
+    and a regressor without a `random_state` is given one.
+
+    "loo" correlates the criterion with the left-out scores, each standardised on the people who
+    built its key. "tukey" is sqrt(1 - MSE / variance). It fits its slope among the people who built
+    the key, so it runs low for overfitted keys, though Darlington expected otherwise. Hold-out
+    estimates run low because their keys are built on fewer people.
+
+    The default has no tuned constant. It does not lean toward a typical validity, which would lower
+    its error on real criteria but flatter worthless keys. A regressor or function reads `X` in its
+    own way, so for those only the people, the criterion and its copies are checked.
 
     References
     ----------

@@ -130,6 +130,21 @@ def read_responses(
         by column; `nominal`, which maps to True each column that the file declares to hold
         categories; the `verbatim` columns' cells; and the `source`, an account of what was read.
 
+    Notes
+    -----
+    Nothing in a column that is not read can block the file. Unfinished responses are kept. A first
+    or last row that could be a person or a summary is refused, as are duplicate ids or item names,
+    a line with too few or too many cells, and a spreadsheet's error among the items, such as
+    `#N/A`, unless it is declared a blank.
+
+    Give `decimal` where cells such as `1,3` may be decimals or ticked boxes. A workbook's stored
+    values are read, so 7 shown as `007` or as a date is 7. A single-precision 99.9 stays 99.9, and
+    a Parquet file's saved index is a column. A numeric cell takes 8 bytes of memory.
+
+    Reading and scoring a synthetic CSV of 200,000 people by 200 ratings took 1.51 s of CPU time on
+    one thread, and `pandas.read_csv` alone took 1.25 s. That is from `pytest
+    benches/test_files.py`, on the machine of docs/performance.md.
+
     Examples
     --------
     >>> from pathlib import Path

@@ -180,6 +180,11 @@ class Key(KeyRecord):
         Key
             The copy. Its `equating` has the line, its error, and each common item's drift.
 
+        Notes
+        -----
+        The equating error leaves out whatever moves all the common items together. Between TIMSS
+        booklets, where they change places, equated means were about a tenth of an SD apart.
+
         Examples
         --------
         >>> import pandas as pd
@@ -242,6 +247,9 @@ class Key(KeyRecord):
         self, X: Sheets, *, check: bool = True, blanks_are_omits: bool = False
     ) -> NDArray[np.float64]:
         """Give each person's score. It is the same alone and in any batch.
+
+        A question with a right answer accepts the options that the sample used. It does not look
+        for booklets in an array or frame, since it judges each person alone.
 
         Parameters
         ----------

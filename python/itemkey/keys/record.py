@@ -132,6 +132,12 @@ class KeyRecord(Displayed):
         Key
             With those weights.
 
+        Notes
+        -----
+        Without `blank_sheet`, a table in which every item has three or more weights in even steps
+        is taken for a rating scale, if its responses are numbers or its blanks lie between two
+        steps. Under any other, a blank sheet scores the sum of the blanks' weights.
+
         Examples
         --------
         >>> import pandas as pd
@@ -229,6 +235,16 @@ class KeyRecord(Displayed):
             A row for each option and blank, or for each item that is scored by a line. After the
             weights come the blank codes, whether a blank sheet is scored, each item's position, and
             any norms. docs/formats.md describes the columns.
+
+        Notes
+        -----
+        On an item's last row are its `range`, as `closed|0|9|open`; `other_words`, which is `blank`
+        if those count as blanks; its `testlet`, or `(none)`; its `topic`; its `norm_mean`; and with
+        forms, its `link`, the `not_shown` codes with `(empty)` for an empty cell, the `form_column`
+        and its `forms`. On a scale's first row are `norms`, as `500|10.4|...` in the order of the
+        fields of `Norms`, and `group_norms` and `equating`, as JSON. `min_answered` holds that
+        share. `slope` stands on the blank's row, and is ignored once the weights are edited. In a
+        prorated key, `column` gives only the items' order.
 
         Examples
         --------

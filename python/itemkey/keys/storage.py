@@ -1,4 +1,9 @@
-"""The key file: JSON, with a format version. docs/formats.md describes it."""
+"""The key file: JSON, with a format version. docs/formats.md describes it.
+
+In a key with `scales`, `format` and `version` are the only other fields. Without `min_answered`,
+one answer is enough. Without `testlet`, an exam's are found anew for its norms. `equating` has
+`item`, `drift`, `z` and `drifted` for each of its `common` items.
+"""
 
 import json
 from collections.abc import Sequence

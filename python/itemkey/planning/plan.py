@@ -266,6 +266,12 @@ def plan_sample_size(
     SampleSizePlan
         With `table`, `best`, `needed()` and `plot()`.
 
+    Notes
+    -----
+    A pilot of noise promises next to nothing. In `python -m benches.planning`, the validity planned
+    for 2,000 people averaged .025 over 90 pilots of normal noise, and .020 over 90 of lognormal
+    noise. In each set, one plan's range lay wholly above .02.
+
     Examples
     --------
     >>> import itemkey as ik

@@ -127,6 +127,23 @@ def read_checkpoint(folder: FilePath) -> pd.DataFrame:
         As the study's `records`, with a `failure` column if anything failed. Format version 1 did
         not store names, so its `builder` numbers each population's builders in turn, from 0.
 
+    Notes
+    -----
+    A header's `study` has these fields. `data` and `builders` are SHA-256 digests of the
+    populations, or of a model's settings and 2,000 of its people, and of the builders' settings.
+    `sample_sizes`, `methods`, `random_state`, `truth` and `intervals` are the study's settings.
+    `names` has the `populations`, the `builders` and any grid's `factors`, and `columns` each
+    column's name with its method or null. `revisions` has the revision of each definition that the
+    records depend on. `code` is a digest of functions and other objects among the settings,
+    `own_code` says whether any is the caller's, and `libraries` gives their libraries' versions.
+
+    Version 1 has only `data`, `builders`, `sample_sizes`, `methods` and `random_state`. Its truth
+    is the population's, and its definitions have revision 1. A validity study's row is the true
+    validity, each method's estimate, and any validity of averaged keys. A reliability study's is
+    the calculation and cross-validation reliabilities, then the baseline's. A study that resumes
+    such a folder adds version 2 files to it. A hidden file that a crash leaves in the folder is
+    ignored, and can be deleted.
+
     Examples
     --------
     >>> import itemkey as ik

@@ -1,4 +1,9 @@
-"""Running jobs on a Dask cluster. Only a caller who holds a Dask client gets here."""
+"""Running jobs on a Dask cluster. Only a caller who holds a Dask client gets here.
+
+A task holds at most 131,072 replications, which limits the quickest studies to about 40 million a
+second. Keeping records or a checkpoint sends them all to the client, which would be the limit
+before that.
+"""
 
 import time
 import uuid

@@ -32,7 +32,7 @@ _CELLS_AT_ONCE = 2**20
 
 
 def fingerprint(design: Design) -> dict[str, Any]:
-    """docs/formats.md describes the fields."""
+    """The notes of `read_checkpoint` describe the fields."""
     describer = _Describer()
     data = [[name, _data(given, describer)] for name, given in design.populations.items()]
     data += [[name, describer.plain(model)] for name, model in design.models.items()]

@@ -6,6 +6,8 @@ job that another process fails to finish, so every error is raised where it can 
 
 Each other process has one pipe to the caller. The study's data go through it, and never to a file.
 The system closes it however the caller ends, and the process then ends too.
+
+A single estimate, outside a study, runs Python code on one core.
 """
 
 import multiprocessing

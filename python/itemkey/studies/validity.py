@@ -278,6 +278,22 @@ def simulate_validity(
     ValidityStudy
         With `summary()`, `compare()`, `records`, `plot()` and `plot_estimates()`.
 
+    Notes
+    -----
+    At least ten people must be left undrawn. Every interval comes from the default estimate, so a
+    study with intervals takes as long as that does. With a built-in model the truth is exact. With
+    your own builder or model it comes from 25 further people for each one in the sample, up to
+    250,000, which is slower and adds under 2% to the RMSE. The same holds for a builder that has a
+    codebook, forms or covariates, and for option weights on over 11 points or 6,000 options. The
+    models of a grid use the same random numbers.
+
+    Your functions get rows of the array or frame, and `y` as an array. scikit-learn takes longer to
+    check a frame than to fit a small model, so pass it `np.asarray(X)`. A checkpoint knows a
+    function by its bytecode and the values that it uses, so another minor version of Python makes
+    another study. Create any model that a function changes inside that function. `on_error`,
+    `n_jobs` and `executor` may change on resuming. A Dask worker is sent the population once, and
+    any other executor with each task.
+
     References
     ----------
     Darlington's report on his three-subsample variant of cross-validation. docs/methods.md gives

@@ -70,6 +70,11 @@ class ExamModel(BuiltInModel):
     topics, testlets : ndarray of shape (n_items,)
         Each item's, numbered from 0. They suit the arguments `content` and `testlets`.
 
+    Notes
+    -----
+    The logit of omitting is linear in ability and in that habit. True figures are integrals over
+    ability, topic and testlet, on 49 points each.
+
     Examples
     --------
     >>> import itemkey as ik

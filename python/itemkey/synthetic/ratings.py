@@ -96,6 +96,10 @@ class RatingModel(BuiltInModel):
     sds : ndarray of shape (n_items,)
         Their standard deviations.
 
+    Notes
+    -----
+    Its covariances are Mehler's series, summed to 1e-11. People are drawn in single precision.
+
     Examples
     --------
     >>> import itemkey as ik

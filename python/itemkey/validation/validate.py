@@ -109,6 +109,12 @@ def validate(
     3.5 with everything, on one thread with 135 items and 400 to 100,000 people.
     `python -m benches.validation FOLDER` gives these figures.
 
+    It takes one criterion. A finished key's validity is the plain correlation among those whose
+    sheets it would decide on. A built key's SD is larger among the people who built it; the folds
+    show by how much, and the range correction takes that out. The gain's partial correlation is
+    moved by the gap between the validity estimate and the held-out scores' own correlation, and a
+    negative one counts only if the validity's interval is above 0.
+
     References
     ----------
     Cleary, T. A. (1968). Journal of Educational Measurement, 5, 115-124.

@@ -42,7 +42,7 @@ LEAST_SECTION_LOSS = 0.75
 """The same, on one section."""
 KEEPS_UP = 0.75
 """The share of that lead that it must have outside the section, or its people are just weaker."""
-HOLDS_ITS_OWN = 0.5
+LEAST_LEAD_KEPT = 0.5
 """The share of the usual lead on common items that shows a version to be hard, and in order."""
 
 
@@ -119,8 +119,8 @@ def _is_only_hard(result: Performance, results: Iterable[Performance]) -> bool:
         return False
     usual = pd.concat(sound, axis=1).mean(axis=1)
     common = result.by_item.index.intersection(usual.index)
-    holds_its_own = result.by_item[common].sum() > HOLDS_ITS_OWN * usual[common].sum()
-    return len(common) >= FEWEST_COMMON and holds_its_own
+    keeps_lead = result.by_item[common].sum() > LEAST_LEAD_KEPT * usual[common].sum()
+    return len(common) >= FEWEST_COMMON and keeps_lead
 
 
 def _versions(items: Items) -> dict[str, NDArray[np.intp]]:
