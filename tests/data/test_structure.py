@@ -226,6 +226,11 @@ def test_a_well_used_shorter_scale_gains_no_option():
     assert key.rules["q0"].options == (1, 2, 3, 4, 5, 6)
 
 
+def test_an_item_that_starts_at_two_missed_an_endpoint():
+    X, _ = scale(1000)
+    assert ik.Codebook.infer(X.assign(q0=X["q0"].clip(lower=2)))["q0"].scale == (1, 5)
+
+
 def test_options_may_be_declared_for_only_some_items():
     book = ik.Codebook.from_frame(pd.DataFrame({"item": ["q0", "q1"], "options": "0|1|2|3|4|5"}))
     weighter = ik.OptionWeighter(options={"q0": range(1, 8)}, codebook=book)

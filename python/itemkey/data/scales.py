@@ -123,6 +123,8 @@ def _can_share(counts: Counts, pool: Pool, new: Pool) -> bool:
 
 def _stops_sharply(counts: Counts, short: Pool, long: Pool) -> bool:
     """Whether `short`'s responses are too thick at the end that it lacks to have missed a point."""
+    if short.low > 1 and short.low > long.low:  # Nobody codes a scale from 2.
+        return False
     side = 1 if short.high < long.high else -1
     at_end, next_to_end = short.totals(counts)[::-side][:2]
     return expected_beyond(at_end, next_to_end, 1) >= CLOSED_BESIDE_LONGER
