@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 
@@ -109,7 +109,6 @@ def test_degenerate_data():
     @given(samples(), st.sampled_from(BUILDERS), st.sampled_from(METHODS), st.data())
     def run(sample, builder, method, data):
         X, y = sample
-        assume(method not in ("loo", "tukey") or not np.any(X == 1e100))  # See the next test.
         builder = clone(builder).set_params(check=data.draw(st.booleans()))
         if isinstance(builder, ik.OptionWeighter) and data.draw(st.booleans()):
             builder.set_params(answers=list(np.asarray(X)[0]))
@@ -160,7 +159,6 @@ def every_call(builder, X, y, method):
     return finished
 
 
-@pytest.mark.xfail(reason="leaving one out depends on the unit from about 1e12, and can panic")
 def test_leaving_one_out_of_huge_responses():
     y = np.arange(24) < 12
     for unit, seed in product([1e12, 1e15, 1e30, 1e90], range(30)):

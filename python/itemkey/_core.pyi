@@ -134,7 +134,7 @@ class Key:
         columns: Sequence[int],
         used: NDArray[np.bool_],
         division: _Fields,
-    ) -> tuple[float, float, float, float, list[list[int]]]: ...
+    ) -> tuple[float, float, float, float, list[list[int]], float]: ...
 
 @final
 class Model:

@@ -314,7 +314,8 @@ def _of_scale(
         split_half, alpha, sem, forms = reliability_by_form(scale, located, scored, division)
         omega = math.nan
     else:
-        split_half, alpha, sem, omega, found = scale.reliability(located, used, division)
+        figures = scale.reliability(located, used, division, scored.answered)
+        split_half, alpha, sem, omega, found = figures
     if math.isnan(alpha):
         if not name:
             problem = "everyone has the same score, so the test has no reliability"

@@ -192,9 +192,9 @@ def checked_item_means(means: Sequence[object]) -> list[float | None]:
 
 
 def complete_sheets_error(
-    sem: float, totals: NDArray[np.float64], answered: NDArray[np.uint32], n_items: int
+    sem: float, variance: float, answered: NDArray[np.uint32], n_items: int
 ) -> float:
-    """From the standard error of `totals` whose blanks were filled with means.
+    """From the standard error and `variance` of totals whose blanks were filled with means.
 
     Filling shrinks each item's variance by the share who answered it, and each covariance by the
     share who answered both.
@@ -205,7 +205,7 @@ def complete_sheets_error(
     of_pairs = (counts.dot(counts) - n_answers) / (len(counts) * n_items * (n_items - 1))
     if of_items == 1 or not of_pairs:
         return sem
-    shared = (_core.mean_and_sd(totals)[1] ** 2 - sem**2) / n_items
+    shared = (variance - sem**2) / n_items
     return math.sqrt(max((sem**2 + shared) / of_items - shared / of_pairs, 0))
 
 

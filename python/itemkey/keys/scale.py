@@ -254,20 +254,24 @@ class ScaleKey:
         return self.from_rules(filled, replace(self.layout, prorated=False))
 
     def reliability(
-        self, located: Located, used: NDArray[np.bool_], division: Division
+        self,
+        located: Located,
+        used: NDArray[np.bool_],
+        division: Division,
+        answered: NDArray[np.uint32] | None = None,
     ) -> ScaleFigures:
-        """Among those `used`."""
+        """Among those `used`. Giving how many items each person `answered` spares a pass."""
         aligned = self.align(located, False)
         if self.layout.prorated:
             aligned = aligned._replace(key=aligned.run(_core.Key.mean_filled))
-        split_half, alpha, sem, omega, found = aligned.run(_core.Key.reliability, used, division)
+        figures = aligned.run(_core.Key.reliability, used, division)
+        split_half, alpha, sem, omega, found, variance = figures
         if not found and self.marks:
-            sem = ScaleFigures(
-                *aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))
-            ).sem
+            _, _, sem, *_ = aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))
         if not self.layout.keyed and sem > 0:
-            totals, answered, _ = aligned.run(_core.Key.totals)
-            sem = complete_sheets_error(sem, totals[used], answered[used], len(located.columns))
+            if answered is None:
+                _, answered, _ = aligned.run(_core.Key.totals)
+            sem = complete_sheets_error(sem, variance, answered[used], len(located.columns))
         if self.layout.equating:
             sem *= self.layout.equating.slope
         return ScaleFigures(split_half, alpha, sem, omega, found)

@@ -168,7 +168,7 @@ impl Key {
         })
     }
 
-    /// Split-half, alpha, the standard error of measurement, omega, and the testlets.
+    /// Split-half, alpha, the standard error of measurement, omega, the testlets, and the variance.
     fn reliability(
         &self,
         values: &Bound<PyUntypedArray>,
@@ -176,7 +176,7 @@ impl Key {
         columns: Vec<usize>,
         used: PyReadonlyArray1<bool>,
         division: Division,
-    ) -> PyResult<(f64, f64, f64, f64, Vec<Question>)> {
+    ) -> PyResult<(f64, f64, f64, f64, Vec<Question>, f64)> {
         let division = division.into();
         let used = used.as_slice()?;
         let found = self.scoring(values, &blanks, &columns, |scoring, executor| {
@@ -188,6 +188,7 @@ impl Key {
             found.sem,
             found.omega,
             found.testlets,
+            found.variance,
         ))
     }
 }

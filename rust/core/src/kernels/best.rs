@@ -1,9 +1,9 @@
 //! Order statistics by counting against a threshold, which vectors do far faster than they sort.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, i64x8, prelude::*};
 
 use super::lanes::Lanes;
-use super::vectorized;
+use super::{inlined, vectorized};
 
 /// A threshold `t` that parts the `k` highest values from the rest: `#(v > t) <= k <= #(v >= t)`.
 ///
@@ -64,13 +64,22 @@ fn search<S: Lanes>(
 
 #[inline(always)]
 fn count_above<S: Lanes>(simd: S, values: &[[f64; 8]], t: f64) -> f64 {
-    let above = |vector| {
-        f64x8::load_array_ref(simd, vector)
-            .simd_gt(t)
-            .to_bitmask()
-            .count_ones()
-    };
-    values.iter().map(above).sum::<u32>().into()
+    // A mask's lane is -1 where it is true.
+    let above = inlined(
+        #[inline(always)]
+        |vector| f64x8::load_array_ref(simd, vector).simd_gt(t).to_vector(),
+    );
+    // Two running counts, so that each addition need not wait for the last.
+    let (pairs, last) = values.as_chunks::<2>();
+    let mut counts = [i64x8::splat(simd, 0); 2];
+    for [first, second] in pairs {
+        counts[0] -= above(first);
+        counts[1] -= above(second);
+    }
+    if let [last] = last {
+        counts[0] -= above(last);
+    }
+    (counts[0] + counts[1]).reduce_sum() as f64
 }
 
 #[inline(always)]
@@ -101,11 +110,12 @@ fn extremes_within<S: Lanes>(simd: S, values: &[[f64; 8]], low: f64, high: f64) 
 pub fn excess(values: &[f64], t: f64) -> f64 {
     assert!(values.len().is_multiple_of(8));
     vectorized!(simd => {
-        let mut sum = f64x8::splat(simd, 0.0);
+        let mut sums = [f64x8::splat(simd, 0.0); 2];
         for vector in values.as_chunks().0 {
-            sum += (f64x8::load_array_ref(simd, vector) - t).max(0.0);
+            // The two take turns, so that each addition need not wait for the last.
+            sums = [sums[1], sums[0] + (f64x8::load_array_ref(simd, vector) - t).max(0.0)];
         }
-        sum.reduce_sum()
+        (sums[0] + sums[1]).reduce_sum()
     })
 }
 

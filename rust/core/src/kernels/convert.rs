@@ -216,28 +216,41 @@ pub fn float_ends(cells: &Matrix<f64>, rows: Range<u32>, largest: f64) -> Option
     let length = cells.columns().next_multiple_of(8);
     let first = || Vector::from(view.run(rows.start, 0, length));
     let mut ends = [first(), first(), Vector::zeros(length)];
-    let [least, most, fraction] = &mut ends;
-    let is_usual = vectorized!(simd => {
-        // The bits of a size rise with it, and go on through infinity to NaN. Taking 1 puts 0 out of the way.
-        let mut sizes = (u64x8::splat(simd, u64::MAX), u64x8::splat(simd, 0));
+    let [least, most, n_whole] = &mut ends;
+    let (smallest, has_nan) = vectorized!(simd => {
+        let zero = f64x8::splat(simd, 0.0);
+        let one = f64x8::splat(simd, 1.0);
+        let mut smallest = one;
+        let mut nans = zero;
         for top in rows.clone().step_by(8) {
             let mut column = 0;
             let some = top..rows.end.min(top + 8);
             let ahead: [u32; 8] = std::array::from_fn(|place| top + 8 + place as u32);
-            pass(simd, [least, most, fraction], [], #[inline(always)] |mut found, []| {
-                if column % 32 == 0 && view.is_distant() {
-                    view.stream(simd, &ahead, column, 32);
+            pass(simd, [least, most, n_whole], [], #[inline(always)] |[mut least, mut most, mut n_whole], []| {
+                if view.exceeds_l2() {
+                    view.stream(simd, &ahead, column, 8);
                 }
                 for row in some.clone() {
                     let x = f64x8::from_slice(simd, view.run(row, column, 8));
-                    found = [found[0].min(x), found[1].max(x), x.simd_eq(x.round_ties_even()).select(found[2], found[2] + 1.0)];
-                    sizes = (sizes.0.min(x.abs().to_bits() - 1), sizes.1.max(x.abs().to_bits()));
+                    let whole = x.simd_eq(x.round_ties_even()).select(one, zero);
+                    least = least.min(x);
+                    most = most.max(x);
+                    n_whole += whole;
+                    // Adding 1 to a whole number puts 0 out of the way.
+                    smallest = smallest.min(x.abs() + whole);
+                    // An infinity gives NaN here too.
+                    nans = x.mul_add(zero, nans);
                 }
                 column += 8;
-                found
+                [least, most, n_whole]
             });
         }
-        sizes.0.reduce_min() >= largest.recip().to_bits().saturating_sub(1) && sizes.1.reduce_max() <= largest.to_bits()
+        (smallest.reduce_min(), nans.reduce_sum().is_nan())
     });
+    let is_within = |ends: &[f64]| ends.iter().all(|end| end.abs() <= largest);
+    let is_usual = !has_nan && smallest >= largest.recip() && is_within(least) && is_within(most);
+    for count in n_whole.iter_mut() {
+        *count = rows.len() as f64 - *count;
+    }
     is_usual.then_some(ends)
 }

@@ -22,12 +22,12 @@ pub enum Precision {
     Filled(f64),
 }
 
-/// Cuts weights into at most four digits if they may be `rough`, or else six, four rows to an entry. Also returns Σ w.
+/// Cuts weights into at most four digits if they may be `approximate`, or else six, four rows to an entry. Also returns Σ w.
 #[inline(always)]
 pub fn cut_digits<S: Lanes>(
     simd: S,
     weights: &[f64],
-    rough: bool,
+    approximate: bool,
     digits: &mut [[u8; 32]],
 ) -> (Precision, f64) {
     /// Adding this rounds to an integer, which the float's low bits then hold.
@@ -54,7 +54,7 @@ pub fn cut_digits<S: Lanes>(
     let (precision, unit) = match f64::from_bits(largest) {
         ..=127.0 if whole => (Precision::One, 1.0),
         ..32_000.0 if whole => (Precision::Two, 1.0),
-        _ if rough => (Precision::Four(unit(29)), unit(29)),
+        _ if approximate => (Precision::Four(unit(29)), unit(29)),
         _ => (Precision::Six(unit(45)), unit(45)),
     };
     let by_digit = u8x32::from_fn(simd, |byte| (byte % 4 * 8 + byte / 4) as u8);

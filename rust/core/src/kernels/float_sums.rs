@@ -16,7 +16,7 @@ pub fn sum_floats(
 ) {
     assert!(rows.len() == weights.len() && out.weighted.len() >= padded(values.columns()));
     // Few rows at a time, so that the prefetcher can follow each.
-    let streams = values.view().is_in_memory();
+    let streams = values.view().exceeds_caches();
     let block = if streams { 8 } else { 32 };
     let mut ahead = rows
         .chunks(block)

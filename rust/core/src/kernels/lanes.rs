@@ -1,6 +1,6 @@
 //! The few instructions that portable vectors lack. Only this file knows one processor from another.
 
-use fearless_simd::{Fallback, f64x8, prelude::*, u8x32};
+use fearless_simd::{Fallback, f64x8, i32x8, prelude::*, u8x32};
 
 pub trait Lanes: Simd {
     /// Whether [`Self::dot4_narrow`] does keep sums of 16 bits.
@@ -31,6 +31,26 @@ pub trait Lanes: Simd {
         sum
     }
 
+    /// The total of each of eight such vectors. The sum of any two of a vector's lanes fits 16 bits.
+    #[inline(always)]
+    fn total_signed_dot4(self, mut sums: [Self::i32s; 8]) -> i32x8<Self> {
+        // Each fold halves the lanes that a total has, and keeps the totals in order.
+        let mut vectors = 8;
+        while vectors * Self::i32s::LEN > 8 {
+            for pair in 0..vectors.div_ceil(2) {
+                let a = sums[2 * pair];
+                let b = sums[(2 * pair + 1).min(vectors - 1)];
+                sums[pair] = a.unzip_low(b) + a.unzip_high(b);
+            }
+            vectors /= 2;
+        }
+        i32x8::from_fn(
+            self,
+            #[inline(always)]
+            |place| sums[place / Self::i32s::LEN][place % Self::i32s::LEN],
+        )
+    }
+
     /// Asks for the cache line that holds `cells[place]`, which need not exist, to be brought to the
     /// first cache, or if it is for `LATER`, the second.
     #[inline(always)]
@@ -50,6 +70,16 @@ pub trait Lanes: Simd {
         let first = a_first.interleave(b_first);
         let last = a_last.interleave(b_last);
         (first.0.combine(last.0), first.1.combine(last.1))
+    }
+
+    /// Four people's codes, rearranged so that each column's four lie together.
+    #[inline(always)]
+    fn by_column(self, [a, b, c, d]: [Self::u8s; 4]) -> [Self::u8s; 4] {
+        let ac = a.interleave(c);
+        let bd = b.interleave(d);
+        let (first, second) = ac.0.interleave(bd.0);
+        let (third, fourth) = ac.1.interleave(bd.1);
+        [first, second, third, fourth]
     }
 
     /// `table[code]` for eight codes below `N`, which is 8 or 16.
@@ -79,7 +109,7 @@ impl Lanes for fearless_simd::Neon {}
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Avx2, Avx512, f64x4, f64x8, kernel, prelude::*, u8x32, u64x8};
+    use fearless_simd::{Avx2, Avx512, f64x4, f64x8, i32x8, kernel, prelude::*, u8x32, u64x8};
 
     kernel!(
         #[inline(always)]
@@ -119,6 +149,21 @@ mod x86 {
         interleave_halves!(Avx2);
 
         #[inline(always)]
+        fn by_column(self, [a, b, c, d]: [Self::u8s; 4]) -> [Self::u8s; 4] {
+            // Bytes cross between the halves of a vector once, at the end.
+            let ac = self.interleave_halves(a, c);
+            let bd = self.interleave_halves(b, d);
+            let (first, second) = self.interleave_halves(ac.0, bd.0);
+            let (third, fourth) = self.interleave_halves(ac.1, bd.1);
+            [
+                first.split().0.combine(second.split().0),
+                third.split().0.combine(fourth.split().0),
+                first.split().1.combine(second.split().1),
+                third.split().1.combine(fourth.split().1),
+            ]
+        }
+
+        #[inline(always)]
         fn prefetch<const LATER: bool, T>(self, cells: &[T], place: usize) {
             prefetch(self, cells.as_ptr().wrapping_add(place).cast(), LATER);
         }
@@ -154,6 +199,32 @@ mod x86 {
         #[inline(always)]
         fn widen_signed_dot4(self, sum: Self::i32s) -> Self::i32s {
             sum.bitcast::<Self::i16s>().pairwise_widening_add()
+        }
+
+        #[inline(always)]
+        fn total_signed_dot4(self, sums: [Self::i32s; 8]) -> i32x8<Self> {
+            kernel!(
+                #[inline(always)]
+                fn fold(avx2: Avx2, a: __m256i, b: __m256i) -> __m256i {
+                    // Packing two vectors' widened sums is quicker than a horizontal addition.
+                    let ones = _mm256_set1_epi16(1);
+                    _mm256_packs_epi32(_mm256_madd_epi16(a, ones), _mm256_madd_epi16(b, ones))
+                }
+            );
+            let [a, b, c, d, e, f, g, h] = sums;
+            let first = fold(
+                self,
+                fold(self, a.into(), b.into()),
+                fold(self, c.into(), d.into()),
+            );
+            let last = fold(
+                self,
+                fold(self, e.into(), f.into()),
+                fold(self, g.into(), h.into()),
+            );
+            let first = self.widen_signed_dot4(first.simd_into(self)).split();
+            let last = self.widen_signed_dot4(last.simd_into(self)).split();
+            first.0.combine(last.0) + first.1.combine(last.1)
         }
 
         #[inline(always)]

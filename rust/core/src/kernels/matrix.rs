@@ -51,13 +51,13 @@ impl<'a, T: Copy> Rows<'a, T> {
 
     /// Whether the matrix is too large for the second cache, so that reading it means waiting.
     #[inline(always)]
-    pub fn is_distant(self) -> bool {
+    pub fn exceeds_l2(self) -> bool {
         size_of_val(self.cells) > 1 << 20
     }
 
     /// Whether the matrix is too large for any cache.
     #[inline(always)]
-    pub fn is_in_memory(self) -> bool {
+    pub fn exceeds_caches(self) -> bool {
         size_of_val(self.cells) > 1 << 24
     }
 

@@ -6,11 +6,11 @@ use super::convert::low_bytes;
 use super::fills::FillScratch;
 use super::lanes::Lanes;
 use super::matrix::Rows;
-use super::transpose::turn;
-use super::{Aligned, Matrix, Vector, nonzero, padded, vectorized};
+use super::transpose::transpose_block;
+use super::{Aligned, Matrix, TOP_CODE, Vector, nonzero, padded, vectorized};
 
-/// The vectors of codes whose signed sums fit 16 bits.
-const MOST_NARROW: usize = 128;
+/// The vectors of codes whose signed sums, eight columns to a sum, fit 16 bits.
+const MOST_NARROW: usize = i16::MAX as usize / (8 * TOP_CODE as usize);
 
 #[derive(Default)]
 pub struct ScoreScratch {
@@ -34,7 +34,7 @@ fn by_eights<S: Lanes, T: Copy>(
     for (place, (rows, out)) in eights.iter().zip(out).enumerate() {
         if let Some(ahead) = eights
             .get(place + 2)
-            .filter(|_| cells.is_distant() && !(size_of::<T>() > 1 && cells.is_in_memory()))
+            .filter(|_| cells.exceeds_l2() && !(size_of::<T>() > 1 && cells.exceeds_caches()))
         {
             cells.prefetch(simd, ahead, 0, cells.stride().min(1024 / size_of::<T>()));
         }
@@ -74,28 +74,11 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
     let view = cells.view();
     let length = cells.columns();
     // Picking doubles out of memory takes longer than reading their whole rows.
-    let streams = size_of::<T>() > 1 && view.is_in_memory();
-    if length <= if streams { 32 } else { 8 } * columns.len() {
-        let upcoming = std::cell::Cell::new(rows);
-        let weights = &weights.as_chunks::<8>().0[..length.div_ceil(8)];
-        return vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
-            let people = eight(view, rows, 8 * weights.len());
-            let mut sums = [f64x8::splat(simd, 0.0); 8];
-            upcoming.set(upcoming.get().get(8..).unwrap_or_default());
-            let ahead = upcoming.get().get(..8).unwrap_or_default();
-            for (place, weights) in weights.iter().enumerate() {
-                if streams && place % 4 == 0 {
-                    view.stream(simd, ahead, 8 * place, 32);
-                }
-                let weights = f64x8::load_array_ref(simd, weights);
-                for (sum, person) in sums.iter_mut().zip(people) {
-                    let cells = &person.as_chunks::<8>().0[place];
-                    *sum = f64x8::from_fn(simd, #[inline(always)] |lane| cells[lane].into()).mul_add(weights, *sum);
-                }
-            }
-            let [a, b, c, d, e, f, g, h] = turn(sums);
-            (((a + b) + (c + d)) + ((e + f) + (g + h))).to_array()
-        }));
+    let streams = size_of::<T>() > 1 && view.exceeds_caches();
+    let columns_per_weight = if streams { 32 } else { 8 };
+    if length <= columns_per_weight * columns.len() {
+        let weights = &weights.as_chunks::<16>().0[..length.div_ceil(16)];
+        return vectorized!(simd => score_rows(simd, view, rows, weights, streams, out));
     }
     // With few weights, it is quicker to pick out their columns.
     vectorized!(simd => by_eights(simd, view, rows, out, #[inline(always)] |rows| {
@@ -109,6 +92,53 @@ pub fn score_real<T: Copy + Default + Into<f64>>(
     }))
 }
 
+/// Reads whole rows, and asks for those ahead if the matrix `streams` from memory.
+#[inline(always)]
+fn score_rows<S: Lanes, T: Copy + Into<f64>>(
+    simd: S,
+    cells: Rows<T>,
+    rows: &[u32],
+    weights: &[[f64; 16]],
+    streams: bool,
+    out: &mut [f64],
+) {
+    let upcoming = std::cell::Cell::new(rows.get(2..).unwrap_or_default());
+    by_eights(
+        simd,
+        cells,
+        rows,
+        out,
+        #[inline(always)]
+        |rows| {
+            let mut totals = [f64x8::splat(simd, 0.0); 8];
+            for (&row, total) in rows.iter().zip(&mut totals) {
+                let (ahead, later) = upcoming.get().split_first().unwrap_or((&row, &[]));
+                upcoming.set(later);
+                let ahead = cells.run(*ahead, 0, 0);
+                let person = cells.run(row, 0, 16 * weights.len()).as_chunks::<16>().0;
+                let mut sums = [f64x8::splat(simd, 0.0); 2];
+                for (place, (run, weights)) in person.iter().zip(weights).enumerate() {
+                    for half in 0..2 {
+                        if streams {
+                            simd.prefetch::<true, _>(ahead, 16 * place + 8 * half);
+                        }
+                        let run = f64x8::from_fn(
+                            simd,
+                            #[inline(always)]
+                            |lane| run[8 * half + lane].into(),
+                        );
+                        let weights = f64x8::from_slice(simd, &weights[8 * half..][..8]);
+                        sums[half] = run.mul_add(weights, sums[half]);
+                    }
+                }
+                *total = sums[0] + sums[1];
+            }
+            let [a, b, c, d, e, f, g, h] = transpose_block(totals);
+            (((a + b) + (c + d)) + ((e + f) + (g + h))).to_array()
+        },
+    )
+}
+
 /// The same sum over codes. Weights of ±1 go through the byte dot product, a whole row at once.
 pub fn score_codes(
     codes: &Matrix<u8>,
@@ -118,13 +148,14 @@ pub fn score_codes(
     scratch: &mut ScoreScratch,
 ) {
     assert!(rows.len() == out.len() && weights.len() >= padded(codes.columns()));
-    let length = codes.columns().next_multiple_of(64);
-    scratch.signs.resize(length);
+    let length = padded(codes.columns());
+    scratch.signs.resize(length.next_multiple_of(64));
     let signs = &mut *scratch.signs;
     let scored = vectorized!(simd => {
         let mut used = 0;
         let mut odd = u64x8::splat(simd, 0);
-        signs[length - 32..].fill(0);
+        let last = signs.len() - 32;
+        signs[last..].fill(0);
         for (signs, weights) in signs.as_chunks_mut::<32>().0.iter_mut().zip(weights.as_chunks::<32>().0) {
             let mut whole = [odd; 4];
             for (whole, weights) in whole.iter_mut().zip(weights.as_chunks().0) {
@@ -138,20 +169,28 @@ pub fn score_codes(
             bytes.store_array(signs);
         }
         let dense = odd.simd_eq(0).all_true() && codes.columns() <= 64 * used;
-        match length {
+        match whole_vectors(simd, length) {
             _ if !dense => {}
             // A short row's loop is unrolled, which keeps the signs in registers.
             64 => score_signs(simd, codes, rows, &signs[..64], out),
             128 => score_signs(simd, codes, rows, &signs[..128], out),
+            160 => score_signs(simd, codes, rows, &signs[..160], out),
             192 => score_signs(simd, codes, rows, &signs[..192], out),
+            224 => score_signs(simd, codes, rows, &signs[..224], out),
             256 => score_signs(simd, codes, rows, &signs[..256], out),
-            _ => score_signs(simd, codes, rows, signs, out),
+            length => score_signs(simd, codes, rows, &signs[..length], out),
         }
         dense
     });
     if !scored {
         score_real(codes, rows, weights, out, scratch);
     }
+}
+
+/// So many codes, made up to fill the last vector.
+#[inline(always)]
+fn whole_vectors<S: Lanes>(_: S, length: usize) -> usize {
+    length.next_multiple_of(S::u8s::LEN)
 }
 
 #[inline(always)]
@@ -168,36 +207,19 @@ fn score_signs<S: Lanes>(simd: S, codes: &Matrix<u8>, rows: &[u32], signs: &[u8]
         #[inline(always)]
         |rows| {
             let people = eight(view, rows, length);
-            let mut sums = [S::i32s::splat(simd, 0); 8];
+            let mut totals = i32x8::splat(simd, 0);
             for first in (0..length / width).step_by(MOST_NARROW) {
-                let mut narrow = [S::i32s::splat(simd, 0); 8];
+                let mut sums = [S::i32s::splat(simd, 0); 8];
                 for vector in first..(length / width).min(first + MOST_NARROW) {
                     let lanes = vector * width..(vector + 1) * width;
                     let signs = S::u8s::from_slice(simd, &signs[lanes.clone()]);
-                    for (sum, person) in narrow.iter_mut().zip(people) {
+                    for (sum, person) in sums.iter_mut().zip(people) {
                         let codes = S::u8s::from_slice(simd, &person[lanes.clone()]);
                         *sum = simd.dot4_narrow(*sum, codes, signs);
                     }
                 }
-                for (sum, narrow) in sums.iter_mut().zip(narrow) {
-                    *sum += simd.widen_signed_dot4(narrow);
-                }
+                totals += simd.total_signed_dot4(sums);
             }
-            // Each fold halves the lanes that a person has, and keeps the people in order.
-            let mut vectors = 8;
-            while vectors * S::i32s::LEN > 8 {
-                for pair in 0..vectors.div_ceil(2) {
-                    let a = sums[2 * pair];
-                    let b = sums[(2 * pair + 1).min(vectors - 1)];
-                    sums[pair] = a.unzip_low(b) + a.unzip_high(b);
-                }
-                vectors /= 2;
-            }
-            let totals = i32x8::from_fn(
-                simd,
-                #[inline(always)]
-                |person| sums[person / S::i32s::LEN][person % S::i32s::LEN],
-            );
             f64x8::from_fn(
                 simd,
                 #[inline(always)]

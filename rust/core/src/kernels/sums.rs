@@ -103,11 +103,12 @@ const MOST_HELD: [usize; 2] = [2048, 1 << 18];
 #[derive(Default)]
 pub struct Panel {
     lines: Vec<Line>,
-    /// The rows that `lines` hold, and how many planes they have.
-    held: (Vec<u32>, usize),
+    /// The rows that `lines` hold.
+    rows: Vec<u32>,
+    /// 2 if their marks of answering are held beside their codes.
+    n_planes: usize,
+    /// Whether it serves a long search, for whose weights nine decimal digits will do, except in moments.
     pub many_passes: bool,
-    /// Whether nine decimal digits of each weight will do.
-    pub rough: bool,
     /// For each four rows, digit 0 of all four, then digit 1, and so on.
     digits: Vec<[u8; 32]>,
     pub by_column: Vector,
@@ -135,7 +136,8 @@ pub fn sum_codes(
     let width = codes.columns().next_multiple_of(16);
     let planes = 1 + usize::from(wanted.answered);
     let all = planes * width.div_ceil(64) * rows.len().div_ceil(4);
-    let held = panel.held.0 == rows && panel.held.1 == planes;
+    let held = panel.rows == rows && panel.n_planes == planes;
+    let is_approximate = panel.many_passes && !wanted.moments;
     let holds = held || all <= MOST_HELD[usize::from(panel.many_passes)];
     let needed = if holds {
         all
@@ -147,12 +149,9 @@ pub fn sum_codes(
         panel.digits.resize(BLOCK / 4, [0; 32]);
     }
     if !held {
-        panel.held.0.clear();
-        panel
-            .held
-            .0
-            .extend_from_slice(if holds { rows } else { &[] });
-        panel.held.1 = planes;
+        panel.rows.clear();
+        panel.rows.extend_from_slice(if holds { rows } else { &[] });
+        panel.n_planes = planes;
     }
     let mut weight_sum = 0.0;
     let mut start = 0;
@@ -160,7 +159,7 @@ pub fn sum_codes(
         let quads = rows.len().div_ceil(4);
         let (precision, sum) = match weights {
             RowWeights::Given(all) => {
-                vectorized!(simd => cut_digits(simd, &all[block * BLOCK..][..rows.len()], panel.rough, &mut panel.digits))
+                vectorized!(simd => cut_digits(simd, &all[block * BLOCK..][..rows.len()], is_approximate, &mut panel.digits))
             }
             RowWeights::Column(column, fill) if held => {
                 let first = start
@@ -196,6 +195,7 @@ pub fn sum_codes(
                 if wanted.moments {
                     tally::<true>(
                         lines,
+                        top,
                         quads,
                         &mut out.total[pairs.clone()],
                         &mut out.squares[pairs.clone()],
@@ -213,7 +213,7 @@ pub fn sum_codes(
                 };
                 weighing.add_to(precision, &mut out.weighted_answered[span.clone()]);
                 if wanted.moments {
-                    tally::<false>(marks, quads, &mut out.answered[pairs], &mut []);
+                    tally::<false>(marks, 1, quads, &mut out.answered[pairs], &mut []);
                 }
             }
         }
@@ -221,18 +221,25 @@ pub fn sum_codes(
     weight_sum
 }
 
-/// Adds each column's total and, if asked, its sum of `SQUARES`.
+/// The greatest code whose squares, two to a line, fit 16 bits over a block.
+const TOP_NARROW: u8 = (u16::MAX as usize / (BLOCK / 2)).isqrt() as u8;
+
+/// Adds each column's total and, if asked, its sum of `SQUARES`. No code is above `top`.
 fn tally<const SQUARES: bool>(
     lines: &[Line],
+    top: u8,
     depth: usize,
     totals: &mut [f64],
     squares: &mut [f64],
 ) {
-    vectorized!(simd => tally_columns::<_, SQUARES>(simd, lines, depth, totals, squares))
+    vectorized!(simd => match top {
+        ..=TOP_NARROW => tally_columns::<_, SQUARES, true>(simd, lines, depth, totals, squares),
+        _ => tally_columns::<_, SQUARES, false>(simd, lines, depth, totals, squares),
+    })
 }
 
 #[inline(always)]
-fn tally_columns<S: Lanes, const SQUARES: bool>(
+fn tally_columns<S: Lanes, const SQUARES: bool, const NARROW: bool>(
     simd: S,
     lines: &[Line],
     depth: usize,
@@ -245,13 +252,20 @@ fn tally_columns<S: Lanes, const SQUARES: bool>(
         let mut plain = [u8::zero(simd); 2];
         let mut squared = [u8::zero(simd); 2];
         for line in &lines[column / 64 * depth..][..depth] {
-            for (place, codes) in line.0[column % 64 * 4..][..2 * width]
-                .chunks_exact(width)
-                .enumerate()
-            {
+            let vectors = line.0[column % 64 * 4..][..2 * width].chunks_exact(width);
+            for (place, codes) in vectors.enumerate() {
                 let codes = S::u8s::from_slice(simd, codes);
-                plain[place] = simd.dot4(plain[place], codes, ones);
-                squared[place] = simd.dot4(squared[place], codes, codes);
+                plain[place] = simd.dot4_narrow(plain[place], codes, ones);
+                squared[place] = match NARROW {
+                    true => simd.dot4_narrow(squared[place], codes, codes),
+                    false => simd.dot4(squared[place], codes, codes),
+                };
+            }
+        }
+        for place in 0..2 {
+            plain[place] = simd.widen_dot4(plain[place]);
+            if NARROW {
+                squared[place] = simd.widen_dot4(squared[place]);
             }
         }
         flush_row::<S, u8, 2>(plain, 1.0, &mut totals[column..]);

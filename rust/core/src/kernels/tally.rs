@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::Lanes;
-use super::tile::{Cell, by_column, flush_row};
+use super::tile::{Cell, flush_row};
 use super::{Matrix, TOP_CODE, inlined, padded, vectorized};
 
 /// The most rows whose squares fit 32 bits.
@@ -57,7 +57,7 @@ fn tally<S: Lanes, const SUMS: usize>(
                         bytes[1][place] += codes;
                     }
                     if SUMS > 2 {
-                        for (sum, codes) in sums[2].iter_mut().zip(by_column(people)) {
+                        for (sum, codes) in sums[2].iter_mut().zip(simd.by_column(people)) {
                             *sum = simd.dot4(*sum, codes, codes);
                         }
                     }
@@ -80,7 +80,7 @@ fn tally<S: Lanes, const SUMS: usize>(
                 add([load(first), later(1), later(2), zeros]);
             }
             for which in 0..2 {
-                for (sum, bytes) in sums[which].iter_mut().zip(by_column(bytes[which])) {
+                for (sum, bytes) in sums[which].iter_mut().zip(simd.by_column(bytes[which])) {
                     *sum = simd.dot4(*sum, bytes, ones);
                 }
             }

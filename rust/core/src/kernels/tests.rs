@@ -338,17 +338,17 @@ fn scores_agree() {
 }
 
 #[test]
-fn turned_scores_agree() {
+fn item_panel_scores_agree() {
     everywhere(|rng, n, p| {
         let codes = codes(rng, n, p);
         let rows = rows(rng, n);
-        let mut turned = Turned::default();
+        let mut by_item = ItemPanel::default();
         let weights =
             Vec::from_iter((0..p).map(|_| f64::from(rng.random_range(-1 << 28..1 << 28))));
-        turned.lay(&codes, TOP_CODE, &rows);
+        by_item.lay(&codes, TOP_CODE, &rows);
         for (marks, top) in [(false, TOP_CODE), (true, 1)] {
             let mut scores = vec![0.0; n.next_multiple_of(16)];
-            turned.add_scores(&weights, marks, &mut scores);
+            by_item.add_scores(&weights, marks, &mut scores);
             for (&row, score) in rows.iter().zip(scores) {
                 let terms = codes.row(row as usize).iter().zip(&weights);
                 assert_eq!(

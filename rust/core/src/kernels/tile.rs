@@ -111,7 +111,7 @@ impl Cell for u8 {
             |row: u32| &view.run(row, column, 64 * strips).as_chunks::<64>().0[..strips],
         );
         for (quad, &[a, b, c, d]) in quads.iter().enumerate() {
-            if let Some(ahead) = quads.get(quad + 4).filter(|_| view.is_distant()) {
+            if let Some(ahead) = quads.get(quad + 4).filter(|_| view.exceeds_l2()) {
                 view.prefetch(simd, ahead, column, 64 * strips);
             }
             let a = run(a);
@@ -144,23 +144,14 @@ fn interleave<S: Lanes>(simd: S, [a, b, c, d]: [&[u8; 64]; 4], line: &mut Line) 
             #[inline(always)]
             |run: &[u8; 64]| S::u8s::from_slice(simd, &run[at..at + width]),
         );
-        for (place, vector) in by_column([load(a), load(b), load(c), load(d)])
+        for (place, vector) in simd
+            .by_column([load(a), load(b), load(c), load(d)])
             .iter()
             .enumerate()
         {
             vector.store_slice(&mut line.0[4 * at + place * width..][..width]);
         }
     }
-}
-
-/// Four people's codes, rearranged so that each column's four lie together.
-#[inline(always)]
-pub fn by_column<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> [V; 4] {
-    let ac = a.interleave(c);
-    let bd = b.interleave(d);
-    let (first, second) = ac.0.interleave(bd.0);
-    let (third, fourth) = ac.1.interleave(bd.1);
-    [first, second, third, fourth]
 }
 
 /// Writes 1 for each code that is not 0.

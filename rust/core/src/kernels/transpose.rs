@@ -1,4 +1,4 @@
-//! From rows to columns. Perfect shuffles turn a square block over: one for each bit of its side.
+//! From rows to columns. Perfect shuffles transpose a square block: one for each bit of its side.
 
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ pub fn transpose(
     vectorized!(simd => for top in (0..rows.len()).step_by(64) {
         let (rows, ahead) = rows[top..].split_at(64.min(rows.len() - top));
         for left in columns.clone().step_by(64) {
-            if from.is_distant() {
+            if from.exceeds_l2() {
                 from.prefetch(simd, &ahead[..64.min(ahead.len())], left, 65);
             }
             let mut people: [&[[u8; 16]; 4]; 64] = [&[[0; 16]; 4]; 64];
@@ -31,7 +31,7 @@ pub fn transpose(
             }
             for (strip, first) in (0..4).zip((left - columns.start..columns.len()).step_by(16)) {
                 for (people, place) in people.as_chunks().0.iter().zip((top..stride).step_by(32)) {
-                    let items = turn_bytes(simd, people, strip);
+                    let items = transpose_bytes(simd, people, strip);
                     let out = &mut to[first * stride + place..];
                     if first + 16 <= columns.len() && place + 32 <= stride {
                         for (item, codes) in items.iter().enumerate() {
@@ -51,7 +51,11 @@ pub fn transpose(
 
 /// One strip of 16 columns from 32 people, as a vector for each column.
 #[inline(always)]
-fn turn_bytes<S: Lanes>(simd: S, people: &[&[[u8; 16]; 4]; 32], strip: usize) -> [u8x32<S>; 16] {
+fn transpose_bytes<S: Lanes>(
+    simd: S,
+    people: &[&[[u8; 16]; 4]; 32],
+    strip: usize,
+) -> [u8x32<S>; 16] {
     let mut block = [u8x32::splat(simd, 0); 16];
     for (place, vector) in block.iter_mut().enumerate() {
         let first = u8x16::load_array_ref(simd, &people[place][strip]);
@@ -79,19 +83,19 @@ fn store_short<S: Simd>(vectors: &[u8x32<S>], length: usize, out: &mut [u8], str
     }
 }
 
-/// The block of a square matrix that starts at `[top, left]`, turned over.
+/// The block of a square matrix that starts at `[top, left]`, transposed.
 #[inline(always)]
-fn turned<S: Simd>(simd: S, square: &Matrix<f64>, top: usize, left: usize) -> [f64x8<S>; 8] {
+fn transposed_at<S: Simd>(simd: S, square: &Matrix<f64>, top: usize, left: usize) -> [f64x8<S>; 8] {
     let mut block = [f64x8::splat(simd, 0.0); 8];
     for (row, vector) in (top..).zip(&mut block) {
         *vector = f64x8::from_slice(simd, square.run(row, left, 8));
     }
-    turn(block)
+    transpose_block(block)
 }
 
-/// A square block, turned over.
+/// A square block, transposed.
 #[inline(always)]
-pub fn turn<S: Simd, V: SimdBase<S>, const N: usize>(mut block: [V; N]) -> [V; N] {
+pub fn transpose_block<S: Simd, V: SimdBase<S>, const N: usize>(mut block: [V; N]) -> [V; N] {
     for _ in 0..N.ilog2() {
         let before = block;
         for pair in 0..N / 2 {
@@ -106,7 +110,7 @@ pub fn mirror(square: &mut Matrix<f64>) {
     assert!(square.rows() == square.columns() && square.rows().is_multiple_of(8));
     vectorized!(simd => for top in (0..square.columns()).step_by(8) {
         for left in (0..top).step_by(8) {
-            for (row, vector) in (left..).zip(turned(simd, square, top, left)) {
+            for (row, vector) in (left..).zip(transposed_at(simd, square, top, left)) {
                 vector.store_slice(&mut square.row_mut(row)[top..top + 8]);
             }
         }
@@ -120,7 +124,7 @@ pub fn transposed(square: &Matrix<f64>) -> Matrix<f64> {
     let mut out = Matrix::zeros(side, side);
     vectorized!(simd => for left in (0..side).step_by(8) {
         for top in (0..side).step_by(8) {
-            for (row, vector) in (left..).zip(turned(simd, square, top, left)) {
+            for (row, vector) in (left..).zip(transposed_at(simd, square, top, left)) {
                 vector.store_slice(&mut out.row_mut(row)[top..top + 8]);
             }
         }

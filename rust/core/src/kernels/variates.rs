@@ -7,7 +7,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_4, LN_2, LOG2_E};
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use rand::Rng;
 
-use super::transpose::turn;
+use super::transpose::transpose_block;
 use super::vectorized;
 
 /// How many people are drawn together.
@@ -152,7 +152,7 @@ pub fn rows_of_codes(items: &[Lane], n_items: usize, out: &mut [u8]) {
                 *word |= codes.bitcast::<u32x16<_>>() << shift;
             }
         }
-        let people = turn(words);
+        let people = transpose_block(words);
         let width = 64.min(n_items - first);
         for (row, codes) in out.chunks_exact_mut(n_items).zip(&people) {
             let codes: u8x64<_> = codes.bitcast();

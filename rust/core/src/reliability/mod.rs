@@ -59,13 +59,15 @@ pub fn alpha(n_items: usize, within: f64, squares: f64) -> f64 {
     }
 }
 
-/// The reliability of a fixed key in one sample. Every figure is NaN if all have the same score.
+/// The reliability of a fixed key in one sample. Every coefficient is NaN if all have the same score.
 pub struct Reliability {
     pub split_half: f64,
     pub alpha: f64,
     pub omega: f64,
     /// The standard error of measurement, with divisor n - 1. Without testlets it is alpha's.
     pub sem: f64,
+    /// The total's, with the same divisor.
+    pub variance: f64,
     /// Those that the standard error keeps whole.
     pub testlets: Vec<Question>,
 }
@@ -88,6 +90,7 @@ impl Reliability {
                 alpha: f64::NAN,
                 omega: f64::NAN,
                 sem: f64::NAN,
+                variance: 0.0,
                 testlets,
             });
         }
@@ -109,6 +112,7 @@ impl Reliability {
             alpha,
             omega: omega::omega(&products, executor)?,
             sem: (error.clamp(0.0, f64::INFINITY) / (products.n_people - 1) as f64).sqrt(),
+            variance: squares / (products.n_people - 1) as f64,
             testlets,
         })
     }

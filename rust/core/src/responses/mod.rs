@@ -23,11 +23,12 @@ use std::iter::repeat;
 use std::sync::OnceLock;
 
 use crate::kernels::{
-    self, BlankLists, ColumnSums, Matrix, Panel, RowWeights, ScoreScratch, Turned, Vector, Wanted,
+    self, BlankLists, ColumnSums, ItemPanel, Matrix, Panel, RowWeights, ScoreScratch, Vector,
+    Wanted,
 };
 
 /// The most responses that are copied to be scored many times.
-const MOST_TURNED: usize = 1 << 24;
+const MOST_BY_ITEM: usize = 1 << 24;
 
 /// Ratings and continuous predictors. A cell is the response less its item's origin, or 0 if blank.
 pub struct Responses {
@@ -231,19 +232,19 @@ impl Responses {
     }
 
     /// Lays `rows` out for many calls of [`Self::deviations`], unless they are floats or too many.
-    pub fn turn(&self, rows: &[u32], turned: &mut Turned) -> bool {
-        let fits = !self.are_floats() && rows.len() * self.n_items() <= MOST_TURNED;
+    pub fn lay_by_item(&self, rows: &[u32], by_item: &mut ItemPanel) -> bool {
+        let fits = !self.are_floats() && rows.len() * self.n_items() <= MOST_BY_ITEM;
         if fits {
-            turned.lay(&self.codes, self.top_code, rows);
+            by_item.lay(&self.codes, self.top_code, rows);
         }
         fits
     }
 
     /// Writes the weighted sum of their responses' deviations from the items' `means`, for each of
-    /// the `rows` that were turned.
+    /// the `rows` that were laid out.
     pub fn deviations(
         &self,
-        turned: &mut Turned,
+        by_item: &mut ItemPanel,
         rows: &[u32],
         weights: &[f64],
         means: &[f64],
@@ -254,14 +255,14 @@ impl Responses {
             room.resize(weights.len());
             kernels::columnwise!(simd, [_: room] <- [weight: weights, mean: means] => [-weight * mean]);
             out.fill(0.0);
-            turned.add_scores(room, true, out);
+            by_item.add_scores(room, true, out);
         } else {
             out.fill(-kernels::dot(weights, means));
         }
         let Some(measures) = &self.measures else {
-            return turned.add_scores(weights, false, out);
+            return by_item.add_scores(weights, false, out);
         };
-        turned.add_scores(measures.left_out(weights, room), false, out);
+        by_item.add_scores(measures.left_out(weights, room), false, out);
         measures.add_scores(rows, weights, out);
     }
 

@@ -102,7 +102,7 @@ impl<'a> Downdater<'a> {
             products,
             absent: None,
             person: zeros.clone(),
-            anchors: Vec::new(),
+            anchors: vec![Anchor::empty(products.n_columns())],
             asked: 0,
             weights: zeros.clone(),
             score: 0.0,
@@ -173,6 +173,20 @@ struct Anchor {
     squares: f64,
     /// Its scores' total, which matters only where nobody is blank.
     total: f64,
+    /// How many of its weights are not 0.
+    n_terms: usize,
+}
+
+impl Anchor {
+    fn empty(n_columns: usize) -> Self {
+        Self {
+            weights: Vector::zeros(n_columns),
+            products: Vector::zeros(n_columns),
+            squares: 0.0,
+            total: 0.0,
+            n_terms: 0,
+        }
+    }
 }
 
 /// Everyone but one person.
@@ -182,6 +196,7 @@ struct Rest<'a> {
     /// That person's row, and their value in each column. There is none while anchors are found.
     absent: Option<u32>,
     person: Vector,
+    /// The empty key, and then the whole sample's keys in the order that they were asked about.
     anchors: Vec<Anchor>,
     /// How many keys have been compared for this person, which says which anchor is nearest.
     asked: usize,
@@ -210,10 +225,12 @@ impl Rest<'_> {
             self.anchors.push(Anchor {
                 squares: dot(weights, &products),
                 total: dot(key, self.totals),
+                n_terms: self.change.terms.len(),
                 weights: weights.into(),
                 products,
             });
         }
+        self.asked += 1;
         let place = self.asked.min(self.anchors.len() - 1);
         let old = &self.anchors[place].weights[..];
         let person = &self.person[..];
@@ -230,12 +247,18 @@ impl Rest<'_> {
             (score.reduce_sum(), differences.simd_eq(0).all_true())
         });
         self.change.terms.clear();
-        if !is_same {
-            columnwise!(simd, [_: self.difference] <- [new: weights, old: old] => [new - old]);
-            self.change.find_terms(self.products, &self.difference);
+        if is_same {
+            return place;
         }
-        self.asked += 1;
-        place
+        columnwise!(simd, [_: self.difference] <- [new: weights, old: old] => [new - old]);
+        self.change.find_terms(self.products, &self.difference);
+        if self.change.terms.len() < self.anchors[place].n_terms {
+            return place;
+        }
+        // An anchor that saves nothing may be on another scale, and would swamp the key's digits.
+        self.difference.copy_from_slice(weights);
+        self.change.find_terms(self.products, weights);
+        0
     }
 }
 
@@ -280,8 +303,8 @@ impl Evidence for Rest<'_> {
     ) -> Result<()> {
         let person = &self.person;
         let mean = stats.mean[item];
-        let own = person[item];
-        columnwise!(simd, [_: self.sums] <- [sum: self.products.row(item), cell: person] => [sum - cell * own]);
+        let response = person[item];
+        columnwise!(simd, [_: self.sums] <- [sum: self.products.row(item), cell: person] => [sum - cell * response]);
         if let Some(&mark) = person.get(out.len() + item) {
             let marks = self.products.row(out.len() + item);
             columnwise!(simd, [sum: self.sums] <- [marks: marks, cell: person] => [sum - (marks - cell * mark) * mean]);

@@ -89,10 +89,10 @@ impl Selector {
         let criteria = self.variables.criteria.iter().chain([criterion]);
         let scorer = &mut worker.scorer;
         let mut known = Vec::new();
-        let finish = |(chosen, own): (&linear::LinearKey, &Criterion)| {
-            let mut scores = vec![0.0; own.people().len()];
-            scorer.score(chosen, own.people(), &mut scores);
-            own.gather(own.people(), &mut known);
+        let finish = |(chosen, target): (&linear::LinearKey, &Criterion)| {
+            let mut scores = vec![0.0; target.people().len()];
+            scorer.score(chosen, target.people(), &mut scores);
+            target.gather(target.people(), &mut known);
             let items = chosen.items();
             let weights = chosen.weights();
             let means = &scorer.stats.mean;
@@ -106,14 +106,14 @@ impl Selector {
             // Those who have this criterion may differ from all the builders, who average a blank's score.
             let gap = fit.means[0] - scorer.mean(chosen);
             fit.means[0] = key.rules.iter().map(Rule::blank).sum();
-            if own.people().len() < criterion.people().len() {
+            if target.people().len() < criterion.people().len() {
                 fit.means[0] += gap;
             }
             Selection {
                 items,
                 key,
                 fit,
-                unit: own.unit(),
+                unit: target.unit(),
             }
         };
         Ok(worker.keys.iter().zip(criteria).map(finish).collect())

@@ -1,17 +1,17 @@
 //! Evidence from passes over a sample's people.
 //!
-//! A sample is taken in pieces that keep their own sums. So a split's parts can be reused from key
-//! to key, and threads can share a large sample. The pieces do not depend on the number of threads,
+//! A sample is taken in chunks that keep their own sums. So a split's parts can be reused from key
+//! to key, and threads can share a large sample. The chunks do not depend on the number of threads,
 //! so neither does any rounding.
 
 use std::ops::Range;
 
 use super::evidence::Evidence;
 use super::moments::{ItemStats, Moments};
-use super::scatter::{Scatter, Whole};
+use super::scatter::{Scatter, SplitSums};
 use crate::builders::Split;
 use crate::kernels::{
-    ColumnSums, Panel, ScoreScratch, Turned, Vector, add_scaled, dot, vectorized,
+    ColumnSums, ItemPanel, Panel, ScoreScratch, Vector, add_scaled, dot, vectorized,
 };
 use crate::responses::{Criterion, Responses};
 use crate::{Executor, Result};
@@ -19,15 +19,21 @@ use crate::{Executor, Result};
 /// The most parts of a split that are kept apart.
 const MOST_PARTS: usize = 32;
 
-struct Piece {
+/// A sample is cut for threads only into chunks this large, since each adds a set of sums to merge.
+const LEAST_RESPONSES: usize = 1 << 19;
+const LEAST_PEOPLE: usize = 128;
+const MOST_CUTS: usize = 8;
+
+/// Some people, their sums, and the room to take more.
+struct Chunk {
     /// The version of the split that it is a part of, or 0 if it is not to be reused.
     version: u64,
     /// Where its people lie in the split's ring.
     span: Range<usize>,
     moments: Moments,
     panel: Panel,
-    turned: Turned,
-    is_turned: bool,
+    by_item: ItemPanel,
+    is_laid_by_item: bool,
     fills: Vector,
     scores: Vector,
     scoring: ScoreScratch,
@@ -39,20 +45,20 @@ struct Piece {
 /// One thread's room for passes.
 pub struct Passes<'a> {
     responses: &'a Responses,
-    /// Pieces that are a split's parts, and pieces that are cut for one key.
-    parts: Vec<Piece>,
-    cuts: Vec<Piece>,
-    /// The sum of several pieces' moments.
+    /// Chunks that are a split's parts, and chunks that are cut for one key.
+    parts: Vec<Chunk>,
+    cuts: Vec<Chunk>,
+    /// The sum of several chunks' moments.
     moments: Option<Moments>,
-    whole: Whole,
+    everyone: SplitSums,
 }
 
 /// The people in some parts of a split.
-struct People<'a> {
+struct ChunkedSample<'a> {
     responses: &'a Responses,
     ring: &'a [u32],
     /// A run of parts may wrap round the ring.
-    pieces: [&'a mut [Piece]; 2],
+    chunks: [&'a mut [Chunk]; 2],
     cost: usize,
     backward: bool,
 }
@@ -64,7 +70,7 @@ impl<'a> Passes<'a> {
             parts: Vec::new(),
             cuts: Vec::new(),
             moments: None,
-            whole: Whole::default(),
+            everyone: SplitSums::default(),
         }
     }
 
@@ -80,93 +86,117 @@ impl<'a> Passes<'a> {
         method: impl FnOnce(&ItemStats, &mut dyn Evidence, &Executor) -> Result<T>,
     ) -> Result<T> {
         let responses = self.responses;
-        let n_parts = split.n_parts();
         let span = split.span(parts.clone());
-        let ring = split.rows(0..2 * n_parts);
-        let cost = span.len() * responses.n_items();
-        let many = n_passes > 0;
         let has_scatter = Scatter::pays(span.len(), responses, n_passes);
-        let pieces = if (many && !has_scatter) || !(2..=MOST_PARTS).contains(&n_parts) {
-            let count = 1 << (cost >> 19).min(span.len() / 128).clamp(1, 8).ilog2();
-            let cuts = Piece::first(&mut self.cuts, count, responses);
-            let start = |cut| span.start + cut * span.len() / count;
-            for (cut, piece) in cuts.iter_mut().enumerate() {
-                piece.version = 0;
-                piece.span = start(cut)..start(cut + 1);
-            }
-            [cuts, &mut []]
-        } else {
-            let pieces = Piece::first(&mut self.parts, n_parts, responses);
-            (0..)
-                .zip(&mut *pieces)
-                .for_each(|(part, piece)| piece.span = split.span(part..part + 1));
-            let (before, after) = pieces.split_at_mut(split.wrap(parts.start));
-            let length = parts.len().min(after.len());
-            [&mut after[..length], &mut before[..parts.len() - length]]
+        let many_passes = n_passes > 0 && !has_scatter;
+
+        let keeps_parts = !many_passes && (2..=MOST_PARTS).contains(&split.n_parts());
+        let chunks = match keeps_parts {
+            true => Chunk::for_parts(&mut self.parts, responses, split, parts.clone()),
+            false => [Chunk::cut(&mut self.cuts, responses, span.clone()), &mut []],
         };
-        let mut people = People {
+        let mut people = ChunkedSample {
             responses,
-            ring,
-            pieces,
-            cost,
+            ring: split.rows(0..2 * split.n_parts()),
+            chunks,
+            cost: span.len() * responses.n_items(),
             backward: false,
         };
-        people.each(executor, |piece, rows| {
-            if std::mem::replace(&mut piece.version, split.version()) != split.version() {
-                piece.is_turned = many && !has_scatter && responses.turn(rows, &mut piece.turned);
-                piece.panel.many_passes = many && !has_scatter;
-                piece.panel.rough = false;
-                piece.moments.measure(
-                    responses,
-                    criterion,
-                    rows,
-                    &mut piece.scores,
-                    &mut piece.panel,
-                );
-                piece.panel.rough = many;
+        people.each(executor, |chunk, rows| {
+            if chunk.version != split.version() {
+                chunk.version = split.version();
+                chunk.measure(responses, criterion, rows, many_passes);
             }
         })?;
-        let (first, others) = people.first_and_others();
-        if others.clone().next().is_none() {
-            stats.describe(&first.moments);
-            drop(others);
-        } else {
-            let all = self.moments.get_or_insert_with(|| Moments::new(responses));
-            all.copy_from(&first.moments);
-            others.for_each(|piece| all.add(&piece.moments));
-            stats.describe(all);
-        }
+        stats.describe(people.moments(&mut self.moments));
+
         if has_scatter {
-            return method(
-                stats,
-                &mut Scatter::of(responses, (split, parts), stats, &mut self.whole, executor)?,
-                executor,
-            );
+            let everyone = &mut self.everyone;
+            let mut scatter = Scatter::of(responses, split, parts, stats, everyone, executor)?;
+            method(stats, &mut scatter, executor)
+        } else if many_passes {
+            executor.in_rounds(|executor| method(stats, &mut people, executor))
+        } else {
+            method(stats, &mut people, executor)
         }
-        if !many {
-            return method(stats, &mut people, executor);
-        }
-        executor.in_rounds(|executor| method(stats, &mut people, executor))
     }
 }
 
-impl Piece {
-    /// The first `count` of `pieces`, which grows to have them.
-    fn first<'a>(pieces: &'a mut Vec<Self>, count: usize, responses: &Responses) -> &'a mut [Self] {
-        pieces.resize_with(count.max(pieces.len()), || Self {
+impl Chunk {
+    fn new(responses: &Responses) -> Self {
+        Self {
             version: 0,
             span: 0..0,
             moments: Moments::new(responses),
             panel: Panel::default(),
-            turned: Turned::default(),
-            is_turned: false,
+            by_item: ItemPanel::default(),
+            is_laid_by_item: false,
             fills: Vector::default(),
             scores: Vector::default(),
             scoring: ScoreScratch::default(),
             sums: ColumnSums::new(responses.n_items()),
             total: 0.0,
-        });
-        &mut pieces[..count]
+        }
+    }
+
+    /// The first `count` of `chunks`, which grows to have them.
+    fn first<'a>(chunks: &'a mut Vec<Self>, count: usize, responses: &Responses) -> &'a mut [Self] {
+        chunks.resize_with(count.max(chunks.len()), || Self::new(responses));
+        &mut chunks[..count]
+    }
+
+    /// Equal shares of the people in a `span`, for one key.
+    fn cut<'a>(
+        chunks: &'a mut Vec<Self>,
+        responses: &Responses,
+        span: Range<usize>,
+    ) -> &'a mut [Self] {
+        let by_responses = span.len() * responses.n_items() / LEAST_RESPONSES;
+        let by_people = span.len() / LEAST_PEOPLE;
+        // A power of two divides evenly among the usual numbers of threads.
+        let count = 1 << by_responses.min(by_people).clamp(1, MOST_CUTS).ilog2();
+        let chunks = Self::first(chunks, count, responses);
+        let start = |cut| span.start + cut * span.len() / count;
+        for (cut, chunk) in chunks.iter_mut().enumerate() {
+            chunk.version = 0;
+            chunk.span = start(cut)..start(cut + 1);
+        }
+        chunks
+    }
+
+    /// One for each of some `parts`: those before the ring wraps, and those after.
+    fn for_parts<'a>(
+        chunks: &'a mut Vec<Self>,
+        responses: &Responses,
+        split: &Split,
+        parts: Range<usize>,
+    ) -> [&'a mut [Self]; 2] {
+        let chunks = Self::first(chunks, split.n_parts(), responses);
+        for (part, chunk) in chunks.iter_mut().enumerate() {
+            chunk.span = split.span(part..part + 1);
+        }
+        let (before, after) = chunks.split_at_mut(split.wrap(parts.start));
+        let length = parts.len().min(after.len());
+        [&mut after[..length], &mut before[..parts.len() - length]]
+    }
+
+    /// Takes the moments of its `rows`, and lays them out for the passes to come.
+    fn measure(
+        &mut self,
+        responses: &Responses,
+        criterion: &Criterion,
+        rows: &[u32],
+        many_passes: bool,
+    ) {
+        self.is_laid_by_item = many_passes && responses.lay_by_item(rows, &mut self.by_item);
+        self.panel.many_passes = many_passes;
+        self.moments.measure(
+            responses,
+            criterion,
+            rows,
+            &mut self.scores,
+            &mut self.panel,
+        );
     }
 
     /// Adds the items' sums over some of its `rows`, weighted by their `scores`.
@@ -175,48 +205,61 @@ impl Piece {
     }
 }
 
-impl People<'_> {
+impl ChunkedSample<'_> {
     fn each(
         &mut self,
         executor: &Executor,
-        work: impl Fn(&mut Piece, &[u32]) + Sync,
+        work: impl Fn(&mut Chunk, &[u32]) + Sync,
     ) -> Result<()> {
         let ring = self.ring;
-        let [first, second] = &mut self.pieces;
-        let pieces = first.iter_mut().chain(&mut **second);
-        let task = |piece: &mut Piece| {
-            work(piece, &ring[piece.span.clone()]);
+        let [first, second] = &mut self.chunks;
+        let chunks = first.iter_mut().chain(&mut **second);
+        let task = |chunk: &mut Chunk| {
+            work(chunk, &ring[chunk.span.clone()]);
             Ok(())
         };
         // Passes go to and fro, so that each starts on what the last left in cache.
         self.backward = !self.backward;
         match self.backward {
-            true => executor.each(self.cost, pieces.rev(), task),
-            false => executor.each(self.cost, pieces, task),
+            true => executor.each(self.cost, chunks.rev(), task),
+            false => executor.each(self.cost, chunks, task),
         }
     }
 
-    fn first_and_others(&mut self) -> (&mut Piece, impl Iterator<Item = &Piece> + Clone) {
-        let [first, second] = &mut self.pieces;
+    fn first_and_others(&mut self) -> (&mut Chunk, impl Iterator<Item = &Chunk> + Clone) {
+        let [first, second] = &mut self.chunks;
         let (first, others) = first.split_at_mut(1);
         (&mut first[0], others.iter().chain(&**second))
     }
 
-    /// Writes each item's sum of products with the scores that `add_sums` gives each piece.
+    /// Those of all the chunks, added up in `room` if they are several.
+    fn moments<'a>(&'a mut self, room: &'a mut Option<Moments>) -> &'a Moments {
+        let responses = self.responses;
+        let (first, others) = self.first_and_others();
+        if others.clone().next().is_none() {
+            return &first.moments;
+        }
+        let all = room.get_or_insert_with(|| Moments::new(responses));
+        all.copy_from(&first.moments);
+        others.for_each(|chunk| all.add(&chunk.moments));
+        all
+    }
+
+    /// Writes each item's sum of products with the scores that `add_sums` gives each chunk.
     fn products(
         &mut self,
         stats: &ItemStats,
         out: &mut [f64],
         executor: &Executor,
-        add_sums: impl Fn(&mut Piece, &[u32]) + Sync,
+        add_sums: impl Fn(&mut Chunk, &[u32]) + Sync,
     ) -> Result<()> {
         let responses = self.responses;
-        self.each(executor, |piece, rows| {
-            responses.clear(false, &mut piece.sums);
-            piece.total = 0.0;
-            add_sums(piece, rows);
+        self.each(executor, |chunk, rows| {
+            responses.clear(false, &mut chunk.sums);
+            chunk.total = 0.0;
+            add_sums(chunk, rows);
         })?;
-        let (Piece { sums, total, .. }, others) = self.first_and_others();
+        let (Chunk { sums, total, .. }, others) = self.first_and_others();
         for other in others {
             *total += other.total;
             add_scaled(&mut sums.weighted, 1.0, &other.sums.weighted);
@@ -233,7 +276,7 @@ impl People<'_> {
     }
 }
 
-impl Evidence for People<'_> {
+impl Evidence for ChunkedSample<'_> {
     fn overlap(
         &mut self,
         stats: &ItemStats,
@@ -249,30 +292,30 @@ impl Evidence for People<'_> {
         } else {
             mean
         };
-        self.products(stats, out, executor, |piece, rows| {
-            if piece.is_turned {
-                piece.scores.resize(rows.len().next_multiple_of(16));
+        self.products(stats, out, executor, |chunk, rows| {
+            if chunk.is_laid_by_item {
+                chunk.scores.resize(rows.len().next_multiple_of(16));
                 responses.deviations(
-                    &mut piece.turned,
+                    &mut chunk.by_item,
                     rows,
                     weights,
                     &stats.mean,
-                    &mut piece.scores,
-                    &mut piece.fills,
+                    &mut chunk.scores,
+                    &mut chunk.fills,
                 );
-                return piece.add_sums(responses, rows);
+                return chunk.add_sums(responses, rows);
             }
             for some in rows.chunks(responses.cached_rows()) {
-                piece.scores.resize(some.len());
+                chunk.scores.resize(some.len());
                 responses.score(
                     some,
                     weights,
                     &stats.mean,
-                    &mut piece.scores,
-                    &mut piece.scoring,
+                    &mut chunk.scores,
+                    &mut chunk.scoring,
                 );
-                vectorized!(piece.scores.iter_mut().for_each(|score| *score -= centre));
-                piece.add_sums(responses, some);
+                vectorized!(chunk.scores.iter_mut().for_each(|score| *score -= centre));
+                chunk.add_sums(responses, some);
             }
         })
     }
@@ -285,13 +328,13 @@ impl Evidence for People<'_> {
         executor: &Executor,
     ) -> Result<()> {
         let responses = self.responses;
-        self.products(stats, out, executor, |piece, rows| {
-            piece.total = responses.sum_by_item(
+        self.products(stats, out, executor, |chunk, rows| {
+            chunk.total = responses.sum_by_item(
                 rows,
                 item,
                 stats.mean[item],
-                &mut piece.sums,
-                &mut piece.panel,
+                &mut chunk.sums,
+                &mut chunk.panel,
             );
         })
     }

@@ -60,9 +60,9 @@ impl Products {
             if responses.has_blanks() {
                 let Pairwise { counts, totals, .. } =
                     responses.pairwise(people, false, executor)?;
-                let own_totals = transposed(&totals);
+                let transposed_totals = transposed(&totals);
                 for item in 0..p {
-                    rows[item] = joined(values.row(item), own_totals.row(item)).into();
+                    rows[item] = joined(values.row(item), transposed_totals.row(item)).into();
                     rows[stride + item] = joined(totals.row(item), counts.row(item)).into();
                 }
             } else {

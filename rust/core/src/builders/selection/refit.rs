@@ -18,8 +18,8 @@ const MOST_CELLS: usize = 1 << 16;
 pub struct Refit<'a> {
     selector: &'a Selector,
     stats: ItemStats,
-    builders: Centred,
-    others: Centred,
+    builders: Deviations,
+    others: Deviations,
     chooser: Chooser,
     key: LinearKey,
 }
@@ -42,8 +42,8 @@ impl<'a> Refit<'a> {
         stats.describe(&Moments::of(responses, criterion, builders));
         Some(Self {
             selector,
-            builders: Centred::of(responses, builders, &stats.mean),
-            others: Centred::of(responses, others, &stats.mean),
+            builders: Deviations::of(responses, builders, &stats.mean),
+            others: Deviations::of(responses, others, &stats.mean),
             stats,
             chooser: Chooser::new(responses),
             key: LinearKey::new(responses.n_items()),
@@ -74,14 +74,14 @@ impl Refitter for Refit<'_> {
 }
 
 /// Some people's responses less the builders' means, with 0 for a blank.
-struct Centred {
+struct Deviations {
     by_person: Matrix<f64>,
     by_item: Matrix<f64>,
     scores: Vector,
     chosen: Vec<u32>,
 }
 
-impl Centred {
+impl Deviations {
     fn of(responses: &Responses, rows: &[u32], means: &[f64]) -> Self {
         let p = responses.n_items();
         let mut by_person = Matrix::zeros(rows.len(), padded(p));
@@ -127,7 +127,7 @@ fn sum_people(
     combine(people.take(by_person.rows()).zip(weights), out);
 }
 
-impl Evidence for Centred {
+impl Evidence for Deviations {
     fn overlap(
         &mut self,
         _: &ItemStats,

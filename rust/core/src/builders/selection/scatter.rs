@@ -17,13 +17,16 @@ const MANY_PARTS: usize = 4;
 pub struct Scatter(Matrix<f64>);
 
 /// The sums that it is made from: products, and if there are blanks, [`Pairwise`] counts and totals.
-type Sums = Vec<Matrix<f64>>;
+type RawSums = Vec<Matrix<f64>>;
 
-/// The sums for a whole split, and that split's version.
+/// The sums for everyone in a split.
 #[derive(Default)]
-pub struct Whole(Sums, u64);
+pub struct SplitSums {
+    sums: RawSums,
+    version: u64,
+}
 
-fn sums(responses: &Responses, rows: &[u32], executor: &Executor) -> Result<Sums> {
+fn sums(responses: &Responses, rows: &[u32], executor: &Executor) -> Result<RawSums> {
     let mut sums = vec![responses.products(rows, executor)?.0];
     if responses.has_blanks() {
         let Pairwise { counts, totals, .. } = responses.pairwise(rows, false, executor)?;
@@ -37,15 +40,16 @@ impl Scatter {
     pub fn pays(n_people: usize, responses: &Responses, n_passes: usize) -> bool {
         let p = responses.n_items();
         // A pass over floats costs as much as their products with four items.
-        let are_dear = responses.are_floats() && p <= 4 * n_passes.min(n_people);
-        n_passes > 0 && p <= WIDEST_EAGER && (n_people >= 2 * p || are_dear)
+        let passes_cost_more = responses.are_floats() && p <= 4 * n_passes.min(n_people);
+        n_passes > 0 && p <= WIDEST_EAGER && (n_people >= 2 * p || passes_cost_more)
     }
 
     pub fn of(
         responses: &Responses,
-        (split, parts): (&Split, Range<usize>),
+        split: &Split,
+        parts: Range<usize>,
         stats: &ItemStats,
-        whole: &mut Whole,
+        everyone: &mut SplitSums,
         executor: &Executor,
     ) -> Result<Self> {
         let n_parts = split.n_parts();
@@ -54,18 +58,19 @@ impl Scatter {
         if n_parts < MANY_PARTS || parts.len() + 1 != n_parts || !responses.are_codes() {
             return Ok(Self::centred(of(parts)?, stats));
         }
-        if whole.1 != split.version() {
-            *whole = Whole(of(split.all())?, split.version());
+        if everyone.version != split.version() {
+            everyone.sums = of(split.all())?;
+            everyone.version = split.version();
         }
         let held_out = split.wrap(parts.end);
         let mut sums = of(held_out..held_out + 1)?;
-        for (sums, whole) in sums.iter_mut().zip(&whole.0) {
+        for (sums, whole) in sums.iter_mut().zip(&everyone.sums) {
             columnwise!(simd, [part: sums.cells_mut()] <- [whole: whole.with_slack()] => [whole - part]);
         }
         Ok(Self::centred(sums, stats))
     }
 
-    fn centred(mut sums: Sums, stats: &ItemStats) -> Self {
+    fn centred(mut sums: RawSums, stats: &ItemStats) -> Self {
         let mut products = sums.remove(0);
         let means = &stats.mean;
         let [counts, other_totals] = &sums[..] else {
@@ -77,10 +82,10 @@ impl Scatter {
         };
         let totals = transposed(other_totals);
         for item in 0..stats.n_items {
-            let own = means[item];
+            let item_mean = means[item];
             columnwise!(simd, [sum: products.row_mut(item)] <- [
                 mean: means, total: totals.row(item), other: other_totals.row(item), count: counts.row(item)
-            ] => [sum - other * own - mean * (total - count * own)]);
+            ] => [sum - other * item_mean - mean * (total - count * item_mean)]);
         }
         Self(products)
     }

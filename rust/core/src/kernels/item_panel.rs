@@ -5,7 +5,7 @@ use fearless_simd::{prelude::*, u8x64, u32x16};
 
 use super::digits::{Weighing, cut_digits};
 use super::tile::{Line, mark_answers};
-use super::transpose::turn;
+use super::transpose::transpose_block;
 use super::{Matrix, vectorized};
 
 /// Items at a time. Two digits' sums over so many fit 32 bits.
@@ -13,7 +13,7 @@ const BLOCK: usize = 512;
 
 /// For each block of items, a strip for each 64 people.
 #[derive(Default)]
-pub struct Turned {
+pub struct ItemPanel {
     codes: Vec<Line>,
     /// 1 for each code that is not 0. It is laid when it is first needed.
     marks: Vec<Line>,
@@ -24,7 +24,7 @@ pub struct Turned {
     digits: Vec<[u8; 32]>,
 }
 
-impl Turned {
+impl ItemPanel {
     /// No code is above `top`.
     pub fn lay(&mut self, codes: &Matrix<u8>, top: u8, rows: &[u32]) {
         self.top = top;
@@ -50,7 +50,7 @@ impl Turned {
                 let start = first / BLOCK * BLOCK;
                 let depth = BLOCK.min(p - start).div_ceil(4);
                 let strip = &mut lines[start / 4 * n_strips + group / 4 * depth..][..depth];
-                for (line, words) in strip[(first - start) / 4..].iter_mut().zip(&turn(words)) {
+                for (line, words) in strip[(first - start) / 4..].iter_mut().zip(&transpose_block(words)) {
                     words.bitcast::<u8x64<_>>().store_array(&mut line.0.as_chunks_mut().0[group % 4]);
                 }
             }
