@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .. import _core
 from .._arguments import count, finite, show
 from ..data.forms import Shown
 from ..errors import InputError

@@ -6,7 +6,7 @@
 use fearless_simd::{f64x8, prelude::*, u8x64};
 
 use super::lanes::Lanes;
-use super::{Matrix, ScoreScratch, vectorized};
+use super::{Matrix, vectorized};
 
 /// The people whose rows stay in cache from one run of 64 columns to the next.
 const BLOCK: usize = 256;
@@ -28,12 +28,12 @@ pub fn add_fills(
     weights: &[f64],
     fills: &[f64],
     out: &mut [f64],
-    scratch: &mut ScoreScratch,
+    scratch: &mut FillScratch,
 ) {
     assert!(
         rows.len() == out.len() && weights.len() == fills.len() && weights.len().is_multiple_of(8)
     );
-    let FillScratch { blanks, tables } = &mut scratch.fills;
+    let FillScratch { blanks, tables } = scratch;
     blanks.resize(BLOCK, 0);
     tables.resize_with(16, || Table([0.0; 16]));
     vectorized!(simd => for (rows, out) in rows.chunks(BLOCK).zip(out.chunks_mut(BLOCK)) {

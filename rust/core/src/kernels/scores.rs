@@ -16,7 +16,7 @@ const MOST_NARROW: usize = i16::MAX as usize / (8 * TOP_CODE as usize);
 pub struct ScoreScratch {
     signs: Aligned<u8>,
     columns: Vec<u32>,
-    pub(super) fills: FillScratch,
+    pub fills: FillScratch,
     pub by_column: Vector,
 }
 

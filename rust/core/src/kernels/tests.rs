@@ -178,6 +178,8 @@ fn small_codes_do_not_overflow_their_weighted_sums() {
             (6, 127.0),
             (15, -128.0),
             (16, 127.0),
+            (31, 1.0),
+            (32, 1.0),
         ] {
             let codes = matrix(n, p, || top);
             let mut sums = ColumnSums::new(p);
@@ -197,6 +199,10 @@ fn small_codes_do_not_overflow_their_weighted_sums() {
                 vec![n as f64 * weight * f64::from(top); p]
             );
             assert_eq!(sums.weighted_answered[..p], vec![n as f64 * weight; p]);
+            assert_eq!(
+                sums.squares[..p],
+                vec![n as f64 * f64::from(top).powi(2); p]
+            );
         }
     });
 }
@@ -325,7 +331,14 @@ fn scores_agree() {
         for weights in [unit, real] {
             let mut scores = vec![0.0; n];
             score_codes(&codes, &rows, &weights, &mut scores, scratch);
-            add_fills(&codes, &rows, &weights, &fills, &mut scores, scratch);
+            add_fills(
+                &codes,
+                &rows,
+                &weights,
+                &fills,
+                &mut scores,
+                &mut scratch.fills,
+            );
             for (&row, score) in rows.iter().zip(scores) {
                 let term = |j: usize| match codes.row(row as usize)[j] {
                     0 => weights[j] * fills[j],

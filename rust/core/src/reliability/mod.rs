@@ -8,7 +8,7 @@ mod testlets;
 
 pub use congeneric::{concentration, error_squares};
 pub use division::Division;
-pub use products::Products;
+pub use products::ScoreProducts;
 pub use testlets::{LONGEST_SEARCHED, Question, find_testlets};
 
 use crate::kernels::Pair;
@@ -80,7 +80,7 @@ impl Reliability {
         division: &Division,
         executor: &Executor,
     ) -> Result<Self> {
-        let products = Products::of_scores(scoring, used, executor)?;
+        let products = ScoreProducts::of_scores(scoring, used, executor)?;
         let items = Vec::from_iter(0..products.n_items);
         let testlets = (division.testlets.clone()).unwrap_or_else(|| find_testlets(&products));
         let squares = products.squares(&items);
@@ -119,7 +119,7 @@ impl Reliability {
 }
 
 /// The error in the total's sum of `squares`. NaN for a single question, as for a single item.
-fn error_over(questions: &[Question], products: &Products, squares: f64) -> f64 {
+fn error_over(questions: &[Question], products: &ScoreProducts, squares: f64) -> f64 {
     if questions.len() < 2 {
         return f64::NAN;
     }

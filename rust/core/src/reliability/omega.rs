@@ -1,6 +1,6 @@
 //! McDonald's omega, from one factor fitted to the items' correlations by least squares (minres).
 
-use super::products::Products;
+use super::products::ScoreProducts;
 use crate::kernels::dot;
 use crate::{Executor, Result, TINY};
 
@@ -8,7 +8,7 @@ use crate::{Executor, Result, TINY};
 const MOST_SWEEPS: usize = 500;
 
 /// The share of the total's variance that is not unique to its items. NaN unless three items vary.
-pub fn omega(products: &Products, executor: &Executor) -> Result<f64> {
+pub fn omega(products: &ScoreProducts, executor: &Executor) -> Result<f64> {
     let items = products.varying();
     if items.len() < 3 {
         return Ok(f64::NAN);

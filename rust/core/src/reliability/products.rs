@@ -11,13 +11,13 @@ const MOST_ITEMS: usize = 20_000;
 
 /// About the means. After the items comes one more variable: the square of their total, measured
 /// from any origin.
-pub struct Products {
+pub struct ScoreProducts {
     pub n_people: usize,
     pub n_items: usize,
     sums: Matrix<f64>,
 }
 
-impl Products {
+impl ScoreProducts {
     /// From the lower triangle of the sums of products about any origin, and the variables' totals.
     pub fn centred(n_people: usize, mut sums: Matrix<f64>, totals: &[f64]) -> Self {
         for (a, total) in totals.iter().enumerate() {

@@ -3,7 +3,7 @@
 //! They are found from the correlations of the items' residuals, after Yen's Q3. A *link* is such a
 //! correlation less the mean of them all. The constants were chosen on synthetic and real exams.
 
-use super::products::Products;
+use super::products::ScoreProducts;
 use crate::TINY;
 use crate::kernels::{Matrix, add_scaled, extremes, sum};
 
@@ -47,7 +47,7 @@ pub fn questions(items: &[usize], testlets: &[Question]) -> Vec<Question> {
 
 /// Grows a cluster from each item, and keeps those that stand apart: the largest first, and then
 /// the closest.
-pub fn find_testlets(products: &Products) -> Vec<Question> {
+pub fn find_testlets(products: &ScoreProducts) -> Vec<Question> {
     let items = products.varying();
     if items.len() < SHORTEST_TEST
         || products.n_items > LONGEST_SEARCHED
@@ -88,7 +88,7 @@ struct Links {
 }
 
 impl Links {
-    fn of(products: &Products, items: &[usize]) -> Self {
+    fn of(products: &ScoreProducts, items: &[usize]) -> Self {
         let mut pairs = residual_correlations(products, items);
         let n_pairs = items.len() * (items.len() - 1);
         let mean_correlation = sum(pairs.cells_mut()) / n_pairs as f64;
@@ -151,7 +151,7 @@ impl Links {
 
 /// After a quadratic in the total, whose square takes out what easy items share, and hard ones.
 /// The diagonal is 0.
-fn residual_correlations(products: &Products, items: &[usize]) -> Matrix<f64> {
+fn residual_correlations(products: &ScoreProducts, items: &[usize]) -> Matrix<f64> {
     let inverse_root = |left: f64, whole: f64| {
         if left > TINY * whole {
             left.sqrt().recip()
@@ -159,7 +159,7 @@ fn residual_correlations(products: &Products, items: &[usize]) -> Matrix<f64> {
             0.0
         }
     };
-    // Products with two orthonormal predictors: the total, and what its square adds.
+    // ScoreProducts with two orthonormal predictors: the total, and what its square adds.
     let total_root = products.squares(items).sqrt();
     let on_line = |variable: usize| products.with_total(variable) / total_root;
     let square = products.n_items;

@@ -74,7 +74,7 @@ impl Responses {
 }
 
 /// Each measure's weighted sum, total and sum of squares.
-type Sums = [[f64; 3]; MOST_MEASURES];
+type MeasureSums = [[f64; 3]; MOST_MEASURES];
 
 impl Measures {
     /// Each one's place, and its item.
@@ -93,7 +93,13 @@ impl Measures {
     }
 
     /// What `out` should come to for the measures, once `rows` are added to it.
-    pub fn sums(&self, rows: &[u32], weights: &[f64], moments: bool, out: &ColumnSums) -> Sums {
+    pub fn sums(
+        &self,
+        rows: &[u32],
+        weights: &[f64],
+        moments: bool,
+        out: &ColumnSums,
+    ) -> MeasureSums {
         let mut sums = [[0.0; 3]; MOST_MEASURES];
         for (place, item) in self.each() {
             let mut weighted = 0.0;
@@ -117,7 +123,7 @@ impl Measures {
         sums
     }
 
-    pub fn write(&self, sums: Sums, out: &mut ColumnSums) {
+    pub fn write(&self, sums: MeasureSums, out: &mut ColumnSums) {
         for (place, item) in self.each() {
             [out.weighted[item], out.total[item], out.squares[item]] = sums[place];
         }

@@ -206,7 +206,7 @@ impl Responses {
         if let Some(lists) = self.blank_lists() {
             lists.add_fills(rows, weights, fills, out, &mut scratch.by_column);
         } else if self.has_blanks {
-            kernels::add_fills(&self.codes, rows, weights, fills, out, scratch);
+            kernels::add_fills(&self.codes, rows, weights, fills, out, &mut scratch.fills);
         }
     }
 

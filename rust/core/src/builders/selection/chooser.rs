@@ -46,15 +46,9 @@ impl Chooser {
         executor: &Executor,
     ) -> Result<()> {
         let first = &stats[0];
-        if let (Method::Staged { n_stages }, Some(n_items)) = (settings.method, settings.n_items) {
-            self.staged.select(
-                settings,
-                (n_items, n_stages),
-                first,
-                evidence,
-                &mut keys[0],
-                executor,
-            )?;
+        if let (Method::Staged { .. }, Some(n_items)) = (settings.method, settings.n_items) {
+            self.staged
+                .select(settings, n_items, first, evidence, &mut keys[0], executor)?;
         } else {
             keys.iter_mut().for_each(LinearKey::clear);
             let posterior =
@@ -66,11 +60,10 @@ impl Chooser {
             }
             match settings.method {
                 Method::Shrunk => shrunk::select(settings, &mut pool, &posteriors, keys)?,
-                Method::Staged { n_stages } => {
-                    let plan = (&posteriors[0], n_stages);
+                Method::Staged { .. } => {
                     self.staged.select_enough(
                         settings,
-                        plan,
+                        &posteriors[0],
                         first,
                         evidence,
                         &mut keys[0],

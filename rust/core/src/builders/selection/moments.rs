@@ -5,6 +5,12 @@ use fearless_simd::{f64x8, prelude::*};
 use crate::kernels::{ColumnSums, Pair, Panel, Vector, columnwise, dot, dots, padded};
 use crate::responses::{Criterion, Responses};
 
+/// A sum of squares about the mean that is below this share of the raw one is rounding error.
+pub const LEAST_VARIATION: f64 = 1e-12;
+
+/// Inexact scores are moved this many of their standard deviations from 0, were the items unrelated.
+const LIFT: f64 = 16.0;
+
 /// Sums over a sample, weighted by the criterion less `origin`.
 #[derive(Clone)]
 pub struct Moments {
@@ -178,7 +184,7 @@ impl ItemStats {
         ] => {
             let mean = if has_blanks { sum / count.max(1.0) } else { sum * share };
             let about_mean = squares - sum * mean;
-            let varies = about_mean.simd_gt(squares * 1e-12);
+            let varies = about_mean.simd_gt(squares * LEAST_VARIATION);
             varying += varies.to_bitmask().count_ones() as usize;
             let covariance = centred(weighted, mean, if has_blanks { answered } else { total.simd_into(simd) });
             [mean, varies.select(about_mean, 0.0.simd_into(simd)), covariance * scale]
@@ -208,7 +214,13 @@ impl ItemStats {
     /// A constant for inexact scores by these `weights`. Items that cancel leave rounding error
     /// near 0, where it would pass for variation.
     pub fn lift(&self, weights: &[f64]) -> f64 {
-        16.0 * (dots(weights, [], &self.squares).1 / self.n_people).sqrt()
+        LIFT * (dots(weights, [], &self.squares).1 / self.n_people).sqrt()
+    }
+
+    /// Those of some `items` that vary.
+    pub fn varying_among(&self, items: &[u32]) -> impl Iterator<Item = usize> + Clone {
+        let items = items.iter().map(|&item| item as usize);
+        items.filter(|&item| self.squares[item] > 0.0)
     }
 
     pub fn sd(&self, item: usize) -> f64 {

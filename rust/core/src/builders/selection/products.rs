@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::moments::{ItemStats, Moments};
+use super::moments::{ItemStats, LEAST_VARIATION, Moments};
 use crate::kernels::{
     ColumnSums, Pair, Panel, Term, Vector, columnwise, dots, nonzero, padded, quadratic, transposed,
 };
@@ -154,7 +154,11 @@ pub fn pair(weights: &[f64], squares: f64, moments: &Moments) -> Pair {
         n,
         means: [mean, moments.origin + moments.criterion_sum / n],
         squares: [
-            if spread > 1e-12 * apart { spread } else { 0.0 },
+            if spread > LEAST_VARIATION * apart {
+                spread
+            } else {
+                0.0
+            },
             moments.criterion_spread(),
         ],
         products: weighted - mean * moments.criterion_sum,

@@ -32,16 +32,8 @@ impl<'a> Tally<'a> {
     pub fn new(settings: &'a Settings, stats: &ItemStats) -> Self {
         let areas = &settings.quotas.areas;
         let varies = |item: &usize| stats.squares[*item] > 0.0;
-        let forced = settings
-            .include
-            .iter()
-            .map(|&item| item as usize)
-            .filter(varies);
-        let barred = settings
-            .exclude
-            .iter()
-            .map(|&item| item as usize)
-            .filter(varies);
+        let forced = stats.varying_among(&settings.include);
+        let barred = stats.varying_among(&settings.exclude);
         let mut tally = Self {
             shortest: forced.clone().count(),
             longest: stats.n_varying - barred.clone().count(),

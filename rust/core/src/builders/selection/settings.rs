@@ -66,6 +66,14 @@ impl Settings {
         }
     }
 
+    /// The shrunk method has no stages.
+    pub(super) fn n_stages(&self) -> usize {
+        match self.method {
+            Method::Staged { n_stages } => n_stages,
+            Method::Shrunk => 0,
+        }
+    }
+
     pub(super) fn needs_posterior(&self) -> bool {
         matches!(self.method, Method::Shrunk) || self.n_items.is_none()
     }

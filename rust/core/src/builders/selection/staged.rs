@@ -14,11 +14,23 @@ use super::shrunk::{LONGEST, Posterior, shortest_enough};
 use crate::kernels::{Lanes, Vector, best, columnwise, dot, dots, padded};
 use crate::{Executor, Result, TINY};
 
+/// The merit of an item that is not free.
+const BARRED: f64 = -1.0;
+
+/// The usual number of stages is over too soon for a look for Ctrl-C to be worth its time.
+const STAGES_UNCHECKED: usize = 3;
+
+/// By chance, a squared correlation is about 1 over the number of people. The best are a few times that.
+const FIRST_HINT: f64 = 3.0;
+
+/// How far a hint moves toward each new threshold. Hints affect only the time taken.
+const HINT_STEP: f64 = 0.25;
+
 #[derive(Clone)]
 pub struct Staged {
     /// Each item's covariance with the test so far.
     overlap: Vector,
-    /// Each item's squared correlation with what the test leaves unexplained, or -1 if it is not free.
+    /// Each item's squared correlation with what the test leaves unexplained, or [`BARRED`].
     merit: Vector,
     /// Each item's weight, but for its sign.
     units: Vector,
@@ -44,7 +56,7 @@ impl Staged {
     pub fn select(
         &mut self,
         settings: &Settings,
-        (n_items, n_stages): (usize, usize),
+        n_items: usize,
         stats: &ItemStats,
         evidence: &mut dyn Evidence,
         key: &mut LinearKey,
@@ -54,58 +66,64 @@ impl Staged {
             stats.inverse_sds(&mut self.units);
         }
         key.clear();
-        let varies = |item: &usize| stats.squares[*item] > 0.0;
-        let [forced, barred] = [&settings.include, &settings.exclude]
-            .map(|items| items.iter().map(|&item| item as usize).filter(varies));
         let mut tally = Tally::new(settings, stats);
-        for item in forced.clone() {
+        let mut n_forced = 0;
+        for item in stats.varying_among(&settings.include) {
             self.add_item(settings, item, stats.validity(item) < -TINY, key);
             tally.add(item);
+            n_forced += 1;
         }
-        let n_forced = forced.count();
         let length = n_items.clamp(tally.shortest, tally.longest);
+        let wanted = n_items.max(length) - n_forced;
         let mut room = length - n_forced;
-        for (stage, size) in stage_sizes(n_items.max(length) - n_forced, n_stages, room).enumerate()
-        {
-            if stage > 2 {
+        for (stage, size) in stage_sizes(wanted, settings.n_stages(), room).enumerate() {
+            if stage >= STAGES_UNCHECKED {
                 executor.check()?;
             }
-            let (slope, inverse_length) = if stage + n_forced == 0 {
+            let (slope, inverse_length) = if stage == 0 && n_forced == 0 {
                 (0.0, 0.0)
             } else {
                 evidence.overlap(stats, key.weights(), &mut self.overlap, executor)?;
                 self.regress_on_test(stats, key)
             };
             self.rate_items(stats, key, slope, inverse_length);
-            barred.clone().for_each(|item| self.merit[item] = -1.0);
-            if !(settings.directions.is_empty() && settings.quotas.areas.is_empty()) {
-                let mut merits = self.directed_merits(settings, stats, slope);
-                for _ in 0..size {
-                    let item = tally.best(&mut merits, room);
-                    let is_reversed = self.gain(stats, item, slope) < 0.0 && merits[item] > TINY;
-                    self.add_item(settings, item, is_reversed, key);
-                    tally.add(item);
-                    merits[item] = f64::NEG_INFINITY;
-                    room -= 1;
-                }
+            for item in stats.varying_among(&settings.exclude) {
+                self.merit[item] = BARRED;
+            }
+            if settings.directions.is_empty() && settings.quotas.areas.is_empty() {
+                let threshold = self.threshold(stage, size, stats);
+                self.add_items(stats, key, slope, threshold);
                 continue;
             }
-            if self.hints.len() <= stage {
-                self.hints.push(3.0 / stats.n_people);
+            let mut merits = self.directed_merits(settings, stats, slope);
+            for _ in 0..size {
+                let item = tally.best(&mut merits, room);
+                let is_reversed = self.gain(stats, item, slope) < 0.0 && merits[item] > TINY;
+                self.add_item(settings, item, is_reversed, key);
+                tally.add(item);
+                merits[item] = f64::NEG_INFINITY;
+                room -= 1;
             }
-            let hint = &mut self.hints[stage];
-            let threshold = best(&mut self.merit, size, *hint);
-            *hint = (0.75 * *hint + 0.25 * threshold).max(TINY);
-            self.add_items(stats, key, slope, threshold);
         }
         Ok(())
+    }
+
+    /// The merit that just a stage's `size` best items exceed.
+    fn threshold(&mut self, stage: usize, size: usize, stats: &ItemStats) -> f64 {
+        if self.hints.len() <= stage {
+            self.hints.push(FIRST_HINT / stats.n_people);
+        }
+        let hint = &mut self.hints[stage];
+        let threshold = best(&mut self.merit, size, *hint);
+        *hint = (*hint + HINT_STEP * (threshold - *hint)).max(TINY);
+        threshold
     }
 
     /// Makes `key` the shortest of the lengths 1, 2, 3, 4, 6, 8, 12, ... that `posterior` finds good enough.
     pub fn select_enough(
         &mut self,
         settings: &Settings,
-        (posterior, n_stages): (&Posterior, usize),
+        posterior: &Posterior,
         stats: &ItemStats,
         evidence: &mut dyn Evidence,
         key: &mut LinearKey,
@@ -123,12 +141,12 @@ impl Staged {
         let mut validities = Vec::new();
         for &length in &lengths {
             executor.check()?;
-            self.select(settings, (length, n_stages), stats, evidence, key, executor)?;
+            self.select(settings, length, stats, evidence, key, executor)?;
             evidence.overlap(stats, key.weights(), &mut self.overlap, executor)?;
             validities.push(posterior.validity(key.weights(), dot(key.weights(), &self.overlap)));
         }
         let length = lengths[shortest_enough(&validities)];
-        self.select(settings, (length, n_stages), stats, evidence, key, executor)
+        self.select(settings, length, stats, evidence, key, executor)
     }
 
     /// An item's covariance with what the test leaves unexplained.
@@ -170,11 +188,10 @@ impl Staged {
     }
 
     fn rate_items(&mut self, stats: &ItemStats, key: &LinearKey, slope: f64, inverse_length: f64) {
-        let barred = -1.0;
         if inverse_length == 0.0 {
             return columnwise!(simd, [_: self.merit] <- [squares: stats.squares, covariance: stats.covariance, weight: key.weights()] => {
                 let free = squares.simd_gt(0.0) & weight.simd_eq(0.0);
-                [free.select(simd.quotient(covariance * covariance, squares), barred.simd_into(simd))]
+                [free.select(simd.quotient(covariance * covariance, squares), BARRED.simd_into(simd))]
             });
         }
         columnwise!(simd, [_: self.merit] <- [
@@ -184,7 +201,7 @@ impl Staged {
             let gain = covariance - overlap * slope;
             let rating = unique.simd_gt(squares * TINY).select(simd.quotient(gain * gain, unique), 0.0.simd_into(simd));
             let free = squares.simd_gt(0.0) & weight.simd_eq(0.0);
-            [free.select(rating, barred.simd_into(simd))]
+            [free.select(rating, BARRED.simd_into(simd))]
         })
     }
 

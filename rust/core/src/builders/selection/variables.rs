@@ -29,7 +29,9 @@ impl Variables {
     /// The items' statistics for each criterion among `rows`, and evidence to match, given the covariates.
     pub(super) fn partial<'a>(
         &self,
-        (responses, criterion, rows): (&Responses, &Criterion, &[u32]),
+        responses: &Responses,
+        criterion: &Criterion,
+        rows: &[u32],
         stats: &'a ItemStats,
         evidence: &'a mut dyn Evidence,
     ) -> (Vec<ItemStats>, Partial<'a>) {
@@ -64,8 +66,9 @@ impl Variables {
         left.n_people -= basis.len() as f64;
         let given = |values: &mut dyn Iterator<Item = f64>| residual(values, &basis);
         // A permutation test moves all of a person's criteria together.
-        let shuffled =
-            |own: &Criterion| given(&mut rows.iter().map(|&row| own.value(criterion.donor(row))));
+        let shuffled = |target: &Criterion| {
+            given(&mut rows.iter().map(|&row| target.value(criterion.donor(row))))
+        };
         let mut targets: Vec<_> = self.criteria.iter().map(shuffled).collect();
         if targets.is_empty() {
             targets.push(given(&mut criterion.values(rows)));

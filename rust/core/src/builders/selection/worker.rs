@@ -139,8 +139,9 @@ impl Worker for SelectorWorker<'_> {
                         executor,
                     );
                 }
-                let sample = (&**responses, self.criterion, split.rows(parts));
-                let (stats, mut evidence) = variables.partial(sample, stats, evidence);
+                let rows = split.rows(parts);
+                let (stats, mut evidence) =
+                    variables.partial(responses, self.criterion, rows, stats, evidence);
                 self.chooser.choose_scales(
                     settings,
                     &stats,

@@ -1,6 +1,6 @@
 //! The formulas that turn one item's tallies into weights.
 
-use super::item::{Item, Method};
+use super::item::{Item, MOST_RESPONSES, Method};
 use super::reference::{End, ReferenceScores};
 use super::shrunk::shrink;
 use super::{Settings, Weighter};
@@ -122,7 +122,7 @@ fn weigh_item(
             weights.iter_mut().for_each(|members| *members /= size);
         }
         Method::VerticalPercent(group) | Method::HorizontalPercent(group) => {
-            let lower = &mut [0.0; 128][..counts.len()];
+            let lower = &mut [0.0; MOST_RESPONSES][..counts.len()];
             let sizes = (
                 reference.group(End::Upper, group, counts, weights),
                 reference.group(End::Lower, group, counts, lower),

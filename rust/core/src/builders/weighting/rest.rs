@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Weighter;
+use super::item::MOST_RESPONSES;
 use super::ranking::Ranking;
 use super::reference::{Cut, End, Group, ReferenceScores};
 use crate::kernels::{self, Matrix, Vector, add_weights, dot, option_counts, sum, vectorized};
@@ -138,13 +139,13 @@ impl ReferenceScores for RestScores<'_> {
         deductions.clear();
         deductions.extend(weights.iter().map(|weight| mean - weight));
         totals.copy_from_slice(&self.sums.row(item)[..totals.len()]);
-        let mut own = 0.0;
+        let mut item_squares = 0.0;
         let mut shared = 0.0;
         let mut low = 0.0f64;
         let mut high = 0.0f64;
         for ((total, &count), &deduction) in totals.iter_mut().zip(counts).zip(&*deductions) {
             if count > 0.0 {
-                own += count * deduction * deduction;
+                item_squares += count * deduction * deduction;
                 shared += 2.0 * deduction * *total;
                 low = low.min(deduction);
                 high = high.max(deduction);
@@ -155,8 +156,8 @@ impl ReferenceScores for RestScores<'_> {
                 0.0
             };
         }
-        let squares = self.total_squares + own + shared;
-        let varies = squares > (1e-12 * (self.total_squares + own)).max(n * TINY * TINY);
+        let squares = self.total_squares + item_squares + shared;
+        let varies = squares > (1e-12 * (self.total_squares + item_squares)).max(n * TINY * TINY);
         self.item = item;
         self.reach = high - low;
         self.sd = if varies { (squares / n).sqrt() } else { 0.0 };
@@ -184,7 +185,7 @@ impl ReferenceScores for RestScores<'_> {
         let deducted = counts
             .iter()
             .zip(&deductions[1..])
-            .map(|(count, own)| count * (own - deductions[0]));
+            .map(|(count, deduction)| count * (deduction - deductions[0]));
         let above = ranking.running[band.start / 8]
             + band.start as f64 * deductions[0]
             + deducted.sum::<f64>();
@@ -195,7 +196,7 @@ impl ReferenceScores for RestScores<'_> {
 
     fn group(&mut self, end: End, group: Group, counts: &[f64], members: &mut [f64]) -> f64 {
         let n = self.sample.n_people();
-        let [beyond, tied] = &mut [[0.0; 128]; 2];
+        let [beyond, tied] = &mut [[0.0; MOST_RESPONSES]; 2];
         let beyond = &mut beyond[..counts.len()];
         let tied = &mut tied[..counts.len()];
         if self.sd == 0.0 {

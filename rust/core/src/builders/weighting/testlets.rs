@@ -2,7 +2,7 @@
 
 use super::Weighter;
 use crate::kernels::{Matrix, Vector, common_bits, dot, mark_option, sum};
-use crate::reliability::{LONGEST_SEARCHED, Products, Question, find_testlets};
+use crate::reliability::{LONGEST_SEARCHED, Question, ScoreProducts, find_testlets};
 use crate::responses::Answers;
 use crate::{Executor, Result};
 
@@ -19,7 +19,7 @@ impl Weighter {
     }
 
     /// Among the items, scored right or wrong, and then the square of the number right.
-    fn products_of_right(&self, sample: &Answers, executor: &Executor) -> Result<Products> {
+    fn products_of_right(&self, sample: &Answers, executor: &Executor) -> Result<ScoreProducts> {
         let n_items = self.items.len();
         let right_options = |place: usize| {
             let item = self.items[place];
@@ -54,6 +54,6 @@ impl Weighter {
         })?;
         let mut totals = Vec::from_iter((0..n_items).map(|item| sums.row(item)[item]));
         totals.push(sum(&squares));
-        Ok(Products::centred(sample.n_people(), sums, &totals))
+        Ok(ScoreProducts::centred(sample.n_people(), sums, &totals))
     }
 }
