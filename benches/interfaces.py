@@ -30,10 +30,11 @@ def forms(X: Any) -> dict[str, Any]:
     }
 
 
-def features(y: Any) -> dict[str, Callable[[Any], object]]:
+def features(y: Any, options: list[str] | None) -> dict[str, Callable[[Any], object]]:
     staged, shrunk = ik.ItemSelector(20, "staged", blank=0), ik.ItemSelector(blank=0)
     standardised = ik.ItemSelector(20, "staged", blank=0, standardize=True)
-    weighter, outside = ik.OptionWeighter(blank=0), ik.OptionWeighter(blank=0, against="criterion")
+    weighter = ik.OptionWeighter(blank=0, options=options)
+    outside = ik.OptionWeighter(blank=0, options=options, against="criterion")
 
     def estimate(builder: Any, method: str, X: Any) -> object:
         return ik.estimate_validity(builder, X, y, method, random_state=0)
@@ -66,9 +67,10 @@ def main() -> None:
         X, y = ratings(n, p)
         times: dict[str, dict[str, float]] = {}
         for form, data in forms(X).items():
+            options = [*"ABCDE"] if "letters" in form else None
             calls = {
                 name: partial(feature, data)
-                for name, feature in features(y).items()
+                for name, feature in features(y, options).items()
                 if ("letters" not in form if "weights" not in name else form != "continuous")
             }
             times[form] = best_times(calls, seconds=0.03, rounds=2)

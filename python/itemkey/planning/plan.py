@@ -268,7 +268,7 @@ def plan_sample_size(
 
     Notes
     -----
-    A pilot of noise promises next to nothing. In `python -m benches.planning`, the validity planned
+    A pilot of noise promises next to nothing. In benches/planning.py, the validity planned
     for 2,000 people averaged .025 over 90 pilots of normal noise, and .020 over 90 of lognormal
     noise. In each set, one plan's range lay wholly above .02.
 
