@@ -48,7 +48,9 @@ def replicate(*arguments: str) -> None:
 
 def test(*arguments: str) -> None:
     set_up("test")
-    run("cargo", "test", "--quiet", "--workspace", "--exclude", "itemkey-bindings")
+    run("cargo", "test", "--quiet", "--workspace", "--exclude", "itemkey-bindings", "--lib")
+    # The examples use the library that was just built, which takes minutes to compile for tests.
+    run("cargo", "test", "--quiet", "--workspace", "--doc", "--release")
     module("pytest", "--quiet", "--numprocesses", "logical", "--dist", "worksteal", *arguments)
 
 

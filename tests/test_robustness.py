@@ -1,4 +1,4 @@
-"""Bad input gives finite figures, a NaN with a warning, or a clear ValueError: never a panic.
+"""Bad input gives finite figures, a NaN with a warning, or a clear InputError: never a panic.
 
 Most calls here are refused. Those in `generated/` are sound, and must finish.
 """
@@ -91,7 +91,7 @@ def sound():
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             yield figures
-        except ValueError as error:
+        except ik.InputError as error:
             last = traceback.extract_tb(error.__traceback__)[-1]
             assert Path(last.filename).is_relative_to(Path(ik.__file__).parent)
             assert last.line.startswith("raise ") or CORE_CALL.search(last.line)

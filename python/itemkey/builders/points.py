@@ -85,8 +85,9 @@ class FixedKey:
             return division
         labels: list[str | None] = [None] * self.n_items
         is_searched = not (division.pattern or self._scale.layout.design)
-        found = self._scale.reliability(self._located, used, division)[4] if is_searched else []
-        for testlet in found:
+        if not is_searched:
+            return division._replace(labels=labels)
+        for testlet in self._scale.reliability(self._located, used, division).testlets:
             for item in testlet:
                 labels[item] = str(self._scale.layout.items[testlet[0]])
         return division._replace(labels=labels)

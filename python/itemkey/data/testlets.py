@@ -56,7 +56,8 @@ def _search(items: Items, areas: Sequence[int]) -> Labels | None:
     forms = []
     for places, marks in _by_form(items):
         if len(places) <= _core.LONGEST_SEARCHED:
-            found = [{*places[cluster].tolist()} for cluster in _reliability(marks, None)[4]]
+            clusters = _reliability(marks, None).testlets
+            found = [{*places[cluster].tolist()} for cluster in clusters]
             forms.append(({*places.tolist()}, found))
     topics = [set(topic) for topic in members([*map(str, areas)])]
     clusters = [cluster for _, found in forms for cluster in found]
@@ -81,10 +82,10 @@ def error_ratio(items: Items, labels: Labels) -> float:
         return 1
     whole = apart = 0.0
     for places, marks in _by_form(items):
-        kept = _reliability(marks, [labels[item] for item in places])[2]
+        kept = _reliability(marks, [labels[item] for item in places]).sem
         if not math.isnan(kept):
             whole += len(marks) * kept**2
-            apart += len(marks) * _reliability(marks, [])[2] ** 2
+            apart += len(marks) * _reliability(marks, []).sem ** 2
     return max(whole / apart, 1) if apart else 1
 
 
@@ -106,9 +107,7 @@ def _by_form(items: Items) -> Iterator[Marks]:
         yield places, is_right[np.ix_(places, rows)].T.astype(float, order="C")
 
 
-def _reliability(
-    marks: NDArray[np.float64], labels: Labels | None
-) -> tuple[float, float, float, float, list[list[int]]]:
+def _reliability(marks: NDArray[np.float64], labels: Labels | None) -> _core.Consistency:
     n_people, n_items = marks.shape
     key = _core.Key([(1, 0, 0, None)] * n_items)
     everyone = np.ones(n_people, bool)

@@ -80,9 +80,8 @@ def _of_form(
 ) -> tuple[float, ...]:
     """A row under `COLUMNS`. The core's standard error is in the form's own raw points."""
     everyone = np.ones(len(scores), bool)
-    by_halves = Division(halves, (), ())
-    split_half, alpha, raw_sem, *_ = form.run(_core.Key.reliability, everyone, by_halves)
-    sem = scores.std(ddof=1) * math.sqrt(max(1 - alpha, 0))
-    if raw_sem and any(labels):
-        sem *= form.run(_core.Key.reliability, everyone, Division((), (), labels))[2] / raw_sem
-    return len(scores), len(halves), scores.mean(), split_half, alpha, sem
+    raw = form.run(_core.Key.reliability, everyone, Division(halves, (), ()))
+    sem = scores.std(ddof=1) * math.sqrt(max(1 - raw.alpha, 0))
+    if raw.sem and any(labels):
+        sem *= form.run(_core.Key.reliability, everyone, Division((), (), labels)).sem / raw.sem
+    return len(scores), len(halves), scores.mean(), raw.split_half, raw.alpha, sem

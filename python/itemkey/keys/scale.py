@@ -264,17 +264,17 @@ class ScaleKey:
         aligned = self.align(located, False)
         if self.layout.prorated:
             aligned = aligned._replace(key=aligned.run(_core.Key.mean_filled))
-        figures = aligned.run(_core.Key.reliability, used, division)
-        split_half, alpha, sem, omega, found, variance = figures
-        if not found and self.marks:
-            _, _, sem, *_ = aligned.run(_core.Key.reliability, used, Congeneric((), (), ()))
+        found = aligned.run(_core.Key.reliability, used, division)
+        sem = found.sem
+        if self.marks and not found.testlets:
+            sem = aligned.run(_core.Key.reliability, used, Congeneric((), (), ())).sem
         if not self.layout.keyed and sem > 0:
             if answered is None:
                 _, answered, _ = aligned.run(_core.Key.totals)
-            sem = complete_sheets_error(sem, variance, answered[used], len(located.columns))
+            sem = complete_sheets_error(sem, found.variance, answered[used], len(located.columns))
         if self.layout.equating:
             sem *= self.layout.equating.slope
-        return ScaleFigures(split_half, alpha, sem, omega, found)
+        return ScaleFigures(found.split_half, found.alpha, sem, found.omega, found.testlets)
 
     def sem(self, located: Located, used: NDArray[np.bool_]) -> float:
         """The standard error of measurement, which keeps any testlets whole."""

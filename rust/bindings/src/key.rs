@@ -23,6 +23,17 @@ enum PlainRule {
     Table(Vec<f64>, Vec<f64>, f64),
 }
 
+/// A [`Reliability`], as Python sees it.
+#[pyclass(frozen, get_all, module = "itemkey._core")]
+pub struct Consistency {
+    split_half: f64,
+    alpha: f64,
+    omega: f64,
+    sem: f64,
+    variance: f64,
+    testlets: Vec<Question>,
+}
+
 #[pyclass(frozen, module = "itemkey._core")]
 pub struct Key(pub key::Key);
 
@@ -168,7 +179,6 @@ impl Key {
         })
     }
 
-    /// Split-half, alpha, the standard error of measurement, omega, the testlets, and the variance.
     fn reliability(
         &self,
         values: &Bound<PyUntypedArray>,
@@ -176,20 +186,20 @@ impl Key {
         columns: Vec<usize>,
         used: PyReadonlyArray1<bool>,
         division: Division,
-    ) -> PyResult<(f64, f64, f64, f64, Vec<Question>, f64)> {
+    ) -> PyResult<Consistency> {
         let division = division.into();
         let used = used.as_slice()?;
         let found = self.scoring(values, &blanks, &columns, |scoring, executor| {
             Reliability::of(scoring, used, &division, executor)
         })?;
-        Ok((
-            found.split_half,
-            found.alpha,
-            found.sem,
-            found.omega,
-            found.testlets,
-            found.variance,
-        ))
+        Ok(Consistency {
+            split_half: found.split_half,
+            alpha: found.alpha,
+            omega: found.omega,
+            sem: found.sem,
+            variance: found.variance,
+            testlets: found.testlets,
+        })
     }
 }
 

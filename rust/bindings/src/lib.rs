@@ -43,7 +43,7 @@ mod _core {
     #[pymodule_export]
     use crate::formulas::{effective_length, mean_and_sd, smallest_part, validity};
     #[pymodule_export]
-    use crate::key::{Key, prorate};
+    use crate::key::{Consistency, Key, prorate};
     #[pymodule_export]
     use crate::models::{Covariances, Model};
     #[pymodule_export]
