@@ -25,6 +25,7 @@ __all__ = [
     "VECTOR_LEVEL",
     "Builder",
     "Choices",
+    "Consistency",
     "Covariances",
     "Forms",
     "Key",

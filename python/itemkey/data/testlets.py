@@ -56,8 +56,7 @@ def _search(items: Items, areas: Sequence[int]) -> Labels | None:
     forms = []
     for places, marks in _by_form(items):
         if len(places) <= _core.LONGEST_SEARCHED:
-            clusters = _reliability(marks, None).testlets
-            found = [{*places[cluster].tolist()} for cluster in clusters]
+            found = [{*places[each].tolist()} for each in _reliability(marks, None).testlets]
             forms.append(({*places.tolist()}, found))
     topics = [set(topic) for topic in members([*map(str, areas)])]
     clusters = [cluster for _, found in forms for cluster in found]
