@@ -34,7 +34,8 @@ def features(y: Any, options: list[str] | None) -> dict[str, Callable[[Any], obj
     staged, shrunk = ik.ItemSelector(20, "staged", blank=0), ik.ItemSelector(blank=0)
     standardised = ik.ItemSelector(20, "staged", blank=0, standardize=True)
     weighter = ik.OptionWeighter(blank=0, options=options)
-    outside = ik.OptionWeighter(blank=0, options=options, against="criterion")
+    biodata = ik.OptionWeighter(blank=0, options=options, against="criterion")
+    guttman = ik.OptionWeighter("guttman", blank=0, options=options, against="criterion")
 
     def estimate(builder: Any, method: str, X: Any) -> object:
         return ik.estimate_validity(builder, X, y, method, random_state=0)
@@ -58,7 +59,8 @@ def features(y: Any, options: list[str] | None) -> dict[str, Callable[[Any], obj
         "shrunk auto": partial(estimate, shrunk, "auto"),
         "weights fit": lambda X: weighter.fit(X),
         "weights score": lambda X: weighter.key_.score(X),
-        "weights loo": partial(estimate, outside, "loo"),
+        "weights loo": partial(estimate, guttman, "loo"),
+        "weights auto": partial(estimate, biodata, "auto"),
     }
 
 

@@ -56,13 +56,9 @@ impl Criterion {
     /// The same values, dealt at random among the same people.
     #[must_use]
     pub fn shuffled(&self, stream: &mut ChaCha8Rng) -> Self {
-        let mut shuffled = self.clone();
         let mut donors = self.people.clone();
         shuffle(&mut donors, stream);
-        for (&row, donor) in self.people.iter().zip(donors) {
-            shuffled.give(row, donor, self);
-        }
-        shuffled
+        self.traded(self.people.iter().zip(&donors))
     }
 
     /// Whole groups trade values, so that people in a group stay as alike as they were. `groups`
@@ -87,20 +83,25 @@ impl Criterion {
             }
         }
         shuffle(&mut donors[start..], stream);
-        let mut shuffled = self.clone();
-        for (rows, donor) in members.iter().zip(&mut donors) {
-            shuffle(donor, stream);
-            for (&row, &donor) in rows.iter().zip(donor.iter().cycle()) {
-                shuffled.give(row, donor, self);
-            }
-        }
-        shuffled
+        donors.iter_mut().for_each(|donor| shuffle(donor, stream));
+        let pairs = members.iter().zip(&donors);
+        self.traded(pairs.flat_map(|(rows, donor)| rows.iter().zip(donor.iter().cycle())))
     }
 
-    fn give(&mut self, row: u32, donor: u32, from: &Self) {
-        self.donors.resize(self.values.len(), 0);
-        self.values[row as usize] = from.value(donor);
-        self.donors[row as usize] = donor;
+    /// A copy in which the first row of each of the `trades` has the second's value.
+    fn traded<'a>(&self, trades: impl Iterator<Item = (&'a u32, &'a u32)>) -> Self {
+        let mut values = self.values.clone();
+        let mut donors = vec![0; values.len()];
+        for (&row, &donor) in trades {
+            values[row as usize] = self.value(donor);
+            donors[row as usize] = donor;
+        }
+        Self {
+            values,
+            unit: self.unit,
+            people: self.people.clone(),
+            donors,
+        }
     }
 
     /// The row whose value this one has: its own, unless the values were shuffled.

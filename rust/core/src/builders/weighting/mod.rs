@@ -40,6 +40,10 @@ const JOINT_PASSES: usize = 128;
 /// Turning an item's sums into its weights costs about as much as this many more people would.
 const COST_PER_ITEM: usize = 64;
 
+/// Each worker copies its sample. Samples of more responses than this are taken in turn, each on all
+/// the threads, so that memory does not grow with the threads.
+const MOST_COPIED: usize = 1 << 27;
+
 #[derive(Clone)]
 pub struct Settings {
     pub method: Method,
@@ -161,6 +165,9 @@ impl Builder for Weighter {
     }
 
     fn cost(&self, n_people: usize) -> usize {
+        if n_people * self.items.len() > MOST_COPIED {
+            return 0;
+        }
         let passes = if self.settings.joint.is_some() {
             JOINT_PASSES
         } else {
