@@ -42,7 +42,7 @@ const COST_PER_ITEM: usize = 64;
 
 /// Each worker copies its sample. Samples of more responses than this are taken in turn, each on all
 /// the threads, so that memory does not grow with the threads.
-const MOST_COPIED: usize = 1 << 27;
+const MOST_COPIED: usize = 1 << 26;
 
 #[derive(Clone)]
 pub struct Settings {
