@@ -22,6 +22,13 @@ class Setting(Argument):
         return self.name
 
 
+class DatasetArgument(Argument):
+    """A parameter that the call lacks, and so must be given to a dataset for it."""
+
+    def __str__(self) -> str:
+        return f"a Dataset with {super().__str__()}"
+
+
 class _Message(Exception):
     def __init__(
         self,
@@ -128,3 +135,13 @@ class InputWarning(_Message, UserWarning):
 
 Finding = InputError | InputWarning
 """What a check found: a question that needs an answer, or an assumption that was made."""
+
+
+def through_dataset(error: InputError, name: str | None) -> InputError:
+    """A copy, for a call that does not itself take the parameter `name`."""
+    moved = copy(error)
+    moved.args = tuple(
+        DatasetArgument(*part) if isinstance(part, Argument) and part.name == name else part
+        for part in error.args
+    )
+    return moved

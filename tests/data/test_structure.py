@@ -231,6 +231,20 @@ def test_an_item_that_starts_at_two_missed_an_endpoint():
     assert ik.Codebook.infer(X.assign(q0=X["q0"].clip(lower=2)))["q0"].scale == (1, 5)
 
 
+def test_it_accepts_a_one_beside_items_whose_scale_is_declared():
+    X, _ = scale(1000)
+    options = dict.fromkeys(X.columns[1:], range(1, 6))
+    key = ik.OptionWeighter(options=options).fit(X.assign(q0=X["q0"].clip(lower=2))).key_
+    assert np.isfinite(key.score(X)).all()
+
+
+@pytest.mark.parametrize(("n_longer", "is_closed"), [(1, True), (2, False)])
+def test_one_longer_item_does_not_open_its_neighbours_scale(n_longer, is_closed):
+    people = ik.synthetic.interests(400, 6, n_traits=1)
+    X = people.X + (np.arange(6) < n_longer)
+    assert ik.Codebook.infer(X)[5].open_ended != is_closed
+
+
 def test_options_may_be_declared_for_only_some_items():
     book = ik.Codebook.from_frame(pd.DataFrame({"item": ["q0", "q1"], "options": "0|1|2|3|4|5"}))
     weighter = ik.OptionWeighter(options={"q0": range(1, 8)}, codebook=book)

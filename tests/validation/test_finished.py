@@ -293,3 +293,21 @@ def test_an_exams_earlier_mean_counts_an_omission_as_wrong():
     key = ik.OptionWeighter("number_right", answers=answers).fit(first).key_.with_norms(first)
     items = validate(POOL, key, cut=None).item_drift
     np.testing.assert_allclose(items["earlier_mean"], (first == answers).mean())
+
+
+def test_an_items_interval_counts_only_the_norm_group_who_answered_it(tmp_path):
+    first = FIRST.assign(q0=FIRST["q0"].mask(FIRST.index >= 50))
+    key = ik.Key.from_signs([*ITEMS[:5], "-q5"], scale=(1, 5)).with_norms(first)
+    key.save(tmp_path / "key.json")
+    margins = 1.959964 * np.sqrt(1 / len(POOL) + 1 / first[ITEMS].count())
+    for copy in key, ik.Key.load(tmp_path / "key.json"), ik.Key.from_frame(key.to_frame()):
+        items = validate(POOL, copy).item_drift
+        np.testing.assert_allclose(items["high"] - items["shift"], margins, rtol=1e-6)
+
+
+@pytest.mark.parametrize("subject", [KEY, Ridge()])
+def test_a_refusal_names_a_remedy_that_the_call_can_take(subject):
+    with pytest.raises(ik.InputError, match="give a Dataset with check=False"):
+        ik.validate(subject, POOL[ITEMS], POOL["q0"].rename("y"))
+    vouched = ik.Dataset(POOL[ITEMS], POOL["q0"].rename("y"), check=False)
+    assert ik.validate(subject, vouched).validity.estimate > 0.5

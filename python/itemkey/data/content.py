@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._arguments import listing, several
@@ -42,7 +41,7 @@ def areas_of_test(content: Any, items: Sequence[Hashable]) -> list[str | None]:
 def _by_item(content: Any) -> Any:
     """A mapping from areas to their items is turned round."""
     first = next(iter(content.items()), None) if is_by_column(content) else None
-    if first is None or not np.ndim(first[1]):
+    if first is None or not pd.api.types.is_list_like(first[1]):
         return content
     pairs = [(item, area) for area, items in content.items() for item in several(items)]
     if len(dict(pairs)) < len(pairs):

@@ -12,7 +12,7 @@ from .._arguments import counted, flag, listing, show
 from .._display import Displayed
 from .._output import FilePath
 from .._typing import Codes, MatrixLike, Names, PerItem, VectorLike
-from ..errors import Finding, InputError
+from ..errors import Finding, InputError, through_dataset
 from .checks import ITEM_TOPICS, OF_ANY_USE, Rule, Topic, rules_on
 from .codebook import Codebook
 from .declarations import Declarations
@@ -171,23 +171,24 @@ class Dataset(Observations, Displayed):
     def require(
         self,
         topics: tuple[Topic, ...],
-        vouched: Collection[str] = (),
+        vouched: Collection[str] | None = None,
         excluded: Collection[Hashable] = (),
         included: Collection[Hashable] = (),
     ) -> None:
         """Raise the first finding that needs an answer, and warn of the rest.
 
-        Nothing matters about an item that is `excluded`, and one that is `included` is an item.
+        A call that has no arguments by which to vouch for data gives no `vouched`. Nothing matters
+        about an item that is `excluded`, and one that is `included` is an item.
         """
         for rule in rules_on(topics, self.items.traits):
-            if rule.settled_by in vouched or rule.settled_by in self.vouched:
+            if rule.settled_by in (vouched or ()) or rule.settled_by in self.vouched:
                 continue
             for finding in self.found_by(rule):
                 is_item = rule.topic == "columns" and finding.item in included
                 if is_item or (finding.item in excluded and rule.topic != "variables"):
                     continue
                 if isinstance(finding, InputError):
-                    raise copy(finding)
+                    raise through_dataset(finding, rule.settled_by if vouched is None else None)
                 warnings.warn(copy(finding), stacklevel=2)
 
     @property

@@ -19,7 +19,7 @@ from .roles import Roles
 def infer(X: Any, **arguments: Any) -> Codebook:
     """For `Codebook.infer`, with the arguments of `Dataset`. It assumes nothing."""
     data = Dataset(X, **arguments)
-    data.require(FOR_ITEMS)
+    data.require(FOR_ITEMS, data.vouched)
     return with_directions(data.items)
 
 

@@ -21,7 +21,7 @@ from .entry import Scale
 from .forms import FormDesign, Shown
 from .options import Answers, as_scale, is_double, pool_options, with_all_sets
 from .points import hand_marked
-from .scales import Pool, Range, find_pools, measure_range, scale_range, slips
+from .scales import Pool, Range, find_pools, measure_range, scale_range, slips, span_of_like
 
 Trait = Literal["irregular", "exam", "reaches zero", "blank codes"]
 """Items are irregular unless all are numbers on one short scale, with no room for a code."""
@@ -329,8 +329,7 @@ class Items:
             if not pool.is_counted:
                 continue
             totals = pool.typical_totals(census.counts)
-            is_like = census.whole & (np.abs(census.low - pool.low) <= 2)
-            span = census.low[is_like].min(initial=pool.low), census.high[is_like].max(initial=0)
+            span = span_of_like(pool, census.low[census.whole], census.high[census.whole])
             self._ranges[scale] = scale_range(scale, totals, span)
             # One slip must not lengthen every item's scale, and so shift every reversed rating.
             for side in -1, 1:

@@ -22,6 +22,10 @@ CLOSED_IF_LONG = 20
 """The same for a scale of over seven points, which is more likely to be a count."""
 CLOSED_BESIDE_LONGER = 40
 """The same where other items go further, since these may be the ones that happened not to."""
+LIKE_START = 2
+"""Items whose lowest responses are this close may be on one scale."""
+OUTVOTING = 3
+"""So many items that end together are not put in doubt by one that goes further."""
 
 SLIP_EDGE = 50
 """Responses that a scale would have had on its last point, for a few there to be slips."""
@@ -159,6 +163,15 @@ def slips(counts: Counts, pool: Pool, side: int) -> list[int]:
     return list(pool.items[reach].tolist()) if is_odd else []
 
 
+def span_of_like(pool: Pool, low: NDArray[np.float64], high: NDArray[np.float64]) -> Scale:
+    """How far the items go that start near where the `pool` does, given every item's ends."""
+    is_like = np.abs(low - pool.low) <= LIKE_START
+    longer = np.sort(high[is_like & (high > pool.high)])
+    if len(pool.items) >= OUTVOTING:
+        longer = longer[:-1]
+    return low[is_like].min(initial=pool.low), longer.max(initial=pool.high)
+
+
 def scale_range(scale: Scale, totals: Sequence[int], span: Scale) -> Range | None:
     """What a key accepts on an inferred short scale; None if that is just the scale.
 
@@ -168,7 +181,8 @@ def scale_range(scale: Scale, totals: Sequence[int], span: Scale) -> Range | Non
     least = CLOSED if scale[1] - scale[0] < 7 else CLOSED_IF_LONG
     below = CLOSED_BESIDE_LONGER if span[0] < scale[0] else least
     above = CLOSED_BESIDE_LONGER if span[1] > scale[1] else least
-    is_closed_below = expected_beyond(totals[0], totals[1], 1) >= below
+    missed_one = span[0] < scale[0] == 2  # Nobody codes a scale from 2 beside ones from 1.
+    is_closed_below = not missed_one and expected_beyond(totals[0], totals[1], 1) >= below
     is_closed_above = expected_beyond(totals[-1], totals[-2], 1) >= above
     if is_closed_below and is_closed_above:
         return None

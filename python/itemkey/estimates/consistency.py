@@ -40,9 +40,9 @@ class Reliability(Displayed):
     alpha : float
         Cronbach's alpha.
     sem : float
-        The standard error of measurement: the scores' SD times the root of 1 - alpha. If there are
-        testlets, a reliability that keeps each whole takes alpha's place. On ratings it is for a
-        sheet without blanks.
+        The standard error of measurement: the scores' SD times the root of 1 - alpha. With
+        testlets or hand-marked items, a reliability that allows for them takes alpha's place. On
+        ratings it is for a sheet without blanks.
     n_people : int
         How many people were used.
     n_items : int
@@ -232,7 +232,7 @@ def reliability(
         The lowest score that passes, for the consistency of the decisions.
     split : {"1-2-2-1", "odd-even"}
         The pattern in which items are dealt into two halves.
-    content : sequence in the key's order, or mapping by item, optional
+    content : sequence in the key's order, or mapping by item or from area to items, optional
         Each item's content area. Each area is then divided between the halves.
     blanks_are_omits : bool
         Says that everyone saw every item of a test with right answers, though the blanks suggest

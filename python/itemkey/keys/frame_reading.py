@@ -146,7 +146,7 @@ def _read_figures(rows: ItemRows, every: list[Row], rules: list[Rule], layout: K
             n_people, mean, sd, sem = (*norms, None, None, None)[:4]
             layout.norms = checked_norms(label(n_people), mean, sd, sem, norms[4:])
             means = [_numbers(of_item, "norm_mean") for of_item in rows.values()]
-            layout.item_means = checked_item_means([cell[0] if cell else None for cell in means])
+            layout.item_means = checked_item_means([cell or None for cell in means])
     storage.read_records(records, layout)
 
 

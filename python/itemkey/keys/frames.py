@@ -103,7 +103,7 @@ def _item_cells(layout: KeyLayout, place: int) -> Row:
     if layout.topics:
         cells["topic"] = layout.topics[place]
     if layout.item_means:
-        cells["norm_mean"] = layout.item_means[place]
+        cells["norm_mean"] = to_cell(layout.item_means[place] or ())
     if design := layout.design:
         cells["link"] = to_cell(layout.links[place])
         cells["not_shown"] = to_cell(EMPTY if code is None else code for code in design.not_shown)

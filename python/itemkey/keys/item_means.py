@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .layout import Located
-from .norms import LEAST_PEOPLE
+from .norms import LEAST_PEOPLE, ItemMean
 from .scale import ScaleKey
 
 CELLS_AT_ONCE = 2**23
@@ -19,7 +19,7 @@ def with_item_means(scale: ScaleKey, located: Located) -> ScaleKey:
     is_counted = scored.counted[:, None]
     every = range(scored.n_items)
     step = max(CELLS_AT_ONCE // scored.table.n_people, 1)
-    means: list[float | None] = []
+    means: list[ItemMean | None] = []
     for start in every[::step]:
         places = every[start : start + step]
         some = located.take(places)
@@ -31,5 +31,5 @@ def with_item_means(scale: ScaleKey, located: Located) -> ScaleKey:
             counts = counts & ~scored.table.blank(np.s_[:, some.columns])
         sums = points.sum(axis=0, where=counts).tolist()
         for total, n_people in zip(sums, counts.sum(axis=0).tolist(), strict=True):
-            means.append(total / n_people if n_people >= LEAST_PEOPLE else None)
+            means.append(ItemMean(total / n_people, n_people) if n_people >= LEAST_PEOPLE else None)
     return replace(scale, layout=replace(scale.layout, item_means=means))

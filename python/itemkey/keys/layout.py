@@ -23,7 +23,7 @@ from ..inputs.spelling import places_among
 from ..inputs.table import Table
 from ..inputs.variables import SUBGROUPS, read_variable
 from .equating import Equating
-from .norms import GroupNorms, Norms
+from .norms import GroupNorms, ItemMean, Norms
 from .rules import Link, Rule
 
 
@@ -97,7 +97,7 @@ class KeyLayout:
     topics: Sequence[str | None] = field(default=(), compare=False)
     """Each item's topic, if topics have scores of their own."""
     group_norms: GroupNorms | None = field(default=None, compare=False)
-    item_means: Sequence[float | None] = field(default=(), compare=False)
+    item_means: Sequence[ItemMean | None] = field(default=(), compare=False)
     """Each item's mean points in the norm group, or None where too few of them answered it."""
     equating: Equating | None = None
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._arguments import count, finite, show
 from ..data.forms import Shown
 from ..errors import InputError
+from ..inputs.labels import label
 from ..inputs.table import Table
 from ..inputs.variables import MOST_CATEGORIES
 
@@ -70,6 +71,13 @@ class Scored(NamedTuple):
     def counted_scores(self) -> NDArray[np.float64]:
         """With NaN for everyone else."""
         return np.where(self.counted, self.scores, np.nan)
+
+
+class ItemMean(NamedTuple):
+    """An item's mean points in a norm group, and how many of the group it rests on."""
+
+    mean: float
+    n_people: int
 
 
 class Norms(NamedTuple):
@@ -183,11 +191,19 @@ def checked_norms(n_people: object, mean: object, sd: object, sem: Any, steps: l
     return norms
 
 
-def checked_item_means(means: Sequence[object]) -> list[float | None]:
+def checked_item_means(stored: Sequence[object]) -> list[ItemMean | None]:
     """Empty if no item has one."""
-    if all(mean is None for mean in means):
+    if all(pair is None for pair in stored):
         return []
-    return [None if mean is None else finite("an item's norm_mean", mean) for mean in means]
+    return [None if pair is None else _checked_item_mean(pair) for pair in stored]
+
+
+def _checked_item_mean(pair: object) -> ItemMean:
+    if not isinstance(pair, list) or len(pair) != len(ItemMean._fields):
+        problem = f"an item's norm_mean must be a mean and a number of people, not {show(pair)}"
+        raise InputError("key", problem)
+    mean, n_people = (finite("an item's norm_mean", number) for number in pair)
+    return ItemMean(mean, count("the people in an item's norm_mean", label(n_people)))
 
 
 def complete_sheets_error(

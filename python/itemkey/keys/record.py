@@ -239,12 +239,12 @@ class KeyRecord(Displayed):
         Notes
         -----
         On an item's last row are its `range`, as `closed|0|9|open`; `other_words`, which is `blank`
-        if those count as blanks; its `testlet`, or `(none)`; its `topic`; its `norm_mean`; and with
-        forms, its `link`, the `not_shown` codes with `(empty)` for an empty cell, the `form_column`
-        and its `forms`. On a scale's first row are `norms`, as `500|10.4|...` in the order of the
-        fields of `Norms`, and `group_norms` and `equating`, as JSON. `min_answered` holds that
-        share. `slope` stands on the blank's row, and is ignored once the weights are edited. In a
-        prorated key, `column` gives only the items' order.
+        if those count as blanks; its `testlet`, or `(none)`; its `topic`; its `norm_mean`, with the
+        number of people; and with forms, its `link`, the `not_shown` codes with `(empty)` for an
+        empty cell, the `form_column` and its `forms`. On a scale's first row are `norms`, as
+        `500|10.4|...` in the order of the fields of `Norms`, and `group_norms` and `equating`, as
+        JSON. `min_answered` holds that share. `slope` stands on the blank's row, and is ignored
+        once the weights are edited. In a prorated key, `column` gives only the items' order.
 
         Examples
         --------

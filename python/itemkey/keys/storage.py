@@ -60,7 +60,7 @@ def _entries(rules: Sequence[Rule], layout: KeyLayout) -> list[dict[str, Any]]:
     for entry, topic in zip(entries, layout.topics, strict=False):
         entry["topic"] = topic
     for entry, mean in zip(entries, layout.item_means, strict=False):
-        entry["norm_mean"] = mean
+        entry["norm_mean"] = mean and list(mean)
     return entries
 
 

@@ -46,19 +46,26 @@ def item_drift(key: Key, data: Dataset, used: NDArray[np.bool_]) -> pd.DataFrame
     blank_rate = (points.notna() & is_blank).sum() / points.count()
     if not layout.keyed:  # With right answers, a blank is a wrong one.
         points = points.mask(is_blank)
-    earlier = pd.Series(_earlier_means(key), points.columns)
+    earlier, n_earlier = np.transpose(_earlier_means(key))
     table = pd.DataFrame({"earlier_mean": earlier, "mean": points.mean(), "blank_rate": blank_rate})
     sd = points.std().where(points.max() > points.min())
-    variance = 1 / points.count() + (1 / key.norms.n_people if key.norms else 0)
+    variance = 1 / points.count() + 1 / n_earlier
     return table.join(_shifts((table["mean"] - earlier) / sd, variance)).rename_axis("item")
 
 
-def _earlier_means(key: Key) -> list[float]:
-    """The norm group's, or else the blanks' worths, since a builder makes those the means."""
+def _earlier_means(key: Key) -> list[tuple[float, float]]:
+    """Each item's mean, and how many people it rests on.
+
+    It is the norm group's, or else the blank's worth, since a builder makes that the mean.
+    """
+    unknown = math.nan, math.nan
     if stored := key.scale_set.layout.item_means:
-        return [math.nan if mean is None else mean for mean in stored]
+        return [mean or unknown for mean in stored]
     worths = [rule.blank for rule in key.rules.values()]
-    return worths if _are_means(worths, key) else [math.nan] * len(worths)
+    if not _are_means(worths, key):
+        return [unknown] * len(worths)
+    n_people = key.norms.n_people if key.norms else math.inf
+    return [(worth, n_people) for worth in worths]
 
 
 def _are_means(worths: list[float], key: Key) -> bool:
