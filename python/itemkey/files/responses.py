@@ -141,8 +141,8 @@ def read_responses(
     values are read, so 7 shown as `007` or as a date is 7. A single-precision 99.9 stays 99.9, and
     a Parquet file's saved index is a column. A numeric cell takes 8 bytes of memory.
 
-    Reading and scoring a synthetic CSV of 200,000 people by 200 ratings took 1.51 s of CPU time on
-    one thread, and `pandas.read_csv` alone took 1.25 s. That is from `pytest
+    Reading and scoring a synthetic CSV of 200,000 people by 200 ratings took 0.95 s of CPU time on
+    one thread, and `pandas.read_csv` alone took 0.74 s. That is from `pytest
     benches/test_files.py`, on the machine of docs/performance.md.
 
     Examples
