@@ -238,11 +238,11 @@ def test_it_accepts_a_one_beside_items_whose_scale_is_declared():
     assert np.isfinite(key.score(X)).all()
 
 
-@pytest.mark.parametrize(("n_longer", "is_closed"), [(1, True), (2, False)])
-def test_one_longer_item_does_not_open_its_neighbours_scale(n_longer, is_closed):
+@pytest.mark.parametrize(("n_longer", "is_open"), [(1, False), (2, True)])
+def test_one_longer_item_does_not_open_its_neighbours_scale(n_longer, is_open):
     people = ik.synthetic.interests(400, 6, n_traits=1)
     X = people.X + (np.arange(6) < n_longer)
-    assert ik.Codebook.infer(X)[5].open_ended != is_closed
+    assert bool(ik.Codebook.infer(X)[5].open_ended) == is_open
 
 
 def test_options_may_be_declared_for_only_some_items():

@@ -85,9 +85,8 @@ class FixedKey:
             return division
         labels: list[str | None] = [None] * self.n_items
         is_searched = not (division.pattern or self._scale.layout.design)
-        if not is_searched:
-            return division._replace(labels=labels)
-        for testlet in self._scale.reliability(self._located, used, division).testlets:
-            for item in testlet:
-                labels[item] = str(self._scale.layout.items[testlet[0]])
+        if is_searched:
+            for testlet in self._scale.reliability(self._located, used, division).testlets:
+                for item in testlet:
+                    labels[item] = str(self._scale.layout.items[testlet[0]])
         return division._replace(labels=labels)
